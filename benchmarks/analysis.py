@@ -17,7 +17,7 @@ def _through_widgets(region):
     """Seconds from Reconstruct to regions on screen, and the longest that the window was busy."""
     from workspace import Window
 
-    from relocus.scene.verbs import FIND_REGIONS, RECONSTRUCT, open_panel
+    from relocus.scene.actions import FIND_REGIONS, RECONSTRUCT, open_panel
 
     window = Window(MAPS)
     first = open_panel(window.viewer, RECONSTRUCT)

@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from relocus.core.cohort.simulate import Effects
-from relocus.core.contacts.balance import balancing_weights, separations
-from relocus.core.contacts.distances import to_distances
-from relocus.core.genome import parse_region
-from relocus.core.io.maps import open_map
-from relocus.core.simulate import (
+from relocus.core.base.genome import parse_region
+from relocus.core.normalize.balance import balancing_weights, separations
+from relocus.core.normalize.distances import to_distances
+from relocus.core.read.maps import open_map
+from relocus.simulate.chromosomes import (
     contact_rates,
     moved,
     pair_from_matrices,
@@ -19,6 +18,7 @@ from relocus.core.simulate import (
     sequence,
     smooth_field,
 )
+from relocus.simulate.cohort import Effects
 
 HIC = Path(__file__).resolve().parents[2] / "shared" / "data" / "hic"
 MAPS = HIC / "IMR90.cool", HIC / "GM12878.cool"

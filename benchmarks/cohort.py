@@ -21,8 +21,8 @@ from pages import publish, rewrite_named
 from validation import rate, repeat
 
 import relocus
-from relocus.core.cohort.combat import CORRECTED, ComBat
-from relocus.core.cohort.simulate import Effects, make_design, simulate_cohort
+from relocus.core.normalize.cohort.combat import CORRECTED, ComBat
+from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 
 report = partial(publish, "cohort.md")
 

@@ -17,12 +17,12 @@ from cases import NULL, SHEET
 from pages import publish, rewrite_named
 
 from relocus.cohort import diff, qtl, read_cohort, simulate_cohort
-from relocus.core.cohort.bands import Bands
-from relocus.core.cohort.depth import thinned
-from relocus.core.cohort.simulate import make_design
-from relocus.core.cohort.testing.adjust import adjusted
-from relocus.core.cohort.testing.mixed import MixedModel
-from relocus.core.running.progress import silent
+from relocus.core.base.progress import silent
+from relocus.core.model.bands import Bands
+from relocus.core.normalize.cohort.depth import thinned
+from relocus.core.stats.cohort.adjust import adjusted
+from relocus.core.stats.cohort.mixed import MixedModel
+from relocus.simulate.cohort import make_design
 
 LEVELS = ["p < 0.05", "p < 0.001", "p < 0.00001", "Runs with any call"]
 DESIGNS = {

@@ -13,8 +13,8 @@ from validation import CHROMOSOMES, PRESETS, called, jaccard, rate, recovery, re
 
 import relocus
 from relocus.core.features.marks import shifted_test
-from relocus.core.io.tracks import TrackFile
-from relocus.core.simulate import smooth_field
+from relocus.core.read.tracks import TrackFile
+from relocus.simulate.chromosomes import smooth_field
 
 DATA = HIC.parent
 MARKS = {

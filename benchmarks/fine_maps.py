@@ -6,7 +6,7 @@ import pandas as pd
 from cases import direction
 from scipy.spatial.distance import cdist
 
-from relocus.core.simulate import moved, polymer, smooth_field
+from relocus.simulate.chromosomes import moved, polymer, smooth_field
 
 LENGTH, RESOLUTION = 249_250_621, 10_000
 BINS = -(-LENGTH // RESOLUTION)

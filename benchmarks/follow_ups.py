@@ -7,7 +7,7 @@ from measure import command, duration, scratch, sized, timed
 from results import FINE_LOCI, saved
 
 import relocus
-from relocus.core import simulate
+from relocus.simulate import chromosomes as simulate
 
 TRACKS = HIC.parent / "tracks"
 GC, GENES = TRACKS / "hg19.cg.20k.txt", TRACKS / "hg19.RefSeq.sorted.bed.gz"

@@ -13,8 +13,8 @@ from cases import MAPS, direction
 from measure import python
 from pages import publish
 
-from relocus.core.assemblies import known_lengths
-from relocus.core.simulate import RESOLUTION, contact_rates, moved, polymer, sequence
+from relocus.core.base.assemblies import known_lengths
+from relocus.simulate.chromosomes import RESOLUTION, contact_rates, moved, polymer, sequence
 
 CHROMOSOMES = "chr3", "chr10", "chr19", "chr20", "chr21", "chr22"
 READS_PER_BIN = 10_000, 40_000

@@ -13,7 +13,7 @@ import psutil
 from measure import sized
 from threadpoolctl import threadpool_limits
 
-from relocus.core.reconstruction.stress import pair_stress
+from relocus.core.fit.stress import pair_stress
 
 PACKAGES = "numpy", "numba", "pandas", "napari"
 PEERS = "multimds", "ema_workbench", "cooler", "iced", "cooltools"

@@ -13,11 +13,11 @@ from scipy.spatial.distance import pdist, squareform
 
 import relocus
 from relocus.core import joint_mds, prim, shuffle_test
-from relocus.core.contacts.balance import balancing_weights, coverage_weights, separations
-from relocus.core.contacts.distances import to_distances
+from relocus.core.base.genome import Interval
 from relocus.core.features.compartments import find_compartments
-from relocus.core.genome import Region
-from relocus.core.io.maps import open_map
+from relocus.core.normalize.balance import balancing_weights, coverage_weights, separations
+from relocus.core.normalize.distances import to_distances
+from relocus.core.read.maps import open_map
 
 REGIONS = sized(("chr21", "chr3:0-75.5Mb", "chr10", "chr3"), ("chr21",))
 CHROMOSOMES, RESOLUTION = sized(("chr21", "chr10", "chr3"), ("chr21",)), 100_000
@@ -112,7 +112,7 @@ def _own_cooler(source, chrom):
 
 
 def _read(own, bins):
-    region = Region(own.chromnames[0], 0, int(own.chromsizes.iloc[0]))
+    region = Interval(own.chromnames[0], 0, int(own.chromsizes.iloc[0]))
     return open_map(own.filename).read(region, RESOLUTION)[np.ix_(bins, bins)]
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from measure import duration, fresh, ratio, scratch, sized
 
-from relocus.core.genome import Region
-from relocus.core.io.genotypes import read_genotypes
-from relocus.core.io.maps import open_map
-from relocus.core.io.tracks import TrackFile
+from relocus.core.base.genome import Interval
+from relocus.core.read.genotypes import read_genotypes
+from relocus.core.read.maps import open_map
+from relocus.core.read.tracks import TrackFile
 
 BINS, SIZE, ROWS = sized(3000, 200), 10_000, sized(5_000_000, 10_000)
 PEOPLE = [f"p{k}" for k in range(20)]
@@ -51,7 +51,7 @@ def _write_tables(rng):
 
 def _map(path):
     address = "::chrS" * path.endswith(".txt")
-    open_map(path + address).read(Region("chrS", 0, BINS * SIZE), SIZE)
+    open_map(path + address).read(Interval("chrS", 0, BINS * SIZE), SIZE)
 
 
 def _track(path):

@@ -6,7 +6,7 @@ from cases import MAPS, direction
 from measure import scratch, sized
 
 import relocus
-from relocus.core import simulate
+from relocus.simulate import chromosomes as simulate
 
 FINE_LOCI = sized(25_000, 1000)
 _GENOME = np.linspace(*sized((2200, 480, 23), (200, 100, 2))).astype(int)  # loci at 100 kb

@@ -16,7 +16,7 @@ from scipy.spatial import procrustes
 from threadpoolctl import threadpool_limits
 
 import relocus
-from relocus.core.simulate import pair_from_matrices
+from relocus.simulate.chromosomes import pair_from_matrices
 
 PRESETS = ("default", "published")
 CHROMOSOMES = ("chr21", "chr22", "chr19", "chr20", "chr10", "chr3")

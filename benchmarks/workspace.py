@@ -10,7 +10,7 @@ from qtpy.QtCore import QEventLoop, QTimer
 from results import saved
 
 import relocus
-from relocus.scene import verbs
+from relocus.scene import actions
 from relocus.widgets.job import Job
 
 _QUIET = 0.5  # seconds without work, after which an action has ended
@@ -30,7 +30,7 @@ class Window:
     def __init__(self, maps=()):
         self.viewer = napari.Viewer()
         self.viewer.window.set_geometry(0, 0, 1440, 900)
-        self.bar = verbs.open_workspace(self.viewer, maps)
+        self.bar = actions.open_workspace(self.viewer, maps)
 
     def pauses(self, action):
         """Those of the event loop, from ``action`` until its work and its drawing are done."""
@@ -41,7 +41,7 @@ class Window:
             nonlocal last_busy
             ticks.append(time.perf_counter())
             working = any(job.running for job in window.findChildren(Job))
-            if working or self.bar.stage.is_drawing or ticks[-1] - ticks[-2] > 0.05:
+            if working or self.bar.session.is_drawing or ticks[-1] - ticks[-2] > 0.05:
                 last_busy = len(ticks) - 1
             elif ticks[-1] - ticks[last_busy] > _QUIET:
                 loop.quit()
@@ -72,7 +72,7 @@ class Window:
 
 def _column(path):
     window = Window()
-    bar, viewer, look = window.bar, window.viewer, window.bar.look
+    bar, viewer, controls = window.bar, window.viewer, window.bar.controls
     window.longest_pause(bool)
     pauses = {"Open a saved result": window.longest_pause(lambda: bar.open(path))}
     view, rng = bar.view, np.random.default_rng(0)
@@ -91,21 +91,21 @@ def _column(path):
         with bar.paced():
             relocus.show(other, viewer)
 
-    actions = {
+    clicks = {
         "Select and fly": bar.navigator.next.click,
-        "Morph": lambda: look.morph.setValue(40),
-        "Side by side": look.switches["side_by_side"].click,
-        "Arrows": look.switches["arrows"].click,
-        "Tube": look.switches["tube"].click,
-        "Recolour the tube": lambda: look.colour.textActivated.emit("position"),
-        "Morph the tube": lambda: look.morph.setValue(60),
-        "Back to beads": look.switches["tube"].click,
-        **{f"Open {name}": bar.steps[name].click for name in verbs.STEPS[2:]},
+        "Morph": lambda: controls.morph.setValue(40),
+        "Side by side": controls.switches["side_by_side"].click,
+        "Arrows": controls.switches["arrows"].click,
+        "Tube": controls.switches["tube"].click,
+        "Recolour the tube": lambda: controls.colour.textActivated.emit("position"),
+        "Morph the tube": lambda: controls.morph.setValue(60),
+        "Back to beads": controls.switches["tube"].click,
+        **{f"Open {name}": bar.steps[name].click for name in actions.STEPS[2:]},
         "Show a new result": replace,
     }
-    pauses |= {name: window.longest_pause(action) for name, action in actions.items()}
+    pauses |= {name: window.longest_pause(action) for name, action in clicks.items()}
     viewer.close()
-    steps = [pauses.pop(f"Open {name}") for name in verbs.STEPS[2:]]
+    steps = [pauses.pop(f"Open {name}") for name in actions.STEPS[2:]]
     return times | pauses | {"Open a step's widget (the slowest)": max(steps)}
 
 

@@ -9,11 +9,9 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 import relocus
-from relocus.core.cohort.simulate import make_design, simulate_cohort
-from relocus.core.contacts.balance import balancing_weights
-from relocus.core.reconstruction.geometry import radius_of_gyration
-from relocus.core.sample import LABELS, sample_maps
-from relocus.core.simulate import (
+from relocus.core.fit.geometry import radius_of_gyration
+from relocus.core.normalize.balance import balancing_weights
+from relocus.simulate.chromosomes import (
     RESOLUTION,
     contact_rates,
     moved,
@@ -22,6 +20,8 @@ from relocus.core.simulate import (
     smooth_field,
     traces,
 )
+from relocus.simulate.cohort import make_design, simulate_cohort
+from relocus.simulate.sample import LABELS, sample_maps
 
 SEED = 11
 BINS, GAP = 360, np.arange(150, 165)

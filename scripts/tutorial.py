@@ -14,7 +14,7 @@ from PIL import Image
 from qtpy.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
 from qtpy.QtTest import QTest
 
-from relocus.scene import verbs
+from relocus.scene import actions
 from relocus.widgets.job import Job
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -28,12 +28,12 @@ class Walk:
         self.viewer.window.set_geometry(0, 0, 1440, 900)
         (plugin,) = (a for a in self.viewer.window.plugins_menu.actions() if a.text() == "relocus")
         next(a for a in plugin.menu().actions() if a.text().startswith("Relocus")).trigger()
-        self.bar = self.dock(verbs.WORKSPACE)
+        self.bar = self.dock(actions.WORKSPACE)
         self.bar.window().activateWindow()
         self.settle()
 
     def dock(self, name):
-        return verbs.opened(self.viewer, name)
+        return actions.opened(self.viewer, name)
 
     def settle(self):
         """Until nothing has been at work for most of a second."""
@@ -42,7 +42,7 @@ class Walk:
             QTimer.singleShot(100, loop.quit)
             loop.exec()
             busy = any(job.running for job in self.bar.window().findChildren(Job))
-            quiet = 0 if busy or self.bar.stage.is_drawing else quiet + 1
+            quiet = 0 if busy or self.bar.session.is_drawing else quiet + 1
 
     def click(self, widget):
         QTest.mouseClick(widget, LEFT, pos=QPoint(10, widget.height() // 2))
@@ -64,7 +64,7 @@ class Walk:
         self.settle()
 
     def brush(self, start, end):
-        tracks = self.dock(verbs.TRACKS)
+        tracks = self.dock(actions.TRACKS)
         first, last = (
             tracks.sheet.mapFromScene(tracks.box.mapViewToScene(QPointF(x, 0.1)))
             for x in (start, end)
@@ -88,7 +88,7 @@ class Walk:
 def main(folder, scratch):
     os.chdir(DATA)
     walk, tracks = Walk(folder), Path("tracks")
-    maps, bar = walk.dock(verbs.RECONSTRUCT), walk.bar
+    maps, bar = walk.dock(actions.RECONSTRUCT), walk.bar
     walk.type(maps.map_a.line.native, "hic/IMR90.cool")
     walk.type(maps.map_b.line.native, "hic/GM12878.cool")
     walk.type(maps.region.native.lineEdit(), "chr21")
@@ -97,10 +97,10 @@ def main(folder, scratch):
     walk.click(maps.next_button)
     walk.keep("regions")
 
-    rotate = walk.step(verbs.ROTATE)
+    rotate = walk.step(actions.ROTATE)
     walk.type(rotate.orient.line.native, tracks / "hg19.cg.20k.txt")
     walk.click(rotate.run_button)
-    marks = walk.step(verbs.MARKS)
+    marks = walk.step(actions.MARKS)
     walk.type(marks.genes.line.native, tracks / "hg19.RefSeq.sorted.bed.gz")
     walk.type(marks.name.native, "H3K27ac")
     walk.type(marks.sides[0].line.native, tracks / "E017-H3K27ac.narrowPeak.gz")
@@ -109,8 +109,8 @@ def main(folder, scratch):
     walk.type(bar.navigator.search, "COL6A1")
     walk.keep("gene")
 
-    walk.step(verbs.FIND_REGIONS)
-    bar.look.colour.textActivated.emit("relocalization")
+    walk.step(actions.FIND_REGIONS)
+    bar.controls.colour.textActivated.emit("relocalization")
     walk.press(Qt.Key.Key_N)
     assert bar.view.region == 1
     walk.keep("evidence")
@@ -118,16 +118,16 @@ def main(folder, scratch):
     walk.brush(36.1, 37.2)
     print(bar.message.text())
 
-    fish = walk.step(verbs.FISH)
+    fish = walk.step(actions.FISH)
     walk.type(fish.traces.line.native, "fish/wang2016_IMR90_chr21_traces.csv")
     walk.click(fish.run_button)
     walk.keep("fish")
 
-    export = walk.step(verbs.EXPORT)
+    export = walk.step(actions.EXPORT)
     walk.press(Qt.Key.Key_Escape)
     walk.viewer.theme = "light"
-    walk.click(bar.look.switches["tube"])
-    walk.click(bar.look.switches["side_by_side"])
+    walk.click(bar.controls.switches["tube"])
+    walk.click(bar.controls.switches["side_by_side"])
     walk.keep("export")
     walk.type(export.folder.line.native, scratch)
     walk.click(export.run_button)

@@ -8,8 +8,8 @@ from hypothesis import settings
 from npe2 import PluginManager
 
 import relocus
-from relocus.core.sample import LABELS, sample_file, sample_folder, sample_maps
-from relocus.core.simulate import RESOLUTION, contact_rates, polymer, sequence
+from relocus.simulate.chromosomes import RESOLUTION, contact_rates, polymer, sequence
+from relocus.simulate.sample import LABELS, sample_file, sample_folder, sample_maps
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -8,9 +8,9 @@ import pandas as pd
 import specimens
 
 import relocus
-from relocus.core.cohort.simulate import make_design
-from relocus.core.sample import sample_file, sample_maps
-from relocus.core.simulate import RESOLUTION
+from relocus.simulate.chromosomes import RESOLUTION
+from relocus.simulate.cohort import make_design
+from relocus.simulate.sample import sample_file, sample_maps
 
 RESULT = "out"
 _CHROM, _BINS = "chr21", 100  # the start of the sample, which holds a planted move

@@ -9,9 +9,14 @@ from examples import PAGES, ROOT, examples_of, run_all, runnable
 
 import relocus
 from relocus.cli import main
-from relocus.core.cohort.settings import Correction
-from relocus.core.cohort.testing.settings import DiffTesting, QtlTesting
-from relocus.core.settings import Reconstruction, Search, Wavelet
+from relocus.core.settings import (
+    Correction,
+    DiffTesting,
+    QtlTesting,
+    Reconstruction,
+    Search,
+    Wavelet,
+)
 
 WITH_VIEWER = [page for page in PAGES if any(each.needs_viewer for each in runnable(page))]
 
@@ -25,7 +30,7 @@ def files(tmp_path_factory):
 def _no_event_loop(monkeypatch):
     """``view`` and ``demo`` would wait for their window to close. tests/cli opens that window."""
     monkeypatch.setattr("relocus.cli.commands.why_no_window", lambda: None)
-    monkeypatch.setattr("relocus.scene.verbs.run_window", lambda *_: None)
+    monkeypatch.setattr("relocus.scene.actions.run_window", lambda *_: None)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if runnable(p) and p not in WITH_VIEWER])

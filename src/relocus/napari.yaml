@@ -41,16 +41,16 @@ contributions:
       python_name: relocus.widgets.fish:FishPanel
     - id: relocus.restore
       title: Lay out the Relocus workspace
-      python_name: relocus.scene.verbs:restore_workspace
+      python_name: relocus.scene.actions:restore_workspace
     - id: relocus.side_by_side
       title: Overlaid or side by side
-      python_name: relocus.scene.verbs:toggle_side_by_side
+      python_name: relocus.scene.actions:toggle_side_by_side
     - id: relocus.arrows
       title: Displacement arrows
-      python_name: relocus.scene.verbs:toggle_arrows
+      python_name: relocus.scene.actions:toggle_arrows
     - id: relocus.tube
       title: Beads or tube
-      python_name: relocus.scene.verbs:toggle_tube
+      python_name: relocus.scene.actions:toggle_tube
     - id: relocus.read_result
       title: Open a Relocus result
       python_name: relocus.scene.files:result_reader

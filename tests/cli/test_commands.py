@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 import relocus
 from relocus.cli import main
-from relocus.core.io.results import claimed
-from relocus.core.sample import sample_file, sample_folder
+from relocus.core.store.folders import claimed
+from relocus.simulate.sample import sample_file, sample_folder
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 import relocus
 from relocus.cli import main
-from relocus.core.sample import sample_file
 from relocus.report.parts import PARTS
+from relocus.simulate.sample import sample_file
 
 
 @pytest.fixture

@@ -16,8 +16,8 @@ from specimens import FAULTS
 import relocus
 from relocus import InputError
 from relocus.cli import main
-from relocus.core.cohort.sheet import MAX_SAMPLES
-from relocus.core.imaging.probes import MAX_TRACES
+from relocus.core.features.fish.probes import MAX_TRACES
+from relocus.core.read.sheet import MAX_SAMPLES
 
 QUICK = "--resamples", "20", "--rotations", "0"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
@@ -149,7 +149,7 @@ def test_read_only_inputs_install_and_home(run, small, tmp_path):
     names = set(locked.rglob("*"))
     script = (
         "import sys, relocus; from relocus.cli import main\n"
-        "from relocus.core.reconstruction import stress\n"
+        "from relocus.core.fit import stress\n"
         f"assert stress.__file__.startswith({str(locked)!r})\n"
         "main(['check', *sys.argv[1:]], standalone_mode=False)\n"
         f"main(['compare', *sys.argv[1:], '-o', {str(locked / 'out')!r}])"

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import relocus
-from relocus.core.cohort.simulate import make_design, simulate_cohort
-from relocus.core.sample import sample_cohort
+from relocus.simulate.cohort import make_design, simulate_cohort
+from relocus.simulate.sample import sample_cohort
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import relocus
 from relocus.cli import main
-from relocus.core.io.corrected import FILES, cooler_name
+from relocus.core.store.coolers import FILES, cooler_name
 
 
 @pytest.fixture

@@ -8,10 +8,11 @@ import pytest
 
 from relocus import InputError
 from relocus.cohort import correct, read_cohort
-from relocus.core.cohort import bands, counts
-from relocus.core.cohort.corrected import TALLIES
-from relocus.core.cohort.simulate import Effects, make_design, simulate_cohort
-from relocus.core.io import maps as map_files
+from relocus.core.model import bands
+from relocus.core.pipeline import cohort_counts as counts
+from relocus.core.read import maps as map_files
+from relocus.results.cohort.corrected import TALLIES
+from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 
 
 def everything(corrected, part=0):
@@ -51,7 +52,7 @@ def test_shallow_maps_get_a_wider_smoother_than_deep_ones():
 def test_batch_effects_go_and_the_condition_stays_only_if_protected():
     effects = Effects(condition_move=0, batch_move=0, qtls=0, batch_cells=0.4, condition_cells=30)
     simulated = simulate_cohort(make_design(((5, 1), (1, 5))), effects, bins=60, depth=2e6)
-    design = np.c_[np.ones(24), simulated.cohort.sheet.design(["batch", "condition"])]
+    design = np.c_[np.ones(24), simulated.cohort.sheet.model_matrix(["batch", "condition"])]
     i, j = simulated.cells[["start1", "start2"]].to_numpy().T // 100_000
 
     def fitted(**options):

@@ -7,9 +7,9 @@ from scipy.stats import spearmanr
 
 from relocus import InputError
 from relocus.cohort import correct, diagnose, read_sheet
-from relocus.core.cohort.explained import Model, components
-from relocus.core.cohort.simulate import Effects, make_design, simulate_cohort
+from relocus.core.stats.cohort.explained import Model, components
 from relocus.report.cohort import diagnosis_html
+from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 
 
 def test_the_batch_shows_before_correction_and_not_after(corrected):

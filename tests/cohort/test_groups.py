@@ -7,11 +7,11 @@ import pytest
 
 import relocus
 from relocus import InputError
+from relocus.api.cohort.groups import two_groups
 from relocus.cohort import compare, correct, read_sheet
-from relocus.core.cohort.depth import thinned
-from relocus.core.cohort.groups import two_groups
-from relocus.core.cohort.simulate import Effects, make_design, simulate_cohort
-from relocus.core.running.progress import silent
+from relocus.core.base.progress import silent
+from relocus.core.normalize.cohort.depth import thinned
+from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 
 QUICK = {"resamples": 99, "rotations": 0}
 NULL = Effects(condition_move=0, condition_cells=0, qtls=0)
@@ -53,7 +53,7 @@ def test_a_run_that_varies_by_individual_is_called_only_if_replicates_pass_for_i
 def test_the_contrasts_hold_no_batch_or_condition_and_the_variance_of_the_difference(crossed):
     sheet = sheet_of(make_design(((4, 1), (1, 3)), crossed=crossed).drop(index=0))
     groups = two_groups(sheet, None, None, "condition", ["batch"])
-    effects = sheet.design(["batch", "condition"]).to_numpy()
+    effects = sheet.model_matrix(["batch", "condition"]).to_numpy()
     sides = np.where(groups.in_b, 1 / groups.in_b.sum(), -1 / (~groups.in_b).sum())
     assert np.allclose(sides @ groups.adjusted @ effects, [0, 1])
     assert np.allclose(groups.contrasts @ groups.adjusted @ effects, 0)
@@ -66,7 +66,7 @@ def test_individuals_in_both_groups_are_their_own_controls():
     groups = two_groups(sheet, "10", None, "dose")
     assert groups.labels == ("10", "0")
     assert len(groups.contrasts) == 3
-    assert np.allclose(groups.contrasts @ groups.means @ sheet.design(["individual"]), 0)
+    assert np.allclose(groups.contrasts @ groups.means @ sheet.model_matrix(["individual"]), 0)
 
 
 def test_groups_that_cannot_be_compared_are_refused(simulated, corrected):

@@ -54,10 +54,10 @@ def test_a_faulty_sheet_is_refused(tmp_path, old, new, message):
 
 def test_a_faulty_covariate_stops_only_the_work_that_uses_it():
     sheet = read_sheet(sheet_of(batch="aab", age=["3", "4", "about 5"], sex=["F", "", "M"]))
-    assert sheet.design(["Batch"]).to_dict("list") == {"batch=b": [0, 0, 1]}
+    assert sheet.model_matrix(["Batch"]).to_dict("list") == {"batch=b": [0, 0, 1]}
     for name, message in ("age", "line 3: expected a number"), ("sex", "no sex for s1"):
         with pytest.raises(InputError, match=message):
-            sheet.design([name])
+            sheet.model_matrix([name])
 
 
 @pytest.mark.parametrize("preset", ["default", "published"])
@@ -90,7 +90,7 @@ def test_a_workbook_is_read_past_its_margins_and_its_sheet_of_notes(request, tmp
 def test_a_covariate_that_is_spelled_in_two_ways_is_not_two_levels():
     sheet = read_sheet(sheet_of(batch="aabb", sex="MFmF"))
     with pytest.raises(InputError, match="line 3: expected the sex spelled as"):
-        sheet.design(["sex"])
+        sheet.model_matrix(["sex"])
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,12 @@ from scipy.ndimage import correlate
 from scipy.stats import rankdata
 from sklearn.linear_model import PoissonRegressor
 
-from relocus.core.cohort import baselines
-from relocus.core.cohort.bands import band_offsets
-from relocus.core.cohort.combat import CORRECTED, LEFT, MASKED, ComBat
-from relocus.core.cohort.hicrep import adjusted_correlation
-from relocus.core.cohort.quantiles import quantile_normalize
-from relocus.core.cohort.transform import log_counts, smoothed, window
+from relocus.core.model.bands import band_offsets
+from relocus.core.normalize.cohort import baselines
+from relocus.core.normalize.cohort.combat import CORRECTED, LEFT, MASKED, ComBat
+from relocus.core.normalize.cohort.hicrep import adjusted_correlation
+from relocus.core.normalize.cohort.quantiles import quantile_normalize
+from relocus.core.normalize.cohort.transform import log_counts, smoothed, window
 
 BATCH = np.repeat([0, 1, 2], [2, 4, 6])
 

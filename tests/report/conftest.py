@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import relocus
-from relocus.core.regions.result import with_pairs
+from relocus.results.regions import with_pairs
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import relocus
-from relocus.core.io.tracks import TrackFile
-from relocus.report.chapters import chapters_of
+from relocus.core.read.tracks import TrackFile
+from relocus.report.sections import sections_of
 
 DATA = ("bed", "bedgraph", "cif", "spacewalk", "multimds")
 
@@ -99,7 +99,7 @@ def test_two_ranges_of_one_chromosome_get_their_own_files(two_ranges, tmp_path):
     graph = rows(tmp_path / "relocalization.bedgraph").to_numpy()
     assert (graph[1:, 1] >= graph[:-1, 2]).all()
     twice = replace(two_ranges, searched=two_ranges.searched[:1] * 2)
-    assert len({chapter.stem for chapter in chapters_of(twice)}) == 2
+    assert len({section.stem for section in sections_of(twice)}) == 2
 
 
 @pytest.mark.parametrize(

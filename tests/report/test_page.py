@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import relocus
-from relocus.core.sample import sample_folder
 from relocus.report.comparison import report_html
 from relocus.report.methods import methods_text, references
+from relocus.simulate.sample import sample_folder
 
 # Uses the page as a reader would, and leaves what it saw in the title.
 READER = """<script type="module">
@@ -38,7 +38,7 @@ def text_of(page):
 
 
 def numbers_of(page):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["chapters"]
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["sections"]
 
 
 def test_the_page_says_what_the_result_says(regions, tmp_path):

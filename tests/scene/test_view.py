@@ -8,8 +8,8 @@ from napari.layers import Layer
 
 import relocus
 from relocus import InputError
-from relocus.core.simulate import moved, polymer
-from relocus.scene.stage import stage_of
+from relocus.scene.session import session_of
+from relocus.simulate.chromosomes import moved, polymer
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_hovering_names_the_locus_whichever_layer_is_selected(viewer, regions):
     locus = regions.loci.iloc[regions.pair.coordinates[0, :, 2].argmax()]
     position = 100 * locus[["x_a", "y_a", "z_a"]].to_numpy(float)
     ray = {"view_direction": np.array([0, 0, -1.0]), "dims_displayed": [0, 1, 2]}
-    stage_of(viewer)(viewer, SimpleNamespace(position=position, is_dragging=False, **ray))
+    session_of(viewer)(viewer, SimpleNamespace(position=position, is_dragging=False, **ray))
     assert (
         f"chrS:{locus['start'] / 1e6:g}-{locus['end'] / 1e6:g} Mb"
         in viewer.canvas.overlays.text.text
@@ -100,12 +100,12 @@ def test_hovering_names_the_locus_whichever_layer_is_selected(viewer, regions):
 def test_a_second_result_hides_the_first_and_selection_picks_the_current_one(viewer, pair, maps):
     first = relocus.show(pair, viewer)
     second = relocus.show(relocus.reconstruct(*maps, "chrS:0-12Mb"), viewer)
-    assert stage_of(viewer).current is second
+    assert session_of(viewer).current is second
     assert not any(layer.visible for layer in first.layers())
     viewer.layers.selection.active = first.layers()[0]
-    assert stage_of(viewer).current is first
+    assert session_of(viewer).current is first
     viewer.layers.clear()
-    assert stage_of(viewer).current is None
+    assert session_of(viewer).current is None
     assert not viewer.canvas.overlays.text.visible
 
 
@@ -126,7 +126,7 @@ def test_napari_saves_and_reopens_a_result(viewer, regions, tmp_path):
         assert viewer.layers.save(path, selected=selected, plugin="relocus") == [path]
     other = ViewerModel()
     assert len(other.open(path, plugin="relocus")) == 7
-    pd.testing.assert_frame_equal(stage_of(other).current.regions.table, regions.table)
+    pd.testing.assert_frame_equal(session_of(other).current.regions.table, regions.table)
 
 
 def test_beads_take_the_colours_of_any_track(viewer, annotated):

@@ -1,7 +1,7 @@
 import pytest
 from qtpy.QtCore import QThreadPool
 
-from relocus.scene.stage import stage_of
+from relocus.scene.session import session_of
 from relocus.widgets.job import Job
 
 PATIENCE = 120_000  # milliseconds; the first run compiles the kernels
@@ -22,7 +22,9 @@ def settle(viewer, qtbot):
     def is_idle():
         window = viewer.window.file_menu.parent()
         busy = any(job.running for job in window.findChildren(Job))
-        return not (busy or stage_of(viewer).is_drawing) and window.centralWidget().updatesEnabled()
+        return (
+            not (busy or session_of(viewer).is_drawing) and window.centralWidget().updatesEnabled()
+        )
 
     return lambda: qtbot.waitUntil(is_idle, timeout=PATIENCE)
 

@@ -5,16 +5,15 @@ import pandas as pd
 import pytest
 
 import relocus
-from relocus.core.cohort.settings import Correction
-from relocus.core.cohort.testing.settings import DiffTesting, QtlTesting
-from relocus.core.sample import sample_cohort
-from relocus.scene import verbs
+from relocus.core.settings import Correction, DiffTesting, QtlTesting
+from relocus.scene import actions
+from relocus.simulate.sample import sample_cohort
 from relocus.widgets.forms import SettingsFields
 
 
 @pytest.fixture
 def panel(viewer, qtbot):
-    panel = verbs.open_panel(viewer, verbs.COHORT)
+    panel = actions.open_panel(viewer, actions.COHORT)
     panel.try_sample.click()
     qtbot.waitUntil(lambda: "24 samples of 12 individuals" in panel.design.text())
     return panel
@@ -32,15 +31,15 @@ def test_correcting_shows_the_diagnosis_and_writes_the_maps(panel, tmp_path, fin
     assert len(list(tmp_path.glob("*.cool"))) == 24
     assert panel.verdict.text() == replay(panel)["diagnosis"].findings()[0]
     assert float(panel.measures.item(0, 1).text()) > 2 * float(panel.measures.item(0, 2).text())
-    first = panel.figures.picture.pixmap().toImage()
+    first = panel.figures.layer_sync.pixmap().toImage()
     panel.figures.choice.textActivated.emit("Decay with distance")
     settle()
-    assert panel.figures.picture.pixmap().toImage() != first
+    assert panel.figures.layer_sync.pixmap().toImage() != first
     assert not panel.horizontalScrollBar().isVisible()
 
 
 def test_differential_contacts_become_links_on_the_groups(viewer, panel, finish, settle):
-    contacts = verbs.open_panel(viewer, verbs.CONTACTS)
+    contacts = actions.open_panel(viewer, actions.CONTACTS)
     panel.task.value = "Differential contacts"
     finish(panel)
     links = relocus.cohort.diff(sample_cohort()).links

@@ -5,8 +5,8 @@ import pytest
 import specimens as make
 from specimens import FAULTS, SIZE
 
+from relocus.scene.actions import EXPORT, RECONSTRUCT, WORKSPACE, open_panel
 from relocus.scene.files import map_reader
-from relocus.scene.verbs import EXPORT, RECONSTRUCT, WORKSPACE, open_panel
 
 
 @pytest.fixture

@@ -7,16 +7,16 @@ import pytest
 from qtpy.QtCore import QThreadPool
 
 import relocus
-from relocus.core import chromosome_task
-from relocus.core.running import work
-from relocus.core.running.identity import digest
-from relocus.scene.verbs import RECONSTRUCT, open_panel
+from relocus.core.base import threads
+from relocus.core.base.digests import digest
+from relocus.core.pipeline import chromosome_task
+from relocus.scene.actions import RECONSTRUCT, open_panel
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
 def test_a_cancelled_genome_resumes(viewer, two_chromosomes, qtbot, finish, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(work, "CORES", 1)
+    monkeypatch.setattr(threads, "CORES", 1)
     searched, search = [], chromosome_task.find_candidates
 
     def search_or_wait(pair, settings, seed, progress):

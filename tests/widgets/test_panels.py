@@ -7,8 +7,8 @@ from qtpy.QtCore import Qt, QThreadPool
 
 import relocus
 from relocus.core.settings import Reconstruction, Search, Wavelet
-from relocus.scene.stage import stage_of
-from relocus.scene.verbs import FIND_REGIONS, FISH, MARKS, PEAKS, RECONSTRUCT, ROTATE, open_panel
+from relocus.scene.actions import FIND_REGIONS, FISH, MARKS, PEAKS, RECONSTRUCT, ROTATE, open_panel
+from relocus.scene.session import session_of
 from relocus.widgets.forms import SettingsFields
 
 PATIENCE = 120_000  # milliseconds; the first run compiles the kernels
@@ -144,7 +144,7 @@ def test_a_second_result_takes_over_the_forms_and_the_canvas(viewer, regions, ma
     assert (first.put_away, second.put_away) == (False, True)
     viewer.layers.select_all()
     viewer.layers.remove_selected()
-    assert stage_of(viewer).current is None
+    assert session_of(viewer).current is None
 
 
 def test_cancel_stops_the_work_and_shows_nothing(viewer, pair, qtbot):
@@ -184,7 +184,7 @@ def test_mistakes_are_readable_messages(viewer, maps, finish):
 def test_the_sample_opens_on_its_regions(viewer):
     viewer.open_sample("relocus", "simulated")
     assert viewer.dims.ndisplay == 3
-    assert len(stage_of(viewer).current.layers("boxes")) == 2
+    assert len(session_of(viewer).current.layers("boxes")) == 2
     assert viewer.window.dock_widgets["Find regions (relocus)"].table.rowCount() == 2
 
 

@@ -10,7 +10,7 @@ from qtpy.QtCore import QPoint, QPointF, Qt, QTimer
 from qtpy.QtTest import QTest
 
 import relocus
-from relocus.scene import verbs
+from relocus.scene import actions
 from relocus.scene.camera import camera_of
 
 LEFT = Qt.MouseButton.LeftButton
@@ -19,8 +19,8 @@ LEFT = Qt.MouseButton.LeftButton
 @pytest.fixture
 def bar(viewer, annotated, settle, qtbot):
     """The workspace, with the annotated sample on screen."""
-    bar = verbs.open_workspace(viewer)
-    verbs.open_panel(viewer, verbs.FIND_REGIONS)
+    bar = actions.open_workspace(viewer)
+    actions.open_panel(viewer, actions.FIND_REGIONS)
     relocus.show(annotated, viewer)
     bar.window().activateWindow()
     qtbot.waitUntil(bar.window().isActiveWindow)
@@ -39,7 +39,7 @@ def selected_everywhere(viewer, view):
     bins = view.pair.bins[view.selection.loci].tolist()
     for layer in view.layers("beads"):
         assert layer.features["bin"][layer.size == layer.size.max()].tolist() == bins
-    tracks, contacts = (verbs.opened(viewer, name) for name in (verbs.TRACKS, verbs.CONTACTS))
+    tracks, contacts = (actions.opened(viewer, name) for name in (actions.TRACKS, actions.CONTACTS))
     for bands in *tracks.marked, *contacts.rows:
         assert [b for span in (bands.spans * 10).round() for b in range(*map(int, span))] == bins
     expected = contacts.pyramid.profile(np.array(bins) * view.pair.resolution)[1]
@@ -51,7 +51,7 @@ def test_one_menu_entry_leads_from_files_to_regions(viewer, maps, regions, qtbot
     (plugin,) = (a for a in viewer.window.plugins_menu.actions() if a.text() == "relocus")
     next(a for a in plugin.menu().actions() if a.text().startswith("Relocus")).trigger()
     qtbot.waitUntil(lambda: len(viewer.window.dock_widgets) == 4)
-    bar, panel = (verbs.opened(viewer, name) for name in (verbs.WORKSPACE, verbs.RECONSTRUCT))
+    bar, panel = (actions.opened(viewer, name) for name in (actions.WORKSPACE, actions.RECONSTRUCT))
     assert "Start with two Hi-C maps" in bar.message.text()
     for path in maps:
         viewer.open(path, plugin="relocus")
@@ -60,10 +60,10 @@ def test_one_menu_entry_leads_from_files_to_regions(viewer, maps, regions, qtbot
     panel.next_button.click()
     settle()
     assert bar.view.regions.table.equals(regions.table)
-    assert bar.steps[verbs.FIND_REGIONS].isChecked()
+    assert bar.steps[actions.FIND_REGIONS].isChecked()
     assert (bar.window().width(), bar.window().height()) == (1440, 900)
     assert min(viewer.canvas.size) > 400
-    for name in verbs.STEPS:
+    for name in actions.STEPS:
         bar.steps[name].click()
         qtbot.wait(20)
         shown = [dock for dock in viewer.window.dock_widgets.values() if dock.isVisible()]
@@ -72,10 +72,10 @@ def test_one_menu_entry_leads_from_files_to_regions(viewer, maps, regions, qtbot
 
 
 def test_every_view_follows_every_way_of_selecting(viewer, bar, annotated, qtbot):
-    view, tracks = bar.view, verbs.opened(viewer, verbs.TRACKS)
+    view, tracks = bar.view, actions.opened(viewer, actions.TRACKS)
     table, contacts = (
-        verbs.opened(viewer, verbs.FIND_REGIONS).table,
-        verbs.opened(viewer, "Contacts"),
+        actions.opened(viewer, actions.FIND_REGIONS).table,
+        actions.opened(viewer, "Contacts"),
     )
     table.selectRow(1)
     second = view.pair.bins[view.membership == 2].tolist()
@@ -148,23 +148,23 @@ def test_keys_step_through_regions_but_leave_other_layers_theirs(viewer, bar):
 
 def test_the_controls_morph_colour_and_tube(viewer, bar, settle):
     view = bar.view
-    bar.look.morph.setValue(25)
+    bar.controls.morph.setValue(25)
     a, b = 100 * view.pair.coordinates
     (shown,) = (layer for layer in view.layers("beads") if layer.visible)
     np.testing.assert_allclose(shown.data, 0.75 * a + 0.25 * b)
-    bar.look.switches["tube"].click()
-    bar.look.colour.textActivated.emit("significance")
-    bar.look.switches["side_by_side"].click()
+    bar.controls.switches["tube"].click()
+    bar.controls.colour.textActivated.emit("significance")
+    bar.controls.switches["side_by_side"].click()
     settle()
-    assert not bar.look.morphing.isChecked()
+    assert not bar.controls.morphing.isChecked()
     assert (len(view.layers("tube")), viewer.canvas.grid.actual_shape(viewer.layers)) == (2, (1, 2))
     assert "significance" in viewer.canvas.overlays.text.text
 
 
 def test_the_overview_opens_a_chromosome_or_a_region(viewer, two_chromosomes, settle):
-    verbs.open_workspace(viewer)
+    actions.open_workspace(viewer)
     result = relocus.compare(*two_chromosomes, ["chr2", "chr1"], resamples=100)
-    view, tracks = relocus.show(result, viewer), verbs.opened(viewer, verbs.TRACKS)
+    view, tracks = relocus.show(result, viewer), actions.opened(viewer, actions.TRACKS)
     view.tube, overview = True, tracks.overview
     settle()
 
@@ -186,15 +186,15 @@ def test_a_dropped_result_comes_back_as_it_was_left(viewer, bar, tmp_path, qtbot
     bar.view.change(colour="mark change", morph=0.5)
     bar.view.region = 2
     viewer.scene.camera.update({"angles": (10, 20, 30), "zoom": 2.5})
-    left, export = camera_of(viewer), verbs.open_panel(viewer, verbs.EXPORT)
+    left, export = camera_of(viewer), actions.open_panel(viewer, actions.EXPORT)
     export.save_result(tmp_path / "x.relocus")
     settle()
     viewer.layers.clear()
-    assert not bar.look.isEnabled()
+    assert not bar.controls.isEnabled()
     QTimer.singleShot(0, lambda: viewer.open(tmp_path / "x.relocus", plugin="relocus"))
-    qtbot.waitUntil(lambda: bar.stage.current is not None)
+    qtbot.waitUntil(lambda: bar.session.current is not None)
     settle()
-    assert (bar.view.colour, bar.view.region, bar.look.morph.value()) == ("mark change", 2, 50)
+    assert (bar.view.colour, bar.view.region, bar.controls.morph.value()) == ("mark change", 2, 50)
     assert selected_everywhere(viewer, bar.view)
     again = camera_of(viewer)
     np.testing.assert_allclose([again.center, again.angles], [left.center, left.angles], atol=1e-3)
@@ -205,14 +205,14 @@ def test_closing_docks_while_layers_are_drawn_is_harmless(viewer, bar, maps, set
     other = relocus.reconstruct(*maps, "chrS:0-10Mb")
     with bar.paced():
         view = relocus.show(other, viewer)
-    for name in verbs.CONTACTS, verbs.TRACKS:
-        verbs.opened(viewer, name).parent().destroyOnClose()
+    for name in actions.CONTACTS, actions.TRACKS:
+        actions.opened(viewer, name).parent().destroyOnClose()
     view.select("2-3Mb")
     settle()
     gc.collect()  # which would crash, if it were left to free the plots of a closed dock
     assert len(view.layers()) == 5
-    for name in verbs.CONTACTS, verbs.TRACKS:
-        verbs.open_panel(viewer, name)
+    for name in actions.CONTACTS, actions.TRACKS:
+        actions.open_panel(viewer, name)
     settle()
     assert selected_everywhere(viewer, view) == list(range(20, 30))
 
@@ -220,7 +220,7 @@ def test_closing_docks_while_layers_are_drawn_is_harmless(viewer, bar, maps, set
 def test_export_writes_files_a_picture_and_movies(viewer, bar, tmp_path, qtbot, settle, finish):
     (io_menu,) = (a.menu() for a in viewer.window.file_menu.actions() if "IO" in a.text())
     next(a for a in io_menu.actions() if "Export" in a.text()).trigger()
-    panel, view = verbs.opened(viewer, verbs.EXPORT), bar.view
+    panel, view = actions.opened(viewer, actions.EXPORT), bar.view
     assert "Choose a folder" in finish(panel)
     panel.folder.paths, panel.parts["svg"].value = [tmp_path], False
     assert "Wrote" in finish(panel)
@@ -262,7 +262,7 @@ def test_deleting_two_results_side_by_side_is_harmless(viewer, regions, maps):
 
 
 def test_a_results_settings_take_no_keys_and_pass_to_no_new_pair(viewer, bar, pair, maps):
-    panel = verbs.opened(viewer, verbs.FIND_REGIONS)
+    panel = actions.opened(viewer, actions.FIND_REGIONS)
     relocus.show(relocus.find_regions(pair, resamples=100, min_effect=0.2), viewer)
     assert not panel.isAncestorOf(bar.window().focusWidget())
     assert panel.call().options == {"resamples": 100, "min_effect": 0.2}
@@ -272,10 +272,10 @@ def test_a_results_settings_take_no_keys_and_pass_to_no_new_pair(viewer, bar, pa
 
 def test_every_dock_can_be_closed_and_collected(viewer, bar, settle):
     bar.view.region = 1
-    for name in (*verbs.STEPS, verbs.CONTACTS, verbs.TRACKS):
-        verbs.open_panel(viewer, name)
+    for name in (*actions.STEPS, actions.CONTACTS, actions.TRACKS):
+        actions.open_panel(viewer, name)
         settle()
-        verbs.opened(viewer, name).parent().destroyOnClose()
+        actions.opened(viewer, name).parent().destroyOnClose()
     gc.collect()
     bar.view.region = 2
     settle()

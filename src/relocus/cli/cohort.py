@@ -9,9 +9,8 @@ import relocus
 from relocus.cli.cohort_options import sheet_options, working_on_sheet
 from relocus.cli.cohort_tests import COMMANDS
 from relocus.cli.options import given, seed_flag, setting_flags, settings_flags
-from relocus.core.cohort.settings import GROUP_SEARCH, Correction
-from relocus.core.running.progress import portion
-from relocus.core.settings import Search
+from relocus.core.base.progress import portion
+from relocus.core.settings import GROUP_SEARCH, Correction, Search
 
 
 @click.group(commands=COMMANDS)
@@ -29,7 +28,7 @@ def cohort() -> None:
 def correct(output: Path, **options: Any) -> None:
     """Remove batch effects, and write a log-scale cooler for each sample."""
     from relocus.cli.terminal import say
-    from relocus.core.io.corrected import write_corrected
+    from relocus.core.store.coolers import write_corrected
 
     with working_on_sheet(options, output) as (sheet, progress):
         done = relocus.cohort.correct(sheet, progress=portion(progress, 0, 0.5), **given(options))
@@ -54,7 +53,7 @@ def qc(output: Path, models: list[str], **options: Any) -> None:
     With --no-combat it also takes a design that cannot be corrected.
     """
     from relocus.cli.terminal import say, say_written
-    from relocus.core.cohort.explained import models_for
+    from relocus.core.stats.cohort.explained import models_for
     from relocus.report.cohort import FILES, write_diagnosis
 
     with working_on_sheet(options, output, FILES) as (sheet, progress):
@@ -81,9 +80,9 @@ def compare(output: Path, a: str, b: str, by: str, **options: Any) -> None:
     The resolution is by default the one nearest 100 kb that the reads support. The preset is for
     the correction only.
     """
+    from relocus.api.cohort.groups import plan
     from relocus.cli.terminal import print_regions, say, say_how_to_view, say_written
-    from relocus.core.cohort.groups import plan
-    from relocus.core.io.results import FILES, REPORT, write_folder
+    from relocus.core.store.folders import FILES, REPORT, write_folder
     from relocus.report.comparison import report_html
 
     search = given({name: options.pop(name) for name in ("seed", *GROUP_SEARCH)})

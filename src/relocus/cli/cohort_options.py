@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from relocus.cli.options import output_flags, preset_flag, scheduler_flag, stacked
-from relocus.core.running.progress import Progress
+from relocus.core.base.progress import Progress
 
 if TYPE_CHECKING:
-    from relocus.core.cohort.sheet import Sheet
+    from relocus.core.model.sheet import Sheet
 
 
 sheet_options = stacked(
@@ -49,8 +49,8 @@ def working_on_sheet(
 ) -> Iterator[tuple["Sheet", Progress]]:
     """Takes its own flags out of ``options``. ``names`` are as for `check_outputs`."""
     from relocus.cli.terminal import working
-    from relocus.core.cohort.sheet import read_sheet
-    from relocus.core.io.corrected import check_outputs
+    from relocus.core.read.sheet import read_sheet
+    from relocus.core.store.coolers import check_outputs
 
     sheet = read_sheet(options.pop("samples"))
     check = partial(check_outputs, sheet, output, names, overwrite=options.pop("overwrite"))

@@ -9,7 +9,7 @@ import click
 import relocus
 from relocus.cli.cohort_options import sheet_options, working_on_sheet
 from relocus.cli.options import given, seed_flag, settings_flags
-from relocus.core.cohort.testing.settings import DiffTesting, Preparation, QtlTesting
+from relocus.core.settings import DiffTesting, Preparation, QtlTesting
 
 _covariates = click.option(
     "--covariate",
@@ -22,7 +22,7 @@ _covariates = click.option(
 
 def _run(test: Callable, output: Path, **options: Any) -> None:
     from relocus.cli.terminal import print_table, say, say_written
-    from relocus.core.running.progress import portion
+    from relocus.core.base.progress import portion
     from relocus.report.cohort_tests import file_names, hit_rows, write_associations
 
     names = file_names(test.__name__)

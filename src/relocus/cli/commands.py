@@ -23,9 +23,9 @@ from relocus.cli.options import (
     stacked,
 )
 from relocus.cli.window import why_no_window
-from relocus.core.errors import ExistsError, InputError
-from relocus.core.sample import LABELS, sample_maps
+from relocus.core.base.errors import ExistsError, InputError
 from relocus.core.settings import Reconstruction, Search
+from relocus.simulate.sample import LABELS, sample_maps
 
 _FOLDER = click.Path(path_type=Path)
 
@@ -103,7 +103,7 @@ def compare(output: Path, overwrite: bool, label_a: str, label_b: str, **options
     results were written without a chromosome that failed.
     """
     from relocus.cli.terminal import say_how_to_view
-    from relocus.core.io.results import PARTS
+    from relocus.core.store.folders import PARTS
 
     work = partial(relocus.compare, resume=output / PARTS, keep_parts=True)
     regions = _compare(work, output, overwrite, labels=(label_a, label_b), **given(options))
@@ -146,8 +146,8 @@ def _compare(
     work: Callable, output: Path, overwrite: bool, scheduler: str | None = None, **options: Any
 ) -> "relocus.Regions":
     from relocus.cli.terminal import print_regions, say, say_written, working
-    from relocus.core.io.parts import remove_parts
-    from relocus.core.io.results import PARTS, REPORT, check_folder, write_folder
+    from relocus.core.store.folders import PARTS, REPORT, check_folder, write_folder
+    from relocus.core.store.parts import remove_parts
     from relocus.report.comparison import report_html
 
     with working(output, partial(check_folder, output, overwrite=overwrite), scheduler) as progress:
@@ -165,7 +165,7 @@ def _compare(
 @_map_options
 def check(label_a: str, label_b: str, **options: Any) -> None:
     """Show depth, sparsity, decay and masked bins, without fitting."""
-    from relocus.core.reconstruction.reconstruct import Reconstructor
+    from relocus.api.reconstruct import Reconstructor
 
     job, problems = Reconstructor(labels=(label_a, label_b), **options), []
     for region in job.regions:
@@ -195,7 +195,7 @@ def demo(no_window: bool, output: Path) -> None:
     if reason := why_no_window():
         click.echo(f"No window was opened: {reason}.")
         return
-    from relocus.scene.verbs import run_window
+    from relocus.scene.actions import run_window
 
     run_window(regions, (a, b))
 
@@ -204,8 +204,8 @@ def demo(no_window: bool, output: Path) -> None:
 @click.argument("path", type=_FOLDER, required=False)
 def view(path: Path | None) -> None:
     """Open napari on a result, its folder, a map or a structure, or on nothing."""
-    from relocus.core.io.archive import SUFFIX
-    from relocus.core.io.kinds import check_input
+    from relocus.core.read.kinds import check_input
+    from relocus.core.store.archive import SUFFIX
 
     is_input = path is not None and path.suffix.lower() != SUFFIX and not path.is_dir()
     if path and is_input:
@@ -213,6 +213,6 @@ def view(path: Path | None) -> None:
     result = relocus.load(path) if path and not is_input else None
     if reason := why_no_window():
         raise InputError(f"Cannot open a window: {reason}.")
-    from relocus.scene.verbs import run_window
+    from relocus.scene.actions import run_window
 
     run_window(result, [path] if path and is_input else [])

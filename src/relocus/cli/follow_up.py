@@ -17,7 +17,7 @@ from relocus.cli.options import (
     settings_flags,
     stacked,
 )
-from relocus.core.errors import InputError
+from relocus.core.base.errors import InputError
 from relocus.core.settings import Axes, Imaging, Reconstruction, Search, Wavelet
 from relocus.report.parts import DEFAULT_PARTS, PARTS
 
@@ -25,14 +25,14 @@ _result = click.argument("result", type=click.Path(path_type=Path))
 
 
 def _load(path: Path) -> Any:
-    from relocus.report.chapters import unwrapped
+    from relocus.report.sections import unwrapped
 
     return unwrapped(relocus.load(path))
 
 
 def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overwrite: bool) -> Any:
     from relocus.cli.terminal import say_written, working
-    from relocus.core.io.results import REPORT, check_folder, write_folder
+    from relocus.core.store.folders import REPORT, check_folder, write_folder
     from relocus.report.comparison import report_html
 
     with working(output, partial(check_folder, output, overwrite=overwrite), None) as progress:
@@ -53,7 +53,7 @@ def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overw
 def rotate(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     """Turn a result to other axes, and find its regions again."""
     from relocus.cli.terminal import print_regions, say
-    from relocus.core.regions.result import pairs_of
+    from relocus.results.regions import pairs_of
 
     def step(loaded: Any, progress: Callable) -> Any:
         return relocus.rotate(loaded, progress=progress, **given(options))
@@ -143,7 +143,7 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
 def fish(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     """Compare both structures with chromatin traces."""
     from relocus.cli.terminal import print_fish, say_written, working
-    from relocus.core.io.results import FISH_FILES, check_folder, write_fish
+    from relocus.core.store.folders import FISH_FILES, check_folder, write_fish
     from relocus.report.comparison import report_html
 
     check = partial(check_folder, output, FISH_FILES, overwrite=overwrite)
@@ -170,8 +170,8 @@ def export(result: Path, output: Path, overwrite: bool, everything: bool, **flag
     Name parts, such as --bed --pdf, to write only those.
     """
     from relocus.cli.terminal import progress_bar, say
-    from relocus.core.io.results import FISH_FILES
-    from relocus.core.regions.result import pairs_of
+    from relocus.core.store.folders import FISH_FILES
+    from relocus.results.regions import pairs_of
 
     parts = [name for name in PARTS if everything or flags[name]] or DEFAULT_PARTS
     with progress_bar() as progress:

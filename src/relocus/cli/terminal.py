@@ -12,15 +12,15 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
 
+from relocus.api.fish import FishFit
+from relocus.core.base import progress
+from relocus.core.base.executors import running_on
+from relocus.core.base.genome import format_span, longest_stretches
+from relocus.core.features.fish.agreement import HEADER as FISH_HEADER
 from relocus.core.features.sites import mark_table, site_table
-from relocus.core.genome import format_span, longest_stretches
-from relocus.core.imaging.agreement import HEADER as FISH_HEADER
-from relocus.core.imaging.fish import FishFit
-from relocus.core.io.results import claimed
-from relocus.core.reconstruction.pair import Pair
-from relocus.core.regions.result import Regions, interval_spans, memberships
-from relocus.core.running import progress
-from relocus.core.running.executors import running_on
+from relocus.core.store.folders import claimed
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions, interval_spans, memberships
 
 _MOST_ROWS, _MOST_SPANS, _MOST_GENES = 20, 3, 4
 

@@ -1,3 +1,3 @@
-from .reconstruction.mds import joint_mds as joint_mds
-from .regions.prim import prim as prim
-from .regions.shuffle import shuffle_test as shuffle_test
+from .fit.mds import joint_mds as joint_mds
+from .stats.prim import prim as prim
+from .stats.shuffle import shuffle_test as shuffle_test

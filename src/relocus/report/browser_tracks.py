@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from relocus.core.reconstruction.pair import Pair
-from relocus.core.regions.result import Regions, interval_spans, pairs_of
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions, interval_spans, pairs_of
 
 _BED = ["chrom", "start", "end", "name", "score", "strand"]
 

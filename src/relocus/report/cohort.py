@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from relocus.core.cohort.diagnosis import Diagnosis
-from relocus.core.genome import format_size
-from relocus.core.io.atomic import write_files
-from relocus.core.io.corrected import check_outputs
-from relocus.core.io.paths import PathLike
-from relocus.core.io.results import tab_separated
+from relocus.api.cohort.diagnosis import Diagnosis
+from relocus.core.base.genome import format_size
+from relocus.core.base.paths import PathLike
+from relocus.core.store.atomic import write_files
+from relocus.core.store.coolers import check_outputs
+from relocus.core.store.folders import tab_separated
 from relocus.report.page import inline, number, render
 
 _TABLES = (

@@ -10,12 +10,12 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from relocus.core.cohort.diagnosis import BOX, STAGES, Diagnosis
-from relocus.core.cohort.sheet import Sheet
-from relocus.core.cohort.testing.result import Associations
-from relocus.core.genome import format_size
+from relocus.api.cohort.diagnosis import BOX, STAGES, Diagnosis
+from relocus.core.base.genome import format_size
+from relocus.core.model.sheet import Sheet
 from relocus.report.palette import BATCHES, NEUTRAL, REGION, RISING, SIDES, SIGNED
 from relocus.report.style import INK, PAGE
+from relocus.results.cohort.associations import Associations
 
 _SEPARATION = "Separation (Mb)"
 _MOST_NAMES, _MOST_POINTS = 30, 1500

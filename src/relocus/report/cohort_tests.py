@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from relocus.core.cohort.testing.result import Associations
-from relocus.core.genome import format_size, format_span
-from relocus.core.io.atomic import replacing, write_files
-from relocus.core.io.corrected import check_outputs
-from relocus.core.io.paths import PathLike
-from relocus.core.io.results import tab_separated
-from relocus.core.running.progress import Progress, silent
+from relocus.core.base.genome import format_size, format_span
+from relocus.core.base.paths import PathLike
+from relocus.core.base.progress import Progress, silent
+from relocus.core.store.atomic import replacing, write_files
+from relocus.core.store.coolers import check_outputs
+from relocus.core.store.folders import tab_separated
 from relocus.report.page import inline, render
+from relocus.results.cohort.associations import Associations
 
 _ROWS_AT_ONCE, _MOST_ROWS = 100_000, 200
 

@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from relocus.core.errors import InputError
-from relocus.core.features.locate import position_unit
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import format_size, format_span, longest_stretches
+from relocus.core.base.paths import PathLike
+from relocus.core.features.fish.agreement import HEADER as FISH_HEADER
 from relocus.core.features.sites import mark_table, site_table
-from relocus.core.genome import format_size, format_span, longest_stretches
-from relocus.core.imaging.agreement import HEADER as FISH_HEADER
-from relocus.core.io.archive import Result
-from relocus.core.io.atomic import write_files
-from relocus.core.io.paths import PathLike
-from relocus.core.regions.result import Regions, interval_spans, memberships
+from relocus.core.store.archive import Result
+from relocus.core.store.atomic import write_files
 from relocus.report import palette
-from relocus.report.chapters import Chapter, chapters_of, unwrapped
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.methods import methods_text, references
 from relocus.report.page import render
+from relocus.report.sections import Section, sections_of, unwrapped
+from relocus.results.regions import Regions, interval_spans, memberships
+from relocus.scene.locate import position_unit
 
 
 def write_report(result: Result, path: PathLike) -> Path:
@@ -41,7 +41,7 @@ def _longest_first(intervals: str) -> list[str]:
 
 def report_html(result: Result) -> str:
     result = unwrapped(result)
-    chapters, held = chapters_of(result), memberships(result)
+    sections, held = sections_of(result), memberships(result)
     regions = result if isinstance(result, Regions) else None
     sites, methods = site_table(held), methods_text(result)
     sites["where"] = list(map(_longest_first, sites["intervals"]))
@@ -49,16 +49,16 @@ def report_html(result: Result) -> str:
     found = sites[sites["kind"] == "region"]
     if regions:
         found = regions.table.join(found.set_index("number")[["where", "genes"]], on="region")
-    first_peaks = np.cumsum([1, *(len(chapter.pair.peaks.table) for chapter in chapters)])
+    first_peaks = np.cumsum([1, *(len(section.pair.peaks.table) for section in sections)])
     return render(
         "report.html",
         regions=regions,
-        chapters=chapters,
-        labels=chapters[0].pair.labels,
+        sections=sections,
+        labels=sections[0].pair.labels,
         hotspots=regions.searched[0].candidates.track if regions else "",
-        resolutions=dict.fromkeys(format_size(each.pair.resolution) for each in chapters),
-        qualifiers=_qualifiers(chapters, regions),
-        tiles=_tiles(chapters, regions),
+        resolutions=dict.fromkeys(format_size(each.pair.resolution) for each in sections),
+        qualifiers=_qualifiers(sections, regions),
+        tiles=_tiles(sections, regions),
         found=found.to_dict("records"),
         peaks=sites[sites["kind"] == "peak"].to_dict("records"),
         marks=mark_table(held).sort_values("p", kind="stable").to_dict("records"),
@@ -69,28 +69,28 @@ def report_html(result: Result) -> str:
         references=references(methods),
         data={
             "ramp": palette.RISING,
-            "chapters": [
-                _numbers(chapter, regions, int(first))
-                for chapter, first in zip(chapters, first_peaks, strict=False)
+            "sections": [
+                _numbers(section, regions, int(first))
+                for section, first in zip(sections, first_peaks, strict=False)
             ],
         },
     )
 
 
-def _qualifiers(chapters: list[Chapter], regions: Regions | None) -> list[str]:
+def _qualifiers(sections: list[Section], regions: Regions | None) -> list[str]:
     """The sentences under the verdict."""
     found = ["Relocalization includes noise. Only a search says how much of it is real."]
     if regions:  # the page sets the published test's caveat apart, as a warning
         found = regions.findings()[2 if regions.searched[0].candidates.test == "shuffle" else 1 :]
     return found + [
-        f"FISH on {chapter.name}: {fish.verdict(chapter.pair.labels)}"
-        for chapter in chapters
-        if (fish := chapter.pair.fish)
+        f"FISH on {section.name}: {fish.verdict(section.pair.labels)}"
+        for section in sections
+        if (fish := section.pair.fish)
     ]
 
 
-def _tiles(chapters: list[Chapter], regions: Regions | None) -> dict[str, str]:
-    moved = np.concatenate([chapter.pair.relocalization for chapter in chapters])
+def _tiles(sections: list[Section], regions: Regions | None) -> dict[str, str]:
+    moved = np.concatenate([section.pair.relocalization for section in sections])
     tiles = {"Loci placed": f"{len(moved):,}"}
     tiles["Median relocalization"] = f"{np.median(moved):.2f} radii"
     if regions:
@@ -108,9 +108,9 @@ def _short(values: ArrayLike, decimals: int = 3) -> list:
     return np.ma.masked_invalid(rounded).tolist()
 
 
-def _numbers(chapter: Chapter, regions: Regions | None, first_peak: int) -> dict[str, Any]:
+def _numbers(section: Section, regions: Regions | None, first_peak: int) -> dict[str, Any]:
     """What the page's script draws of one pair."""
-    pair, searched = chapter.pair, chapter.searched
+    pair, searched = section.pair, section.searched
     nulls = null_histograms(searched, regions.settings) if searched and regions else []
     noise = searched.candidates.noise if searched else np.nan
     return {
@@ -123,13 +123,13 @@ def _numbers(chapter: Chapter, regions: Regions | None, first_peak: int) -> dict
         "points": _short(pair.coordinates.reshape(2, -1)),
         "moved": _short(pair.relocalization),
         "noise": _short(noise) if np.isfinite(noise).any() else None,
-        "region": chapter.membership,
-        "spans": chapter.spans,
+        "region": section.membership,
+        "spans": section.spans,
         "peaks": [
             {"number": number, "locus": row.locus, "first": row.first, "last": row.last}
             for number, row in enumerate(pair.peaks.table.itertuples(), first_peak)
         ],
-        "lanes": {name: _short(values, 2) for name, values in chapter.lanes.items()},
+        "lanes": {name: _short(values, 2) for name, values in section.lanes.items()},
         "decay": _decay(pair.origin.checks.decay) if pair.origin else None,
         "null": list(map(_histogram, nulls)),
         "fish": [_histogram(fish_histogram(pair.fish, pair.labels))] if pair.fish else [],

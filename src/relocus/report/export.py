@@ -5,24 +5,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from relocus.core.errors import InputError
-from relocus.core.io.archive import Result
-from relocus.core.io.atomic import write_files
-from relocus.core.io.paths import PathLike
-from relocus.core.io.results import REPORT, check_folder
-from relocus.core.reconstruction.pair import Pair
-from relocus.core.regions.result import Regions
-from relocus.core.running.progress import Progress, silent
+from relocus.core.base.errors import InputError
+from relocus.core.base.paths import PathLike
+from relocus.core.base.progress import Progress, silent
+from relocus.core.store.archive import Result
+from relocus.core.store.atomic import write_files
+from relocus.core.store.folders import REPORT, check_folder
 from relocus.report.browser_tracks import (
     bed_rows,
     regions_bed,
     relocalization_bedgraph,
     relocalization_table,
 )
-from relocus.report.chapters import chapters_of, unwrapped
 from relocus.report.comparison import report_html
 from relocus.report.parts import DEFAULT_PARTS, PARTS
+from relocus.report.sections import sections_of, unwrapped
 from relocus.report.structure_formats import mmcif, multimds_structure, spacewalk
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions
 
 # A file's part, its name, and what makes its content.
 _File = tuple[str, str, Callable[[], str | bytes]]
@@ -71,8 +71,8 @@ def _data_files(result: Pair | Regions) -> Iterator[_File]:
     yield "report", REPORT, partial(report_html, result)
     yield "bed", "regions.bed", partial(regions_bed, result)
     yield "bedgraph", "relocalization.bedgraph", partial(relocalization_bedgraph, result)
-    for chapter in chapters_of(result):
-        pair, stem = chapter.pair, chapter.stem
+    for section in sections_of(result):
+        pair, stem = section.pair, section.stem
         for side, letter in enumerate("ab"):
             yield "cif", f"{stem}_{letter}.cif", partial(mmcif, pair, side)
             name = f"multimds/{stem}_{letter}_structure.tsv"

@@ -14,15 +14,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle, StepPatch
 from numpy.typing import ArrayLike
 
-from relocus.core.features.locate import position_unit
-from relocus.core.imaging.agreement import Agreement
-from relocus.core.reconstruction.pair import Pair
-from relocus.core.regions.result import Regions, Searched
+from relocus.core.features.fish.agreement import Agreement
 from relocus.core.settings import Search
-from relocus.report.chapters import Chapter, chapters_of
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.palette import NEUTRAL, PEAK, REGION, RISING, SIDES, SIGNED
+from relocus.report.sections import Section, sections_of
 from relocus.report.style import COLUMN, INK, PAGE, PAPER
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions, Searched
+from relocus.scene.locate import position_unit
 
 _MOVED = "Relocalization (radii)"
 _BOX_MARGIN = 0.04  # radii
@@ -33,28 +33,28 @@ _SHADE: dict[str, Any] = {"color": REGION, "alpha": 0.25, "lw": 0, "zorder": 0}
 
 def figures_of(result: Pair | Regions) -> dict[str, Callable[[], Figure]]:
     """Every figure that ``result`` has the data for, by file stem, not yet drawn."""
-    chapters = chapters_of(result)
+    sections = sections_of(result)
     figures: dict[str, Callable[[], Figure]] = {}
     settings = result.settings if isinstance(result, Regions) else Search()
-    for chapter in chapters:
+    for section in sections:
         own = {
-            "track": partial(track_figure, chapter),
-            "structure": partial(structure_figure, chapter, settings.max_q),
-            "scalogram": partial(scalogram_figure, chapter),
+            "track": partial(track_figure, section),
+            "structure": partial(structure_figure, section, settings.max_q),
+            "scalogram": partial(scalogram_figure, section),
         }
-        if chapter.searched:
-            own["null"] = partial(null_figure, chapter, chapter.searched, settings)
-        if chapter.pair.fish:
-            own["fish"] = partial(fish_figure, chapter, chapter.pair.fish)
-        figures |= {f"{chapter.stem}_{name}": draw for name, draw in own.items()}
-    if chapters[1:]:
-        figures["overview"] = partial(overview_figure, chapters)
+        if section.searched:
+            own["null"] = partial(null_figure, section, section.searched, settings)
+        if section.pair.fish:
+            own["fish"] = partial(fish_figure, section, section.pair.fish)
+        figures |= {f"{section.stem}_{name}": draw for name, draw in own.items()}
+    if sections[1:]:
+        figures["overview"] = partial(overview_figure, sections)
     return figures
 
 
-def _sheet(chapter: Chapter, width: float, height: float) -> Figure:
-    figure, (a, b) = Figure((width, height)), chapter.pair.labels
-    figure.suptitle(fill(f"{chapter.name}: {a} and {b}", int(14 * width)), x=0.01, ha="left")
+def _sheet(section: Section, width: float, height: float) -> Figure:
+    figure, (a, b) = Figure((width, height)), section.pair.labels
+    figure.suptitle(fill(f"{section.name}: {a} and {b}", int(14 * width)), x=0.01, ha="left")
     return figure
 
 
@@ -101,23 +101,23 @@ def _bars(pair: Pair, spans: Sequence[Sequence[int]]) -> list:
     return [tuple(_placed(pair, [start, end - start])) for *_, start, end in spans]
 
 
-def _shade(axes: Axes, chapter: Chapter) -> object:
-    if not (bars := _bars(chapter.pair, chapter.spans)):
+def _shade(axes: Axes, section: Section) -> object:
+    if not (bars := _bars(section.pair, section.spans)):
         return None
     corners = [[(x, 0), (x, 1), (x + width, 1), (x + width, 0)] for x, width in bars]
     shade = PolyCollection(corners, transform=axes.get_xaxis_transform(), **_SHADE)
     return axes.add_collection(shade, autolim=False)
 
 
-def _relocalization(axes: Axes, chapter: Chapter) -> None:
-    pair = chapter.pair
+def _relocalization(axes: Axes, section: Section) -> None:
+    pair = section.pair
     keys: dict[str, Any] = {}
     _along(axes, pair, pair.relocalization, INK)
-    if chapter.searched and np.isfinite(noise := chapter.searched.candidates.noise).any():
+    if section.searched and np.isfinite(noise := section.searched.candidates.noise).any():
         keys["Noise"] = axes.add_artist(  # Axes.stairs would measure every step in Python
             StepPatch(pair.spread(noise), _edges(pair), fill=True, **_GREY)
         )
-    if shade := _shade(axes, chapter):
+    if shade := _shade(axes, section):
         keys["3D region"] = shade
     top = max(pair.relocalization.max(), 1e-3)
     if len(summits := pair.peaks.table["locus"].to_numpy()):
@@ -126,7 +126,7 @@ def _relocalization(axes: Axes, chapter: Chapter) -> None:
     # Each number goes on the first of three lines that has room for it.
     room, ends = (pair.ends[-1] - pair.starts[0]) / 45, np.full(3, -np.inf)
     written: dict[int, float] = {}
-    for middle, number in sorted(((a + b) / 2, number) for number, a, b in chapter.spans):
+    for middle, number in sorted(((a + b) / 2, number) for number, a, b in section.spans):
         repeated = middle - written.get(number, -np.inf) < 2 * room
         if len(free := np.flatnonzero(ends <= middle)) and not repeated:
             written[number] = middle
@@ -138,17 +138,17 @@ def _relocalization(axes: Axes, chapter: Chapter) -> None:
         _legend(axes, list(keys.values()), list(keys))
 
 
-def track_figure(chapter: Chapter) -> Figure:
+def track_figure(section: Section) -> Figure:
     """Regions and peaks along the genome, over the searched track and the compartment scores."""
-    pair, lanes = chapter.pair, chapter.lanes
-    figure = _sheet(chapter, PAGE, 2.4 + 1.0 * len(lanes))
+    pair, lanes = section.pair, section.lanes
+    figure = _sheet(section, PAGE, 2.4 + 1.0 * len(lanes))
     ratios = [2.4] + [1] * len(lanes)
     rows = figure.subplots(len(ratios), sharex=True, squeeze=False, height_ratios=ratios)[:, 0]
-    _relocalization(rows[0], chapter)
+    _relocalization(rows[0], section)
     for axes, (name, tracks) in zip(rows[1:], lanes.items(), strict=True):
         colours = SIDES if len(tracks) == 2 else [INK]
         lines = [_along(axes, pair, *each) for each in zip(tracks, colours, strict=True)]
-        _shade(axes, chapter)
+        _shade(axes, section)
         axes.set_title(name)
         if lines[1:]:
             axes.axhline(0, color=NEUTRAL, lw=0.4, zorder=0)
@@ -157,11 +157,11 @@ def track_figure(chapter: Chapter) -> Figure:
     return figure
 
 
-def scalogram_figure(chapter: Chapter) -> Figure:
+def scalogram_figure(section: Section) -> Figure:
     """The wavelet transform, with each peak at its scale, under the track that it is of."""
-    pair, peaks, figure = chapter.pair, chapter.pair.peaks, _sheet(chapter, PAGE, 3.9)
+    pair, peaks, figure = section.pair, section.pair.peaks, _sheet(section, PAGE, 3.9)
     above, axes = figure.subplots(2, sharex=True)
-    _relocalization(above, chapter)
+    _relocalization(above, section)
     image = axes.imshow(
         pair.spread(peaks.scalogram).T,
         LinearSegmentedColormap.from_list("signed", SIGNED),
@@ -181,13 +181,13 @@ def scalogram_figure(chapter: Chapter) -> Figure:
     return figure
 
 
-def structure_figure(chapter: Chapter, max_q: float) -> Figure:
+def structure_figure(section: Section, max_q: float) -> Figure:
     """Both structures by relocalization; then the searched one from two sides, with its boxes."""
-    pair, rows = chapter.pair, 2 if chapter.searched else 1
+    pair, rows = section.pair, 2 if section.searched else 1
     low, high = (each(pair.coordinates, axis=(0, 1)) for each in (np.min, np.max))
     low, high = low - 0.2, high + 0.2
     shape = np.clip((high - low)[1:].max() / (high - low)[0], 0.4, 1.3)
-    figure = _sheet(chapter, PAGE, 0.3 + rows * (0.6 + 2.8 * shape))
+    figure = _sheet(section, PAGE, 0.3 + rows * (0.6 + 2.8 * shape))
     grid = figure.subplots(rows, 2, squeeze=False)
     colours = LinearSegmentedColormap.from_list("rising", RISING)
     scale, size = Normalize(0, pair.relocalization.max() or 1), 18 * _fineness(pair) ** 2
@@ -207,27 +207,27 @@ def structure_figure(chapter: Chapter, max_q: float) -> Figure:
         beads = axes.scatter(x, y, size, moved, cmap=colours, norm=scale, lw=size / 90, ec=PAPER)
         beads.set(rasterized=crowded, in_layout=False)
     figure.colorbar(beads, ax=list(grid[0]), label=_MOVED, shrink=0.8, pad=0.02)
-    if chapter.searched:
-        points, parts = chapter.searched.candidates.points, chapter.searched.parts(max_q)
-        which = pair.labels[0] if chapter.searched.candidates.test == "shuffle" else "their mean"
+    if section.searched:
+        points, parts = section.searched.candidates.points, section.searched.parts(max_q)
+        which = pair.labels[0] if section.searched.candidates.test == "shuffle" else "their mean"
         title = f"Regions and boxes on {which}" if len(parts) else f"No region on {which}"
         for up, axes in enumerate(grid[1], 1):
             backbone(axes, points, up, title if up == 1 else "The same, seen along y")
             boxes = [loci.to_numpy() for _, loci in parts.groupby(["box", "region"])["locus"]]
-            _boxes(axes, points[:, [0, up]], boxes, chapter, size)
+            _boxes(axes, points[:, [0, up]], boxes, section, size)
     return figure
 
 
-def _boxes(axes: Axes, flat: np.ndarray, boxes: list, chapter: Chapter, size: float) -> None:
-    x, y = flat[chapter.membership > 0].T
+def _boxes(axes: Axes, flat: np.ndarray, boxes: list, section: Section, size: float) -> None:
+    x, y = flat[section.membership > 0].T
     axes.scatter(x, y, size, REGION, lw=size / 90, ec=PAPER)
-    frame: dict[str, Any] = {"fill": False, "ec": INK, "lw": 0.5 * _fineness(chapter.pair)}
+    frame: dict[str, Any] = {"fill": False, "ec": INK, "lw": 0.5 * _fineness(section.pair)}
     for loci in boxes:  # as far as their loci reach: a box's own faces may lie far outside
         corner = flat[loci].min(axis=0) - _BOX_MARGIN
         width, height = np.ptp(flat[loci], axis=0) + 2 * _BOX_MARGIN
         axes.add_artist(Rectangle(corner, width, height, in_layout=False, **frame))
     plate = {"boxstyle": "round,pad=0.15", "fc": PAPER, "ec": REGION, "lw": 0.5}
-    for number, loci in chapter.regions.items():
+    for number, loci in section.regions.items():
         top = flat[loci[flat[loci, 1].argmax()]]
         place: dict[str, Any] = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center"}
         label = axes.annotate(str(number), top, size=6.5, weight="bold", bbox=plate, **place)
@@ -249,19 +249,19 @@ def _histogram(axes: Axes, histogram: Histogram) -> None:
         axes.annotate(pin.label, (pin.value, height * top), size=7, **place)
 
 
-def null_figure(chapter: Chapter, searched: Searched, settings: Search) -> Figure:
+def null_figure(section: Section, searched: Searched, settings: Search) -> Figure:
     """Where each region's best box falls among those of the null."""
     histograms = null_histograms(searched, settings)
     side = 2 if histograms[1:] else 1
-    figure = _sheet(chapter, COLUMN * side, 0.3 + 2.2 * side)
+    figure = _sheet(section, COLUMN * side, 0.3 + 2.2 * side)
     for axes, each in zip(figure.subplots(side, side, squeeze=False).flat, histograms, strict=True):
         _histogram(axes, each)
     return figure
 
 
-def fish_figure(chapter: Chapter, fish: Agreement) -> Figure:
+def fish_figure(section: Section, fish: Agreement) -> Figure:
     """The paper's histogram, beside the correlations that the verdict rests on."""
-    figure, histogram = _sheet(chapter, PAGE, 2.5), fish_histogram(fish, chapter.pair.labels)
+    figure, histogram = _sheet(section, PAGE, 2.5), fish_histogram(fish, section.pair.labels)
     left, axes = figure.subplots(1, 2, width_ratios=(3, 2))
     _histogram(left, histogram)
     for k, (pin, row) in enumerate(zip(histogram.pins, fish.table.itertuples(), strict=True)):
@@ -275,20 +275,20 @@ def fish_figure(chapter: Chapter, fish: Agreement) -> Figure:
     return figure
 
 
-def overview_figure(chapters: Sequence[Chapter]) -> Figure:
+def overview_figure(sections: Sequence[Section]) -> Figure:
     """Every region of every chromosome."""
-    figure = _sheet(replace(chapters[0], name="Regions"), PAGE, 0.8 + 0.22 * len(chapters))
+    figure = _sheet(replace(sections[0], name="Regions"), PAGE, 0.8 + 0.22 * len(sections))
     axes = figure.subplots()
-    for k, chapter in enumerate(chapters):
-        pair = chapter.pair
+    for k, section in enumerate(sections):
+        pair = section.pair
         placed = [(pair.starts[run[0]], pair.ends[run[-1]]) for run in pair.runs()]
         axes.broken_barh(_bars(pair, placed), (k - 0.18, 0.36), **_GREY)
         # An edge keeps one bin in sight.
         solid: dict[str, Any] = _SHADE | {"alpha": 1, "lw": 0.3, "zorder": 2}
-        axes.broken_barh(_bars(pair, chapter.spans), (k - 0.3, 0.6), **solid)
-    axes.set_yticks(range(len(chapters)), [chapter.name for chapter in chapters])
-    unit = position_unit(chapters[0].pair)[0]
-    axes.set(xlabel=f"Position ({unit})", xlim=(0, None), ylim=(len(chapters) - 0.4, -0.6))
+        axes.broken_barh(_bars(pair, section.spans), (k - 0.3, 0.6), **solid)
+    axes.set_yticks(range(len(sections)), [section.name for section in sections])
+    unit = position_unit(sections[0].pair)[0]
+    axes.set(xlabel=f"Position ({unit})", xlim=(0, None), ylim=(len(sections) - 0.4, -0.6))
     axes.tick_params(left=False)
     axes.spines["left"].set_visible(False)
     return figure

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relocus.core.imaging.agreement import Agreement
-from relocus.core.regions.candidates import bar
-from relocus.core.regions.result import Searched
-from relocus.core.regions.shuffle import ranked_boxes
+from relocus.core.features.fish.agreement import Agreement
 from relocus.core.settings import Search
+from relocus.core.stats.region_test import bar
+from relocus.core.stats.shuffle import ranked_boxes
 from relocus.report.palette import NEUTRAL, REGION, SIDES
+from relocus.results.regions import Searched
 
 _BARS, _MOST_PINS, _LEVELS = 30, 24, 8
 _RANKS = ("Highest box", "Second box", "Third box", "Median box")

@@ -8,11 +8,11 @@ from platform import python_version
 
 import numpy as np
 
-from relocus.core.genome import format_size
-from relocus.core.reconstruction.pair import Origin, Pair
-from relocus.core.regions.candidates import Candidates
-from relocus.core.regions.result import Regions, pairs_of
+from relocus.core.base.genome import format_size
 from relocus.core.settings import Search
+from relocus.core.stats.region_test import Candidates
+from relocus.results.pair import Origin, Pair
+from relocus.results.regions import Regions, pairs_of
 
 _REFERENCES = {
     "Du et al. 2006": "Du P, Kibbe WA, Lin SM (2006). Improved peak detection in mass spectrum by "

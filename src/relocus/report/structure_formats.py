@@ -10,9 +10,9 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from relocus.core.imaging.probes import map_assembly
-from relocus.core.reconstruction.pair import Pair
+from relocus.core.features.fish.probes import map_assembly
 from relocus.report.browser_tracks import one_word
+from relocus.results.pair import Pair
 
 # Molecular viewers size beads, and join them or not, as they would a protein's alpha carbons.
 _STEP = 3.8  # ångströms

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from napari.components import ViewerModel
 
-from relocus.core.look import Camera
+from relocus.core.store.view_state import Camera
 from relocus.scene.layers import SCALE
 
 _CLOSEST = 1.6 * SCALE  # the least that is kept in view, so that a locus is seen in its setting

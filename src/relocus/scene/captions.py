@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from relocus.core.base.genome import format_longest, format_span
 from relocus.core.features.sites import genes_at
-from relocus.core.genome import format_longest, format_span
-from relocus.core.look import RELOCALIZATION
-from relocus.core.reconstruction.pair import Pair
+from relocus.core.store.view_state import RELOCALIZATION
+from relocus.results.pair import Pair
 from relocus.scene.colouring import CONDITION, POSITION
 from relocus.scene.view import View
 

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 from napari.utils import Colormap
 
-from relocus.core.features.locate import position_unit
-from relocus.core.look import RELOCALIZATION
-from relocus.core.reconstruction.pair import Pair
-from relocus.core.regions.result import Searched
+from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report import palette
+from relocus.results.pair import Pair
+from relocus.results.regions import Searched
+from relocus.scene.locate import position_unit
 
 SIGNIFICANCE, STABILITY, POSITION, CONDITION = "significance", "stability", "position", "condition"
 _LEAST_TOP = 0.3  # radii at the colour bar's top; a lower one would paint noise red

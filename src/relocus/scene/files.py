@@ -5,15 +5,15 @@ from typing import Any
 
 import napari
 
-from relocus.core.errors import InputError
-from relocus.core.io.archive import load
-from relocus.core.io.kinds import TEXT_SUFFIXES, check_input, kind_of, suffixes
-from relocus.core.io.paths import existing
-from relocus.core.sample import sample_folder, sample_maps
+from relocus.core.base.errors import InputError
+from relocus.core.base.paths import existing
+from relocus.core.read.kinds import TEXT_SUFFIXES, check_input, kind_of, suffixes
+from relocus.core.store.archive import load
+from relocus.scene.actions import RECONSTRUCT, open_next_step, open_panel, open_workspace
+from relocus.scene.layer_sync import METADATA_KEY
 from relocus.scene.layers import LayerData
-from relocus.scene.picture import METADATA_KEY
-from relocus.scene.verbs import RECONSTRUCT, open_next_step, open_panel, open_workspace
 from relocus.scene.view import View
+from relocus.simulate.sample import sample_folder, sample_maps
 
 _NO_LAYERS: list[Any] = [(None,)]  # napari's way of saying "read, but no layers"
 _CHECKED_BYTES = 5_000_000

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from napari.layers import Layer, Points, Surface, Vectors
 
-from relocus.core.genome import format_span
-from relocus.core.imaging.fish import laid_over
-from relocus.core.imaging.probes import coarsening
-from relocus.core.reconstruction.pair import Pair
+from relocus.api.fish import laid_over
+from relocus.core.base.genome import format_span
+from relocus.core.features.fish.probes import coarsening
 from relocus.report import palette
+from relocus.results.pair import Pair
 from relocus.scene.colouring import Colouring, colormap
 from relocus.scene.tube import tube_mesh
 

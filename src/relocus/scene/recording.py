@@ -13,9 +13,9 @@ import numpy as np
 from napari.settings import get_settings
 from scipy.spatial.transform import Rotation
 
-from relocus.core.errors import InputError
-from relocus.core.io.atomic import replacing
-from relocus.core.io.paths import PathLike
+from relocus.core.base.errors import InputError
+from relocus.core.base.paths import PathLike
+from relocus.core.store.atomic import replacing
 from relocus.scene import camera
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def filming(view: "View", path: Path, kind: Movie, seconds: float, width: int) -
     """Write an MP4, giving the share done after each frame. Closing it early writes nothing."""
     if kind not in get_args(Movie) or seconds <= 0:
         raise InputError(f"A movie is a {' or a '.join(get_args(Movie))}, of over 0 seconds.")
-    viewer, count = view.picture.viewer, max(2, round(seconds * _FRAME_RATE))
+    viewer, count = view.layer_sync.viewer, max(2, round(seconds * _FRAME_RATE))
     rows, columns = np.array(snapshot(viewer, width).shape[:2]) // 2 * 2  # H.264 needs even sides
     poses = (_turntable if kind == "turntable" else _morph)(view, np.arange(count) / count)
     with replacing(path) as temporary, closing(poses):
@@ -100,7 +100,7 @@ def filming(view: "View", path: Path, kind: Movie, seconds: float, width: int) -
 
 
 def _turntable(view: "View", shares: np.ndarray) -> Generator[float]:
-    viewer = view.picture.viewer
+    viewer = view.layer_sync.viewer
     start = camera.camera_of(viewer)
     ahead, up = viewer.scene.camera.view_direction, viewer.scene.camera.up_direction
     try:

@@ -9,19 +9,19 @@ import numpy as np
 from napari.layers import Layer
 from psygnal import Signal
 
-from relocus.core.errors import InputError
-from relocus.core.features.locate import locate
+from relocus.api.fish import FishFit
+from relocus.core.base.errors import InputError
+from relocus.core.base.paths import PathLike
 from relocus.core.features.sites import list_sites
-from relocus.core.imaging.fish import FishFit
-from relocus.core.io.archive import Result, save
-from relocus.core.io.paths import PathLike
-from relocus.core.look import RELOCALIZATION, Camera, Look, Selection
-from relocus.core.reconstruction.pair import Pair
-from relocus.core.regions.result import Regions, Searched, memberships, pairs_of, with_pairs
+from relocus.core.store.archive import Result, save
+from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, ViewState
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions, Searched, memberships, pairs_of, with_pairs
 from relocus.scene import camera, recording
 from relocus.scene.colouring import colouring, colourings
+from relocus.scene.layer_sync import ROLES, LayerSync
 from relocus.scene.layers import SCALE, LayerData
-from relocus.scene.picture import ROLES, Picture
+from relocus.scene.locate import locate
 
 # Runs a step of drawing until it says that there is no more, now or later.
 Pace = Callable[[Callable[[], bool]], object]
@@ -73,13 +73,13 @@ class View:
     def __init__(self, result: Result) -> None:
         if not isinstance(result, Result):
             raise InputError("show takes a result of Relocus, such as that of reconstruct or load.")
-        self.picture, self.put_away = Picture(self), False
+        self.layer_sync, self.put_away = LayerSync(self), False
         self.pace: Pace = at_once
         self.summon: Callable[[], object] = self.present  # from behind another result
         held = memberships(result.result if isinstance(result, FishFit) else result)
         # The chromosome that was on screen, or else that of the strongest region.
         index = max(range(len(held)), key=lambda k: (bool(held[k][0].look), 1 in held[k][1]))
-        saved = held[index][0].look or Look()
+        saved = held[index][0].look or ViewState()
         self._look, self._camera = replace(saved, camera=None), saved.camera
         self._reframe = self._turn = True
         self._take(result, index)
@@ -135,31 +135,31 @@ class View:
         return colourings(self.pair, self.searched)
 
     @property
-    def look(self) -> Look:
+    def look(self) -> ViewState:
         return self._look
 
     def layers(self, kind: str = "") -> list[Layer]:
         """Such as "beads", or "beads a" for one side. The kinds are in ``docs/napari.md``."""
-        return [layer for layer, role in self.picture.tagged() if str(role).startswith(kind)]
+        return [layer for layer, role in self.layer_sync.tagged() if str(role).startswith(kind)]
 
     def layer_data(self) -> list[LayerData]:
-        return [drawn for role in ROLES if (drawn := self.picture.drawing(role))]
+        return [drawn for role in ROLES if (drawn := self.layer_sync.drawing(role))]
 
     def present(self) -> None:
         """Make this the view on screen: in 3D, and as it was left, or else framed."""
         self.put_away, self._reframe = False, True
-        self.picture.viewer.dims.ndisplay = 3
-        self.picture.reveal()
+        self.layer_sync.viewer.dims.ndisplay = 3
+        self.layer_sync.reveal()
         self._draw()
 
     def hide(self) -> None:
         if not self.put_away:
-            self._look = self.picture.noticed(self._look)
+            self._look = self.layer_sync.noticed(self._look)
             self.put_away, self._camera = (
                 True,
-                self._camera or camera.camera_of(self.picture.viewer),
+                self._camera or camera.camera_of(self.layer_sync.viewer),
             )
-            self.picture.reveal()
+            self.layer_sync.reveal()
 
     def display(self, result: Result, index: int = 0) -> None:
         """Show another result, or another of its chromosomes, in the same layers."""
@@ -172,14 +172,14 @@ class View:
         self._take(result, index)
         if self.pair.coordinates is not pair.coordinates:
             self._reframe, self._turn, self._camera = True, True, None
-        self.picture.mark()
-        self.picture.reveal(before)
+        self.layer_sync.mark()
+        self.layer_sync.reveal(before)
         self._draw()
 
     def change(self, **attributes: Any) -> None:
         """Set several attributes at once. One that cannot go with them is turned off."""
         self._check(attributes)
-        before, picture = self._ready(), self.picture
+        before, layer_sync = self._ready(), self.layer_sync
         excluded: dict[str, Any] = {}
         for name, value in attributes.items():
             excluded |= _EXCLUDES[name] if _is_on(value) else {}
@@ -188,27 +188,27 @@ class View:
         look = self._look = replace(before, **excluded | attributes)
         if look.colour != before.colour:
             self.colouring = colouring(self.pair, self.searched, look.colour)
-            picture.recolour()
+            layer_sync.recolour()
         if look.tube and (not before.tube or look.colour != before.colour):
-            picture.mark("tube")
+            layer_sync.mark("tube")
         if look.trace != before.trace or (look.trace and look.side_by_side != before.side_by_side):
-            picture.mark("trace", "probes")
+            layer_sync.mark("trace", "probes")
         if look.side_by_side != before.side_by_side:
             self._reframe = True
-            sides = [role.side for _, role in picture.tagged()]
+            sides = [role.side for _, role in layer_sync.tagged()]
             if look.side_by_side and sides.count(0) < sides.count(1):
-                picture.mark()  # napari's grid needs as many layers on the left
+                layer_sync.mark()  # napari's grid needs as many layers on the left
         if look.selection is not before.selection or look.tube != before.tube:
-            picture.emphasize()
+            layer_sync.emphasize()
         if look.morph != before.morph:
-            picture.morph()
-        self._draw(slow=picture.reveal(before) or look.side_by_side != before.side_by_side)
+            layer_sync.morph()
+        self._draw(slow=layer_sync.reveal(before) or look.side_by_side != before.side_by_side)
 
-    def _ready(self) -> Look:
+    def _ready(self) -> ViewState:
         """Be the view on screen, and take in what the user did to its layers."""
         if self.put_away:
             self.summon()
-        self._look = self.picture.noticed(self._look)
+        self._look = self.layer_sync.noticed(self._look)
         return self._look
 
     def _check(self, attributes: dict[str, Any]) -> None:
@@ -229,25 +229,27 @@ class View:
     def _draw(self, *, slow: bool = False) -> None:
         """It is ``slow`` when napari must rebuild its scene, as it does for each layer shown."""
         self.changed.emit()
-        if slow or self.picture.stale:
+        if slow or self.layer_sync.stale:
             self.pace(self._step)
         else:
             self._step()
 
     def _step(self) -> bool:
         """Draw a little, and say whether there is more."""
-        viewer = self.picture.viewer
-        if drew := bool(self.picture.stale):
-            self.picture.step()
+        viewer = self.layer_sync.viewer
+        if drew := bool(self.layer_sync.stale):
+            self.layer_sync.step()
         if self.put_away:
             return drew
-        if self._reframe and self.picture.tagged():  # napari resets the camera for its first layer
+        if (
+            self._reframe and self.layer_sync.tagged()
+        ):  # napari resets the camera for its first layer
             if self._turn:
                 camera.face_front(viewer)
             camera.place(viewer, self._camera or self.framing())
             self._reframe, self._turn, self._camera = False, False, None
         if not drew:
-            self.picture.arrange()
+            self.layer_sync.arrange()
         return drew
 
     def select(self, what: str | Selection | None, index: int | None = None) -> None:
@@ -294,7 +296,7 @@ class View:
     def framing(self, selection: Selection | None = None) -> Camera:
         loci = selection.loci if selection else slice(None)
         points = self.pair.coordinates[:, loci] * SCALE
-        return camera.framing(self.picture.viewer, points, 1 + self.side_by_side)
+        return camera.framing(self.layer_sync.viewer, points, 1 + self.side_by_side)
 
     def fly(self) -> None:
         """Frame the selection, or everything if there is none."""
@@ -305,12 +307,12 @@ class View:
         if self._reframe:
             self._camera = target  # the layers are still coming
         else:
-            camera.place(self.picture.viewer, target)
+            camera.place(self.layer_sync.viewer, target)
 
     def as_seen(self) -> Pair | Regions:
         """The result with its present look, which `relocus.show` restores."""
-        seen = self._camera or camera.camera_of(self.picture.viewer)
-        looks = {self.index: replace(self.picture.noticed(self._look), camera=seen)}
+        seen = self._camera or camera.camera_of(self.layer_sync.viewer)
+        looks = {self.index: replace(self.layer_sync.noticed(self._look), camera=seen)}
         pairs = [replace(pair, look=looks.get(k)) for k, pair in enumerate(self.pairs)]
         return with_pairs(self.result, pairs)
 
@@ -322,7 +324,7 @@ class View:
         """The canvas as a PNG, ``width`` pixels wide."""
         path = recording.checked(path, ".png")
         self._ready()
-        return recording.write_png(recording.snapshot(self.picture.viewer, width), path)
+        return recording.write_png(recording.snapshot(self.layer_sync.viewer, width), path)
 
     def save_movie(
         self,

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 import relocus
-from relocus.core.running.progress import Progress, portion
+from relocus.core.base.progress import Progress, portion
 
 
 class Name(str):

@@ -12,14 +12,14 @@ from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QPushButton
 
 import relocus
-from relocus.core.cohort.testing.settings import Preparation
-from relocus.core.errors import InputError
-from relocus.core.features.locate import locate
-from relocus.core.genome import format_span
-from relocus.core.look import Selection
-from relocus.core.sample import sample_cohort
-from relocus.scene.verbs import COHORT
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import format_span
+from relocus.core.settings import Preparation
+from relocus.core.store.view_state import Selection
+from relocus.scene.actions import COHORT
+from relocus.scene.locate import locate
 from relocus.scene.view import View
+from relocus.simulate.sample import sample_cohort
 from relocus.widgets.call import Call, Name, Script
 from relocus.widgets.cohort_tasks import TASKS, Comparing, Differing, Mapping, listed
 from relocus.widgets.dock import Note
@@ -151,7 +151,7 @@ class CohortPanel(Panel):
 
     def _linking(self) -> Script:
         links = {"links": Name("found.links")}
-        if self.stage.current:
+        if self.session.current:
             return Script([self.adding("annotate", links)], {"found": self.found})
         if self.found.contrast:  # the structures are of the groups that were tested
             tasks: dict[str, Any] = self.tasks
@@ -203,7 +203,7 @@ class CohortPanel(Panel):
         self.link.setHidden(not hits)
 
     def _select(self, hit: Any) -> None:
-        if hit is None or (view := self.stage.current) is None:
+        if hit is None or (view := self.session.current) is None:
             return
         spans = format_span(hit.start1, hit.end1), format_span(hit.start2, hit.end2)
         try:

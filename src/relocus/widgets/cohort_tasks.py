@@ -4,10 +4,15 @@ from typing import Any
 
 from magicgui.widgets import ComboBox, LineEdit
 
-from relocus.core.cohort.settings import GROUP_SEARCH, Correction
-from relocus.core.cohort.testing.settings import DECIDED_BY_A_TEST, DiffTesting, QtlTesting
-from relocus.core.errors import InputError
-from relocus.core.settings import Search
+from relocus.core.base.errors import InputError
+from relocus.core.settings import (
+    DECIDED_BY_A_TEST,
+    GROUP_SEARCH,
+    Correction,
+    DiffTesting,
+    QtlTesting,
+    Search,
+)
 from relocus.widgets.call import Call, Name
 from relocus.widgets.forms import FileField, SettingsFields, text_field
 

@@ -9,14 +9,14 @@ import pyqtgraph as pg
 from qtpy.QtCore import QPointF, QRectF, QSize
 from qtpy.QtWidgets import QVBoxLayout, QWidget
 
-from relocus.core.contacts.contacts import Contacts
-from relocus.core.contacts.pyramid import Pyramid, build_pyramid
-from relocus.core.features.locate import stretch
-from relocus.core.look import Selection
-from relocus.core.running.progress import Progress
+from relocus.core.base.progress import Progress
+from relocus.core.model.contacts import Contacts
+from relocus.core.store.view_state import Selection
 from relocus.report import palette
 from relocus.scene.captions import short_labels
 from relocus.scene.colouring import usual_range
+from relocus.scene.locate import stretch
+from relocus.scene.pyramid import Pyramid, build_pyramid
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, Note
 from relocus.widgets.job import Job
@@ -220,7 +220,7 @@ class ContactsDock(Dock):
 def _balance(contacts: Contacts, view: View, progress: Progress) -> Pyramid:
     """Drawing goes first: it is all Python, and takes thrice as long beside this."""
     latest = monotonic() + _LONGEST_WAIT  # a window that is hidden meanwhile stops drawing
-    while view.picture.stale and monotonic() < latest:
+    while view.layer_sync.stale and monotonic() < latest:
         progress(0, "")
         sleep(0.05)
     return build_pyramid(contacts, progress)

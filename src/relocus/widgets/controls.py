@@ -17,11 +17,11 @@ from qtpy.QtWidgets import (
 )
 from superqt.utils import signals_blocked
 
-from relocus.core.errors import InputError
-from relocus.core.features.locate import gene_names, position_unit
-from relocus.core.reconstruction.pair import Pair
+from relocus.core.base.errors import InputError
+from relocus.results.pair import Pair
 from relocus.scene import camera
-from relocus.scene.picture import tag_of
+from relocus.scene.layer_sync import tag_of
+from relocus.scene.locate import gene_names, position_unit
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, row
 
@@ -76,7 +76,7 @@ class Navigator(QWidget):
             "Show all", "Esc", "Select nothing", lambda v: v.change(selection=None, trace=None)
         )
         self.setLayout(row(self.search, self.previous, self.next, self.fly, self.whole))
-        dock.stage.viewer.layers.selection.events.active.connect(self._lend_keys)
+        dock.session.viewer.layers.selection.events.active.connect(self._lend_keys)
 
     def _key(self, key: str, action: Callable[[], Any]) -> QShortcut:
         shortcut = QShortcut(QKeySequence(key), self)
@@ -92,7 +92,7 @@ class Navigator(QWidget):
 
     def _lend_keys(self, event: Any = None) -> None:
         """napari has its own uses for these keys on other layers."""
-        active = self._dock.stage.viewer.layers.selection.active
+        active = self._dock.session.viewer.layers.selection.active
         for key in self._keys:
             key.setEnabled(active is None or tag_of(active) is not None)
 
@@ -117,7 +117,7 @@ class Navigator(QWidget):
 
     def go(self, act: Callable[[View], Any]) -> None:
         """Do something to the selection, then fly there."""
-        stage = self._dock.stage
+        session = self._dock.session
         try:
             with self._dock.paced():
                 act(view := self._dock.view)
@@ -127,15 +127,15 @@ class Navigator(QWidget):
             return
         self._leaving.start(0)  # the completer has yet to put its text in
         self.flight.stop()
-        if view.picture.stale:
+        if view.layer_sync.stale:
             view.fly()
         else:
-            self._route = view.pair, camera.camera_of(stage.viewer), view.framing(view.selection)
+            self._route = view.pair, camera.camera_of(session.viewer), view.framing(view.selection)
             self.flight.start()
-        stage.flown.emit()
+        session.flown.emit()
 
     def _advance(self, share: float) -> None:
-        view = self._dock.stage.current
+        view = self._dock.session.current
         if self._route and view and view.pair is self._route[0]:
             view.aim(camera.between(self._route[1], self._route[2], share))
 
@@ -158,7 +158,7 @@ def _example(pair: Pair) -> str:
     return f"{pair.chrom}:{start}-{start + 1}Mb" if unit == "Mb" else f"{start}-{start + 10}"
 
 
-class LookControls(QWidget):
+class ViewControls(QWidget):
     def __init__(self, dock: Dock) -> None:
         super().__init__()
         self.colour, self.morphing = QComboBox(), QCheckBox("Morph")

@@ -9,8 +9,8 @@ from qtpy.QtCore import QEvent, Qt, QTimer
 from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import QFrame, QHBoxLayout, QLabel, QMainWindow, QScrollArea, QWidget
 
-from relocus.core.errors import InputError
-from relocus.scene.stage import stage_of
+from relocus.core.base.errors import InputError
+from relocus.scene.session import session_of
 from relocus.scene.view import View, at_once
 from relocus.widgets.job import Job
 
@@ -42,14 +42,14 @@ class Dock(QScrollArea):
 
     def __init__(self, viewer: "napari.viewer.Viewer") -> None:
         super().__init__()
-        self.stage = stage_of(viewer)
+        self.session = session_of(viewer)
         self._filled: tuple | None = None
 
     def hold(self, sheet: QWidget) -> None:
         self.setWidget(sheet)
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.stage.changed.connect(self._follow)
+        self.session.changed.connect(self._follow)
         self._follow()
 
     def fill(self, view: View | None) -> None:
@@ -63,7 +63,7 @@ class Dock(QScrollArea):
             self._catch_up()
 
     def _catch_up(self) -> None:
-        view = self.stage.current
+        view = self.session.current
         shown = (view.result, view.pair) if view else ()
         if shown != self._filled:
             self._filled = shown
@@ -81,21 +81,21 @@ class Dock(QScrollArea):
         super().changeEvent(event)
 
     def closed(self) -> None:
-        self.stage.changed.disconnect(self._follow)
+        self.session.changed.disconnect(self._follow)
         for job in self.findChildren(Job):
             job.cancel()
 
     @property
     def view(self) -> View:
-        if self.stage.current is None:
+        if self.session.current is None:
             raise InputError("There are no structures yet. Run Reconstruct, or open a result.")
-        return self.stage.current
+        return self.session.current
 
     def paced(self) -> Any:
         """A context in which layers are drawn one at a time, with the window awake between."""
         window = self.window()
         is_open = isinstance(window, QMainWindow) and window.isVisible()
-        return self.stage.paced(partial(_Turns, window) if is_open else at_once)
+        return self.session.paced(partial(_Turns, window) if is_open else at_once)
 
     def set(self, name: str, value: Any) -> None:
         """Set an attribute of the view."""

@@ -10,10 +10,10 @@ from qtpy.QtCore import QEvent, QObject, QTimer
 from qtpy.QtWidgets import QFileDialog, QGridLayout, QPushButton, QWidget
 
 import relocus
-from relocus.core.errors import InputError
+from relocus.core.base.errors import InputError
 from relocus.report.parts import DEFAULT_PARTS, PARTS
 from relocus.scene import recording
-from relocus.scene.verbs import EXPORT
+from relocus.scene.actions import EXPORT
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.dock import Note
@@ -101,7 +101,7 @@ class ExportPanel(Panel):
         self.writing.start(lambda progress: relocus.save(seen, path))
 
     def save_picture(self, path: Path) -> None:
-        image = recording.snapshot(self.stage.viewer, self.picture_width.value)
+        image = recording.snapshot(self.session.viewer, self.picture_width.value)
         self.message.say(f"Saving {path.name}…")
         self.writing.start(lambda progress: recording.write_png(image, path))
 

@@ -20,14 +20,14 @@ class Figures(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.choice, self.picture, self.job = QComboBox(), QLabel(), Job(self)
+        self.choice, self.layer_sync, self.job = QComboBox(), QLabel(), Job(self)
         self.problem = Note()
         self._makers: Mapping[str, Callable[[], Any]] = {}
-        self.picture.setMinimumWidth(1)
-        self.picture.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.layer_sync.setMinimumWidth(1)
+        self.layer_sync.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        for widget in self.choice, self.picture, self.problem:
+        for widget in self.choice, self.layer_sync, self.problem:
             layout.addWidget(widget)
         self.choice.textActivated.connect(self._draw)
         self.job.succeeded.connect(self._show)
@@ -38,7 +38,7 @@ class Figures(QWidget):
         """Each maker gives a figure, or None if the data allow none."""
         self._makers, self._width = makers, width
         self.job.cancel()
-        self.picture.clear()
+        self.layer_sync.clear()
         self.choice.clear()
         self.choice.addItems(list(makers))
         self.setHidden(not makers)
@@ -53,7 +53,7 @@ class Figures(QWidget):
         picture = QPixmap()
         picture.loadFromData(png)
         picture.setDevicePixelRatio(_SHARPER)
-        self.picture.setPixmap(picture)
+        self.layer_sync.setPixmap(picture)
         self.problem.say("" if png else "This cohort has too little for that figure.")
 
 

@@ -6,12 +6,12 @@ import napari
 import numpy as np
 from qtpy.QtWidgets import QComboBox
 
-from relocus.core.genome import format_span, stretches
-from relocus.core.regions.find import inherited
-from relocus.core.regions.result import Regions, interval_spans
-from relocus.core.regions.shuffle import ranked_boxes
+from relocus.api.find_regions import inherited
+from relocus.core.base.genome import format_span, stretches
 from relocus.core.settings import SEED, Search
-from relocus.scene.verbs import FIND_REGIONS
+from relocus.core.stats.shuffle import ranked_boxes
+from relocus.results.regions import Regions, interval_spans
+from relocus.scene.actions import FIND_REGIONS
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.dock import Note

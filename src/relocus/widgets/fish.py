@@ -7,10 +7,10 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QComboBox, QHBoxLayout, QSlider, QWidget
 from superqt.utils import signals_blocked
 
-from relocus.core.errors import InputError
-from relocus.core.imaging.agreement import HEADER
+from relocus.core.base.errors import InputError
+from relocus.core.features.fish.agreement import HEADER
 from relocus.core.settings import Imaging
-from relocus.scene.verbs import FISH
+from relocus.scene.actions import FISH
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.dock import Note

@@ -9,8 +9,8 @@ from typing import Any
 from qtpy.QtCore import QCoreApplication, QObject, Signal
 from superqt.utils import FunctionWorker
 
-from relocus.core.errors import InputError
-from relocus.core.running.progress import Progress
+from relocus.core.base.errors import InputError
+from relocus.core.base.progress import Progress
 
 _REPORT_SECONDS = 0.05
 

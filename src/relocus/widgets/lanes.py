@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from qtpy.QtCore import QPointF, QRectF, Qt, Signal
 from qtpy.QtGui import QColor, QPainter
 
-from relocus.core.reconstruction.pair import Pair
+from relocus.results.pair import Pair
 from relocus.widgets.plots import small_font
 
 MB = 1e6

@@ -6,13 +6,13 @@ from typing import Any
 
 import napari
 
-from relocus.core.errors import InputError
+from relocus.core.base.errors import InputError
+from relocus.core.base.progress import Progress
 from relocus.core.features.sites import mark_table, site_table
-from relocus.core.io.tracks import source_name
-from relocus.core.reconstruction.pair import Pair
-from relocus.core.regions.result import Regions, memberships
-from relocus.core.running.progress import Progress
-from relocus.scene.verbs import MARKS
+from relocus.core.read.tracks import source_name
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions, memberships
+from relocus.scene.actions import MARKS
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.dock import Note
@@ -83,7 +83,7 @@ class MarksPanel(Panel):
             self.tabling.start(partial(_tables, view.result))
 
     def _show_tables(self, tables: tuple[list, list]) -> None:
-        (sites, tests), view = tables, self.stage.current
+        (sites, tests), view = tables, self.session.current
         named, has_genes = bool(view and view.pairs[1:]), bool(view and view.pair.genes is not None)
         self._genes = {(site.kind, site.number): site.genes for site in sites}
         counts = (len(site.genes.split(",")) if site.genes else "0" * has_genes for site in sites)

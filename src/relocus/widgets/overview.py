@@ -4,8 +4,8 @@ import numpy as np
 import pyqtgraph as pg
 from qtpy.QtCore import Signal
 
-from relocus.core.regions.result import Regions
 from relocus.report import palette
+from relocus.results.regions import Regions
 from relocus.scene.view import View
 from relocus.widgets.lanes import MB, Bands, PointingBox, spans_of
 from relocus.widgets.plots import Plots

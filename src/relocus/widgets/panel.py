@@ -9,10 +9,10 @@ from qtpy.QtGui import QFontDatabase, QShowEvent
 from qtpy.QtWidgets import QPlainTextEdit, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
 import relocus
-from relocus.core.errors import InputError
-from relocus.core.sample import LABELS, sample_file
-from relocus.scene.verbs import WORKSPACE, open_workspace, opened
+from relocus.core.base.errors import InputError
+from relocus.scene.actions import WORKSPACE, open_workspace, opened
 from relocus.scene.view import View
+from relocus.simulate.sample import LABELS, sample_file
 from relocus.widgets.call import Call, Script
 from relocus.widgets.dock import Dock, Note, row
 from relocus.widgets.forms import FileField, form
@@ -40,7 +40,7 @@ class Panel(Dock):
         self.code.setFixedHeight(72)
         self.run_button.clicked.connect(self.run)
         self.cancel_button.clicked.connect(self.job.cancel)
-        self.explore.clicked.connect(lambda: open_workspace(self.stage.viewer))
+        self.explore.clicked.connect(lambda: open_workspace(self.session.viewer))
         self.job.progressed.connect(self._on_progress)
         self.job.succeeded.connect(self._on_success)
         self.job.failed.connect(lambda problem: self._rest(problem, error=True))
@@ -76,7 +76,7 @@ class Panel(Dock):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.stage.opened.emit(self._title)
+        self.session.opened.emit(self._title)
 
     def sizeHint(self) -> QSize:
         return QSize(400, 800)
@@ -114,7 +114,7 @@ class Panel(Dock):
             self.code.hide()
 
     def refresh(self, view: View | None) -> None:
-        self.explore.setHidden(view is None or opened(self.stage.viewer, WORKSPACE) is not None)
+        self.explore.setHidden(view is None or opened(self.session.viewer, WORKSPACE) is not None)
 
     def run(self) -> None:
         self.start(self.script)
@@ -124,7 +124,7 @@ class Panel(Dock):
             return
         try:
             script = write()
-            if script.changes_a_result and self.stage.is_working():  # it would undo the other
+            if script.changes_a_result and self.session.is_working():  # it would undo the other
                 raise InputError("Another step is working on a result. Wait for it, or cancel it.")
         except InputError as error:
             self.message.say(str(error), error=True)
@@ -132,7 +132,7 @@ class Panel(Dock):
         self.job.start(script)
         if script.changes_a_result:
             job = self.job
-            self.stage.is_working = lambda: job.running
+            self.session.is_working = lambda: job.running
         self._script = script
         self._set_running(True)
         self._on_progress(0, "Starting")
@@ -157,9 +157,9 @@ class Panel(Dock):
         self._rest("")
         if self._script.shown:
             with self.paced():
-                relocus.show(made[self._script.shown], self.stage.viewer)
+                relocus.show(made[self._script.shown], self.session.viewer)
         self._catch_up()  # or, if it is out of sight, being shown would clear what is said here
-        self.stage.publish(relocus=relocus, **made)
+        self.session.publish(relocus=relocus, **made)
         self.code.setPlainText(str(self._script))
         self.code.show()
         self.message.say(self.took(made))

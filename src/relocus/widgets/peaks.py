@@ -3,9 +3,9 @@
 import napari
 
 from relocus.core.features.sites import site_table
-from relocus.core.regions.result import memberships
 from relocus.core.settings import Wavelet
-from relocus.scene.verbs import PEAKS
+from relocus.results.regions import memberships
+from relocus.scene.actions import PEAKS
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.dock import Note

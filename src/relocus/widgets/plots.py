@@ -8,11 +8,11 @@ import pyqtgraph as pg
 from qtpy.QtCore import QSize
 from qtpy.QtGui import QFont
 
-from relocus.core.contacts.checks import Checks
-from relocus.core.imaging.agreement import Agreement
-from relocus.core.regions.result import Searched
+from relocus.core.features.fish.agreement import Agreement
+from relocus.core.normalize.checks import Checks
 from relocus.report.histograms import fish_histogram
 from relocus.report.palette import SIDES
+from relocus.results.regions import Searched
 
 INK, _BARS, MARK = "#848e9b", "#6f87a6", "#e0342c"  # these read on dark and light themes
 AXIS_WIDTH, _TITLE_HEIGHT = 30, 20

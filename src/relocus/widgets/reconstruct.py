@@ -10,18 +10,18 @@ from qtpy.QtCore import QStandardPaths, QTimer
 from qtpy.QtWidgets import QPushButton
 from superqt.utils import signals_blocked
 
-from relocus.core.contacts.checks import Checks
-from relocus.core.contacts.maps import Maps
-from relocus.core.errors import InputError
-from relocus.core.genome import format_size, listed
-from relocus.core.io.kinds import MAP_SUFFIXES, STRUCTURE_SUFFIXES, TEXT_SUFFIXES, kind_of
-from relocus.core.io.paths import PathLike
-from relocus.core.io.results import PARTS
-from relocus.core.io.structure_files import BEADS, Structures
-from relocus.core.reconstruction.pair import Pair
-from relocus.core.regions.result import Regions
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import format_size, listed
+from relocus.core.base.paths import PathLike
+from relocus.core.normalize.checks import Checks
+from relocus.core.read.kinds import MAP_SUFFIXES, STRUCTURE_SUFFIXES, TEXT_SUFFIXES, kind_of
+from relocus.core.read.map_sets import Maps
+from relocus.core.read.structure_files import BEADS, Structures
 from relocus.core.settings import Reconstruction
-from relocus.scene.verbs import FIND_REGIONS, RECONSTRUCT, open_panel
+from relocus.core.store.folders import PARTS
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions
+from relocus.scene.actions import FIND_REGIONS, RECONSTRUCT, open_panel
 from relocus.widgets.call import Call
 from relocus.widgets.dock import Note
 from relocus.widgets.forms import FileField, SettingsFields, editable_choice, form
@@ -163,7 +163,7 @@ class ReconstructPanel(Panel):
         super().run()
 
     def _go_on(self) -> None:
-        panel = open_panel(self.stage.viewer, FIND_REGIONS)
+        panel = open_panel(self.session.viewer, FIND_REGIONS)
         if not self.view.regions:
             panel.run()
 

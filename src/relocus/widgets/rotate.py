@@ -5,7 +5,7 @@ from typing import Any
 import napari
 
 from relocus.core.settings import Reconstruction
-from relocus.scene.verbs import ROTATE
+from relocus.scene.actions import ROTATE
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.dock import Note

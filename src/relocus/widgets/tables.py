@@ -9,8 +9,8 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 from superqt.utils import signals_blocked
 
-from relocus.core.genome import format_longest
-from relocus.core.regions.result import interval_spans
+from relocus.core.base.genome import format_longest
+from relocus.results.regions import interval_spans
 
 SITE_HEADERS = {
     "Site": "A 3D region, or a wavelet peak along the genome.",

@@ -3,9 +3,9 @@
 import numpy as np
 import pyqtgraph as pg
 
-from relocus.core.features.locate import position_unit
-from relocus.core.reconstruction.pair import Pair
 from relocus.report import palette
+from relocus.results.pair import Pair
+from relocus.scene.locate import position_unit
 from relocus.widgets.lanes import MB, Bands, centres, spans_of
 from relocus.widgets.plots import AXIS_WIDTH, INK, Plots
 

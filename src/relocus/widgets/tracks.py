@@ -8,13 +8,13 @@ import pyqtgraph as pg
 from qtpy.QtCore import QSize
 from qtpy.QtWidgets import QVBoxLayout, QWidget
 
-from relocus.core.errors import InputError
-from relocus.core.features.locate import position_unit, stretch
+from relocus.core.base.errors import InputError
 from relocus.core.features.marks import Track
-from relocus.core.reconstruction.pair import Pair
 from relocus.report import palette
+from relocus.results.pair import Pair
 from relocus.scene.captions import short_labels
 from relocus.scene.colouring import usual_range
+from relocus.scene.locate import position_unit, stretch
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, Note
 from relocus.widgets.lanes import (
@@ -45,7 +45,7 @@ class TracksDock(Dock):
         self.genes: Genes | None = None
         self._starts: np.ndarray | None = None
         self.overview.chosen.connect(self._open)
-        self.stage.flown.connect(self._frame)
+        self.session.flown.connect(self._frame)
         holder = QWidget()
         layout = QVBoxLayout(holder)
         layout.setContentsMargins(0, 2, 4, 0)
@@ -59,7 +59,7 @@ class TracksDock(Dock):
         return QSize(700, 270)
 
     def closed(self) -> None:
-        self.stage.flown.disconnect(self._frame)
+        self.session.flown.disconnect(self._frame)
         super().closed()
 
     @property

@@ -17,25 +17,25 @@ from qtpy.QtWidgets import (
 )
 
 import relocus
-from relocus.core.io.archive import Result
-from relocus.core.sample import sample_folder
-from relocus.scene import captions, verbs
+from relocus.core.store.archive import Result
+from relocus.scene import actions, captions
 from relocus.scene.layers import warm_up
 from relocus.scene.view import View
-from relocus.widgets.controls import LookControls, Navigator
+from relocus.simulate.sample import sample_folder
+from relocus.widgets.controls import Navigator, ViewControls
 from relocus.widgets.dock import Dock, Note, row
 from relocus.widgets.job import Job
 
 _NEEDED = 1440, 900
 _STEPS = {
-    verbs.RECONSTRUCT: ("1  Maps", "Choose two Hi-C maps, and build their structures."),
-    verbs.FIND_REGIONS: ("2  Regions", "Find and test the regions that moved."),
-    verbs.MARKS: ("3  Genes", "Add genes, histone marks and other tracks."),
-    verbs.FISH: ("FISH", "Check the structures against imaging."),
-    verbs.PEAKS: ("Peaks", "Set wavelet peaks beside the 3D regions."),
-    verbs.ROTATE: ("Rotate", "Turn to other axes, and orient the compartments."),
-    verbs.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
-    verbs.EXPORT: ("Export", "Save the result, a report, figures, files and movies."),
+    actions.RECONSTRUCT: ("1  Maps", "Choose two Hi-C maps, and build their structures."),
+    actions.FIND_REGIONS: ("2  Regions", "Find and test the regions that moved."),
+    actions.MARKS: ("3  Genes", "Add genes, histone marks and other tracks."),
+    actions.FISH: ("FISH", "Check the structures against imaging."),
+    actions.PEAKS: ("Peaks", "Set wavelet peaks beside the 3D regions."),
+    actions.ROTATE: ("Rotate", "Turn to other axes, and orient the compartments."),
+    actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
+    actions.EXPORT: ("Export", "Save the result, a report, figures, files and movies."),
 }
 
 
@@ -48,7 +48,7 @@ class Workspace(Dock):
             button.setCheckable(True)
             button.setToolTip(about)
             button.clicked.connect(
-                lambda _=None, name=name: verbs.open_panel(self.stage.viewer, name)
+                lambda _=None, name=name: actions.open_panel(self.session.viewer, name)
             )
             self._group.addButton(button)
         self.open_button, self.sample_button = QPushButton("Open…"), QPushButton("Try the sample")
@@ -59,11 +59,11 @@ class Workspace(Dock):
         self.message, self.opening = Note(), Job(self)
         self.message.setWordWrap(False)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.navigator, self.look = Navigator(self), LookControls(self)
+        self.navigator, self.controls = Navigator(self), ViewControls(self)
         for signal in self.opening.failed, self.navigator.failed:
             signal.connect(lambda problem: self.message.say(problem, error=True))
         self.opening.succeeded.connect(self._show)
-        self.stage.opened.connect(self._mark_step)
+        self.session.opened.connect(self._mark_step)
         holder = QWidget()
         holder.setStyleSheet("QPushButton { padding: 3px 8px; }")
         layout = QVBoxLayout(holder)
@@ -72,7 +72,7 @@ class Workspace(Dock):
         top = row(self.message, self.sample_button, self.open_button, *self.steps.values())
         top.setStretch(0, 1)
         top.insertSpacing(3, 12)
-        lower = row(self.navigator, self.look)
+        lower = row(self.navigator, self.controls)
         lower.insertStretch(1)
         layout.addLayout(top)
         layout.addLayout(lower)
@@ -93,7 +93,7 @@ class Workspace(Dock):
         self._laid_out &= event.spontaneous()
 
     def closed(self) -> None:
-        self.stage.opened.disconnect(self._mark_step)
+        self.session.opened.disconnect(self._mark_step)
         super().closed()
 
     def lay_out(self, *, again: bool = False) -> None:
@@ -101,15 +101,16 @@ class Workspace(Dock):
         own_dock: Any = self.parent()
         if (self._laid_out and not again) or own_dock is None:
             return
-        self._laid_out, viewer, window = True, self.stage.viewer, own_dock.parent()
+        self._laid_out, viewer, window = True, self.session.viewer, own_dock.parent()
         if window.isVisible():
             _enlarge(window)
         window.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         checked = [name for name, button in self.steps.items() if button.isChecked()]
-        step = checked[0] if checked else verbs.STEPS[self.stage.current is not None]
+        step = checked[0] if checked else actions.STEPS[self.session.current is not None]
         panel, tracks, contacts = (
-            verbs.open_panel(viewer, name).parent() for name in (step, verbs.TRACKS, verbs.CONTACTS)
+            actions.open_panel(viewer, name).parent()
+            for name in (step, actions.TRACKS, actions.CONTACTS)
         )
         for name in "layer list", "layer controls":
             own = window.findChild(QDockWidget, name)
@@ -123,7 +124,7 @@ class Workspace(Dock):
             window.resizeDocks(list(docks), sizes, along)
         if window.isVisible():  # so that the canvas has its size when a result is framed
             window.layout().activate()
-        self.stage.changed.emit()
+        self.session.changed.emit()
         Job(self).start(lambda progress: warm_up())
 
     def _mark_step(self, name: str) -> None:
@@ -137,7 +138,7 @@ class Workspace(Dock):
     def open(self, path: str | Path) -> None:
         self.message.say(f"Opening {Path(path).name}…")
         self.opening.start(lambda progress: relocus.load(path))
-        verbs.open_panel(self.stage.viewer, verbs.FIND_REGIONS)  # it is made meanwhile
+        actions.open_panel(self.session.viewer, actions.FIND_REGIONS)  # it is made meanwhile
 
     def opens_soon(self, path: str | Path) -> bool:
         """Take over a dropped file, unless a script is waiting for it, or another is being read."""
@@ -148,21 +149,21 @@ class Workspace(Dock):
 
     def _show(self, result: Result) -> None:
         with self.paced():
-            relocus.show(result, self.stage.viewer)
-        verbs.open_next_step(self.stage.viewer, result)
+            relocus.show(result, self.session.viewer)
+        actions.open_next_step(self.session.viewer, result)
         name = {relocus.Regions: "regions", relocus.Pair: "pair", relocus.FishFit: "fit"}
-        self.stage.publish(relocus=relocus, **{name[type(result)]: result})
+        self.session.publish(relocus=relocus, **{name[type(result)]: result})
 
     def fill(self, view: View | None) -> None:
         self.sample_button.setHidden(view is not None)
         for name, button in self.steps.items():
-            button.setEnabled(view is not None or name in (verbs.RECONSTRUCT, verbs.COHORT))
+            button.setEnabled(view is not None or name in (actions.RECONSTRUCT, actions.COHORT))
         self.navigator.fill(view)
-        self.look.fill(view)
+        self.controls.fill(view)
 
     def refresh(self, view: View | None) -> None:
         self.navigator.refresh(view)
-        self.look.refresh(view)
+        self.controls.refresh(view)
         self.message.say(captions.selection(view) if view and view.selection else _advice(view))
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import relocus
-from relocus.core.cohort.simulate import Effects
+from relocus.simulate.cohort import Effects
 
 
 @pytest.fixture(scope="session")

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from relocus.core.cohort.testing.adjust import (
+from relocus.core.base.fdr import benjamini_hochberg
+from relocus.core.stats.cohort.adjust import (
     adjusted,
     distance_groups,
     ihw_weights,
 )
-from relocus.core.fdr import benjamini_hochberg
 
 
 @pytest.mark.parametrize("roughness", [np.inf, 2.5, "auto"])

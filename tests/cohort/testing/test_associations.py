@@ -8,10 +8,10 @@ from scipy.stats import ttest_rel
 
 from relocus import InputError
 from relocus.cohort import correct, diff, qtl, simulate_cohort
-from relocus.core.cohort.simulate import make_design
-from relocus.core.cohort.testing import scan, variants
-from relocus.core.cohort.testing.mixed import MixedModel
-from relocus.core.running import work
+from relocus.core.base import threads
+from relocus.core.stats.cohort import scan, variants
+from relocus.core.stats.cohort.mixed import MixedModel
+from relocus.simulate.cohort import make_design
 
 CELL = ["chrom1", "start1", "end1", "chrom2", "start2", "end2"]
 
@@ -60,7 +60,7 @@ def test_the_published_qtl_is_the_plain_model_on_bnbc_values(planted):
     dosages = found.genotypes.dosages.astype(float)
     means = dosages.mean(axis=1, keepdims=True)
     pcs = np.linalg.svd((dosages - means) / np.sqrt(means * (2 - means)))[2][:3].T
-    model = MixedModel(people, np.c_[pcs[people], planted.cohort.sheet.design(["condition"])])
+    model = MixedModel(people, np.c_[pcs[people], planted.cohort.sheet.model_matrix(["condition"])])
     part = correct(planted.cohort, preset="published", bands=3).parts[0]
     values = np.array([part.band(row.bin2 - row.bin1)[row.bin1] for row in tests.itertuples()])
     fits = model.fit(values, dosages[:, people], (np.arange(30), tests["variant"]))
@@ -126,7 +126,7 @@ def test_a_corrected_cohort_is_tested_without_its_combat(planted):
 
 def test_one_result_for_any_number_of_workers(planted, qtls, monkeypatch):
     with ThreadPoolExecutor(3) as pool:
-        monkeypatch.setattr(work, "thread_pool", lambda: pool)
+        monkeypatch.setattr(threads, "thread_pool", lambda: pool)
         assert qtl(planted.cohort, planted.variants).table().equals(qtls.table())
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from relocus.cohort import diff, qtl, read_cohort, simulate_cohort
-from relocus.core.cohort.depth import thinned
-from relocus.core.cohort.simulate import make_design
-from relocus.core.running.progress import silent
+from relocus.core.base.progress import silent
+from relocus.core.normalize.cohort.depth import thinned
+from relocus.simulate.cohort import make_design
 
 LOPSIDED = make_design(((5, 1), (1, 3), (1, 1)))
 

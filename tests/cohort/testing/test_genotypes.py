@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from relocus import InputError
-from relocus.core.cohort.testing.variants import usable
-from relocus.core.io.genotypes import read_genotypes
+from relocus.core.read.genotypes import read_genotypes
+from relocus.core.stats.cohort.variants import usable
 
 VCF = """##fileformat=VCFv4.2
 ##contig=<ID=1,length=5000>

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from scipy.optimize import minimize_scalar
 
-from relocus.core.cohort.testing.mixed import MixedModel
+from relocus.core.stats.cohort.mixed import MixedModel
 
 
 def dummies(labels):

@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from relocus.core.cohort.testing.mixed import MixedModel
-from relocus.core.cohort.testing.moderate import (
+from relocus.core.base.fdr import benjamini_hochberg
+from relocus.core.stats.cohort.mixed import MixedModel
+from relocus.core.stats.cohort.moderate import (
     limma_prior,
     sample_weights,
     trend_prior,
     variance_priors,
 )
-from relocus.core.fdr import benjamini_hochberg
 
 
 def moderated(values, individuals, group):

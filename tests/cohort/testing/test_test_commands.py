@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 from relocus.cli import main
 from relocus.cohort import diff, qtl, simulate_cohort, write_associations
-from relocus.core.cohort.simulate import Effects, make_design
 from relocus.report import cohort_tests
+from relocus.simulate.cohort import Effects, make_design
 
 
 @pytest.fixture(scope="module")

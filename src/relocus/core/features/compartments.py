@@ -6,14 +6,15 @@ from itertools import product
 
 import numpy as np
 
-from relocus.core.contacts.balance import (
+from relocus.core.base.correlation import correlation, ranks
+from relocus.core.base.errors import InputError
+from relocus.core.model.contacts import Contacts
+from relocus.core.normalize.balance import (
     IGNORED_DIAGONALS,
     coverage_weights,
     expected_contacts,
     separations,
 )
-from relocus.core.contacts.contacts import Contacts
-from relocus.core.errors import InputError
 
 _COMPONENTS, _SPARE, _POWER_STEPS = 3, 9, 6
 _CENTROMERE, _SHORTEST_ARM = 1_000_000, 0.05  # base pairs of gap; share of the loci
@@ -62,19 +63,6 @@ class Compartments:
             return "The compartments' sign is arbitrary: a GC, gene or activity track orients it."
         a, b = self.correlation
         return f"Compartment A is positive, as oriented by {self.track} (r = {a:.2f}, {b:.2f})."
-
-
-def ranks(values: np.ndarray) -> np.ndarray:
-    """From 0 to 1; ties share their mean rank."""
-    ordered = np.sort(values)
-    ends = (np.searchsorted(ordered, values, side) for side in ("left", "right"))
-    return sum(ends, np.zeros(len(values))) / (2 * len(values))
-
-
-def correlation(first: np.ndarray, second: np.ndarray) -> float:
-    """Pearson's r; 0 where either is constant."""
-    varied = len(first) > 2 and np.ptp(first) > 0 and np.ptp(second) > 0
-    return float(np.corrcoef(first, second)[0, 1]) if varied else 0.0
 
 
 def compartments_of(contacts: Contacts) -> Compartments:

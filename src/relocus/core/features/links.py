@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from relocus.core.io.intervals import intervals_at, on_chromosome
-from relocus.core.io.tables import Source, read_table
-from relocus.core.reconstruction.pair import Pair
+from relocus.core.model.intervals import on_chromosome
+from relocus.core.read.intervals import intervals_at
+from relocus.core.read.tables import Source, read_table
+from relocus.results.pair import Pair
 
 
 def read_links(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:

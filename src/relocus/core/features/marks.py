@@ -6,7 +6,7 @@ import numpy as np
 from scipy.fft import irfft, rfft
 from scipy.special import stdtr
 
-from relocus.core.features.compartments import ranks
+from relocus.core.base.correlation import ranks
 
 MIN_VALUES = 5  # on each side, as in the paper
 _MIN_PLACES = 3  # places along the chromosome that a set of loci could have, without overlap

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from relocus.core.fdr import benjamini_hochberg
+from relocus.core.base.fdr import benjamini_hochberg
 from relocus.core.features.marks import shifted_test
-from relocus.core.reconstruction.pair import Pair
+from relocus.results.pair import Pair
 
 BOTH, REGION_ONLY, PEAK_ONLY = "both", "3D only", "1D only"
 _SITE = {"kind": str, "number": int, "chrom": str}

@@ -86,13 +86,13 @@ function drawDecay(host, [separations, ...sides]) {
   });
 }
 
-// The relocalization over the chapter's other lanes. Gives a function that marks a locus, or -1.
-function drawTrack(host, chapter, onHover) {
-  const { starts, sizes, breaks, moved, noise, spans, peaks, lanes, unit: [unitName, unit] } = chapter;
+// The relocalization over the section's other lanes. Gives a function that marks a locus, or -1.
+function drawTrack(host, section, onHover) {
+  const { starts, sizes, breaks, moved, noise, spans, peaks, lanes, unit: [unitName, unit] } = section;
   const centres = starts.map((start, i) => (start + sizes[i] / 2) / unit);
   const limits = [starts[0] / unit, (starts.at(-1) + sizes.at(-1)) / unit];
   const runs = (values) => breaks.map((first, k) => values.slice(first, breaks[k + 1]));
-  const places = runs(centres), xLabel = `Position on ${chapter.chrom} (${unitName})`, others = Object.entries(lanes);
+  const places = runs(centres), xLabel = `Position on ${section.chrom} (${unitName})`, others = Object.entries(lanes);
   host.replaceChildren();
 
   function lane(axes, last, tracks) {

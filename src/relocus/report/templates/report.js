@@ -2,24 +2,24 @@
 
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
-const { ramp, chapters } = JSON.parse(one("#data").textContent);
+const { ramp, sections } = JSON.parse(one("#data").textContent);
 const view = new View(one("#view"), ramp, hover, (locus) => choose(sitesAt(locus)[0]));
 let index = 0, chosen, markLocus;
 
-// "region 3" and "peak 1", each with its chapter and loci.
+// "region 3" and "peak 1", each with its section and loci.
 const sites = new Map();
-chapters.forEach(({ region, peaks }, chapter) => {
-  const put = (site, locus) => (sites.get(site) ?? sites.set(site, { chapter, loci: [] }).get(site)).loci.push(locus);
+sections.forEach(({ region, peaks }, section) => {
+  const put = (site, locus) => (sites.get(site) ?? sites.set(site, { section, loci: [] }).get(site)).loci.push(locus);
   region.forEach((number, locus) => number && put(`region ${number}`, locus));
   for (const { number, first, last } of peaks) for (let i = first; i <= last; i++) put(`peak ${number}`, i);
 });
 
 function sitesAt(locus) {
-  return [...sites].filter(([, { chapter, loci }]) => chapter === index && loci.includes(locus)).map(([site]) => site);
+  return [...sites].filter(([, { section, loci }]) => section === index && loci.includes(locus)).map(([site]) => site);
 }
 
 function hover(locus, { clientX, clientY }) {
-  const tip = one("#tip"), { chrom, starts, sizes, moved, noise, unit: [unitName, unit] } = chapters[index];
+  const tip = one("#tip"), { chrom, starts, sizes, moved, noise, unit: [unitName, unit] } = sections[index];
   if (locus !== view.hovered) view.set({ hovered: locus });
   markLocus(locus);
   tip.hidden = locus < 0;
@@ -34,11 +34,11 @@ function hover(locus, { clientX, clientY }) {
 }
 
 function drawCharts() {
-  const chapter = chapters[index];
-  markLocus = drawTrack(one("#track"), chapter, hover);
-  if (chapter.null.length) drawHistograms(one("#null"), chapter.null);
-  if (chapter.decay) drawDecay(one(`[data-chapter="${index}"] .decay`), chapter.decay);
-  for (const host of all("[data-fish]")) drawHistograms(host, chapters[host.dataset.fish].fish);
+  const section = sections[index];
+  markLocus = drawTrack(one("#track"), section, hover);
+  if (section.null.length) drawHistograms(one("#null"), section.null);
+  if (section.decay) drawDecay(one(`[data-section="${index}"] .decay`), section.decay);
+  for (const host of all("[data-fish]")) drawHistograms(host, sections[host.dataset.fish].fish);
   highlight();
 }
 
@@ -47,21 +47,21 @@ function highlight() {
   view.choose(sites.get(chosen)?.loci ?? []);
 }
 
-function openChapter(number) {
-  one("#chapter").value = index = +number;
-  if (sites.get(chosen)?.chapter !== index) chosen = undefined;
-  for (const node of all("[data-chapter]")) node.hidden = +node.dataset.chapter !== index;
+function openSection(number) {
+  one("#section").value = index = +number;
+  if (sites.get(chosen)?.section !== index) chosen = undefined;
+  for (const node of all("[data-section]")) node.hidden = +node.dataset.section !== index;
   for (const node of all("[data-open]")) node.classList.toggle("chosen", +node.dataset.open === index);
-  for (const node of all(".chapter-name")) node.textContent = one("#chapter").selectedOptions[0].text;
-  one("#noise-key").hidden = !chapters[index].noise;
-  view.open(chapters[index]);
+  for (const node of all(".section-name")) node.textContent = one("#section").selectedOptions[0].text;
+  one("#noise-key").hidden = !sections[index].noise;
+  view.open(sections[index]);
   one("#ramp span").textContent = view.most.toPrecision(2);
   drawCharts();
 }
 
 function choose(site) {
   chosen = site === chosen ? undefined : site;
-  if (chosen && sites.get(chosen).chapter !== index) openChapter(sites.get(chosen).chapter);
+  if (chosen && sites.get(chosen).section !== index) openSection(sites.get(chosen).section);
   highlight();
   // Only the table scrolls, not the page.
   const row = one("#regions .chosen"), list = row?.closest(".scroll");
@@ -81,7 +81,7 @@ function activate({ target }) {
   const elsewhere = target.closest("#overview, #marks, #peaks");
   if (target.closest("summary u")) return;
   if (site) choose(site);
-  else if (open) openChapter(open);
+  else if (open) openSection(open);
   if (elsewhere && (open || (site && chosen))) one("#structures").scrollIntoView({ behavior: "smooth" });
   if (sides) showSides(sides);
   if (zoom) view.magnify(zoom);
@@ -101,7 +101,7 @@ for (const [name, widest] of [["beforeprint", 820], ["afterprint", Infinity]]) {
   });
 }
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => view.draw());
-one("#chapter").onchange = ({ target }) => openChapter(target.value);
+one("#section").onchange = ({ target }) => openSection(target.value);
 one("#reset").onclick = () => {
   view.reset();
   choose(undefined);
@@ -118,4 +118,4 @@ one("#copy").onclick = ({ target }) => {
 
 one("#colouring").value = view.colouring;
 showSides(view.sides);
-openChapter(sites.get("region 1")?.chapter ?? 0);
+openSection(sites.get("region 1")?.section ?? 0);

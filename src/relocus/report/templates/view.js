@@ -63,11 +63,11 @@ class View {
     };
   }
 
-  open(chapter) {
-    this.chapter = chapter;
-    this.most = Math.max(highest(chapter.moved), 0.001);
-    this.breaks = new Set(chapter.breaks);
-    const all = chapter.points.flat();
+  open(section) {
+    this.section = section;
+    this.most = Math.max(highest(section.moved), 0.001);
+    this.breaks = new Set(section.breaks);
+    const all = section.points.flat();
     const along = [0, 1, 2].map((axis) => all.filter((_, k) => k % 3 === axis));
     const ends = along.map((values) => [-highest(values.map((each) => -each)), highest(values)]);
     this.middle = ends.map(([low, high]) => (low + high) / 2);
@@ -99,7 +99,7 @@ class View {
 
   // Zooming then closes in on the chosen loci.
   choose(loci) {
-    const mean = (axis) => loci.reduce((sum, i) => sum + this.chapter.points[0][3 * i + axis] + this.chapter.points[1][3 * i + axis], 0) / (2 * loci.length);
+    const mean = (axis) => loci.reduce((sum, i) => sum + this.section.points[0][3 * i + axis] + this.section.points[1][3 * i + axis], 0) / (2 * loci.length);
     this.set({ chosen: new Set(loci), centre: loci.length ? [0, 1, 2].map(mean) : this.middle });
   }
 
@@ -110,7 +110,7 @@ class View {
 
   // One chain on the screen, `share` of the way from A to B.
   project(share, side, width, height) {
-    const { points: [a, b], moved } = this.chapter, reach = Math.max(...this.halves);
+    const { points: [a, b], moved } = this.section, reach = Math.max(...this.halves);
     const fit = 0.84 * Math.min(width / 2 / this.halves[0], height / 2 / Math.max(this.halves[1], 0.6 * reach));
     const pull = Math.max(0, 1 - 1 / this.zoom ** 2), origin = this.middle.map((each, c) => each + pull * (this.centre[c] - each));
     const size = Math.min(7, Math.max(1.6, 85 / Math.sqrt(moved.length))) * Math.sqrt(this.zoom);
@@ -123,7 +123,7 @@ class View {
   }
 
   draw() {
-    const { canvas, chapter, chosen } = this, { clientWidth: width, clientHeight: height } = canvas;
+    const { canvas, section, chosen } = this, { clientWidth: width, clientHeight: height } = canvas;
     const ratio = Math.max(2, devicePixelRatio), pen = canvas.getContext("2d");
     Object.assign(canvas, { width: width * ratio, height: height * ratio });
     pen.scale(ratio, ratio);
@@ -140,8 +140,8 @@ class View {
     const colours = Object.fromEntries(["a", "b", "ink", "card", "region", "neutral"].map((name) => [name, themed(name)]));
     const own = (bead) => colours["ab"[bead.side]];
     const colourOf = {
-      moved: (bead) => this.shades[Math.round((SHADES * chapter.moved[bead.locus]) / this.most)],
-      region: (bead) => (chapter.region[bead.locus] ? colours.region : colours.neutral),
+      moved: (bead) => this.shades[Math.round((SHADES * section.moved[bead.locus]) / this.most)],
+      region: (bead) => (section.region[bead.locus] ? colours.region : colours.neutral),
       side: own,
     }[this.colouring];
     // Each bead draws its half of every link, so that links too are in order of depth.
@@ -163,7 +163,7 @@ class View {
       links(bead, beside, own(bead), Math.max(0.6, 0.26 * bead.r));
       pen.globalAlpha = strength;
       if (lit && !single) links(bead, [chains[1 - side][locus]], colours.ink, 0.7);
-      bead.r *= lit ? 1.3 : chapter.region[locus] ? 1.15 : single ? 0.9 : 0.72;
+      bead.r *= lit ? 1.3 : section.region[locus] ? 1.15 : single ? 0.9 : 0.72;
       pen.drawImage(sphere(lit && !single ? own(bead) : colourOf(bead)), x - bead.r, y - bead.r, 2 * bead.r, 2 * bead.r);
     }
     pen.globalAlpha = 1;
@@ -174,7 +174,7 @@ class View {
   annotate(pen, chains, { ink, card }) {
     const tops = new Map();
     for (const bead of this.beads) {
-      const number = this.chapter.region[bead.locus];
+      const number = this.section.region[bead.locus];
       if (number && (!this.chosen.size || this.chosen.has(bead.locus)) && !(tops.get(number)?.y < bead.y)) tops.set(number, bead);
     }
     Object.assign(pen, { font: "700 12px system-ui, sans-serif", textAlign: "center", lineJoin: "round", lineWidth: 3.5, strokeStyle: card, fillStyle: ink });

@@ -1,0 +1,1 @@
+"""The public functions. Each checks its options, calls the core, and returns a result."""

@@ -1,0 +1,1 @@
+"""The public functions for cohorts, which `relocus.cohort` lists."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, genome names, progress, memory, kernels and executors."""

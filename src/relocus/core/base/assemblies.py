@@ -1,0 +1,51 @@
+"""Telling human and mouse genome assemblies apart, by name and by chromosome length."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from relocus.core.base.genome import bare_name
+
+_ALIASES = {
+    "ncbi36": "hg18",
+    "grch37": "hg19",
+    "grch38": "hg38",
+    "chm13": "hs1",
+    "mgscv37": "mm9",
+    "ncbim37": "mm9",
+    "grcm38": "mm10",
+    "grcm39": "mm39",
+}
+_NAME = re.compile("|".join([r"(?<![a-z])(?:hg\d\d|mm\d\d?|hs1)(?!\d)", *_ALIASES]))
+
+
+@cache
+def _lengths() -> pd.DataFrame:
+    table = pd.read_csv(Path(__file__).with_suffix(".tsv"), sep="\t", comment="#", index_col=0)
+    return table.rename(index=bare_name)
+
+
+def named_assembly(text: str) -> str:
+    """The UCSC name of the assembly that ``text`` mentions, or "" if it mentions none."""
+    match = _NAME.search(text.lower())
+    return _ALIASES.get(match[0], match[0]) if match else ""
+
+
+def same_length(length: int, stated: int, resolution: int) -> bool:
+    """Files made from a list of bins know a chromosome's length only to the end of its last bin."""
+    return stated == length or (stated % 1000 == 0 and 0 < stated - length < resolution)
+
+
+def known_lengths(chrom: str) -> dict[int, str]:
+    """The lengths that ``chrom`` has, each with its assembly."""
+    known = _lengths().reindex([bare_name(chrom)], fill_value=0).iloc[0]
+    return {int(size): str(name) for name, size in known.items() if size}
+
+
+def measured_assembly(chrom: str, length: int, resolution: int = 0) -> str:
+    """The one assembly in which ``chrom`` has this length, or ""."""
+    known = known_lengths(chrom)
+    found = [name for size, name in known.items() if same_length(size, length, resolution)]
+    return found[0] if len(found) == 1 else ""

@@ -1,0 +1,174 @@
+"""Chromosome names, sizes and regions, as people write them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import combinations
+
+from relocus.core.base.errors import InputError
+
+_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
+# A comma is taken only between groups of three digits: in 1,5Mb it is a decimal mark.
+_SIZE = r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)\s*([kmg]?)(?:bp?)?"
+_RANGE = re.compile(rf"(.+):\s*{_SIZE}\s*(?:-|\N{{EN DASH}}|\.\.)\s*{_SIZE}", re.IGNORECASE)
+_POSITION = re.compile(rf"(.+):\s*{_SIZE}", re.IGNORECASE)
+_MAIN = re.compile(r"\d+[a-z]?|[xyzw]")
+_ONES = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_ROMAN = {"x" * (n // 10) + _ONES[n % 10]: str(n) for n in range(1, 40) if n != 10}
+_YEAST = {str(n) for n in range(1, 18) if n != 10}
+_SLIGHT_GAP = 0.04
+
+UNBOUNDED = 2**40  # the end of a chromosome of unknown length
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A stretch of one chromosome, 0-based and half-open."""
+
+    chrom: str
+    start: int
+    end: int
+
+    def __str__(self) -> str:
+        return f"{self.chrom}:{self.start}-{self.end}"
+
+    def n_bins(self, resolution: int) -> int:
+        """Counted from its start; the last may be short."""
+        return -((self.start - self.end) // resolution)
+
+
+def _base_pairs(number: str, unit: str) -> int:
+    return int(Decimal(number.replace(",", "")) * _UNITS[unit.lower()])
+
+
+def parse_size(size: int | str) -> int:
+    """Base pairs from ``100000``, ``"100kb"`` or ``"1.5 Mb"``."""
+    match = re.fullmatch(_SIZE, str(size).strip(), re.IGNORECASE)
+    if not match or not (base_pairs := _base_pairs(*match.groups())):
+        raise InputError(f"Cannot read {size!r} as a resolution. Write it like 100kb or 100000.")
+    return base_pairs
+
+
+def format_size(base_pairs: int) -> str:
+    for unit, size in (("Mb", 10**6), ("kb", 10**3)):
+        if base_pairs >= size:
+            return f"{base_pairs / size:.10g} {unit}"
+    return f"{base_pairs} bp"
+
+
+def stretches(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Sorted ``spans`` for a reader: joined across gaps that are slight beside them."""
+    joined: list[tuple[int, int]] = []
+    for start, end in spans:
+        while joined and start - joined[-1][1] <= _SLIGHT_GAP * (end - joined[-1][0]):
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return joined
+
+
+def longest_stretches(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The `stretches`, from the longest."""
+    return sorted(stretches(spans), key=lambda span: span[0] - span[1])
+
+
+def format_longest(spans: Iterable[tuple[int, int]]) -> str:
+    """The longest stretch, and the number of the others: ``20-21.5 Mb +2``."""
+    longest, *others = longest_stretches(spans)
+    return format_span(*longest) + f" +{len(others)}" * bool(others)
+
+
+def format_span(start: int, end: int) -> str:
+    """A range for people to read, which `parse_region` also takes: ``47.4-47.5 Mb``."""
+    if end < 10_000:  # such as the numbers of beads
+        return f"{start}-{end}"
+    return f"{start / 1e6:.10g}-{end / 1e6:.10g} Mb"
+
+
+def bare_name(chrom: str) -> str:
+    """The form in which ``1``, ``chr1``, ``Chr01`` and ``chrI`` are equal."""
+    name = re.sub(r"^(chr(omosome[ _]?)?)?(0(?=\d+$))?", "", chrom.strip().lower())
+    return "m" if name == "mt" else _ROMAN.get(name, name)
+
+
+def same_chromosome(chrom: str, names: Iterable[str]) -> list[str]:
+    """Those of ``names`` that mean ``chrom``; one that is spelled alike comes first."""
+    return sorted(_by_bare_name(names).get(bare_name(chrom), []), key=lambda name: name != chrom)
+
+
+def matches(chroms: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """Each of ``chroms`` that ``names`` has, with its name there."""
+    held = _by_bare_name(names)
+    found = {chrom: held.get(bare_name(chrom)) for chrom in chroms}
+    return {chrom: chrom if chrom in same else same[0] for chrom, same in found.items() if same}
+
+
+def _by_bare_name(names: Iterable[str]) -> dict[str, list[str]]:
+    held: dict[str, list[str]] = {}
+    for name in names:
+        held.setdefault(bare_name(name), []).append(name)
+    # X is ten only in a genome like budding yeast's, of sixteen chromosomes.
+    if held.keys() & _YEAST == _YEAST - {"17"} and ("x" in held) != ("10" in held):
+        held["x"] = held["10"] = held.get("x") or held["10"]
+    return held
+
+
+def is_main_chromosome(chrom: str) -> bool:
+    """False for scaffolds, alternative haplotypes and mitochondria."""
+    return bool(_MAIN.fullmatch(bare_name(chrom)))
+
+
+def find_chromosome(chrom: str, names: Iterable[str], where: str) -> str:
+    """The name under which ``where`` knows ``chrom``."""
+    names = list(names)
+    if same := same_chromosome(chrom, names):
+        return same[0]
+    raise InputError(f"There is no chromosome {chrom!r} in {where}. Choose from {listed(names)}.")
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+
+
+def parse_region(
+    text: str, sizes: Mapping[str, int], where: str, *, position: bool = False
+) -> Interval:
+    """Read ``chr21``, ``chr21:20,000,000-30,000,000``, ``21:20M-30M`` or ``chr21:20-30Mb``.
+
+    With ``position``, ``chr21:47.4Mb`` is a range too, of one base pair.
+    """
+    text = str(text).strip()
+    if ":" not in text or text in sizes:
+        chrom = find_chromosome(text, sizes, where)
+        return Interval(chrom, 0, sizes[chrom])
+    if position and (match := _POSITION.fullmatch(text)):
+        start = _base_pairs(*match.groups()[1:])
+        return Interval(find_chromosome(match[1], sizes, where), start, start + 1)
+    if not (match := _RANGE.fullmatch(text)):
+        raise InputError(f"Cannot read the region {text!r}. Write it like chr21 or chr21:20-30Mb.")
+    name, first, first_unit, last, last_unit = match.groups()
+    if "." in last and not last_unit:
+        raise InputError(f"The region {text!r} needs a unit, as in chr21:47.4-47.5Mb.")
+    chrom, end = find_chromosome(name, sizes, where), _base_pairs(last, last_unit)
+    start = _base_pairs(first, first_unit or last_unit)
+    if start >= end:  # 20000000-30M: the unit was not meant for both
+        start = _base_pairs(first, first_unit) if len(first) > 5 else end
+    if start >= min(end, sizes[chrom]):
+        raise InputError(
+            f"The region {text!r} is empty: it must start before its end"
+            + f", and {chrom} is {sizes[chrom]:,} bp long" * (sizes[chrom] < UNBOUNDED)
+            + "."
+        )
+    return Interval(chrom, start, min(end, sizes[chrom]))
+
+
+def named_region(text: str) -> Interval:
+    """As `parse_region`, on whichever chromosome ``text`` names."""
+    return parse_region(text, {str(text).partition(":")[0].strip(): UNBOUNDED}, text)
+
+
+def check_apart(regions: Iterable[Interval]) -> None:
+    for one, other in combinations(regions, 2):
+        if one.chrom == other.chrom and one.start < other.end and other.start < one.end:
+            raise InputError(f"The regions {one} and {other} overlap. Give each part once.")

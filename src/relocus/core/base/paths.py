@@ -1,0 +1,15 @@
+"""Paths as users give them."""
+
+import os
+from pathlib import Path
+
+from relocus.core.base.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def existing(source: PathLike) -> Path:
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise InputError(f"There is no file {source}.")
+    return path

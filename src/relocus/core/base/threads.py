@@ -1,0 +1,131 @@
+"""How long work runs: compiled kernels, a thread pool and a progress callback."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from itertools import islice
+from typing import Any, TypeVar
+
+import numba
+from threadpoolctl import ThreadpoolController
+
+from relocus.core.base.progress import Progress, silent
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+POLL_SECONDS = 0.1  # how often whoever waits reports progress, and so can be cancelled
+_thread = threading.local()
+
+
+def _compiler(**options: Any) -> Any:
+    """Threads run nogil kernels, because numba's parallel=True can abort napari."""
+
+    def compiled(function: Callable) -> Any:
+        jit = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
+        # A read-only install and home leave nowhere for the cache.
+        with suppress(RuntimeError):
+            return jit(cache=True)
+        return jit()
+
+    return compiled
+
+
+kernel = _compiler()
+simd_kernel = _compiler(fastmath=True)  # free to reorder sums, which lets LLVM vectorize them
+
+
+@cache
+def thread_pool() -> ThreadPoolExecutor:
+    """One thread per usable core; set NUMBA_NUM_THREADS for fewer. Its tasks must not nest."""
+    return ThreadPoolExecutor(CORES, "relocus")
+
+
+if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not its threads
+    os.register_at_fork(after_in_child=thread_pool.cache_clear)
+
+
+def on_a_thread(task: Callable[[Item], Value], item: Item) -> Future[Value]:
+    """A task that the pool's own thread starts runs there: waiting for another could deadlock."""
+
+    def run() -> Value:
+        _thread.is_pooled = True
+        return task(item)
+
+    if not hasattr(_thread, "is_pooled"):
+        return thread_pool().submit(run)
+    done = Future[Value]()
+    done.set_result(task(item))
+    return done
+
+
+def in_order(
+    start: Callable[[Item], Future],
+    items: Iterable[Item],
+    ahead: Callable[[], int],
+    waiting: Callable[[int], None],
+) -> Iterator[Future]:
+    """Finished futures, with no more than ``ahead()`` items taken on at a time.
+
+    ``waiting`` is told how many are finished. If it raises, those that wait are dropped.
+    """
+    started, items, count = deque[Future](), iter(items), 0
+    try:
+        while True:
+            started.extend(map(start, islice(items, max(0, max(1, ahead()) - len(started)))))
+            if not started:
+                return
+            waiting(count)
+            if wait([started[0]], POLL_SECONDS).done:
+                yield started.popleft()
+                count += 1
+    finally:
+        for future in started:
+            future.cancel()
+
+
+def in_parallel(
+    task: Callable[[Item], Value],
+    items: Iterable[Item],
+    progress: Progress = silent,
+    message: str = "",
+) -> list[Value]:
+    """Run ``task`` on every item, on this machine's threads. See also `jobs.spread`."""
+    listed = list(items)
+    futures = in_order(
+        partial(on_a_thread, task),
+        listed,
+        lambda: len(listed),
+        lambda count: progress(count / len(listed), message),
+    )
+    return [future.result() for future in futures]
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (it loads a BLAS of its own)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+_blas_lock, _blas_limits = threading.Lock(), list[Any]()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS rounds differently on each number of threads, and its idle ones spin beside ours.
+
+    The limit holds for the whole process, so it is lifted by the last thread to leave.
+    """
+    with _blas_lock:
+        _blas_limits.append(_blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()

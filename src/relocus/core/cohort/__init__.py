@@ -1,1 +1,0 @@
-"""Cohorts: sample sheets, band-wise correction (BNBC), its diagnosis, and tests."""

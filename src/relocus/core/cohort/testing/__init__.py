@@ -1,1 +1,0 @@
-"""Testing each cell of a cohort against a condition or a genotype."""

@@ -1,1 +1,0 @@
-"""Contact maps: masking, balancing and their conversion to distances."""

@@ -1,0 +1,1 @@
+"""Comparing structures with chromatin traces."""

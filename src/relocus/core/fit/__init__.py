@@ -1,0 +1,1 @@
+"""Aligned 3D structures from target distances."""

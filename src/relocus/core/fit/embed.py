@@ -1,0 +1,61 @@
+"""Fitting the structures to a pair of `Distances` under the chosen settings."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter
+
+from relocus.core.base.progress import Progress, portion, silent
+from relocus.core.fit.mds import ANCHORS, JointFit, joint_mds
+from relocus.core.normalize.balance import separations, sum_by_separation
+from relocus.core.normalize.distances import Distances
+from relocus.core.settings import Reconstruction
+
+# Near float32's limit. PRIM's path hangs on the order of the loci along each axis, so a looser
+# fit would let the seed change the boxes.
+_TOLERANCE = 1e-6
+
+
+def embed(
+    distances: Distances,
+    bins: np.ndarray,
+    similarity: np.ndarray,
+    settings: Reconstruction,
+    seed: int,
+    progress: Progress = silent,
+) -> JointFit:
+    """Fit both structures; ``similarity`` has a weight for each locus."""
+    start = None
+    if settings.smoothing and similarity.any():
+        # Several folds often fit within 0.5% of each other, and counting noise would pick among
+        # them. The fold is chosen on a blurred map, which deep and shallow libraries agree on.
+        outline = _blurred((distances.a + distances.b) / 2, bins)
+        start = joint_mds(
+            outline,
+            outline,
+            weights=distances.weights,
+            starts=settings.starts,
+            tolerance=_TOLERANCE,
+            seed=seed,
+            progress=portion(progress, 0, 0.5),
+        ).coordinates
+    return joint_mds(
+        distances.a,
+        distances.b,
+        similarity,
+        weights=distances.weights,
+        align_cycles=settings.align_cycles,
+        starts=settings.starts,
+        start=start,
+        tolerance=_TOLERANCE,
+        seed=seed,
+        progress=portion(progress, 0.5, 1),
+    )
+
+
+def _blurred(distances: np.ndarray, bins: np.ndarray) -> np.ndarray:
+    """Blur departures from the usual distance, over about the spacing of the first anchors."""
+    separation = separations(bins)
+    pixels = np.maximum(np.bincount(separation.ravel()), 1)
+    usual = (sum_by_separation(distances, separation) / pixels)[separation]
+    ratio = np.divide(distances, usual, out=np.ones_like(usual), where=usual > 0)
+    width = 2 * int(len(bins) / ANCHORS * 6**0.5 / 2) + 1  # two boxes of this width have that sd
+    return uniform_filter(uniform_filter(ratio, width), width) * usual

@@ -1,0 +1,233 @@
+"""Joint multidimensional scaling: multiMDS (Rieber and Mahony 2019, Nat Commun 10:4189)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.progress import Progress, portion, silent
+from relocus.core.base.threads import thread_pool
+from relocus.core.fit.geometry import superpose
+from relocus.core.fit.lbfgs import Minima, minimize
+from relocus.core.fit.stress import add_coupling, lift, pack, pair_stress
+from relocus.core.settings import SEED, Reconstruction
+
+ANCHORS = 128  # loci among which the random starts compete; 64 miss real basins
+_GROWTH = 3
+_COARSE_SLOPE, CONVERGED_SLOPE = 1e-3, 1e-4  # gradient per locus: about the distance left to go
+_EVALUATIONS = 1000
+_CYCLE = 10  # evaluations between Procrustes alignments, when those are asked for
+_PAIRS_WORTH_A_THREAD = 200_000
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """How a fit ended. ``slope`` is the gradient per locus, in mean distances."""
+
+    converged: bool
+    stress: float
+    slope: float
+    evaluations: int
+
+
+@dataclass(frozen=True, eq=False)
+class JointFit:
+    """Two aligned structures, ``coordinates`` (2, n, 3), in the units of the distances."""
+
+    coordinates: np.ndarray
+    convergence: Convergence
+    seed: int
+
+    @property
+    def stress(self) -> float:
+        return self.convergence.stress
+
+    @property
+    def converged(self) -> bool:
+        return self.convergence.converged
+
+    @property
+    def relocalization(self) -> np.ndarray:
+        return np.linalg.norm(self.coordinates[0] - self.coordinates[1], axis=1)
+
+
+def joint_mds(
+    d_a: ArrayLike,
+    d_b: ArrayLike,
+    similarity: float | ArrayLike = Reconstruction.similarity,
+    *,
+    weights: ArrayLike | None = None,
+    align_cycles: bool = False,
+    starts: int = 32,
+    start: np.ndarray | None = None,
+    tolerance: float = CONVERGED_SLOPE,
+    seed: int = SEED,
+    progress: Progress = silent,
+) -> JointFit:
+    """Embed two distance matrices in 3D together.
+
+    Minimizes ``sum w (|x_i - x_j| - a_ij)^2 + sum w (|y_i - y_j| - b_ij)^2`` over pairs, plus
+    ``n * sum s_i |x_i - y_i|^2``. Random starts compete on a subset of the loci, and the best are
+    refined on ever more of them.
+
+    Parameters
+    ----------
+    d_a, d_b
+        Symmetric (n, n) distances.
+    similarity
+        The weight s: one value, or one per locus. At 0 the structures are fitted independently
+        and then superposed.
+    weights
+        Precision weights w, (n, n), for both matrices. Give them a mean of 1 to keep the meaning
+        of ``similarity``.
+    align_cycles
+        Superpose the structures between cycles of updates.
+    start
+        Coordinates (2, n, 3) to refine, in place of the random starts.
+    tolerance
+        Stop once the gradient per locus is this small, in mean distances.
+    """
+    problem = _Problem.checked(d_a, d_b, similarity, weights, tolerance)
+    if problem.similarity.any():
+        return problem.solve(starts, start, align_cycles, seed, progress)
+    a, b = (
+        replace(problem, distances=(distances, distances), similarity=problem.similarity + 1).solve(
+            starts,
+            None if start is None else start[[side, side]],
+            False,
+            seed,
+            portion(progress, side / 2, (side + 1) / 2),
+        )
+        for side, distances in enumerate(problem.distances)
+    )
+    convergence = Convergence(
+        converged=a.converged and b.converged,
+        stress=(a.stress + b.stress) / 2,
+        slope=max(a.convergence.slope, b.convergence.slope),
+        evaluations=a.convergence.evaluations + b.convergence.evaluations,
+    )
+    aligned = np.stack([a.coordinates[0], superpose(b.coordinates[0], a.coordinates[0])])
+    return JointFit(aligned, convergence, seed)
+
+
+@dataclass(frozen=True)
+class _Problem:
+    distances: tuple[np.ndarray, np.ndarray]
+    similarity: np.ndarray
+    weights: np.ndarray | None
+    unit: float  # about the mean distance; float32 tolerances are relative to it
+    tolerance: float
+
+    @classmethod
+    def checked(
+        cls,
+        d_a: ArrayLike,
+        d_b: ArrayLike,
+        similarity: ArrayLike,
+        weights: ArrayLike | None,
+        tolerance: float,
+    ) -> "_Problem":
+        a, b = (np.ascontiguousarray(matrix, float) for matrix in (d_a, d_b))
+        w = None if weights is None else np.ascontiguousarray(weights, float)
+        n = len(a)
+        if n < 2 or any(matrix is not None and matrix.shape != (n, n) for matrix in (a, b, w)):
+            raise InputError(
+                f"Distances and weights must be square and of one size; got {a.shape}, {b.shape}."
+            )
+        per_locus = np.asarray(similarity, float)
+        if per_locus.shape not in ((), (n,)) or not np.all((per_locus >= 0) & (per_locus < np.inf)):
+            raise InputError(f"The similarity must be one value or {n}, finite and not negative.")
+        unit = float(np.abs(a[-1, :-1]).mean() + np.abs(b[-1, :-1]).mean()) / 2
+        return cls((a, b), np.broadcast_to(per_locus, n), w, unit or 1.0, tolerance)
+
+    def solve(
+        self, starts: int, start: np.ndarray | None, align: bool, seed: int, progress: Progress
+    ) -> JointFit:
+        n = len(self.similarity)
+        if start is None:
+            sizes = _level_sizes(n)
+            shapes = np.random.default_rng(seed).normal(0, 0.3, (starts, 1, 3, sizes[0]))
+            # Both sides start alike, so swapping them only swaps the result.
+            pairs = np.repeat(shapes, 2, axis=1)
+        else:
+            sizes, pairs = [n], start.transpose(0, 2, 1)[np.newaxis] / self.unit
+        levels = [np.linspace(0, n - 1, size).round().astype(np.int64) for size in sizes]
+        for depth, loci in enumerate(levels):
+            final = len(loci) == n
+            step = portion(progress, depth / len(levels), (depth + 1) / len(levels))
+            minima = self._descend(loci, pairs, final, align, step)
+            pairs = minima.points.reshape(pairs.shape)
+            if not final:
+                finer = levels[depth + 1]
+                kept = _contenders(minima.values, len(loci), max(1, starts // 4 ** (depth + 1)))
+                pairs = lift(pairs[kept], *self.distances, loci, finer, 1 / self.unit)
+        best = np.argmin(minima.values)
+        slope = float(minima.slopes[best]) / n
+        coordinates = pairs[best].transpose(0, 2, 1).astype(float) * self.unit
+        convergence = Convergence(
+            converged=slope <= max(self.tolerance, CONVERGED_SLOPE),
+            stress=float(minima.values[best]) * self.unit**2,
+            slope=slope,
+            evaluations=minima.evaluations,
+        )
+        return JointFit(coordinates - coordinates.mean(axis=(0, 1)), convergence, seed)
+
+    def _descend(
+        self, loci: np.ndarray, pairs: np.ndarray, final: bool, align: bool, progress: Progress
+    ) -> Minima:
+        n, shape, pool = len(loci), pairs.shape, thread_pool()
+        targets = list(pool.map(lambda d: _packed(d, loci, 1 / self.unit), self.distances))
+        weights = None if self.weights is None else _packed(self.weights, loci, 1.0)
+        coupling = (n * self.similarity[loci]).astype(np.float32)
+        stress = np.zeros((2, len(pairs)))
+
+        def objective(
+            points: np.ndarray, active: np.ndarray, values: np.ndarray, gradients: np.ndarray
+        ) -> None:
+            progress(0, "Fitting the structures")
+            points, gradients = points.reshape(shape), gradients.reshape(shape)
+            a, b = ((points, s, targets[s], weights, active, stress, gradients) for s in (0, 1))
+            if np.count_nonzero(active) * n * n / 2 > _PAIRS_WORTH_A_THREAD:
+                other = pool.submit(lambda: pair_stress(*a))
+                pair_stress(*b)
+                other.result()
+            else:
+                pair_stress(*a)
+                pair_stress(*b)
+            add_coupling(points, coupling, active, stress, values, gradients)
+
+        slope = (self.tolerance if final else _COARSE_SLOPE) * n
+        spent = 0
+        while True:
+            limit = _CYCLE if align and spent < _EVALUATIONS // 10 else _EVALUATIONS
+            flat = pairs.reshape(len(pairs), -1)
+            minima = minimize(objective, flat, curvature=n, slope=slope, limit=limit)
+            spent += minima.evaluations
+            if limit == _EVALUATIONS or minima.evaluations < limit:
+                return minima._replace(evaluations=spent)
+            pairs = minima.points.reshape(shape)
+            for a, b in pairs:
+                b[:] = superpose(b.T, a.T).T
+
+
+def _packed(matrix: np.ndarray, loci: np.ndarray, scale: float) -> np.ndarray:
+    packed = pack(matrix, loci, scale)
+    if not 0 <= packed.min() <= packed.max() < np.inf:
+        raise InputError("Distances and weights must be finite and not negative.")
+    return packed
+
+
+def _level_sizes(n: int) -> list[int]:
+    sizes = [ANCHORS]
+    while sizes[-1] * 1.5 < n:
+        sizes.append(sizes[-1] * _GROWTH)
+    return [*sizes[:-1], n]
+
+
+def _contenders(stress: np.ndarray, n: int, most: int) -> np.ndarray:
+    """The distinct minima that could still win: the ranking on few loci is itself noisy."""
+    order = np.argsort(stress, kind="stable")
+    excess = stress[order] / max(stress[order[0]], 1e-12) - 1
+    distinct = np.diff(excess, prepend=-1) > 1e-4
+    return order[distinct & (excess < 10 / n)][:most]

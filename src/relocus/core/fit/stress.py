@@ -1,0 +1,158 @@
+"""The multiMDS objective and its gradient.
+
+Coordinates are float32 and axis-major, (starts, 2, 3, n), so that the inner loop runs over
+contiguous memory. Targets are the strict lower triangle, packed row by row.
+"""
+
+import numpy as np
+
+from relocus.core.base.threads import simd_kernel
+
+_TINY = np.float32(1e-12)  # keeps coincident loci finite
+# Rows run on to a multiple of this, with the surplus masked, to spare short rows a scalar tail.
+_LANES = 32
+
+
+@simd_kernel
+def pack(matrix: np.ndarray, loci: np.ndarray, scale: float) -> np.ndarray:
+    """The lower triangle of ``matrix`` among ``loci``, times ``scale``."""
+    packed = np.empty(len(loci) * (len(loci) - 1) // 2 + _LANES, np.float32)
+    packed[-_LANES:] = 0
+    for i in range(1, len(loci)):
+        source, row = matrix[loci[i]], packed[i * (i - 1) // 2 :]
+        for j in range(i):
+            row[j] = source[np.uint64(loci[j])] * scale
+    return packed
+
+
+@simd_kernel
+def pair_stress(
+    pairs: np.ndarray,
+    side: int,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    active: np.ndarray,
+    stress: np.ndarray,
+    gradients: np.ndarray,
+) -> None:
+    """Fill in sum w (distance - target)^2, and its gradient, for one side of each pair."""
+    for k in np.flatnonzero(active):
+        x, y, z = pairs[k, side, 0], pairs[k, side, 1], pairs[k, side, 2]
+        gx, gy, gz = gradients[k, side, 0], gradients[k, side, 1], gradients[k, side, 2]
+        gradients[k, side].fill(0)
+        total = 0.0
+        for i in range(1, len(x)):
+            first = np.uint64(i * (i - 1) // 2)
+            xi, yi, zi = x[i], y[i], z[i]
+            row = sx = sy = sz = np.float32(0)
+            for j in range(np.uint64(min(len(x), (i + _LANES - 1) // _LANES * _LANES))):
+                dx, dy, dz = xi - x[j], yi - y[j], zi - z[j]
+                squared = dx * dx + dy * dy + dz * dz + _TINY
+                inverse = np.float32(1) / np.sqrt(squared)
+                miss = squared * inverse - targets[first + j]
+                miss = miss if np.int32(j) < np.int32(i) else np.float32(0)
+                weighted = miss if weights is None else miss * weights[first + j]
+                row += weighted * miss
+                pull = (weighted + weighted) * inverse
+                sx += pull * dx
+                sy += pull * dy
+                sz += pull * dz
+                gx[j] -= pull * dx
+                gy[j] -= pull * dy
+                gz[j] -= pull * dz
+            gx[i], gy[i], gz[i] = sx, sy, sz
+            total += float(row)
+        stress[side, k] = total
+
+
+@simd_kernel
+def add_coupling(
+    pairs: np.ndarray,
+    coupling: np.ndarray,
+    active: np.ndarray,
+    stress: np.ndarray,
+    totals: np.ndarray,
+    gradients: np.ndarray,
+) -> None:
+    """Join the two sides' stress with sum coupling |a - b|^2, for each active pair."""
+    for k in np.flatnonzero(active):
+        totals[k] = stress[0, k] + stress[1, k]
+        for axis in range(3):
+            a, b = pairs[k, 0, axis], pairs[k, 1, axis]
+            on_a, on_b = gradients[k, 0, axis], gradients[k, 1, axis]
+            penalty = np.float32(0)
+            for i in range(len(a)):
+                pull = coupling[i] * (a[i] - b[i])
+                penalty += pull * (a[i] - b[i])
+                on_a[i] += pull + pull
+                on_b[i] -= pull + pull
+            totals[k] += penalty
+
+
+@simd_kernel
+def lift(
+    pairs: np.ndarray,
+    d_a: np.ndarray,
+    d_b: np.ndarray,
+    anchors: np.ndarray,
+    loci: np.ndarray,
+    scale: float,
+) -> np.ndarray:
+    """Place ``loci`` among the nearest of ``anchors``, whose coordinates are ``pairs``."""
+    known = pairs.reshape(-1, len(anchors))
+    placed = np.zeros((len(known), len(loci)), np.float32)
+    weights, totals = np.empty(len(loci), np.float32), np.zeros(len(loci), np.float32)
+    for column, i in enumerate(anchors):
+        row_a, row_b = d_a[i], d_b[i]
+        for k in range(len(loci)):
+            j = np.uint64(loci[k])
+            weights[k] = (1 / (abs(row_a[j] + row_b[j]) * scale + 0.1)) ** 8
+            totals[k] += weights[k]
+        for row in range(len(known)):
+            anchor, target = known[row, column], placed[row]
+            for k in range(len(loci)):
+                target[k] += anchor * weights[k]
+    for target in placed:
+        for k in range(len(loci)):
+            target[k] /= totals[k]
+    return placed.reshape(len(pairs), 2, 3, len(loci))
+
+
+@simd_kernel
+def anchored_stress(
+    anchors: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    coupling: np.ndarray,
+    points: np.ndarray,
+    active: np.ndarray,
+    values: np.ndarray,
+    gradients: np.ndarray,
+) -> None:
+    """Each locus's stress against fixed ``anchors`` (2, 3, m), with its coupling.
+
+    ``points`` and ``gradients`` are (loci, 6): A's place, then B's. ``targets`` is (2, loci, m).
+    """
+    for k in np.flatnonzero(active):
+        values[k] = 0
+        for side in range(2):
+            x, y, z, row = anchors[side, 0], anchors[side, 1], anchors[side, 2], targets[side, k]
+            first = 3 * side
+            xi, yi, zi = points[k, first], points[k, first + 1], points[k, first + 2]
+            total, sx, sy, sz = 0.0, np.float32(0), np.float32(0), np.float32(0)
+            for j in range(len(row)):
+                dx, dy, dz = xi - x[j], yi - y[j], zi - z[j]
+                distance = np.sqrt(dx * dx + dy * dy + dz * dz + _TINY)
+                miss = distance - row[j]
+                total += weights[j] * miss * miss
+                pull = (miss + miss) * weights[j] / distance
+                sx += pull * dx
+                sy += pull * dy
+                sz += pull * dz
+            gradients[k, first], gradients[k, first + 1], gradients[k, first + 2] = sx, sy, sz
+            values[k] += total
+        for axis in range(3):
+            apart = points[k, axis] - points[k, 3 + axis]
+            values[k] += coupling[k] * apart * apart
+            gradients[k, axis] += 2 * coupling[k] * apart
+            gradients[k, 3 + axis] -= 2 * coupling[k] * apart

@@ -1,1 +1,0 @@
-"""Chromatin tracing, and how well a structure agrees with it."""

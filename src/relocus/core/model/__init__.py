@@ -1,0 +1,1 @@
+"""The data model: bins, the design, contacts, structures and test results. It computes little."""

@@ -1,0 +1,122 @@
+"""A sample sheet, and the model matrices that its columns make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import listed
+from relocus.core.base.names import column_names
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A cohort's samples, in the order that every array of it keeps.
+
+    Attributes
+    ----------
+    table
+        ``sample``, ``path``, ``batch``, ``individual`` (the sample, if none was given) and perhaps
+        ``condition``, all as text; then the covariates, as numbers if they are. Names are in lower
+        case, with ``_`` between words. A covariate may have missing values until it is used.
+    faults
+        Why a covariate cannot be used. That stops only the work that needs it.
+    commented
+        The samples that were left out, because their rows start with ``#``.
+    """
+
+    name: str
+    table: pd.DataFrame
+    faults: dict[str, str] = field(default_factory=dict)
+    commented: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def samples(self) -> list[str]:
+        return self.table["sample"].tolist()
+
+    @property
+    def factors(self) -> list[str]:
+        """The columns that describe the samples."""
+        return [name for name in self.table if name not in ("sample", "path")]
+
+    def cautions(self) -> list[str]:
+        names = listed(self.commented)
+        return [f"Left out, as rows that start with # are comments: {names}."] * bool(names)
+
+    def column(self, name: str) -> pd.Series:
+        """A column that every sample has a value in, however its name is spelled."""
+        key = name if name in self.table else column_names([name])[0].replace(" ", "_")
+        if key not in self.table:
+            raise InputError(
+                f"{self.name} has no column {name!r}. Choose from {', '.join(self.factors)}."
+            )
+        if key in self.faults:
+            raise InputError(self.faults[key])
+        if (missing := self.table[key].isna()).any():
+            raise InputError(f"{self.name} gives no {key} for {self.samples[missing.argmax()]}.")
+        return self.table[key]
+
+    def codes(self, name: str) -> np.ndarray:
+        """Each sample's level of a factor, from 0 in sorted order."""
+        return pd.factorize(self.column(name), sort=True)[0]
+
+    def model_matrix(self, names: Sequence[str]) -> pd.DataFrame:
+        """Numbers as they are, and a 0/1 column for each level of a factor but the first."""
+        columns: dict[str, Any] = {}
+        for column in map(self.column, names):
+            if pd.api.types.is_numeric_dtype(column):
+                columns[column.name] = column
+            else:
+                levels = sorted(set(column))[1:]
+                columns |= {f"{column.name}={level}": column == level for level in levels}
+        return pd.DataFrame(columns, self.table.index, dtype=float)
+
+    def assign(self, **columns: Any) -> "Sheet":
+        return replace(self, table=self.table.assign(**columns))
+
+    def batch_table(self, by: str = "condition") -> pd.DataFrame:
+        """The number of samples in each batch, and at each level of ``by`` if there is one."""
+        levels = self.table[by] if by in self.table else pd.Series("samples", self.table.index)
+        return pd.crosstab(self.table["batch"], levels).rename_axis(columns=levels.name)
+
+    def check_batches(self, protected: Sequence[str]) -> None:
+        """Refuse a design from which batch effects cannot be estimated."""
+
+        def refuse(problem: str, by: str = "condition") -> InputError:
+            return InputError(f"{problem}\n\n{self.batch_table(by).to_string()}")
+
+        sizes = self.column("batch").value_counts()
+        if sizes.min() < 2:
+            raise refuse(
+                f"Batch {sizes.idxmin()} has one sample, so its effect cannot be told from that "
+                "sample's own. Remove the sample, or put it in the batch that it is closest to."
+            )
+        held = ["batch"]
+        # An unprotected condition would be removed with the batches, which is no better.
+        for name in dict.fromkeys([*["condition"] * ("condition" in self.table), *protected]):
+            if not self._is_estimable(["batch", name]):
+                raise refuse(
+                    f"The batch is confounded with {name}: removing one would remove the other. "
+                    f"Samples that differ in {name} must share batches.",
+                    name,
+                )
+            held += [name] * (name in protected)
+        if not self._is_estimable(held) or self.model_matrix(held).shape[1] + 1 >= len(self):
+            raise refuse(
+                f"{len(self)} samples cannot tell {', '.join(held)} apart. Protect fewer columns."
+            )
+
+    def rank(self, names: Sequence[str]) -> int:
+        """The degrees of freedom that these columns take together, besides the mean."""
+        centred = (design := self.model_matrix(names).to_numpy()) - design.mean(axis=0)
+        scaled = centred / np.maximum(np.linalg.norm(design, axis=0), 1e-300)
+        return int(np.linalg.matrix_rank(scaled, 1e-9)) if design.size else 0
+
+    def _is_estimable(self, names: Sequence[str]) -> bool:
+        return self.rank(names) == self.model_matrix(names).shape[1]

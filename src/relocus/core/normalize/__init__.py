@@ -1,0 +1,1 @@
+"""Masking, equalizing and balancing contact maps, and turning them into distances."""

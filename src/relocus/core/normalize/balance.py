@@ -1,0 +1,112 @@
+"""Coverage and distance decay of one symmetric contact matrix."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
+
+from relocus.core.base.errors import InputError
+
+# The main diagonal and its neighbour are full of self-ligations, so no coverage is read from them.
+IGNORED_DIAGONALS = 2
+_MOST_ITERATIONS, _TOLERANCE = 2000, 1e-5
+_ISOLATED = "Some bins have no contacts with the others. Use a coarser resolution."
+_TOO_SPARSE = "The contacts are too sparse to be balanced. Use a coarser resolution."
+
+
+def separations(bins: np.ndarray) -> np.ndarray:
+    """Genomic distance in bins between every two of ``bins``, so that masked ones still count."""
+    compact = bins.astype(np.int32)
+    return np.abs(compact[:, np.newaxis] - compact)
+
+
+def ice(
+    row_sums: Callable[[np.ndarray], np.ndarray],
+    kept: np.ndarray,
+    *,
+    tolerance: float = _TOLERANCE,
+    step: float = 0.5,
+) -> np.ndarray:
+    """Find the weights that give every row a sum of 1, by iterative correction (Imakaev 2012).
+
+    Parameters
+    ----------
+    row_sums
+        Multiplies the map, however it is stored, by a vector.
+    kept
+        Marks the bins to balance. The others get a weight of 0.
+    step
+        The power of its error by which a weight is corrected. A full step, 1, oscillates where
+        contacts are only between neighbours.
+    """
+    weights = kept.astype(float)
+    for _ in range(_MOST_ITERATIONS):
+        sums = weights * row_sums(weights)
+        seen = sums > 0
+        mean = sums[seen].mean() if seen.any() else 1.0
+        errors = np.where(seen, sums / mean, 1)
+        if np.abs(errors - 1).max() < tolerance:
+            return weights / np.sqrt(mean)
+        weights /= errors**step
+    raise InputError(_TOO_SPARSE)
+
+
+def balancing_weights(matrix: np.ndarray, pixel_classes: np.ndarray) -> np.ndarray:
+    """Run `ice` on a dense map, without the diagonals that are ignored."""
+    counted = matrix * (pixel_classes >= IGNORED_DIAGONALS)
+    if not counted.any(axis=1).all():
+        raise InputError(_ISOLATED)
+    return ice(counted.dot, np.ones(len(matrix), bool))
+
+
+def coverage_weights(matrix: np.ndarray, separation: np.ndarray) -> np.ndarray:
+    """Weights 1 / b from the Poisson fit of ``matrix[i, j] = b[i] * b[j] * decay[|i - j|]``.
+
+    A bin at an end or by a gap has fewer close neighbours, and so fewer contacts. Equal row sums
+    would take that for low coverage, and draw such bins towards all others.
+    """
+    counted = matrix * (separation >= IGNORED_DIAGONALS)
+    by_bin, by_separation = counted.sum(axis=1), sum_by_separation(counted, separation) / 2
+    if not by_bin.all():
+        raise InputError(_ISOLATED)
+    # Both expected sums are convolutions, so an iteration never touches the pixels.
+    places, span = separation[0], len(by_separation)
+    size = next_fast_len(2 * span, real=True)
+    coverage = np.zeros(size)
+    coverage[places] = by_bin
+    for _ in range(_MOST_ITERATIONS):
+        spectrum = rfft(coverage)
+        exposure = irfft(np.abs(spectrum) ** 2, size)[:span]
+        decay = np.divide(by_separation, exposure, out=np.zeros(span), where=by_separation > 0)
+        expected = irfft(spectrum * 2 * rfft(decay, size).real, size)[places] * coverage[places]
+        if np.abs(by_bin / expected - 1).max() < _TOLERANCE:
+            return 1 / coverage[places]
+        coverage[places] *= np.sqrt(by_bin / expected)
+    raise InputError(_TOO_SPARSE)
+
+
+def sum_by_separation(matrix: np.ndarray, separation: np.ndarray) -> np.ndarray:
+    return np.bincount(separation.ravel(), matrix.ravel())
+
+
+def expected_contacts(
+    matrix: np.ndarray, separation: np.ndarray, *, smooth: bool, balance: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The balancing weights, and the mean balanced contact at each separation.
+
+    With ``smooth``, and wherever a separation has no contacts, the mean takes in the separations
+    within 10% of it, or more where it must to find any.
+    """
+    weigh = coverage_weights if balance == "coverage" else balancing_weights
+    weights = weigh(matrix, separation)
+    sums = sum_by_separation(matrix * np.outer(weights, weights), separation)
+    pixels = np.bincount(separation.ravel())
+    steps = np.arange(len(sums))
+    running_sums, running_pixels = (np.concatenate([[0], np.cumsum(v)]) for v in (sums, pixels))
+    decay = np.zeros(len(sums))
+    for reach in (0.1 if smooth else 0, 0.1, 0.3, 0.6, np.inf):
+        width = np.minimum(np.maximum(steps, 1) * reach, len(sums)).astype(int)
+        low, high = np.maximum(steps - width, 0), np.minimum(steps + width + 1, len(sums))
+        found = np.maximum(running_pixels[high] - running_pixels[low], 1)
+        decay = np.where(decay > 0, decay, (running_sums[high] - running_sums[low]) / found)
+    return weights, decay

@@ -1,0 +1,118 @@
+"""The paper's baselines, which remove each sample's biases by itself: ICE-OE and HiCNorm."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.fft import irfft, next_fast_len, rfft
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.threads import kernel, simd_kernel
+from relocus.core.model.bands import Bands
+from relocus.core.model.intervals import on_chromosome
+from relocus.core.normalize.balance import ice
+from relocus.core.read.intervals import intervals_of
+from relocus.core.read.tables import Source, read_table
+
+# Looser and bolder than for two maps, since a cohort may have thousands to balance.
+_ICE_TOLERANCE = 1e-3
+_ICE_STEP = 0.7
+_MOST_STEPS = 500
+_LEAST_PARTNERS = 10
+_FEATURES = {
+    "length": r"(effective |eff |fragment |frag )?(length|len)|f|density",
+    "gc": r"gc( content| fraction| percent)?|gcc",
+    "mappability": r"mapp?ability|map|m",
+}
+
+
+def balanceable(counts: Bands, kept: np.ndarray) -> np.ndarray:
+    """The bins with enough partners in every sample. ICE would not converge with the others."""
+    partners = (
+        _row_sums(np.sign(counts.sample(k)), counts.offsets, kept.astype(float))
+        for k in range(counts.n_samples)
+    )
+    return np.all([each >= min(_LEAST_PARTNERS, counts.n_bands / 2) for each in partners], axis=0)
+
+
+def ice_weights(cells: np.ndarray, offsets: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Run `ice` on one sample's bands, without the main diagonal."""
+    row_sums = partial(_row_sums, cells, offsets)
+    return ice(row_sums, kept, tolerance=_ICE_TOLERANCE, step=_ICE_STEP)
+
+
+def read_features(source: Source) -> pd.DataFrame:
+    """``chrom start end`` with each bin's effective fragment length, GC and mappability."""
+    table = read_table(source)
+    features, rest = intervals_of(table)
+    columns = [each[0] for each in map(table.find, _FEATURES.values()) if each]
+    if len(columns := columns if table.header else rest[:3]) < 3:
+        table.lacks("the columns chrom, start, end, length, gc and mappability")
+    for name, column in zip(_FEATURES, columns, strict=True):
+        features[name] = table.numbers(column, f"the {name}")
+    return features
+
+
+def features_on(features: pd.DataFrame, bands: Bands) -> np.ndarray:
+    """(bins, 3): the log of each feature; NaN for a bin that lacks one or has none of it."""
+    own, size = on_chromosome(features, bands.region.chrom), bands.resolution
+    bins = own["start"] // size
+    if own.empty or bins.duplicated().any() or (own["end"] > (bins + 1) * size).any():
+        raise InputError(
+            f"The bin features need one row for each bin of {bands.region.chrom} at {size:,} bp."
+        )
+    values = own.set_index(bins)[list(_FEATURES)].reindex(bands.bins).to_numpy(float)
+    return np.log(np.where((values > 0).all(axis=1, keepdims=True), values, np.nan))
+
+
+def hicnorm_weights(
+    cells: np.ndarray, offsets: np.ndarray, kept: np.ndarray, features: np.ndarray
+) -> np.ndarray:
+    """1 over each bin's factor in HiCNorm's Poisson regression (Hu et al. 2012).
+
+    A cell's log mean is linear in the logs of its bins' lengths and GC, with those of their
+    mappability as an offset. That is a sum of two bins' terms, so the fit needs only row sums.
+    """
+    terms, offset = np.where(kept[:, None], features, 0)[:, :2], features[:, 2]
+    spread = terms[kept].std(axis=0)
+    terms = (terms - terms[kept].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
+    terms = np.column_stack([np.ones(len(kept)), terms])
+    observed = kept * _row_sums(cells, offsets, kept.astype(float))
+    size, reach = next_fast_len(2 * len(kept), real=True), np.arange(len(offsets) - 1) > 0
+    neighbours = 2 * rfft(reach, size).real[:, np.newaxis]
+    slopes = np.zeros(3)
+    for _ in range(_MOST_STEPS):
+        factor = np.where(kept, np.exp(terms @ slopes + offset), 0)
+        weighted = factor[:, np.newaxis] * terms
+        partners = irfft(rfft(weighted, size, axis=0) * neighbours, size, axis=0)[: len(kept)]
+        curvature = weighted.T @ (terms * partners[:, :1] + partners)
+        step = np.linalg.lstsq(curvature, terms.T @ (observed - factor * partners[:, 0]))[0]
+        if np.abs(step).max() < 1e-9:
+            return np.divide(1, factor, out=np.zeros(len(kept)), where=kept)
+        slopes += step / max(1, np.abs(step).max())
+    raise InputError("HiCNorm's regression does not converge on these bin features.")
+
+
+@simd_kernel
+def _row_sums(cells: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The map without its diagonal, times ``weights``."""
+    sums = np.zeros(len(weights))
+    for distance in range(1, len(offsets) - 1):
+        band = cells[offsets[distance] : offsets[distance + 1]]
+        later, later_weights = sums[distance:], weights[distance:]
+        for i in range(len(band)):
+            sums[i] += band[i] * later_weights[i]
+        for i in range(len(band)):
+            later[i] += band[i] * weights[i]
+    return sums
+
+
+@kernel
+def weighted(cells: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each cell times the weights of its two bins."""
+    result = np.empty_like(cells)
+    for distance in range(len(offsets) - 1):
+        for i in range(len(weights) - distance):
+            cell = offsets[distance] + i
+            result[cell] = cells[cell] * weights[i] * weights[i + distance]
+    return result

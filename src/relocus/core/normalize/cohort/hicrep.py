@@ -1,0 +1,63 @@
+"""HiCRep's stratum-adjusted correlation, and its choice of a smoothing width (Yang et al. 2017)."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+
+from relocus.core.base.progress import Progress
+from relocus.core.base.threads import in_parallel
+from relocus.core.model.bands import rationed
+from relocus.core.model.sheet import Sheet
+from relocus.core.normalize.cohort.transform import smoothed, window
+from relocus.core.pipeline.cohort_counts import Counts
+from relocus.core.settings import WIDEST
+
+FURTHEST = 5_000_000  # base pairs
+_LEAST_GAIN, _MOST_PAIRS = 0.01, 10
+
+
+def adjusted_correlation(strata: Iterable[np.ndarray], samples: int) -> np.ndarray:
+    """(samples, samples), from bands of (samples, cells). NaN for a sample that never varies.
+
+    A band's weight is its cells times the variance of their scaled ranks, or (cells + 1) / 12.
+    """
+    total, weights = np.zeros((2, samples, samples))
+    for band in (each for each in strata if each.shape[1] > 2):
+        centred, varied = band - band.mean(axis=1, keepdims=True), np.ptp(band, axis=1) > 0
+        centred /= np.where(varied, np.linalg.norm(centred, axis=1), np.inf)[:, np.newaxis]
+        total += (band.shape[1] + 1) * centred @ centred.T
+        weights += (band.shape[1] + 1) * np.outer(varied, varied)
+    return total / np.where(weights > 0, weights, np.nan)
+
+
+def choose_width(
+    counts: Counts, sheet: Sheet, kept: np.ndarray, n_bands: int, progress: Progress
+) -> tuple[int, np.ndarray]:
+    """The least width beyond which replicates' correlation gains under 0.01, and that curve.
+
+    Without replicates, the pairs are samples of one batch.
+    """
+    pairs = _alike(sheet, "individual") or _alike(sheet, "batch") or [(0, 1)]
+    pairs = pairs[:: -(-len(pairs) // _MOST_PAIRS)]
+    n_bands, curve = min(n_bands, 2 + FURTHEST // counts.bands.resolution), list[float]()
+
+    def agreement(pair: tuple[int, int]) -> float:
+        weights = window("box", len(curve))
+        both = np.array([smoothed(counts.bands.sample(k), kept, n_bands, weights) for k in pair])
+        strata = np.split(both, counts.bands.offsets[1:n_bands], axis=1)[1:]
+        # Cells that are empty in both would pass for agreement.
+        return adjusted_correlation((band[:, band.sum(axis=0) > 0] for band in strata), 2)[0, 1]
+
+    while len(curve) <= WIDEST and (len(curve) < 2 or curve[-1] - curve[-2] >= _LEAST_GAIN):
+        progress(len(curve) / (len(curve) + 5), "Choosing the smoothing width")
+        found = in_parallel(rationed(agreement, counts.bands.offsets[-1]), pairs)
+        curve.append(float(np.nan_to_num(found).mean()))
+    return len(curve) - 1 - (curve[-1] - curve[-2] < _LEAST_GAIN), np.array(curve)
+
+
+def _alike(sheet: Sheet, factor: str) -> list[tuple[int, int]]:
+    """The pairs of samples that share ``factor``, and their condition."""
+    names = [factor, *["condition"] * ("condition" in sheet.table)]
+    groups = sheet.table.groupby(names).indices.values()
+    return [pair for group in groups for pair in combinations(group, 2)]

@@ -1,0 +1,178 @@
+"""From two contact maps to the two distance matrices that the structures are fitted to."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from relocus.core.base.progress import Progress, portion, silent
+from relocus.core.base.threads import in_parallel
+from relocus.core.normalize.balance import expected_contacts, separations
+from relocus.core.normalize.depth_model import DepthModel, fit_depth_model
+from relocus.core.normalize.windows import window_sums
+from relocus.core.settings import Reconstruction
+
+# Added to a pixel's expectation, so that one stray read cannot make its distance negative.
+_SHARED_DAMPING, _DIFFERENCE_DAMPING = 1.0, 0.125
+_PIXELS_AT_ONCE = 50_000  # few enough for the temporaries to stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """Target distances ``a`` and ``b``, (n, n) with mean 1, and how they depend on the reads.
+
+    Attributes
+    ----------
+    weights
+        Precision weights with mean 1, if any were asked for.
+    share
+        The model under which the maps were equalized, if they were.
+    tangent, fitted
+        Where the maps were smoothed: how far a distance falls per unit of log contact, and the
+        reads of both maps that a pixel's window expects in it.
+    excess
+        The reads of A beyond its share.
+    """
+
+    a: np.ndarray
+    b: np.ndarray
+    weights: np.ndarray | None
+    share: DepthModel | None
+    tangent: np.ndarray
+    fitted: np.ndarray
+    excess: np.ndarray
+
+    @property
+    def sensitivity(self) -> np.ndarray:
+        assert self.share is not None
+        return sensitivity(self.tangent, self.fitted, self.share.share)
+
+    def weights_of(self, row: int) -> np.ndarray:
+        """One row of the weights, or of ones, with none on the diagonal."""
+        weights = np.arange(len(self.a)) != row if self.weights is None else self.weights[row]
+        return weights.astype(np.float32)
+
+
+def sensitivity(tangent: np.ndarray, fitted: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """The change in ``a - b`` when one of a pixel's reads passes from B to A, near the null."""
+    return -tangent / (fitted * share * (1 - share) + _DIFFERENCE_DAMPING)
+
+
+def to_distances(
+    a: np.ndarray,
+    b: np.ndarray,
+    bins: np.ndarray,
+    settings: Reconstruction,
+    progress: Progress = silent,
+) -> Distances:
+    """Convert symmetric maps with empty diagonals; ``settings.exponent`` must be a number."""
+    separation, smooth = separations(bins), settings.smoothing > 0
+    model, expected, decays = expectations(a, b, bins, settings, portion(progress, 0, 0.7))
+    total, share = a + b, expected[0] / (expected[0] + expected[1])
+    pixels = np.stack(
+        [total * share * (1 - share), a, total, total * share, expected[0] + expected[1]]
+    )
+    pixels[:, range(len(a)), range(len(a))] = 0
+    progress(0.7, "Smoothing")
+    # A read adds at most a quarter to the variance, so unequal maps get wider windows.
+    windows = window_sums(pixels, bins, settings.smoothing / 4) if smooth else None
+    law = _PowerLaw(float(settings.exponent), settings.prior_weight)
+    result = np.zeros((5, *a.shape))
+
+    def convert(rows: slice) -> None:
+        scale_a, scale_b = (decay[separation[rows]] ** -law.exponent for decay in decays)
+        if windows is None:
+            d_a = scale_a * law.distance(a[rows] / expected[0][rows])
+            d_b = scale_b * law.distance(b[rows] / expected[1][rows])
+            result[:3, rows] = d_a, d_b, (d_a + d_b) / 2
+        else:
+            result[:, rows] = _denoised(
+                pixels[:, rows], windows[:, rows], share[rows], scale_a, scale_b, law
+            )
+
+    step = max(1, _PIXELS_AT_ONCE // len(a))
+    blocks = [slice(first, first + step) for first in range(0, len(a), step)]
+    in_parallel(convert, blocks, portion(progress, 0.8, 1), "Converting contacts to distances")
+    d_a, d_b, typical, tangent, fitted = result
+    precision = typical**-settings.precision if settings.precision else None
+    for matrix in (d_a, d_b, tangent, precision):
+        if matrix is not None:
+            np.fill_diagonal(matrix, 0)
+    tangent /= (_mean(d_a) + _mean(d_b)) / 2
+    precision = None if precision is None else precision / _mean(precision)
+    return Distances(
+        d_a / _mean(d_a), d_b / _mean(d_b), precision, model, tangent, fitted, a - pixels[3]
+    )
+
+
+def expectations(
+    a: np.ndarray, b: np.ndarray, bins: np.ndarray, settings: Reconstruction, progress: Progress
+) -> tuple[DepthModel | None, tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
+    """The share model, if any; then each map's expected reads, and its contact by separation."""
+    model = fit_depth_model(a, b, bins, portion(progress, 0, 0.7)) if settings.equalize else None
+    progress(0.7, "Balancing")
+    separation, smooth = separations(bins), settings.smoothing > 0
+    balance = partial(
+        expected_contacts, separation=separation, smooth=smooth, balance=settings.balance
+    )
+    if model:
+        # Halfway between the maps in depth, coverage and decay, so that neither is favoured.
+        odds = np.sqrt(model.share / (1 - model.share))
+        weights, decay = balance((a + b) / (odds + 1 / odds))
+        halfway = decay[separation] / np.outer(weights, weights)
+        return model, (halfway * odds, halfway / odds), (decay, decay)
+    both = balance(a), balance(b)
+    expected = tuple(decay[separation] / np.outer(w, w) for w, decay in both)
+    return None, expected, (both[0][1], both[1][1])
+
+
+def _mean(matrix: np.ndarray) -> float:
+    return matrix.sum() / (matrix.size - len(matrix))
+
+
+@dataclass(frozen=True)
+class _PowerLaw:
+    """multiMDS's conversion, as a factor on the distance that is usual at a separation."""
+
+    exponent: float
+    prior: float
+
+    def distance(self, enrichment: np.ndarray) -> np.ndarray:
+        return ((1 - self.prior) * enrichment + self.prior) ** -self.exponent
+
+    def slope(self, enrichment: np.ndarray) -> np.ndarray:
+        """Minus the change in log distance per unit of log enrichment."""
+        observed = (1 - self.prior) * enrichment
+        return self.exponent * observed / (observed + self.prior)
+
+
+def _denoised(
+    pixels: np.ndarray,
+    windows: np.ndarray,
+    share: np.ndarray,
+    scale_a: np.ndarray,
+    scale_b: np.ndarray,
+    law: _PowerLaw,
+) -> tuple[np.ndarray, ...]:
+    """Both distances, free of bias from low counts; their smooth mean, tangent and fitted reads.
+
+    The power law is applied to windows, which hold enough reads for it. What a pixel has beyond
+    its window is added back through the law's tangent: that keeps single loci sharp, and being
+    linear, it averages out in the fit whatever the depth.
+    """
+    _, a, total, fair_a, expected = pixels
+    w_variance, w_a, w_total, w_fair_a, w_expected = windows
+    enrichment, w_share = w_total / w_expected, w_fair_a / w_total
+    # This pseudo-count cancels the power law's bias in a binomial count, to first order.
+    extra = (1 + law.exponent) / 2
+    d_a = scale_a * law.distance(enrichment * (w_a + extra * (1 - w_share)) / w_fair_a)
+    d_b = scale_b * law.distance(
+        enrichment * (w_total - w_a + extra * w_share) / (w_total - w_fair_a)
+    )
+    typical = (scale_a + scale_b) / 2 * law.distance(enrichment)
+    tangent, fitted = typical * law.slope(enrichment), expected * enrichment
+    shared = (d_a + d_b) / 2 - tangent * (total - fitted) / (fitted + _SHARED_DAMPING)
+    variance = fitted * share * (1 - share)
+    curved = d_a - d_b + tangent * (w_a - w_fair_a) / w_variance
+    half = (variance * curved - tangent * (a - fair_a)) / (variance + _DIFFERENCE_DAMPING) / 2
+    return np.maximum(shared + half, 0), np.maximum(shared - half, 0), typical, tangent, fitted

@@ -1,0 +1,50 @@
+"""Sums over a square around each pixel that is just wide enough to hold enough reads."""
+
+import numpy as np
+
+from relocus.core.base.threads import kernel
+
+_REACHES = np.array([0, 1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 64, 128, 256])
+
+
+def window_sums(layers: np.ndarray, bins: np.ndarray, enough: float) -> np.ndarray:
+    """Sum symmetric ``layers`` (k, n, n) over the least window in which layer 0 has ``enough``.
+
+    Windows are measured in genomic bins, so they do not jump across gaps.
+    """
+    first = np.searchsorted(bins, bins[:, np.newaxis] - _REACHES)
+    last = np.searchsorted(bins, bins[:, np.newaxis] + _REACHES, side="right")
+    return _window_sums(layers, first, last, float(enough))
+
+
+@kernel
+def _window_sums(
+    layers: np.ndarray, first: np.ndarray, last: np.ndarray, enough: float
+) -> np.ndarray:
+    count, n, _ = layers.shape
+    table = np.zeros((n + 1, n + 1, count))
+    for i in range(n):
+        for k in range(count):
+            row = 0.0
+            for j in range(n):
+                row += layers[k, i, j]
+                table[i + 1, j + 1, k] = table[i, j + 1, k] + row
+    sums = np.empty_like(layers)
+    for i in range(n):
+        for j in range(n):
+            for reach in range(first.shape[1]):
+                top, bottom, left, right = (
+                    first[i, reach],
+                    last[i, reach],
+                    first[j, reach],
+                    last[j, reach],
+                )
+                for k in range(count):
+                    sums[k, i, j] = (table[bottom, right, k] + table[top, left, k]) - (
+                        table[top, right, k] + table[bottom, left, k]
+                    )
+                    if sums[0, i, j] < enough and reach + 1 < first.shape[1]:
+                        break
+                else:
+                    break
+    return sums

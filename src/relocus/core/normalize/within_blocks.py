@@ -1,0 +1,80 @@
+"""How the target distances of the loci in a block depart from those of the block.
+
+A locus's own reads enter through the tangent of the power law, so they carry no bias from low
+counts. Departures are measured within the block, so their noise is independent of the block's.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from relocus.core.normalize.balance import IGNORED_DIAGONALS
+from relocus.core.normalize.depth_model import OUTLIER
+from relocus.core.normalize.distances import Distances, sensitivity
+
+_SHARED_DAMPING = 0.125
+_STEPS = 3
+_TINY = np.float32(1e-9)
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Each is (loci of the block, blocks).
+
+    Attributes
+    ----------
+    shared, difference
+        What to add to the mean of the block's two target distances, and to that of A less B's.
+    sensitivity, variance
+        As in `Distances`, and the variance of the reads in A if nothing moved.
+    """
+
+    shared: np.ndarray
+    difference: np.ndarray
+    sensitivity: np.ndarray
+    variance: np.ndarray
+
+
+def within_block_residuals(
+    a: np.ndarray, b: np.ndarray, block: int, bins: np.ndarray, distances: Distances
+) -> Residuals:
+    """For the rows ``a`` and ``b`` of one ``block`` of ``bins``, whose maps gave ``distances``."""
+    assert distances.share is not None
+    far = np.abs(bins - bins[block]) >= IGNORED_DIAGONALS
+    a, total = a * far, (a + b) * far
+    tangent, fitted, share, of_block = (
+        each[block].astype(np.float32)
+        for each in (distances.tangent, distances.fitted, distances.share.share, distances.excess)
+    )
+    excess, variance, own_share = _beyond_coverage(a, total, share)
+    # Where its loci are covered differently in A and B, a block seems to move among them.
+    seeming = sensitivity(tangent, fitted, share) * (of_block * far - excess.sum(axis=0))
+    part = variance / (variance.sum(axis=0) + _TINY)
+    coverage = total.sum(axis=1, keepdims=True) / (total.sum() + _TINY)
+    fitted = coverage * fitted
+    shared = tangent * (coverage * total.sum(axis=0) - total) / (fitted + _SHARED_DAMPING)
+    per_read = sensitivity(tangent, fitted, own_share)
+    difference = per_read * (excess - part * excess.sum(axis=0)) - seeming
+    return Residuals(shared, difference, per_read, variance * (1 - part))
+
+
+def _beyond_coverage(a: np.ndarray, total: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The reads of A beyond their share, with their variance and that share.
+
+    As in `fit_depth_model`, each locus has a term for its coverage, which outliers do not sway.
+    """
+    odds, half = share / np.maximum(1 - share, _TINY), np.float32(0.5)
+    in_a, fair, reads = a.sum(axis=1), total @ share, total.sum(axis=1)
+    terms = np.log((in_a + half) / (fair + half) * (reads - fair + half) / (reads - in_a + half))
+    for _ in range(_STEPS + 1):
+        own_odds = np.exp(terms)[:, np.newaxis] * odds
+        own = own_odds / (1 + own_odds)
+        excess, variance = a - total * own, total * own / (1 + own_odds)
+        weights = _trust(excess, variance) * _trust(excess.sum(axis=0), variance.sum(axis=0))
+        step = np.vecdot(weights, excess) / (np.vecdot(weights, variance) + half)
+        terms += step.clip(-1, 1)
+    return excess, variance, own
+
+
+def _trust(excess: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.square(excess / OUTLIER) / (variance + 1))

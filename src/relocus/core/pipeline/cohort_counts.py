@@ -1,0 +1,220 @@
+"""Reading a cohort's maps into bands, one sample at a time."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from tempfile import gettempdir
+
+import numpy as np
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import Interval, check_apart, format_size
+from relocus.core.base.progress import Progress, portion, silent
+from relocus.core.base.threads import kernel
+from relocus.core.features.compartments import second_arm
+from relocus.core.model.bands import Bands, band_offsets
+from relocus.core.model.pixels import Pixels
+from relocus.core.model.sheet import Sheet
+from relocus.core.normalize.coverage import well_covered
+from relocus.core.read.intervals import read_intervals
+from relocus.core.read.map_sets import MapSet
+from relocus.core.read.maps import open_maps
+from relocus.core.read.sheet import SheetSource, read_sheet
+
+MAX_CELLS = 50_000_000  # of one sample in one region, which is what is held in memory
+_BYTES_KEPT, _BYTES_WORKING = 8, 8  # per value: counts and result; the transformed values
+_GAP_COVERAGE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """The reads of one region, which is taken for a whole map.
+
+    Attributes
+    ----------
+    coverage
+        (samples, bins): each bin's reads off the diagonal, at any distance within the region.
+    fingerprints
+        The SHA-256 of each sample's bands.
+    scaled
+        The samples whose values are mostly not whole numbers.
+    """
+
+    bands: Bands
+    coverage: np.ndarray
+    fingerprints: tuple[str, ...]
+    scaled: tuple[str, ...] = ()
+
+    @cached_property
+    def library_sizes(self) -> np.ndarray:
+        return self.coverage.sum(axis=1) / 2
+
+    def pooled(self) -> np.ndarray:
+        """The bands of all samples, summed."""
+        return sum(map(self.bands.sample, range(len(self.coverage))), np.zeros(1))
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """A sheet with its counts: a part for each chromosome or arm.
+
+    ``sizes`` has the chromosomes that all maps share; ``skipped`` says why any was left out.
+    """
+
+    sheet: Sheet
+    parts: tuple[Counts, ...]
+    sizes: dict[str, int]
+    skipped: tuple[str, ...] = ()
+
+    @property
+    def resolution(self) -> int:
+        return self.parts[0].bands.resolution
+
+    def cautions(self) -> list[str]:
+        names = ", ".join(dict.fromkeys(name for part in self.parts for name in part.scaled))
+        found = [
+            f"The values of {names} are not whole numbers. They were taken for raw counts; if they "
+            "are balanced, that will look like a difference between samples."
+        ]
+        skipped = [f"Skipped: {why}" for why in self.skipped]
+        return self.sheet.cautions() + found * bool(names) + skipped
+
+
+def read_cohort(
+    samples: SheetSource,
+    regions: str | Sequence[str] | None = None,
+    resolution: int | str | None = None,
+    *,
+    bands: int = 0,
+    arms: bool = False,
+    progress: Progress = silent,
+) -> Cohort:
+    """Read the counts up to ``bands`` bins apart (0 for all), to correct them in several ways.
+
+    ``regions`` are names, ranges or BED files, and by default the main chromosomes that have
+    reads. ``resolution`` is by default the finest that all of the maps have.
+    """
+    sheet = read_sheet(samples)
+    maps = MapSet(open_maps(list(sheet.table["path"]), regions, resolution))
+    size = maps.checked_resolution(maps.resolutions[0] if resolution is None else resolution)
+    wanted = regions_of(maps, regions, size)
+    _check_room(wanted, size, bands, len(sheet))
+    parts, skipped = [], []
+    for k, whole in enumerate(wanted):
+        step = portion(progress, k / len(wanted), (k + 1) / len(wanted), f"{whole.chrom}: ")
+        for region in _arms(maps, whole, size, step) if arms else [whole]:
+            pixels = [file.pixels(region, size) for file in maps.files]
+            counts = count_bands(sheet, pixels, region, size, bands, step)
+            if counts.library_sizes.all():
+                parts.append(counts)
+            else:
+                empty = sheet.samples[counts.library_sizes.argmin()]
+                skipped.append(f"{empty} has no contacts in {region} away from the diagonal.")
+    if not parts or (regions and skipped):
+        raise InputError(skipped[0])
+    return Cohort(sheet, tuple(parts), maps.sizes, tuple(skipped))
+
+
+def count_bands(
+    sheet: Sheet,
+    pixels: Sequence[Iterable[Pixels]],
+    region: Interval,
+    resolution: int,
+    bands: int = 0,
+    progress: Progress = silent,
+) -> Counts:
+    """Sum each sample's ``pixels``."""
+    n = region.n_bins(resolution)
+    store = Bands(region, resolution, np.ones(n, bool), bands + 1 if bands else n, len(sheet))
+    coverage, seen, scaled = np.zeros((len(sheet), n)), [], []
+    for k, name in enumerate(sheet.samples):
+        progress(k / len(sheet), f"Reading {name}")
+        cells = np.zeros(store.offsets[-1], np.float32)
+        for chunk in pixels[k]:
+            _add(*chunk, store.offsets, cells, coverage[k])
+        if cells.sum() < np.count_nonzero(cells) / 2:
+            raise InputError(f"The map of {name} holds balanced values. Give its raw counts.")
+        if np.count_nonzero(cells != np.rint(cells)) > np.count_nonzero(cells) / 2:
+            scaled.append(name)
+        seen.append(hashlib.sha256(cells.data).hexdigest())
+        if seen[-1] in seen[:-1] and np.count_nonzero(cells) > n:
+            raise InputError(
+                f"{sheet.samples[seen.index(seen[-1])]} and {name} hold the same reads in "
+                f"{region}. Samples must be different libraries."
+            )
+        store.put(k, cells)
+    return Counts(store, coverage, tuple(seen), tuple(scaled))
+
+
+@kernel
+def _add(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    offsets: np.ndarray,
+    cells: np.ndarray,
+    coverage: np.ndarray,
+) -> None:
+    for k in range(len(values)):
+        first, distance = min(rows[k], columns[k]), abs(columns[k] - rows[k])
+        if distance < len(offsets) - 1:
+            cells[offsets[distance] + first] += values[k]
+        if distance:
+            coverage[first] += values[k]
+            coverage[first + distance] += values[k]
+
+
+def _named(text: str) -> list[str]:
+    if ".bed" not in str(text).lower():
+        return [text]
+    return [f"{row.chrom}:{row.start}-{row.end}" for row in read_intervals(text).itertuples()]
+
+
+def regions_of(maps: MapSet, texts: str | Sequence[str] | None, size: int = 1) -> list[Interval]:
+    """In genomic order, on bins of ``size``. One that two regions touch goes to the first."""
+    listed = [texts] if isinstance(texts, str | os.PathLike) else texts or maps.chromosomes
+    regions = [maps.region(each) for text in listed for each in _named(text)]
+    check_apart(regions)
+    order, placed = list(maps.sizes), list[Interval]()
+    for region in sorted(regions, key=lambda each: (order.index(each.chrom), each.start)):
+        region = maps.on_bin_edges(region, size)
+        taken = placed[-1].end if placed and placed[-1].chrom == region.chrom else 0
+        if taken < region.end:
+            placed.append(Interval(region.chrom, max(region.start, taken), region.end))
+    return placed
+
+
+def _arms(maps: MapSet, region: Interval, size: int, progress: Progress) -> list[Interval]:
+    coverage = np.zeros(region.n_bins(size))
+    for file in maps.files:
+        progress(0, "Looking for the centromere")
+        for chunk in file.pixels(region, size):
+            _add(*chunk, np.zeros(1, np.int64), np.zeros(0, np.float32), coverage)
+    bins = np.flatnonzero(well_covered(coverage, coverage > 0, _GAP_COVERAGE))
+    if len(bins) < 6 or not (second := second_arm(bins, size)).any():
+        return [region]
+    middle = region.start + int(bins[second.argmax() - 1] + bins[second.argmax()] + 1) // 2 * size
+    return [
+        Interval(region.chrom, region.start, middle),
+        Interval(region.chrom, middle, region.end),
+    ]
+
+
+def _check_room(regions: list[Interval], size: int, bands: int, samples: int) -> None:
+    lengths = [region.n_bins(size) for region in regions]
+    cells = [int(band_offsets(n, min(bands + 1, n) if bands else n)[-1]) for n in lengths]
+    remedy = "Correct fewer bands (--bands), or use a coarser resolution"
+    if max(cells) > MAX_CELLS:
+        raise InputError(
+            f"{regions[np.argmax(cells)]} has {max(cells):,} cells at {format_size(size)}, and the "
+            f"limit is {MAX_CELLS:,}, or {MAX_CELLS // max(lengths):,} bands. {remedy}."
+        )
+    needed = samples * (_BYTES_KEPT * sum(cells) + _BYTES_WORKING * max(cells))
+    if needed > (free := shutil.disk_usage(gettempdir()).free):
+        raise InputError(
+            f"The bands need {needed / 1e9:.1f} GB in {gettempdir()}, which has {free / 1e9:.1f}. "
+            f"{remedy}, or set TMPDIR to a folder with more room."
+        )

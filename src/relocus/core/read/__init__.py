@@ -1,0 +1,1 @@
+"""Files and tables into the model. No layer above this one parses an input."""

@@ -1,0 +1,204 @@
+"""Reading structures made elsewhere: multiMDS, 3dg, g3d, PDB, mmCIF, xyz and tables.
+
+Each gives a row per bead: ``x y z``, its ``chrom`` and ``model`` ("" if the file names none), and
+its ``start``, perhaps with an ``end``. Where the file has no positions, it has a ``number`` from 0.
+"""
+
+import pickle
+import re
+import zlib
+from io import BytesIO
+from typing import Any, NoReturn
+
+import gemmi
+import msgpack
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import format_size
+from relocus.core.base.paths import PathLike, existing
+from relocus.core.read.cells import Table, whole_number
+from relocus.core.read.intervals import CHROM, END, START
+from relocus.core.read.kinds import MAP_SUFFIXES, MOLECULES, coordinate_columns, suffixes
+from relocus.core.read.tables import Source, read_table, read_text
+
+XYZ = ["x", "y", "z"]
+FORMATS = "a multiMDS structure, 3dg, g3d, PDB, mmCIF, xyz, or a table of chrom start end x y z"
+_USUAL_RESOLUTION = 100_000
+_G3D_HEADER = 64_000  # bytes
+_COORDINATE = re.compile(r"(?i)[-+]?(\d+\.?\d*|\.\d+|nan|inf)(e[-+]?\d+)?")
+_OWN_TITLE = re.compile(r"(.+?) in .*, by Relocus \S+ Residue n is bin n of (\d+) bp")
+
+
+def read_beads(source: Source, resolution: int = 0) -> pd.DataFrame:
+    """``resolution`` chooses among those of a g3d file."""
+    if isinstance(source, pd.DataFrame):
+        beads = _from_table(read_table(source.replace([np.inf, -np.inf], np.nan)))
+    elif not existing(source).stat().st_size:
+        raise InputError(f"{source} is empty.")
+    elif set(suffixes(source)) & set(MAP_SUFFIXES):
+        raise InputError(f"{source} is a contact map, not a structure. Compare like with like.")
+    elif ".g3d" in suffixes(source)[-1:]:
+        beads = _from_g3d(source, resolution)
+    elif MOLECULES.intersection(suffixes(source)):
+        beads = _from_molecule(read_text(source), str(source), "cif" in "".join(suffixes(source)))
+    else:
+        table = read_table(source)
+        beads = _from_table(read_table(source, r"\d") if _counts_its_columns(table) else table)
+    return beads.assign(chrom=beads.get("chrom", ""), model=beads.get("model", ""))
+
+
+def _counts_its_columns(table: Table) -> bool:
+    """Whether the first row is the header 0, 1, 2 that pandas writes over an array."""
+    first = table.cells.iloc[0].str.strip().tolist()
+    return not table.header and first == [*map(str, range(max(3, len(first))))]
+
+
+def _from_table(table: Table) -> pd.DataFrame:
+    if not (axes := coordinate_columns(table)):
+        table.require_no_empty_column()
+        raise InputError(f"{table.name} is not a structure. Give {FORMATS}.")
+    beads = pd.DataFrame(
+        {a: table.numbers(k, "a coordinate") for a, k in zip(XYZ, axes, strict=True)}
+    )
+    blank = np.column_stack([table.cells[k].str.strip() == "" for k in axes])
+    table.require(~blank[:, 2] | blank[:, 0], "three coordinates (is it cut short?)", axes[2])
+    named = {
+        "chrom": table.find(CHROM),
+        "start": table.find(START, "pos|position|locus"),
+        "end": table.find(END),
+        "model": table.find("(model|homolog(ue)?|haplotype|category|copy|trace)( id)?"),
+    }
+    columns = {name: found[0] for name, found in named.items() if found}
+    if "start" not in columns and axes[0] >= 2 and "chrom" not in columns:
+        columns = dict(zip(("chrom", "start", "end"), range(axes[0]), strict=False))
+        if (last := axes[2] + 1) in table.cells and not table.is_numeric(last):
+            columns["model"] = last
+    for name, k in columns.items():
+        read = table.positions if name in ("start", "end") else table.texts
+        beads[name] = read(k, f"the {name}")
+    if "end" in beads:
+        table.require(
+            (beads["start"] < beads["end"]).to_numpy(), "an end after the start", columns["end"]
+        )
+    if "chrom" in beads and "model" not in beads:  # Dip-C's 1(mat)
+        beads[["chrom", "model"]] = beads["chrom"].str.extract(r"^(.+?)(?:\((\w+)\))?$").fillna("")
+    return beads if "start" in beads else _numbered(table, beads, axes[0] - 1)
+
+
+def _numbered(table: Table, beads: pd.DataFrame, before: int) -> pd.DataFrame:
+    """A multiMDS structure, or an xyz file with or without a count and a first column."""
+    lines = [line.strip() for line in table.preamble.splitlines() if line.strip()[:1] not in "#"]
+    whole = [*map(whole_number, lines)]
+    if before < 0 or not table.is_numeric(before):
+        if whole and whole[0] not in (None, len(beads)):
+            raise InputError(
+                f"{table.name} announces {whole[0]:,} beads but has {len(beads):,}. "
+                "Is it cut short, or several frames? Save one whole frame."
+            )
+        return beads.assign(number=np.arange(len(beads)))
+    numbers = table.positions(before, "the bead's number")
+    for chrom, size, first in reversed([*zip(lines, whole[1:], whole[2:], strict=False)]):
+        if size and first is not None:
+            starts = first + size * numbers
+            return beads.assign(chrom=chrom, start=starts, end=starts + size)
+    if np.gcd.reduce(numbers - numbers[0]) > 1:
+        return beads.assign(start=numbers)
+    return beads.assign(number=numbers - min(1, numbers.min()))
+
+
+def _from_molecule(text: str, name: str, is_cif: bool) -> pd.DataFrame:
+    """A bead for each atom. Relocus's own mmCIF has a chain for each run of bins, in one model."""
+    try:
+        if is_cif:
+            structure = gemmi.make_structure_from_block(gemmi.cif.read_string(text)[0])
+        else:
+            structure = gemmi.read_pdb_string(text)
+            _require_columns(text, name)
+    except InputError:
+        raise
+    except (ValueError, RuntimeError, IndexError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"Cannot read {name}; is it damaged or cut short? ({reason})") from error
+    rows = [
+        (model.num, at.chain.name, at.residue.seqid.num, at.atom.serial, *at.atom.pos.tolist())
+        for model in structure
+        for at in model.all()
+    ]
+    if not rows:
+        raise InputError(f"{name} holds no atoms, so it is not a structure.")
+    atoms = pd.DataFrame(rows, columns=["model", "chain", "residue", "serial", *XYZ])
+    if own := _OWN_TITLE.match(dict(structure.info).get("_struct.title", "")):
+        chrom, size = own[1].encode().decode("unicode_escape"), int(own[2])
+        starts = (atoms["residue"] - 1) * size
+        return atoms[XYZ].assign(chrom=chrom, start=starts, end=starts + size)
+    parts = [atoms[key].astype(str) for key in ("model", "chain") if atoms[key].nunique() > 1]
+    atoms["model"] = parts[0].str.cat(parts[1:], "/") if parts[1:] else parts[0] if parts else ""
+    if atoms["residue"].isna().any() or atoms.duplicated(["model", "residue"]).any():
+        atoms = atoms.sort_values("serial", kind="stable")  # residues mean nothing here
+        atoms["residue"] = atoms.groupby("model").cumcount()
+    first = atoms.groupby("model")["residue"].transform("min").clip(upper=1)
+    return atoms[[*XYZ, "model"]].assign(number=atoms["residue"] - first)
+
+
+def _require_columns(text: str, name: str) -> None:
+    """gemmi reads what it can of a number that has slipped out of its columns."""
+    for number, line in enumerate(text.splitlines(), 1):
+        fields = (line[at : at + 8].strip() for at in (30, 38, 46))
+        if line.startswith(("ATOM", "HETATM")) and not all(map(_COORDINATE.fullmatch, fields)):
+            raise InputError(
+                f"{name}, line {number}: expected x, y and z in columns 31 to 54, eight each; got "
+                f"{line[30:54]!r}. Are they too large for PDB? Save them as xyz or mmCIF."
+            )
+
+
+class _PlainData(pickle.Unpickler):
+    """Version 1 of g3d is pickled. With no class or function to be had, it can run no code."""
+
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError(f"it asks to run {module}.{name}")
+
+
+def _from_g3d(source: PathLike, resolution: int) -> pd.DataFrame:
+    try:
+        with existing(source).open("rb") as file:
+            start = file.read(_G3D_HEADER)
+            pickled = start[0] == pickle.PROTO[0]
+
+            def unpacked(data: bytes) -> Any:
+                if pickled:
+                    return _PlainData(BytesIO(data)).load()
+                return msgpack.Unpacker(
+                    BytesIO(data), strict_map_key=False, max_buffer_size=0
+                ).unpack()
+
+            def block(place: dict) -> Any:
+                file.seek(place["offset"])
+                return unpacked(zlib.decompress(file.read(place["size"])))
+
+            offsets = unpacked(start)["offsets"]
+            if pickled:  # a PDB text for each chromosome
+                return pd.concat(
+                    _from_molecule(block(place), str(source), False).assign(chrom=chrom)
+                    for chrom, place in offsets.items()
+                )
+            stored = {int(size): place for size, place in offsets.items()}
+            size = resolution or min(stored, key=lambda each: abs(np.log(each / _USUAL_RESOLUTION)))
+            if size not in stored:
+                held = ", ".join(map(format_size, sorted(stored)))
+                raise InputError(f"{source} has nothing at {format_size(size)}. It has {held}.")
+            beads = pd.concat(
+                pd.DataFrame({key: arrays[key] for key in ("start", *XYZ)}).assign(
+                    chrom=chrom, model=category
+                )
+                for category, chromosomes in block(stored[size]).items()
+                for chrom, arrays in chromosomes.items()
+            ).astype({"start": np.int64} | dict.fromkeys(XYZ, float))
+            return beads.assign(end=beads["start"] + size)
+    except InputError:
+        raise
+    except Exception as error:  # damaged bytes can fail in either decoder in any way
+        raise InputError(
+            f"Cannot read {source} as g3d; is it damaged or cut short? ({error})"
+        ) from error

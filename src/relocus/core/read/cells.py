@@ -1,0 +1,174 @@
+"""A table's cells as names, numbers and positions, however people write them."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+
+SAMPLED_LINES = 200
+_MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", ".")
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?\.?\d[\d,.' \xa0\u202f]*(e[-+]?\d+)?", re.IGNORECASE)
+_GROUPED = r"\d{1,3}(?:[,.' \xa0\u202f]\d{3})+"
+_PLAINLY = ", with a point for decimals and no mark for thousands"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A table as text.
+
+    Attributes
+    ----------
+    cells
+        The rows of data, indexed by their line in the file; the columns count from 0.
+    header
+        Each column's name as lower-case words, such as "x um" for ``X_(um)``; empty if it has none.
+    preamble
+        The titles and comments above the data.
+    margin
+        How many empty columns were dropped from its left.
+    """
+
+    name: str
+    cells: pd.DataFrame
+    header: tuple[str, ...]
+    preamble: str
+    margin: int = 0
+
+    def find(self, *patterns: str) -> list[int]:
+        """The columns whose whole name fits the first of ``patterns`` that any fits."""
+        for pattern in patterns:
+            if found := [k for k, name in enumerate(self.header) if re.fullmatch(pattern, name)]:
+                return found
+        return []
+
+    def axes(self) -> list[list[int]]:
+        """The columns named x, y and z, with or without a unit."""
+        return [self.find(axis, rf"{axis} (in )?\w+") for axis in "xyz"]
+
+    def only(self, rows: np.ndarray) -> "Table":
+        return replace(self, cells=self.cells[rows])
+
+    def texts(self, column: int, what: str) -> np.ndarray:
+        texts = self._column(column)
+        self.require(texts != "", what, column)
+        return texts.to_numpy(object)
+
+    def is_blank(self, column: int) -> np.ndarray:
+        """Which cells are empty, or say that they are missing."""
+        return self._column(column).str.lower().isin(_MISSING).to_numpy()
+
+    def is_numeric(self, column: int, *, blank: bool = False) -> bool:
+        """Judged on the first rows, so that a later typing error is reported as one."""
+        given = self._sample(column)
+        return sum(map(is_number, given)) > len(given) / 2 if len(given) else blank
+
+    def is_whole(self, column: int) -> bool:
+        """Whether its first rows could be positions."""
+        given = self._sample(column)
+        whole = given.str.fullmatch(rf"(?i)\+?\d+([.,]0*)?|{_GROUPED}|\d([.,]\d+)?e\+?\d+")
+        decimals = given.str.fullmatch(r"\d{1,3}[.,]\d{3}(?<!00)")  # more likely than thousands
+        return bool((whole & ~decimals).sum() > 0.9 * len(given))
+
+    def _sample(self, column: int) -> pd.Series:
+        texts = replace(self, cells=self.cells.head(SAMPLED_LINES))._column(column)
+        return texts[~texts.str.lower().isin(_MISSING)]
+
+    def numbers(self, column: int, what: str) -> np.ndarray:
+        """Finite values, and NaN for cells that are empty or say that they are missing."""
+        texts = self._column(column)
+        values = _parsed(texts)
+        odd = texts[~np.isfinite(values)]
+        missing = odd.str.lower().isin(_MISSING)
+        odd = odd.str.replace("\N{MINUS SIGN}", "-").str.replace("[' \xa0\u202f]", "", regex=True)
+        if self._comma_is_decimal(column, odd[odd.str.contains(",")], what):
+            odd = odd.str.replace(r"\.(?=.*,)", "", regex=True).str.replace(",", ".")
+        else:
+            odd = odd.str.replace(",", "")
+        mended = _parsed(odd)
+        self.require(missing | np.isfinite(mended), what, column)
+        values[~np.isfinite(values)] = mended
+        if may_be_grouped(values):
+            marked = texts[texts.str.contains("[.,]")]
+            if marked.str.fullmatch(_GROUPED).all():
+                self.require(pd.Series(False, marked.index), what + _PLAINLY, column)
+        return values
+
+    def _comma_is_decimal(self, column: int, commas: pd.Series, what: str) -> bool:
+        """1,234 may be either; other cells must show which."""
+        if not commas.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
+            return True
+        if commas.empty or self._column(column).str.contains(r"\.|,.*,").any():
+            return False
+        others = pd.Series(self.cells.head(SAMPLED_LINES).to_numpy().ravel()).str.strip()
+        if not others.str.fullmatch(r"\d{6,}|-?(0,\d+|\d+,(\d\d?|\d{4,}))").any():
+            self.require(pd.Series(False, commas.index), what + _PLAINLY, column)
+        return True
+
+    def positions(self, column: int, what: str) -> np.ndarray:
+        """Whole numbers of base pairs, whose digits may be grouped."""
+        texts = self._column(column)
+        if not "".join(texts.tolist()).isdigit():
+            grouped = texts.str.fullmatch(_GROUPED)
+            texts = texts.mask(grouped, texts.str.replace(r"\D", "", regex=True))
+            texts = texts.str.replace(",", ".")
+        values = _parsed(texts)
+        self.require((values >= 0) & (values < 2**53) & (values == values.round()), what, column)
+        return values.astype(np.int64)
+
+    def require(self, right: pd.Series | np.ndarray, what: str, column: int) -> None:
+        """Stop at the first row that is not ``right``."""
+        if not right.all():
+            lines = right.index if isinstance(right, pd.Series) else self.cells.index
+            line = lines[np.argmin(right)]
+            got = self._column(column)[line][:40]
+            line = "{}, column {}".format(*line) if isinstance(line, tuple) else line
+            raise InputError(f"{self.name}, line {line}: expected {what}; got {got!r}.")
+
+    def require_no_empty_column(self) -> None:
+        """For layouts that go by the order of the columns."""
+        if empty := [k for k in self.cells if (self._column(k) == "").all()]:
+            raise InputError(
+                f"{self.name}: column {self.margin + empty[0] + 1} is empty. Delete it."
+            )
+
+    def lacks(self, what: str) -> NoReturn:
+        named = f"Its columns are {', '.join(self.header)}" if self.header else "It has no header"
+        raise InputError(f"{self.name} needs {what}. {named}.")
+
+    def _column(self, column: int) -> pd.Series:
+        if column not in self.cells:
+            return pd.Series("", self.cells.index)
+        return stripped(self.cells[column])
+
+
+def stripped(texts: pd.Series) -> pd.Series:
+    """As ``.str.strip()``, which takes five times as long."""
+    return pd.Series([*map(str.strip, texts.tolist())], texts.index, object)
+
+
+def may_be_grouped(values: np.ndarray) -> bool:
+    """Whether they could be counts such as 12, 870 and 1.204, with a mark taken for decimals."""
+    if values.dtype.kind == "i":
+        return False
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    whole = np.count_nonzero(sizes == np.floor(sizes))
+    return bool(len(sizes) / 5 < whole < len(sizes) - 2 and 1 <= sizes.min() <= sizes.max() < 1000)
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text.strip()))
+
+
+def whole_number(text: str) -> int | None:
+    """From ``100000``, ``100,000``, ``100000.0`` or ``1e+05``; None for any other text."""
+    plain = re.sub(r"\D", "", text) if re.fullmatch(_GROUPED, text) else text.replace(",", ".")
+    value = _parsed(pd.Series([plain]))[0]
+    return int(value) if 0 <= value < 2**53 and value.is_integer() else None
+
+
+def _parsed(texts: pd.Series) -> np.ndarray:
+    return pd.to_numeric(texts, errors="coerce").to_numpy(float, copy=True, na_value=np.nan)

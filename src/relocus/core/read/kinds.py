@@ -1,0 +1,59 @@
+"""Telling maps from structures, by name where that is enough and else by the first lines."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.paths import PathLike
+from relocus.core.read.cells import Table
+from relocus.core.read.long_tables import WIDE, LongTable
+from relocus.core.read.map_layouts import layout_of
+from relocus.core.read.maps import open_map
+from relocus.core.read.placing import UnplacedError
+
+MOLECULES = frozenset((".pdb", ".ent", ".cif", ".mmcif"))
+STRUCTURE_SUFFIXES = (".3dg", ".g3d", ".xyz", *sorted(MOLECULES))
+MAP_SUFFIXES = (".cool", ".mcool", ".scool", ".hic", ".matrix", ".rawobserved")
+TEXT_SUFFIXES = (".txt", ".tsv", ".bed", ".bedpe")  # which may hold anything
+
+
+def suffixes(source: PathLike) -> list[str]:
+    """The last of a file's suffixes, and any that only packing or .txt follows."""
+    found = [each.lower() for each in Path(str(source).partition("::")[0]).suffixes]
+    last = max((k for k, each in enumerate(found) if each not in (".gz", ".txt")), default=0)
+    return found[last:]
+
+
+def kind_of(source: PathLike) -> Literal["map", "structure"] | None:
+    """A quick look, which does not show that the file is sound."""
+    for suffix in suffixes(source)[:1]:
+        if suffix in (*MAP_SUFFIXES, *STRUCTURE_SUFFIXES):
+            return "map" if suffix in MAP_SUFFIXES else "structure"
+    with suppress(InputError):
+        if head := LongTable(str(source).partition("::")[0]).head:
+            return "map" if layout_of(head) else "structure" if coordinate_columns(head) else None
+    return None
+
+
+def is_structure(source: PathLike) -> bool:
+    return kind_of(source) == "structure"
+
+
+def check_input(source: PathLike) -> None:
+    """Refuse a file that is neither a map nor a structure, or is damaged."""
+    from relocus.core.read.beads import read_beads  # it builds on this module
+
+    with suppress(UnplacedError):
+        read_beads(source) if is_structure(source) else open_map(source)
+
+
+def coordinate_columns(table: Table) -> list[int]:
+    """The columns of x, y and z: by name, or else those after the names and whole numbers."""
+    if all(named := table.axes()):
+        return [found[0] for found in named] if len(named[0]) == 1 else []
+    width = table.cells.shape[1]
+    numeric = [table.is_numeric(k) for k in range(min(width, WIDE))]
+    first = next((k for k, is_so in enumerate(numeric) if is_so and not table.is_whole(k)), width)
+    axes = [first, first + 1, first + 2]
+    return axes if first <= 3 and width < WIDE and numeric[first : first + 3] == [True] * 3 else []

@@ -1,0 +1,218 @@
+"""Contact map files: coolers and .hic here, and text through `text_maps`."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import h5py
+import numpy as np
+from scipy.sparse import coo_array
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import Interval, find_chromosome, listed, matches
+from relocus.core.base.paths import PathLike, existing
+from relocus.core.model.pixels import Pixels, square
+from relocus.core.read.placing import Hints, UnplacedError
+
+FORMATS = "a cooler, a .hic file, HiC-Pro's matrix, a Juicer dump, a multiMDS BED or a dense matrix"
+SCALE_ATTRIBUTE = "relocus-scale"  # marks a cooler whose values are not counts
+_PIXELS_AT_ONCE = 4_000_000
+
+
+class MapFile(ABC):
+    """A light handle: the file is opened for each read, so threads may share it."""
+
+    name: str  # as the user gave it
+    sizes: dict[str, int]
+    resolutions: list[int]
+    open_ended: frozenset[str] = frozenset()  # chromosomes that may go on beyond their size here
+
+    def length(self, chrom: str) -> tuple[int, bool]:
+        """The size of one of its chromosomes, and whether that is known to end there."""
+        return self.sizes[chrom], chrom not in self.open_ended
+
+    def read(self, region: Interval, resolution: int) -> np.ndarray:
+        """The symmetric matrix of ``region``, as stored: no balancing weights are applied.
+
+        The region starts on a bin's edge, and ``resolution`` is a multiple of a stored one.
+        """
+        return square(self.pixels(region, resolution), region.n_bins(resolution))
+
+    def pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
+        """What `read` sums, a few million pixels at a time. A cell may come more than once."""
+        stored = max(each for each in self.resolutions if resolution % each == 0)
+        chrom, factor = find_chromosome(region.chrom, self.sizes, self.name), resolution // stored
+        own = Interval(chrom, region.start, min(region.end, self.sizes[chrom]))
+        if own.start >= own.end:
+            return
+        with _reading(self.name):
+            for rows, columns, values in self._pixels(own, stored):
+                if not np.all(np.isfinite(values) & (values >= 0)):
+                    raise InputError(
+                        f"{self.name} has negative, missing or infinite values in {chrom}. "
+                        "Give counts, not a log or difference map."
+                    )
+                yield rows.astype(np.int64) // factor, columns.astype(np.int64) // factor, values
+
+    @abstractmethod
+    def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
+        """Each contact once, with rows and columns counted from the region's start."""
+
+
+def _cooler_groups(path: str) -> list[str]:
+    """By their tables: the oldest coolers lack the attribute by which cooler lists them."""
+
+    def within(group: h5py.Group) -> Iterator[str]:
+        if "pixels" in group and "indexes" in group:
+            yield group.name
+        else:
+            for child in group.values():
+                yield from within(child) if isinstance(child, h5py.Group) else ()
+
+    with h5py.File(path, "r") as file:
+        return list(within(file))
+
+
+class _Cooler(MapFile):
+    def __init__(self, name: str, path: str, group: str) -> None:
+        import cooler  # slow to load, and not needed for .hic
+
+        if not (groups := _cooler_groups(path)):
+            raise InputError(f"{name} is an HDF5 file, but holds no contact map.")
+        if group:
+            named = [each for each in groups if f"{each}/".endswith(f"/{group.strip('/')}/")]
+            if not named:
+                raise InputError(f"There is no map {group!r} in {path}. It has {listed(groups)}.")
+            groups = named
+        handles = [cooler.Cooler(f"{path}::{each}") for each in groups]
+        if scale := next(filter(None, (each.info.get(SCALE_ATTRIBUTE) for each in handles)), None):
+            raise InputError(
+                f"{name} holds corrected values on a {scale} scale, not counts. Give the raw map: "
+                "relocus cohort compare, diff and qtl correct a sheet's raw maps themselves."
+            )
+        # The coarsest level of a pyramid may have one bin a chromosome, which counts as varying.
+        if not (handles := [handle for handle in handles if handle.binsize]):
+            raise InputError(f"{name} has bins of varying size. Bin it at a fixed resolution.")
+        self._handles = {int(handle.binsize): handle for handle in handles}
+        if len(self._handles) < len(handles):
+            raise InputError(
+                f"{name} holds {len(groups):,} maps. Name one, like {path}::{groups[0]}. "
+                f"It has {listed(each.rpartition('/')[2] for each in groups)}."
+            )
+        self.name, self.resolutions = name, sorted(self._handles)
+        self.sizes = {str(chrom): int(size) for chrom, size in handles[0].chromsizes.items()}
+
+    def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
+        handle = self._handles[resolution]
+        first, last = handle.extent((region.chrom, region.start, region.end))
+        with handle.open("r") as file:
+            start, stop = file["indexes/bin1_offset"][[first, last]]
+            # Only all of a square map can show whether it holds each contact twice.
+            square = handle.storage_mode == "square"
+            step = stop + 1 if square else _PIXELS_AT_ONCE
+            for begin in range(start, stop, step):
+                rows, columns, values = (
+                    file["pixels"][name][begin : min(begin + step, stop)]
+                    for name in ("bin1_id", "bin2_id", "count")
+                )
+                inside = (columns >= first) & (columns < last)
+                cells = rows[inside] - first, columns[inside] - first
+                pixels = coo_array((values[inside].astype(float), cells), (last - first,) * 2)
+                if square and (pixels != pixels.T).nnz == 0:
+                    pixels.data[pixels.row > pixels.col] = 0
+                yield pixels.row, pixels.col, pixels.data
+
+
+class _Hic(MapFile):
+    def __init__(self, name: str, path: str) -> None:
+        import hictkpy
+
+        file = hictkpy.MultiResFile(path)
+        self.name, self._path = name, path
+        self.resolutions = sorted(map(int, file.resolutions()))
+        self.sizes = dict(file.chromosomes())
+
+    def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
+        import hictkpy
+
+        file, bins = hictkpy.File(self._path, resolution), (region.end - region.start) / resolution
+        step = resolution * (1 + int(4 * _PIXELS_AT_ONCE / bins))  # large maps are mostly empty
+        for start in range(region.start, region.end, step):
+            ends = min(start + step, region.end), region.end
+            rows, columns = (f"{region.chrom}\t{start}\t{end}" for end in ends)
+            # The default count type would truncate float values in silence.
+            found = file.fetch(rows, columns, query_type="BED", count_type="float").to_coo()
+            first = (start - region.start) // resolution
+            yield found.row + first, found.col + first, found.data
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, RuntimeError) as error:
+        reason = str(error).splitlines()[0].rstrip(".")
+        raise InputError(f"Cannot read {name}; is it damaged or cut short? ({reason})") from error
+
+
+def open_map(source: PathLike, hints: Hints | None = None) -> MapFile:
+    """Open a map in any format, which its content shows.
+
+    An address may follow the path: a cooler's, such as ``x.mcool::resolutions/100000``, the BED of
+    a HiC-Pro matrix, or the region of a dump or a dense matrix. ``hints`` can place those too.
+    """
+    from relocus.core.read.text_maps import open_text  # it builds on this module
+
+    name = os.fspath(source)
+    location, _, address = name.partition("::")
+    path = existing(location)
+    if not path.stat().st_size:
+        raise InputError(f"{name} is empty.")
+    with _reading(name):
+        if h5py.is_hdf5(path):
+            return _Cooler(name, str(path), address)
+        with path.open("rb") as file:
+            if file.read(4) == b"HIC\0":
+                return _Hic(name, str(path))
+    if text := open_text(name, location, address, hints or Hints()):
+        return text
+    from relocus.core.read.kinds import is_structure
+
+    if is_structure(location):
+        raise InputError(
+            f"{name} is a structure, not a contact map. Compare two structures with "
+            "relocus structures, or relocus.from_structures."
+        )
+    raise InputError(f"{name} is not a contact map. Give {FORMATS}. Save text as UTF-8.")
+
+
+def open_maps(
+    sources: Sequence[PathLike],
+    regions: str | Sequence[str | None] | None = None,
+    resolution: int | str | None = None,
+) -> list[MapFile]:
+    """Those that do not say where they lie are placed by the others, or by what is asked for."""
+    texts = [regions] if isinstance(regions, str | os.PathLike) else regions or ()
+    asked = tuple(str(text) for text in texts if text)
+    placed: dict[int, MapFile] = {}
+    # A dump that the region places can then tell a matrix its bin size.
+    for named in (), asked:
+        hints = Hints(named, lengths=shared_lengths([*placed.values()]))
+        for k in sorted({*range(len(sources))} - placed.keys()):
+            with suppress(UnplacedError):
+                placed[k] = open_map(sources[k], hints)
+    stored = tuple({size: 0 for file in placed.values() for size in file.resolutions})
+    hints = Hints(asked, resolution, shared_lengths([*placed.values()]), stored)
+    return [placed.get(k) or open_map(source, hints) for k, source in enumerate(sources)]
+
+
+def shared_lengths(files: Sequence[MapFile]) -> dict[str, tuple[int, bool]]:
+    """The chromosomes in all of ``files``, each with the best `MapFile.length` that any has."""
+    names = [matches(files[0].sizes, file.sizes) for file in files]
+    shared = {}
+    for chrom in files[0].sizes if files else ():
+        if all(chrom in own for own in names):
+            lengths = [file.length(own[chrom]) for file, own in zip(files, names, strict=True)]
+            shared[chrom] = next((each for each in lengths if each[1]), max(lengths))
+    return shared

@@ -1,0 +1,119 @@
+"""Reading a sample sheet."""
+
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.model.sheet import Sheet
+from relocus.core.read.cells import Table
+from relocus.core.read.tables import (
+    Source,
+    grid_of,
+    is_workbook,
+    read_table,
+    read_text,
+    separator_of,
+    sheets_of,
+)
+
+MAX_SAMPLES = 5000
+_NAMES = {
+    "sample": ("sample|samples|sample (name|id)", "name|id|library"),
+    "path": ("path|paths|file ?path", "file( ?name)?|map|cooler"),
+    "batch": ("batch|batches|batch (name|id|number)",),
+    "individual": ("individuals?( id)?", "(donor|subject|patient)( id)?"),
+    "condition": ("conditions?",),
+}
+_REQUIRED = ("sample", "path", "batch")
+_HEADING = "|".join(_NAMES[name][0] for name in _REQUIRED)
+_UNKNOWN = ("", "na", "n/a", "#n/a", "nan")  # but none, null and - can name a treatment
+
+
+SheetSource: TypeAlias = Source | Sheet
+
+
+def read_sheet(source: SheetSource) -> Sheet:
+    """Read a CSV, TSV or Excel sheet, or a table. Paths are taken from the sheet's folder."""
+    if isinstance(source, Sheet):
+        return source
+    table = read_table(source, _HEADING)
+    found = {name: k[0] for name, patterns in _NAMES.items() if (k := table.find(*patterns))}
+    if missing := [name for name in _REQUIRED if name not in found]:
+        table.lacks(f"a column named {missing[0]}")
+    if twice := [name for name in table.header if name and table.header.count(name) > 1]:
+        raise InputError(f"{table.name} has two columns named {twice[0]}. Rename one.")
+    if len(table.cells) < 2:
+        raise InputError(f"{table.name} lists one sample, and a cohort needs more.")
+    if len(table.cells) > MAX_SAMPLES:
+        raise InputError(
+            f"{table.name} lists {len(table.cells):,} samples, and the limit is {MAX_SAMPLES:,}."
+        )
+    folder = Path() if isinstance(source, pd.DataFrame) else Path(source).expanduser().parent
+    columns: dict[str, Any] = {
+        "sample": table.texts(found["sample"], "the sample"),
+        "path": [_located(path, folder) for path in table.texts(found["path"], "the path")],
+    }
+    for name, texts in columns.items():  # a name becomes a file's, and some disks ignore case
+        repeated = pd.Index([each.casefold() for each in texts] if name == "sample" else texts)
+        table.require(~repeated.duplicated(), f"a {name} that no other row has", found[name])
+    for name in "batch", "individual", "condition":
+        if name == "batch" or (name in found and _known(table, found[name]).notna().any()):
+            columns[name] = _levels(table, name, found[name])
+        elif name == "individual":
+            columns[name] = columns["sample"]
+    faults = {}
+    for at, name in enumerate(name.replace(" ", "_") for name in table.header):
+        if name and at not in found.values() and (known := _known(table, at)).notna().any():
+            columns[name] = known.to_numpy(object)
+            try:
+                if table.is_numeric(at):
+                    columns[name] = table.numbers(at, f"a number for {name}")
+                else:
+                    _check_spelling(table, name, at)
+            except InputError as error:
+                faults[name] = str(error)
+    return Sheet(table.name, pd.DataFrame(columns), faults, _commented(source, table, found))
+
+
+def _commented(source: Source, table: Table, found: dict[str, int]) -> tuple[str, ...]:
+    """Comments that would be whole rows. A sample may well have been named #wt1."""
+    if isinstance(source, pd.DataFrame):
+        return ()
+    if is_workbook(source):
+        grid = dict(sheets_of(source))[table.name]
+    else:
+        lines = read_text(source).splitlines()
+        grid = grid_of(lines, separator_of(lines, _HEADING), table.name)
+    rows = grid.drop(table.cells.index).iloc[:, table.margin :].map(str.strip)
+    needed = rows.iloc[:, [found[name] for name in _REQUIRED]]
+    is_file = needed.iloc[:, 1].str.contains(r"\.\w")  # and so not the header
+    whole = rows.iloc[:, 0].str.startswith("#") & (needed != "").all(axis=1) & is_file
+    return tuple(needed.iloc[:, 0][whole])
+
+
+def _located(path: str, folder: Path) -> str:
+    """Absolute. A sheet that was written on Windows has backslashes."""
+    file, mark, group = path.partition("::")
+    return f"{(folder / Path(file.replace(chr(92), '/')).expanduser()).resolve()}{mark}{group}"
+
+
+def _known(table: Table, at: int) -> pd.Series:
+    texts = table.cells.get(at, pd.Series("", table.cells.index)).str.strip()
+    return texts.mask(texts.str.lower().isin(_UNKNOWN))
+
+
+def _levels(table: Table, name: str, at: int) -> np.ndarray:
+    texts = _known(table, at)
+    table.require(texts.notna(), f"the {name}", at)
+    _check_spelling(table, name, at)
+    return texts.to_numpy(object)
+
+
+def _check_spelling(table: Table, name: str, at: int) -> None:
+    """B1 beside b1, or 1.0 beside 1, is a slip that would silently make two levels of one."""
+    texts = _known(table, at).fillna("")
+    first = texts.groupby(texts.str.casefold().str.removesuffix(".0")).transform("first")
+    table.require(texts == first, f"the {name} spelled as in the rows above", at)

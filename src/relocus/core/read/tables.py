@@ -1,0 +1,268 @@
+"""The one reader of text and Excel tables, as people and spreadsheets save them."""
+
+import csv
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import StringIO, TextIOWrapper
+from lzma import LZMAError
+from pathlib import Path
+from typing import TypeAlias
+from zipfile import BadZipFile
+
+import fsspec
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.names import column_names
+from relocus.core.base.paths import PathLike, existing
+from relocus.core.read.cells import SAMPLED_LINES, Table, is_number, stripped
+
+Source: TypeAlias = PathLike | pd.DataFrame
+
+_EXCEL = (".xls", ".xlsx", ".xlsm", ".ods")
+_UTF_16 = re.compile("\ufffd\ufffd.?\0", re.DOTALL)  # how it starts when read as UTF-8
+_SEVERAL_SHEETS = "{} has {} sheets of data. Save one by itself."
+# Not a spreadsheet's #DIV/0!, nor a sample named "track 1".
+_COMMENT = r"#(?!N/A|[A-Z/0]+[!?])|(?:track|browser)(?:\s+[^\W\d]|\s*$)"
+
+
+def read_table(source: Source, heading: str = "") -> Table:
+    first, *others = read_tables(source, heading)
+    if others:
+        raise InputError(_SEVERAL_SHEETS.format(source, 1 + len(others)))
+    return first
+
+
+def read_tables(source: Source, heading: str = "") -> list[Table]:
+    """A text file's table, or one for each sheet of a workbook that has data.
+
+    The data start at the first row with two numbers. The row above is the header, if it names
+    them. A table of words needs ``heading``, a pattern for some of its columns' names: the data
+    start below the row that has most. Empty rows, comments and repeats of the header are skipped.
+    """
+    if isinstance(source, pd.DataFrame):
+        cells = _as_text(source).set_axis(range(source.shape[1]), axis=1)
+        return [Table("The table", cells, column_names(source.columns), "")]
+    name = str(source)
+    if is_workbook(source):
+        tables = [table_of(title, grid, heading) for title, grid in sheets_of(source)]
+    else:
+        lines = read_text(source).splitlines()
+        separator = separator_of(lines, heading)
+        grid = grid_of(lines, separator, name)
+        if lines and not lines[0].endswith(separator) and _has_row_names(grid):
+            grid.loc[1] = ["", *grid.loc[1].iloc[:-1]]
+        tables = [table_of(name, grid, heading)]
+    if not any(tables):
+        rows = (
+            f"rows under a column named {heading.split('|')[0]}" if heading else "rows of numbers"
+        )
+        raise InputError(f"{name} holds no {rows}. If it is text, save it as UTF-8.")
+    return [table for table in tables if table]
+
+
+def read_text(source: PathLike) -> str:
+    with opened(source) as file:
+        return file.read()
+
+
+@contextmanager
+def opened(source: PathLike) -> Iterator[TextIOWrapper]:
+    """A file as text, decompressed if its name says so."""
+    try:
+        with existing(source).open("rb") as file:
+            unpack = fsspec.compression.compr[fsspec.utils.infer_compression(str(source))]
+            yield TextIOWrapper(unpack(file, mode="rb"), "utf-8-sig", "replace")
+    except (OSError, EOFError, zlib.error, LZMAError, BadZipFile) as error:
+        raise InputError(f"Cannot read {source}: {error}.") from error
+
+
+def is_workbook(source: PathLike) -> bool:
+    return Path(source).suffix.lower() in _EXCEL
+
+
+def only_sheet(source: PathLike) -> tuple[str, pd.DataFrame]:
+    """The name and cells of a workbook's one sheet of data."""
+    sheets = sheets_of(source)
+    first, *others = [each for each in sheets if table_of(*each)] or sheets[:1]
+    if others:
+        raise InputError(_SEVERAL_SHEETS.format(source, 1 + len(others)))
+    return first
+
+
+def sheets_of(source: PathLike) -> list[tuple[str, pd.DataFrame]]:
+    """The name and cells of each sheet of a workbook."""
+    from python_calamine import CalamineError
+
+    try:
+        sheets = pd.read_excel(existing(source), None, header=None, engine="calamine")
+    except (CalamineError, OSError) as error:
+        raise InputError(f"Cannot read {source} as a workbook: {error}.") from error
+    return [
+        (f"{source}, sheet {key}" if len(sheets) > 1 else str(source), _as_text(grid))
+        for key, grid in sheets.items()
+    ]
+
+
+def _as_text(grid: pd.DataFrame) -> pd.DataFrame:
+    texts = grid.astype(object).where(grid.notna(), "").astype(str)
+    return texts.replace(r"^(\d+)\.0$", r"\1", regex=True).set_axis(range(1, len(grid) + 1))
+
+
+def separator_of(lines: list[str], heading: str = "") -> str:
+    lines = [line.replace("\0", "") for line in lines[:SAMPLED_LINES]]
+    sample = [line for line in lines if line.strip() and line[0] != "#"]
+    marks = (m for m in "\t;|," if sum(line.count(m) >= 2 for line in sample) > len(sample) / 2)
+    # Numbers may hold commas between spaces, but a row split at its commas holds no two numbers.
+    splits = (m for m in marks if m != "," or any(map(_is_comma_row, csv.reader(sample))))
+    separator = next(splits, None) or next((m for m in "\t;" if m in "".join(sample[-1:])), " ")
+    if heading:  # words may hold any mark, so only the header can tell which one separates them
+        ways = [(m, line.split(m)) for m in "\t;|, " for line in lines]
+        separator = max(ways, key=lambda way: _headings(way[1], heading), default=",")[0]
+    return separator
+
+
+def grid_of(lines: list[str], separator: str, name: str) -> pd.DataFrame:
+    """Every cell as text, with the rows numbered from 1."""
+    if _UTF_16.match("\n".join(lines[:2])):
+        raise InputError(f"{name} is UTF-16, as Excel's Unicode text is. Save it as UTF-8.")
+    if separator == " ":
+        lines = [" ".join(line.split()) for line in lines]
+    lines = _with_closed_quotes(lines, separator)
+    width = 1 + max((line.count(separator) for line in lines), default=0)
+    try:
+        grid = pd.read_csv(
+            StringIO("\n".join(lines).replace("\0", "\N{REPLACEMENT CHARACTER}") + "\n"),
+            sep=separator,
+            names=range(width),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        raise InputError(f"{name} is not a table ({str(error).strip()}).") from error
+    return grid.set_axis(range(1, len(grid) + 1))
+
+
+def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:
+    """A quoted cell of several lines is put on its first one, and the others are left empty.
+
+    Any other quote that is left open is dropped, as it would take in the rows below it.
+    """
+    lines = list(lines)
+    odd = [k for k, line in enumerate(lines) if '"' in line and line.count('"') % 2]
+    while odd:
+        first = last = odd.pop(0)
+        spanned = lines[first : odd[0] + 1] if odd else []
+        bare = re.sub(rf'(?<![^{separator}])(?:"[^"]*")+(?![^{separator}])', "", " ".join(spanned))
+        if spanned and '"' not in bare:
+            opening, closing = spanned[0].count(separator), spanned[-1].count(separator)
+            if not opening == closing >= bare.count(separator):  # those are two whole rows
+                last = odd.pop(0)
+        whole = " ".join(spanned) if last > first else lines[first].replace('"', "")
+        lines[first : last + 1] = [whole, *[""] * (last - first)]
+    return lines
+
+
+def _has_row_names(grid: pd.DataFrame) -> bool:
+    """R's write.table numbers the rows, and leaves that column out of the header."""
+    filled = (top := grid.head(SAMPLED_LINES)) != ""
+    titles, rows = top.iloc[0][filled.iloc[0]], top[filled.any(axis=1)].iloc[1:]
+    width = len(titles)
+    if not 3 <= width < top.shape[1] or rows.empty or any(map(is_number, titles)):
+        return False
+    one_more = (rows[width] != "").all() and (rows.iloc[:, width + 1 :] == "").all(axis=None)
+    named = titles.index[-1] == width - 1 and _is_filled([*titles])
+    return bool(named and one_more and rows[0].str.isdigit().all() and rows[0].is_unique)
+
+
+def _is_comma_row(cells: list[str]) -> bool:
+    return _is_data(cells) and not any(re.search(r"\d\s+\d{1,2}$|\d\s+\d{4}", c) for c in cells)
+
+
+def table_of(name: str, grid: pd.DataFrame, heading: str = "") -> Table | None:
+    above: list[list[str]] = []
+    top = [[cell.strip() for cell in row] for row in grid.head(SAMPLED_LINES).to_numpy()]
+    titles = max([[], *top], key=lambda row: _headings(row, heading)) if heading else []
+    numbered = _numbered_rows(grid, titles, heading)
+    for line, *row in grid.itertuples():
+        row = [cell.strip() for cell in row]
+        filled = _is_filled(row) or line in numbered
+        if (titles in above and filled and row != titles) if heading else _is_data(row):
+            break
+        above.append(row)
+    else:
+        return None
+    # A first row that has lost a number must be reported, not taken for a title.
+    if (
+        not heading
+        and above
+        and above[-1][0] == row[0] != ""
+        and any(map(is_number, above[-1][1:]))
+    ):
+        row = above.pop()
+    preamble = "\n".join(" ".join(filter(None, each)) for each in above)
+    cells, first = grid.iloc[len(above) :], next(k for k, cell in enumerate(row) if cell)
+    worded = [each for each in above if any(map(str.isalnum, "".join(each)))]
+    header = column_names(titles) or _header(worded, row)
+    margin = min([first, *(k for k, each in enumerate(header) if each)])
+    kept = data_rows(cells, first, above).index.union(numbered.intersection(cells.index))
+    cells = cells.loc[kept].iloc[:, margin:]
+    while (cells.iloc[:, -1] == "").all():
+        cells = cells.iloc[:, :-1]
+    cells = cells.set_axis(range(cells.shape[1]), axis=1)
+    return Table(name, cells, header[margin:], preamble, margin)
+
+
+def _numbered_rows(grid: pd.DataFrame, titles: list[str], heading: str) -> pd.Index:
+    """Rows named like #1 that have the columns of ``heading``, and so are no comments.
+
+    Among rows that start with a digit, though, such a row has been commented out.
+    """
+    needed = [k for k, title in enumerate(titles) if _headings([title], heading)]
+    if len(needed) < 2:
+        return grid.index[:0]
+    rows = grid[(grid[needed] != "").all(axis=1)]
+    lead = rows[next(k for k, title in enumerate(titles) if title)].str.strip()
+    return rows.index[lead.str.match(r"#\d") & (not lead.str.match(r"\d").any())]
+
+
+def data_rows(grid: pd.DataFrame, first: int, above: list[list[str]]) -> pd.DataFrame:
+    """Without empty rows, comments and repeats of the rows ``above``. Data start at ``first``."""
+    lead = stripped(grid.get(first, grid[0]))
+    skipped = lead.isin([*filter(re.compile(_COMMENT).match, lead.unique())]).to_numpy(copy=True)
+    written = [[*filter(None, each)] for each in above]
+    doubtful = (lead == "") | lead.isin([cell for each in written for cell in each[: first + 1]])
+    for line, *others in grid[doubtful].itertuples():
+        others = [cell.strip() for cell in others]
+        skipped[line - grid.index[0]] = not _is_filled(others) or [*filter(None, others)] in written
+    return grid[~skipped]
+
+
+def _header(above: list[list[str]], first_row: list[str]) -> tuple[str, ...]:
+    for row in above:
+        # FOF-CT names its columns in a line of metadata.
+        listed = re.match(r"##columns\s*=\s*\((.*)\)", ",".join(row), re.IGNORECASE)
+        if listed:
+            return column_names(listed[1].split(","))
+    numbers = [k for k, cell in enumerate(first_row) if is_number(cell)]
+    for row in reversed(above):
+        if all(row[k] for k in numbers[1:]) and not row[0].startswith(("track", "browser")):
+            return column_names(row)
+    return ()
+
+
+def _headings(row: list[str], pattern: str) -> int:
+    return sum(bool(re.fullmatch(pattern, name)) for name in set(column_names(row)))
+
+
+def _is_filled(row: list[str]) -> bool:
+    return not re.match(_COMMENT, next(filter(None, row), "#"))
+
+
+def _is_data(row: list[str]) -> bool:
+    numbers = (is_number(cell) or cell.lower() in ("nan", "na", "#n/a") for cell in row)
+    return _is_filled(row) and sum(numbers) >= 2

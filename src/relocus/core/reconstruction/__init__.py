@@ -1,1 +1,0 @@
-"""Two aligned 3D structures from two distance matrices."""

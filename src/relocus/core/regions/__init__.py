@@ -1,1 +1,0 @@
-"""The search for regions that moved, and the tests behind it."""

@@ -1,1 +1,0 @@
-"""How long work runs: kernels, threads or a cluster, progress, and memory."""

@@ -1,0 +1,197 @@
+"""The settings of a comparison: the fit, the region test, the peaks and the FISH check."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from relocus.core.settings.options import Settings, setting
+
+Summary = Literal["mean", "median", "quartile"]
+Axes = Literal["principal", "principal_a", "principal_b", "compartment", "random"]
+MAX_BLOCKS = 6500  # the side of the largest square map that is fitted
+
+
+@dataclass(frozen=True)
+class Reconstruction(Settings):
+    """How two maps become two structures."""
+
+    PUBLISHED: ClassVar = {
+        "exponent": 0.25,
+        "equalize": False,
+        "balance": "rows",
+        "smoothing": 0.0,
+        "axes": "principal_a",
+        "blocks": MAX_BLOCKS,
+    }
+
+    similarity: float | Literal["auto"] = setting(
+        0.05,
+        "Similarity weight",
+        "How strongly the two structures are held together. 0 fits them independently; "
+        "auto takes the least weight at which halves of the reads agree.",
+        (0, 10),
+    )
+    exponent: float | Literal["auto"] = setting(
+        0.45,
+        "Exponent",
+        "Distance is contact to the power of minus this. auto chooses it on held-out reads.",
+        (0.05, 1),
+    )
+    equalize: bool = setting(
+        True,
+        "Equalize the maps",
+        "Take out differences in depth, coverage and distance decay, so that they do not "
+        "look like movement.",
+    )
+    balance: Literal["coverage", "rows"] = setting(
+        "coverage",
+        "Balancing",
+        "coverage fits each bin's coverage together with the decay. rows makes the row sums equal "
+        "(ICE), which draws bins at ends and gaps towards all others.",
+    )
+    smoothing: float = setting(
+        16.0,
+        "Smoothing (reads)",
+        "Pixels with fewer reads than this borrow from their neighbours. 0 uses them as they are.",
+        (0, 1000),
+    )
+    min_coverage: float = setting(
+        0.25,
+        "Least coverage",
+        "Mask, in all maps, the bins under this share of the median coverage in any of them.",
+        (0, 0.9),
+    )
+    prior_weight: float = setting(
+        0.05,
+        "Decay prior",
+        "The share of each contact that is replaced by the mean at its genomic separation.",
+        (0.001, 0.99),
+    )
+    precision: float = setting(
+        0.0,
+        "Precision weights",
+        "Weigh each pair of loci by its distance to the power of minus this. 0 weighs all alike.",
+        (0, 4),
+    )
+    align_cycles: bool = setting(
+        False, "Align between cycles", "Superpose the structures between cycles of updates."
+    )
+    starts: int = setting(
+        64, "Random starts", "How many random starts compete for the best fit.", (1, 4096)
+    )
+    blocks: int = setting(
+        2600,
+        "Most blocks",
+        "A region with more bins than this is fitted as so many blocks of bins at most, and each "
+        "bin is then placed against the blocks.",
+        (50, MAX_BLOCKS),
+    )
+    axes: Axes = setting(
+        "principal",
+        "Axes",
+        "Turn the pair to the principal axes of both structures, of A or of B, to the axis from "
+        "compartment B to A, or at random.",
+    )
+
+    @property
+    def is_normalized(self) -> bool:
+        """Whether depth and coverage are kept from passing for movement."""
+        return self.equalize and self.smoothing > 0
+
+
+@dataclass(frozen=True)
+class Search(Settings):
+    """How regions are found and tested."""
+
+    PUBLISHED: ClassVar = {"test": "shuffle", "method": "prim", "min_effect": 0.0}
+
+    max_q: float = setting(
+        0.05, "Largest q", "Call a box when its q-value is at most this.", (0.0001, 0.5)
+    )
+    min_effect: float = setting(
+        0.1,
+        "Least effect (radii)",
+        "Keep regions that moved at least this far beyond noise, in radii of gyration. "
+        "0 switches the floor off.",
+        (0, 5),
+    )
+    test: Literal["auto", "reads", "replicates", "surrogates", "shuffle"] = setting(
+        "auto",
+        "Test",
+        "What counts as noise: split reads, variation between replicates, surrogates of the "
+        "relocalization, or the published shuffle. auto takes the best that the input allows.",
+    )
+    method: Literal["auto", "prim", "scan"] = setting(
+        "auto",
+        "Search",
+        "PRIM's boxes, or a scan of 3D neighbourhoods that does not depend on the axes. "
+        "auto takes PRIM unless there are too few loci for it.",
+    )
+    response: Literal["relocalization", "residual"] = setting(
+        "relocalization",
+        "Response",
+        "What is searched. residual is the relocalization with the change in compartment score "
+        "regressed out, which leaves the moves within a compartment.",
+    )
+    resamples: int = setting(
+        1000, "Resamples", "Draws from the null. The least p is about 1 over this.", (19, 100_000)
+    )
+    peel: float = setting(
+        0.1, "Peel share", "The share of a box's loci that each PRIM step removes.", (0.01, 0.5)
+    )
+    min_mass: float = setting(
+        0.001, "Least box mass", "The least share of all loci that a box may hold.", (0, 1)
+    )
+    pasting: bool = setting(False, "Paste", "Let a box grow again while that raises its value.")
+    paste: float = setting(
+        0.01, "Paste share", "The share of a box's loci that each pasting step adds.", (0.001, 0.5)
+    )
+    summary: Summary = setting(
+        "mean",
+        "Box summary",
+        "A box's value. The median ignores stray loci; the lower quartile also asks that "
+        "most of them moved.",
+    )
+    max_volume: float = setting(
+        1.0,
+        "Largest box volume",
+        "Ignore boxes whose loci span more than this share of the structure's bounding box.",
+        (0.0001, 1),
+    )
+    rotations: int = setting(
+        50, "Rotations", "Random rotations from which stability is measured.", (0, 10_000)
+    )
+
+
+@dataclass(frozen=True)
+class Wavelet(Settings):
+    """How peaks of the relocalization are called along the genome."""
+
+    PUBLISHED: ClassVar = {"ends": False, "gaps": False}
+
+    snr: float = setting(
+        3.0, "Least SNR", "A peak's wavelet coefficient over the finest scale's noise.", (0, 100)
+    )
+    ends: bool = setting(
+        True, "Call near the ends", "The published caller is blind to 75 bins at each end."
+    )
+    gaps: bool = setting(
+        True,
+        "Mind the gaps",
+        "Interpolate short gaps and stop at long ones. Otherwise the loci are taken as evenly "
+        "spaced, and a gap can look like a peak.",
+    )
+
+
+@dataclass(frozen=True)
+class Imaging(Settings):
+    """How structures are compared with FISH."""
+
+    unit: Literal["auto", "um", "nm"] = setting(
+        "auto",
+        "Unit",
+        "That of the traces' coordinates. auto takes the one that the file names, or else the one "
+        "in which a trace has a possible size.",
+    )
+    resamples: int = setting(
+        1000, "Resamples", "Bootstrap resamples of the traces, for the intervals.", (100, 10_000)
+    )

@@ -1,0 +1,1 @@
+"""The region test: its nulls, its searches, and the calling of regions."""

@@ -1,0 +1,127 @@
+"""How loci that were placed against blocks answer a small difference between their maps.
+
+The force on a locus is that on its block, plus its own within the block. The blocks answer the
+first together, and each locus answers the second alone.
+"""
+
+import numpy as np
+
+from relocus.core.base.progress import Progress
+from relocus.core.base.threads import in_parallel
+from relocus.core.normalize.distances import Distances
+from relocus.core.normalize.within_blocks import Residuals, within_block_residuals
+from relocus.core.stats.linear_response import NEAREST, LinearResponse, ties
+from relocus.core.stats.read_noise import Streams
+from relocus.core.stats.surrogates import batches, square_root, transform
+from relocus.results.pair import Pair
+
+
+class BlockResponse:
+    """As `LinearResponse`, for the loci of the blocks that ``blocks`` answers for."""
+
+    def __init__(
+        self, pair: Pair, blocks: LinearResponse, distances: Distances, progress: Progress
+    ) -> None:
+        assert pair.origin is not None
+        self._blocks, self._contacts, similarity = (
+            blocks,
+            pair.origin.contacts,
+            pair.origin.similarity,
+        )
+        self._runs, self._block = self._contacts.placed.runs, self._contacts.placed.block
+        self._anchors = np.ascontiguousarray(blocks.points.T, np.float32)
+        self._points = (pair.midpoint * pair.origin.radius).astype(np.float32)
+
+        def measure(block: int) -> tuple[np.ndarray, ...]:
+            own, weights = self._residuals(block, distances, None), distances.weights_of(block)
+            usual = ((distances.a[block] + distances.b[block]) / 2).astype(np.float32)
+            units, lengths = self._towards(self._points[self._runs[block]])
+            return (
+                _curvature(units, lengths, usual + own.shared, weights),
+                _curvature(*self._towards(self._anchors.T[[block]]), usual, weights),
+                _force_covariance(units, own, weights),
+            )
+
+        measured = in_parallel(measure, range(len(self._runs)), progress, "Measuring each locus")
+        own, whole, covariance = map(np.concatenate, zip(*measured, strict=True))
+        softness = np.linalg.inv(_stiffness(own, ties(similarity, len(whole))))
+        whole = _stiffness(whole, ties(self._contacts.by_block(similarity), len(whole)))
+        self._following = (softness @ whole[self._block]).astype(np.float32)
+        self._compliance = (softness * (2 / pair.origin.radius)).astype(np.float32)
+        self._spread = square_root(covariance).astype(np.float32)
+        # Under these weights, counting noise within a block leaves the block's own force alone.
+        self._trust = 1 / (np.linalg.norm(self._spread, axis=(1, 2), keepdims=True) + 1e-12)
+
+    def _residuals(self, block: int, distances: Distances, pools: np.ndarray | None) -> Residuals:
+        rows = self._contacts.rows(self._runs[block], pools)
+        return within_block_residuals(*rows, block, self._contacts.bins, distances)
+
+    def _towards(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Unit vectors from every block to ``points``, (points, 3, blocks), and the distances."""
+        apart = points[:, :, np.newaxis] - self._anchors
+        lengths = np.sqrt(np.square(apart).sum(axis=1) + np.float32(1e-12))
+        return apart / lengths[:, np.newaxis], lengths
+
+    def _summed(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, [run.start for run in self._runs])
+
+    def force(self, distances: Distances, pools: np.ndarray | None) -> np.ndarray:
+        """(loci, 3), between the conditions or two other ``pools``, which gave ``distances``."""
+
+        def within(block: int) -> np.ndarray:
+            pull = distances.weights_of(block) * self._residuals(block, distances, pools).difference
+            return np.vecdot(self._towards(self._points[self._runs[block]])[0], pull[:, np.newaxis])
+
+        own = np.concatenate(in_parallel(within, range(len(self._runs))))
+        return self._blocks.force(distances)[self._block] + own
+
+    def counting_forces(self, on_blocks: np.ndarray, streams: Streams) -> np.ndarray:
+        """Add each locus's own. It sums its reads over all blocks, so its noise is Gaussian."""
+        sizes = np.bincount(self._block).astype(np.float32)[self._block, np.newaxis, np.newaxis]
+        # Departures sum to nothing in a block; taking out their mean must not shrink them.
+        spread = self._spread * np.sqrt(sizes / np.maximum(sizes - 1, 1))
+        forces, done = on_blocks[:, self._block], 0
+        for count, rng in streams:
+            for batch in batches(forces[done : done + count]):
+                own = rng.standard_normal((*batch.shape[1:], len(batch)), np.float32)
+                own -= self._summed(own)[self._block] / sizes
+                batch += (spread @ own).transpose(2, 0, 1)
+            done += count
+        return forces
+
+    def displacements(self, forces: np.ndarray) -> np.ndarray:
+        def mean(batch: np.ndarray) -> np.ndarray:
+            summed = self._summed(self._trust * batch.transpose(1, 2, 0))
+            return (summed / self._summed(self._trust)).transpose(2, 0, 1)
+
+        on_blocks = np.concatenate(list(map(mean, batches(forces))))
+        moves = np.empty(forces.shape, np.float32)
+        stages = moves, forces, on_blocks, self._blocks.displacements(on_blocks)
+        for out, force, shared, moved in zip(*map(batches, stages), strict=True):
+            out[:] = transform(self._following, moved[:, self._block])
+            out += transform(self._compliance, force - shared[:, self._block])
+        return moves
+
+
+def _curvature(
+    units: np.ndarray, lengths: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """(points, 3, 3): the second derivatives of each point's stress."""
+    stretch = weights * targets / np.maximum(lengths, NEAREST)
+    slack = (weights - stretch).sum(axis=1)[:, np.newaxis, np.newaxis]
+    return 2 * (units * stretch[:, np.newaxis] @ units.mT + slack * np.eye(3))
+
+
+def _stiffness(curvature: np.ndarray, tie: np.ndarray) -> np.ndarray:
+    # Midway between two far places a locus may lie on a ridge; the tie holds it at the least.
+    values, axes = np.linalg.eigh(curvature)
+    return axes * (values.clip(min=0) + tie[:, np.newaxis])[:, np.newaxis] @ axes.mT
+
+
+def _force_covariance(units: np.ndarray, own: Residuals, weights: np.ndarray) -> np.ndarray:
+    """Under counting noise, less what each locus's coverage term takes up."""
+    pulls = units * (weights * own.sensitivity)[:, np.newaxis]
+    weighted = pulls * own.variance[:, np.newaxis]
+    absorbed = weighted.sum(axis=2, keepdims=True)
+    information = own.variance.sum(axis=1)[:, np.newaxis, np.newaxis] + 1e-9
+    return (weighted @ pulls.mT - absorbed @ absorbed.mT / information).astype(float)

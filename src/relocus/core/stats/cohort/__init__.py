@@ -1,0 +1,1 @@
+"""Linear and mixed models over the samples of a cohort."""

@@ -1,0 +1,74 @@
+"""How much of the variation in a band's cells the columns of the sheet explain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from relocus.core.base.correlation import ranks
+from relocus.core.base.errors import InputError
+from relocus.core.model.sheet import Sheet
+from relocus.core.stats.cohort.mixed import MixedModel
+
+_COMPONENTS = 4
+
+
+class Model:
+    """``"batch"``, ``"batch+population"`` or ``"batch|condition"``, with random individuals."""
+
+    def __init__(self, sheet: Sheet, text: str) -> None:
+        tested, given = (
+            [sheet.column(name).name for name in part.split("+") if name.strip()]
+            for part in text.partition("|")[::2]
+        )
+        self.name = " given ".join(" + ".join(part) for part in (tested, given) if part)
+        # Individuals cannot be both a fixed and a random effect.
+        random = sheet.codes("sample" if "individual" in tested + given else "individual")
+        self._model = MixedModel(random, sheet.model_matrix(given).to_numpy())
+        self._tested = sheet.model_matrix(tested).to_numpy()
+        self.is_possible = (
+            bool(tested) and sheet.rank(given) < sheet.rank(tested + given) < len(sheet) - 1
+        )
+
+    def explained(self, values: np.ndarray) -> tuple[np.ndarray, float]:
+        """Edwards' R2 of the cells (cells, samples) that vary, and its mean under the null."""
+        fits = self._model.fit(values, self._tested)
+        known = np.isfinite(fits.r2)
+        chance = np.mean(fits.df1 / (fits.df1 + fits.df[known])) if known.any() else np.nan
+        return fits.r2[known], float(chance)
+
+
+def models_for(sheet: Sheet, texts: Sequence[str]) -> list[Model]:
+    """The usual models that the design allows, then those asked for."""
+    usual = ["batch", *["batch|condition", "condition|batch"] * ("condition" in sheet.table)]
+    asked = [Model(sheet, text) for text in texts]
+    for text, model in zip(texts, asked, strict=True):
+        if not model.is_possible:
+            raise InputError(
+                f"The R² of {text!r} cannot be measured: it must tell some samples apart, but not "
+                "all of them, beyond what is given."
+            )
+    models = [Model(sheet, text) for text in usual] + asked
+    return list({model.name: model for model in models if model.is_possible}.values())
+
+
+def box(values: np.ndarray) -> list[float]:
+    """The whiskers and quartiles, from low to high."""
+    least, q1, median, q3, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+    return [max(least, q1 - 1.5 * (q3 - q1)), q1, median, q3, min(most, q3 + 1.5 * (q3 - q1))]
+
+
+def components(product: np.ndarray, sheet: Sheet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From the samples' cross product: scores, shares of variance, and correlations with batch.
+
+    Batches have no order, so the correlation is that of the scores' ranks with their batch means.
+    For two batches that is the size of Spearman's.
+    """
+    count, batch = min(_COMPONENTS, len(sheet) - 1), sheet.codes("batch")
+    variances, vectors = np.linalg.eigh(product)
+    variances, vectors = variances[::-1][:count].clip(min=0), vectors.T[::-1][:count]
+    vectors *= np.copysign(1, np.sum(vectors**3, axis=1, keepdims=True))
+    ranked = np.array([ranks(each) for each in vectors]) - 0.5
+    between = np.square(ranked @ np.eye(batch.max() + 1)[batch]) @ (1 / np.bincount(batch))
+    correlations = np.sqrt(between / np.square(ranked).sum(axis=1)) * (1 if batch.any() else np.nan)
+    shares = variances / max(product.trace(), 1e-30)
+    return vectors * np.sqrt(shares[:, np.newaxis] * len(sheet)), shares, correlations

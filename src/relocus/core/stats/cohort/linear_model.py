@@ -1,0 +1,91 @@
+"""The model that a sheet's samples are tested under, and the designs that are refused."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from relocus.core.base.errors import InputError
+from relocus.core.model.sheet import Sheet
+from relocus.core.stats.cohort.mixed import MixedModel
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel:
+    """``units`` share a random intercept. ``given`` holds the columns of the untested ``terms``."""
+
+    units: np.ndarray
+    given: np.ndarray
+    terms: tuple[str, ...]
+
+    def adding(self, columns: np.ndarray, *terms: str) -> "LinearModel":
+        given = np.column_stack([self.given, columns])
+        return replace(self, given=given, terms=(*self.terms, *terms))
+
+    def model(self, weights: np.ndarray | None = None) -> MixedModel:
+        return MixedModel(self.units, self.given, weights)
+
+    def weights(self, tested: np.ndarray) -> np.ndarray:
+        """Those that sum the samples into the least squares effect of ``tested``."""
+        model = self.model()
+        column = model.turned(tested)
+        return model.turned(np.eye(len(tested))) @ column / (column @ column)
+
+    def between(self) -> int:
+        """The degrees of freedom that the terms leave between units."""
+        members = self.units[:, None] == np.unique(self.units)
+        return int(np.linalg.matrix_rank(self.model().turned(members.T), 1e-8))
+
+    def check(self, tested: str, spent: int = 0) -> int:
+        """The df between individuals, when ``tested`` takes ``spent`` more. Refuses 0."""
+        if (left := self.between() - spent) < 1:
+            terms = ", ".join(dict.fromkeys([*self.terms, tested]))
+            raise InputError(
+                f"No degrees of freedom are left between individuals after fitting {terms}, so "
+                f"nothing shows how much they differ by chance. Replicates cannot stand in for "
+                f"them. Add individuals, or adjust for less."
+            )
+        return left
+
+
+def linear_model_of(sheet: Sheet, terms: Sequence[str]) -> LinearModel:
+    varied = [name for name in dict.fromkeys(terms) if sheet.column(name).nunique() > 1]
+    return LinearModel(
+        sheet.codes("individual"), sheet.model_matrix(varied).to_numpy(), tuple(varied)
+    )
+
+
+def contrast_of(sheet: Sheet, contrast: Sequence[str] | None) -> tuple[str, str]:
+    """The two conditions to compare, the reference first."""
+    levels = sorted(set(sheet.column("condition")))
+    if len(levels) < 2:
+        raise InputError(f"Every sample of {sheet.name} has the same condition.")
+    chosen = levels if contrast is None else [str(each) for each in contrast]
+    if len(chosen) != 2 or len({*chosen} & {*levels}) != 2:
+        raise InputError(
+            f"Name two conditions to compare (--contrast), from {', '.join(levels)}."
+            + f" Got {', '.join(chosen)}." * (contrast is not None)
+        )
+    return chosen[0], chosen[1]
+
+
+def condition_design(
+    sheet: Sheet, terms: Sequence[str], contrast: tuple[str, str]
+) -> tuple[LinearModel, np.ndarray]:
+    """The design, and the column to test. Other conditions stay in, to inform the variances."""
+    design, condition = linear_model_of(sheet, terms), sheet.column("condition").to_numpy(object)
+    others = sorted({*condition} - {*contrast})
+    design = design.adding(condition[:, None] == np.array(others, object))
+    tested = (condition == contrast[1]).astype(float)
+    groups = sheet.table.groupby(["individual", "condition"])
+    paired = groups.size().groupby("individual").size() > 1
+    if paired.mean() >= 0.5:
+        # Each individual is its own control, and its replicates share its own response too.
+        design = design.adding(sheet.model_matrix(["individual"]).to_numpy(), "individual")
+        design = replace(design, units=groups.ngroup().to_numpy())
+    if not design.model().turned(tested).any():
+        raise InputError(
+            f"The condition is confounded with {', '.join(design.terms)}: no difference is left to "
+            f"test.\n\n{sheet.batch_table().to_string()}"
+        )
+    return design, tested

@@ -1,0 +1,94 @@
+"""What many cells teach about the noise of each: sample weights, and priors for the variances."""
+
+import numpy as np
+from scipy.linalg import orth
+from scipy.optimize import brentq, minimize
+from scipy.special import betaln, digamma, polygamma
+
+from relocus.core.stats.cohort.mixed import MixedModel, Prior
+
+_CELLS_PER_TERM, _DEGREE = 100, 3  # of the trend's polynomial
+_MOST_CELLS = 20_000
+_CAUTION = 2  # standard errors
+_ROUNDS, _DOUBT = 20, 30  # equal weights are worth _DOUBT cells
+
+
+def limma_prior(variances: np.ndarray, df: float) -> tuple[float, float]:
+    """The prior variance and the df that it is worth, from the logs' moments (Smyth 2004)."""
+    logs = np.log(np.maximum(variances, 1e-5 * np.median(variances)))
+    excess = logs.var(ddof=1) - polygamma(1, df / 2)
+    most = df * (len(variances) - 1)  # all that the other cells have
+    if excess <= polygamma(1, most / 2):
+        return variances.mean(), most
+    half = brentq(lambda x: polygamma(1, x) - excess, 1e-3, most / 2, xtol=1e-14)
+    shift = digamma(half) - np.log(half) - digamma(df / 2) + np.log(df / 2)
+    return np.exp(logs.mean() + shift), 2 * half
+
+
+def trend_prior(
+    variances: np.ndarray, df: float, covariate: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The same prior by maximum likelihood, with a log variance that is cubic in ``covariate``.
+
+    Quantile normalization leaves some cells with almost no variance. Their logs would swamp the
+    moments, but they hardly move the likelihood.
+    """
+    # Clipped, so that a few extreme cells do not get a prior of their own making.
+    scores = covariate.clip(*np.quantile(covariate, [0.005, 0.995]))
+    powers = np.vander(scores - scores.mean(), 1 + min(_DEGREE, len(scores) // _CELLS_PER_TERM))
+    terms = orth(powers) * len(scores) ** 0.5
+    some, unit = slice(None, None, -(-len(scores) // _MOST_CELLS)), np.median(variances)
+    x, y = terms[some], df * variances[some] / unit
+
+    def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
+        half, trend = 1 / point[0], x @ point[1:]
+        ratio, whole = y * np.exp(-trend) / (2 * half), half + df / 2
+        logs, shares = np.log1p(ratio).mean(), ratio / (1 + ratio)
+        value = whole * logs + df / 2 * (trend.mean() + np.log(half)) + betaln(df / 2, half)
+        pull = df / 2 - whole * shares
+        by_half = logs + pull.mean() / half + digamma(half) - digamma(whole)
+        return value, np.r_[-by_half * half**2, pull @ x / len(x)]
+
+    start, free = np.r_[0.3, np.zeros(x.shape[1])], [(-20, 20)] * x.shape[1]
+    best = minimize(cost, start, jac=True, bounds=[(1e-3, 10), *free]).x
+    # With few df, cells can seem alike by chance, and then the far tail would be too light.
+    doubt = _CAUTION * np.sqrt(8 / (df * (df + 2) * len(x)))
+    return unit * np.exp(terms @ best[1:]), 2 / (best[0] + doubt)
+
+
+def variance_priors(model: MixedModel, values: np.ndarray, counts: np.ndarray | None) -> Prior:
+    """From the residuals of ``model``: with a trend in each cell's mean count, or as limma's."""
+    squares, prior = model.turned(values) ** 2, Prior.none(len(values))
+    for k, stratum in enumerate([model.levels == 0, model.levels > 0]):
+        df = int(stratum.sum())
+        if df and len(values) > 2 and np.median(variances := squares[:, stratum].mean(axis=1)):
+            prior.variances[:, k], prior.df[k] = (
+                limma_prior(variances, df)
+                if counts is None
+                else trend_prior(variances, df, np.log(counts + 0.5))
+            )
+    return prior
+
+
+def sample_weights(model: MixedModel, individuals: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each sample's relative precision within individuals, by REML over all cells together."""
+    turned, basis = model.turned(values), model.rotation
+    turned = turned[turned.any(axis=1)]
+    if not len(turned):
+        return np.ones(len(basis))
+    # A few wild cells must not decide.
+    sizes = (turned**2).mean(axis=1, keepdims=True)
+    turned /= np.sqrt(np.maximum(sizes / np.quantile(sizes, 0.95), 1) * sizes.mean())
+    seen = turned.T @ turned / len(turned)
+    members = basis.T @ (individuals[:, None] == np.unique(individuals))
+    own, between = np.ones(len(basis)), 0.3 * bool(model.levels.any())
+    for _ in range(_ROUNDS):
+        inverse = np.linalg.inv((basis.T * own) @ basis + between * members @ members.T)
+        # Each variance is scaled by its squares over those that are expected.
+        scores, shared = inverse @ basis.T, inverse @ members
+        found, expected = (scores * (seen @ scores)).sum(axis=0), (scores * basis.T).sum(axis=0)
+        doubt = _DOUBT / len(turned)
+        own = (own**2 * found + doubt * own.mean()) / (own * expected + doubt)
+        if between:
+            between *= (shared * (seen @ shared)).sum() / (shared * members).sum()
+    return own.mean() / own

@@ -1,0 +1,168 @@
+"""Walking through a cohort's cells, and fitting each against its condition or its variants."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.jobs import spread
+from relocus.core.base.progress import Progress, portion
+from relocus.core.model.bands import Bands, ration
+from relocus.core.normalize.cohort.transform import smoothed, window
+from relocus.core.settings import Testing
+from relocus.core.stats.cohort.adjust import adjusted
+from relocus.core.stats.cohort.linear_model import LinearModel
+from relocus.core.stats.cohort.mixed import Prior
+from relocus.core.stats.cohort.moderate import sample_weights, variance_priors
+from relocus.core.stats.cohort.variants import Genotypes
+from relocus.results.cohort.corrected import Corrected
+
+_POOL = 4000  # cells that share weights and priors, at the least
+_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The testable cells of neighbouring bands: their bins, values and mean counts."""
+
+    chrom: str
+    first: np.ndarray
+    second: np.ndarray
+    values: np.ndarray
+    counts: np.ndarray
+
+
+def scan(
+    corrected: Corrected,
+    design: LinearModel,
+    tested: np.ndarray | Genotypes,
+    settings: Testing,
+    progress: Progress,
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """A row for each test of a column or of the genotypes, and the counts of what was left out."""
+    found: dict[str, list[np.ndarray]] = {}
+    left = {"sparse": 0, "flat": 0}
+    chroms = list(dict.fromkeys(part.region.chrom for part in corrected.parts))
+    costs = np.cumsum([0, *(part.offsets[-1] for part in corrected.parts)])
+    reached = 0.0, ""
+
+    def pools() -> Iterator[Pool]:
+        nonlocal reached
+        for k, part in enumerate(corrected.parts):
+            counts = _mean_counts(corrected, k)
+            for done, pool, sparse in _pools(part, counts, settings, corrected.settings.reach):
+                reached = np.interp(k + done, range(len(costs)), costs / costs[-1]), pool.chrom
+                left["sparse"] += sparse
+                yield pool
+
+    def report(_: float, message: str) -> None:  # the number of pools is not known beforehand
+        progress(0.9 * reached[0], f"{reached[1]}: {message}")
+
+    task = partial(_fit_pool, design, tested, settings)
+    most = ration(max(part.block_size() for part in corrected.parts))
+    for chrom, batches in spread(task, pools(), 0, report, "Fitting mixed models", most):
+        for columns in batches:
+            known = np.isfinite(columns["p"])
+            columns["chrom"] = np.full(len(known), chroms.index(chrom), np.int16)
+            for name, column in columns.items():
+                found.setdefault(name, []).append(column[known])
+            left["flat"] += int(np.sum(~known))
+    if not sum(map(len, found.get("p", []))):
+        raise InputError(
+            "There is nothing to test: no cell has enough reads, and a variant if it needs one. "
+            "Use a coarser resolution, smooth, or lower the least mean count."
+        )
+    whole: dict[str, Any] = {name: np.concatenate(found.pop(name)) for name in list(found)}
+    distances, folds = whole["bin2"] - whole["bin1"], _folds(whole["chrom"], whole["bin1"])
+    step = portion(progress, 0.9, 1)
+    whole["q"] = adjusted(whole["p"], settings.adjust, distances, folds, settings.max_q, step)
+    named = pd.Categorical.from_codes(whole.pop("chrom"), chroms)
+    return pd.DataFrame({"chrom": named} | whole, copy=False), left
+
+
+def _mean_counts(corrected: Corrected, k: int) -> np.ndarray:
+    """The reads behind each cell's value in the average sample."""
+    part, settings = corrected.parts[k], corrected.settings
+    weights = window(settings.smoother, settings.reach, settings.sigma)
+    cells = 1 / (weights @ weights) ** 2  # that an even window with this much noise would hold
+    total = smoothed(corrected.cohort.parts[k].pooled(), part.kept, part.n_bands, weights)
+    return total * cells / part.n_samples
+
+
+def _pools(
+    part: Bands, counts: np.ndarray, settings: Testing, reach: int
+) -> Iterator[tuple[float, Pool, int]]:
+    """With the share of bands done, and the number of cells that had too few reads.
+
+    The diagonal is left out: its reads are mostly ligations of a fragment with its neighbours.
+    """
+    last = min(part.n_bands - 1, int(settings.bands) or part.n_bands)
+    enough = counts >= settings.least_count
+    waiting = np.add.reduceat(enough, part.offsets[:-1], dtype=int)[: last + 1]
+    least = _POOL * (1 + reach)  # smoothed cells repeat their neighbours
+    held, size, sparse = [], 0, 0
+    for distance in range(1, last + 1):
+        bins, values = part.cells(distance)
+        at = part.offsets[distance] + bins - part.bins[0]
+        used = enough[at]
+        held.append((bins[used], bins[used] + distance, values[used], counts[at[used]]))
+        size, sparse = size + used.sum(), sparse + int(np.sum(~used))
+        if distance == last or min(size, waiting[distance + 1 :].sum()) >= least:
+            pool = Pool(part.region.chrom, *map(np.concatenate, zip(*held, strict=True)))
+            held = []
+            yield distance / last, pool, sparse
+            size = sparse = 0
+
+
+def _fit_pool(
+    design: LinearModel, tested: np.ndarray | Genotypes, settings: Testing, pool: Pool
+) -> tuple[str, list[dict[str, np.ndarray]]]:
+    """The pool's chromosome, and the columns of each batch of its tests."""
+    # A condition can change many cells. Few have a variant that does, and each has its own.
+    noise = design if isinstance(tested, Genotypes) else design.adding(tested)
+    weights = sample_weights(noise.model(), design.units, pool.values) if settings.weights else None
+    prior = Prior.none(len(pool.values))
+    if settings.moderation != "none":
+        counts = pool.counts if settings.moderation == "trend" else None
+        prior = variance_priors(noise.model(weights), pool.values, counts)
+    model = design.model(weights)
+
+    def fit(cells: np.ndarray, against: np.ndarray, pairs: Any = None) -> dict[str, np.ndarray]:
+        fits = model.fit(
+            pool.values[cells],
+            against,
+            pairs,
+            bounded=settings.bounded,
+            prior=Prior(prior.variances[cells], prior.df),
+        )
+        cells = cells if pairs is None else cells[pairs[0]]
+        bins = {"bin1": pool.first[cells], "bin2": pool.second[cells]}
+        numbers = {name: getattr(fits, name).astype(np.float32) for name in ("effect", "se", "df")}
+        return (
+            {name: each.astype(np.int32) for name, each in bins.items()} | numbers | {"p": fits.p}
+        )
+
+    if not isinstance(tested, Genotypes):
+        return pool.chrom, [fit(np.arange(len(pool.values)), tested)]
+    batches = []
+    for cells, variants in tested.pairs(pool.chrom, pool.first, pool.second):
+        (cells, rows), (used, columns) = (
+            np.unique(x, return_inverse=True) for x in (cells, variants)
+        )
+        found = fit(cells, tested.dosages[used][:, design.units], (rows, columns))
+        batches.append(found | {"variant": variants.astype(np.int32)})
+    return pool.chrom, batches
+
+
+def _folds(chroms: np.ndarray, bins: np.ndarray) -> np.ndarray:
+    """Fifths of each chromosome. Random folds would share neighbours, which are not independent."""
+    folds = np.empty(len(bins), np.int8)
+    for chrom in range(chroms.max() + 1):
+        if len(own := bins[chroms == chrom]):
+            tests = np.bincount(own)
+            folds[chroms == chrom] = ((np.cumsum(tests) - tests) * _FOLDS // len(own))[own]
+    return folds

@@ -1,0 +1,119 @@
+"""The variants that a cohort is tested against: their filters, bins and principal components."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import bare_name
+from relocus.core.base.progress import Progress
+from relocus.core.pipeline.cohort_counts import Cohort
+from relocus.core.read.genotypes import Calls
+from relocus.core.settings import QtlTesting
+
+_BATCH = 2**16  # tests
+
+
+@dataclass(frozen=True, eq=False)
+class Genotypes:
+    """The variants that passed the filters and lie in the cohort's regions, in genomic order.
+
+    Attributes
+    ----------
+    sites
+        ``chrom`` as the maps name it, ``position`` (from 1), ``variant`` and ``bin``.
+    dosages
+        (variants, individuals), with the mean in place of a missing one.
+    kinship
+        The individuals' covariance over all variants that ``passed``, of those that were ``read``.
+    """
+
+    sites: pd.DataFrame
+    dosages: np.ndarray
+    kinship: np.ndarray
+    read: int
+    passed: int
+
+    def components(self, count: int) -> np.ndarray:
+        """(individuals, count): the leading principal components."""
+        spreads, axes = np.linalg.eigh(self.kinship)
+        return axes[:, spreads > 1e-9 * spreads[-1]][:, ::-1][:, :count]
+
+    def pairs(
+        self, chrom: str, first: np.ndarray, second: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Batches of (cells, variants): each cell with every variant in either of its bins."""
+        own = np.flatnonzero(self.sites["chrom"] == chrom)
+        anchors, bins = np.r_[first, second], self.sites["bin"].to_numpy()[own]
+        # By bin, so that a batch needs few variants.
+        order = np.argsort(anchors, kind="stable")
+        low, high = (np.searchsorted(bins, anchors[order], side) for side in ("left", "right"))
+        ends = np.cumsum(high - low)
+        for start in range(0, ends.max(initial=0), _BATCH):
+            tests = np.arange(start, min(start + _BATCH, ends[-1]))
+            at = np.searchsorted(ends, tests, "right")
+            yield order[at] % len(first), own[high[at] - (ends[at] - tests)]
+
+
+def usable(dosages: np.ndarray, least_carriers: int, max_missing: float) -> np.ndarray:
+    """The paper's filter: two genotypes or more, and none that too few individuals have."""
+    carriers = (np.rint(dosages)[:, :, None] == np.arange(3)).sum(axis=1)
+    common = (carriers >= least_carriers).sum(axis=1)
+    known = np.isnan(dosages).mean(axis=1) <= max_missing
+    return known & (common >= 2) & (common == (carriers > 0).sum(axis=1))
+
+
+def gather(
+    chunks: Iterable[Calls], cohort: Cohort, settings: QtlTesting, progress: Progress
+) -> Genotypes:
+    names = {bare_name(name): name for name in cohort.sizes}
+    regions = [part.bands.region for part in cohort.parts]
+    tables, kept, kinship, read, passed, seen = [], [], np.zeros(1), 0, 0, dict[str, str]()
+    for calls in chunks:
+        progress(0, f"Reading genotypes: {read:,} variants")
+        own = {name: names.get(bare_name(name), "") for name in calls.sites["chrom"].unique()}
+        sites = calls.sites.assign(chrom=calls.sites["chrom"].map(own))
+        _check_assembly(sites, {own[k]: v for k, v in calls.lengths.items() if own.get(k)}, cohort)
+        good = usable(calls.dosages, settings.least_carriers, settings.max_missing)
+        sites, dosages = sites[good], calls.dosages[good]
+        means = np.nanmean(dosages, axis=1, keepdims=True)
+        dosages = np.where(np.isnan(dosages), means, dosages)
+        scores = (dosages - means) / np.sqrt(means * (1 - means / 2))
+        kinship = kinship + scores.T @ scores
+        inside = np.zeros(len(sites), bool)
+        for region in (each for each in regions if each.chrom in own.values()):
+            near = sites["position"].between(region.start + 1, region.end)
+            inside |= (near & (sites["chrom"] == region.chrom)).to_numpy()
+        tables.append(sites[inside])
+        # Exact for called genotypes, and as fine as imputed ones are written.
+        kept.append(dosages[inside].astype(np.float16))
+        read, passed, seen = read + len(good), passed + len(sites), seen | own
+    if not passed:
+        raise InputError(
+            f"None of the {read:,} variants has two genotypes or more with "
+            f"{settings.least_carriers} individuals in each, and few enough missing."
+        )
+    sites = pd.concat(tables, ignore_index=True).sort_values(["chrom", "position"])
+    if sites.empty:
+        raise InputError(
+            f"No usable variant lies in {', '.join(map(str, regions[:5]))}. The genotypes are on "
+            f"{', '.join([*seen][:30])}."
+        )
+    dosages = np.vstack(kept)[sites.index]
+    sites = sites.astype({"chrom": "category"}).reset_index(drop=True)
+    sites["bin"] = (sites["position"] - 1) // cohort.resolution
+    return Genotypes(sites, dosages, kinship / passed, read, passed)
+
+
+def _check_assembly(sites: pd.DataFrame, lengths: dict[str, int], cohort: Cohort) -> None:
+    sizes = {p.bands.region.chrom: cohort.sizes[p.bands.region.chrom] for p in cohort.parts}
+    for chrom, last in sites.groupby("chrom")["position"].max().items():
+        size = sizes.get(chrom)
+        # Maps that were converted from text often end on a whole bin.
+        if size and max(last - size, abs(lengths.get(chrom, size) - size)) >= cohort.resolution:
+            raise InputError(
+                f"{chrom} is {size:,} bp long in the maps, but reaches "
+                f"{max(last, lengths.get(chrom, 0)):,} in the genotypes. Use one assembly for both."
+            )

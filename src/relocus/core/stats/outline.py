@@ -1,0 +1,74 @@
+"""Which loci make up the regions around the called boxes.
+
+A box's faces fall where peeling stopped, not where the movement does: one move fills several
+boxes, and one box may hold the leftovers of two moves. So the boxes say where to look, and the
+scores say which loci belong.
+"""
+
+import numpy as np
+from scipy.ndimage import median_filter
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from relocus.core.settings import Search
+from relocus.core.stats.region_test import Candidates, bar
+from relocus.core.stats.searches import neighbour_matrix
+
+# Numbers of nearest loci in 3D: that touch, that may move as one, and among which a peak is sought.
+_TOUCHING, _TOGETHER, _SURROUNDING = 6, 12, 24
+_PEAK_LOCI = 6
+_LOCI_PER_STEP = 7000
+_MEMBER = 0.75  # of the bar, which is for the mean of a box: single loci scatter around that
+_SAME_WAY = 0.7  # cosine between two displacements
+
+
+def outline(candidates: Candidates, called: np.ndarray, settings: Search) -> list[np.ndarray]:
+    """The loci of each region, given which boxes are ``called``."""
+    boxes = [np.flatnonzero(candidates.labels == box + 1) for box in np.flatnonzero(called)]
+    if candidates.test == "shuffle" or not boxes:
+        return boxes
+    boxed, least = np.concatenate(boxes), bar(candidates.null, settings)
+    # In a long chain the boxes are large and their bar is low, so single loci would pass it by
+    # chance. There, scores that are not high beyond doubt give way to a running median.
+    points, score = candidates.points, candidates.score
+    width = 2 * (len(score) // _LOCI_PER_STEP) + 1
+    score = np.where(score > 2 * least, score, median_filter(score, width))
+    nearest = KDTree(points).query(points, min(len(points), _SURROUNDING))[1]
+    chain = diags_array(np.diff(candidates.pair.bins) <= width, offsets=1, dtype=float)
+
+    linked = np.union1d(boxed, np.flatnonzero(score >= _MEMBER * least))
+    touching = chain + neighbour_matrix(nearest[:, : _TOUCHING + 1])
+    loci = np.concatenate(_around(boxed, linked, touching))
+    floor = np.maximum(_MEMBER * least, _peaks(score, nearest, loci) / 2)
+    members = np.sort(loci[score[loci] >= floor])
+
+    close, moves = nearest[:, : _TOGETHER + 1], candidates.pair.displacement
+    lengths = candidates.pair.relocalization
+    alike = (
+        np.einsum("ia,ika->ik", moves, moves[close]) > _SAME_WAY * lengths[:, None] * lengths[close]
+    ) | bool(candidates.track)
+    groups = _around(boxed, members, chain + neighbour_matrix(close, alike))
+    # A fragment counts if, filled up to a box with ordinary loci, it would still pass.
+    size = min(_PEAK_LOCI * width, *map(len, boxes))
+    regions = [g for g in groups if len(g) >= size or np.sum(score[g] - 1) >= size * (least - 1)]
+    # A called box that fell apart into fragments is held together by being one box.
+    for box in boxes:
+        held = np.intersect1d(box, members)
+        if 2 * len(held) > len(box) and not any(np.isin(box, each).any() for each in regions):
+            regions.append(held)
+    return regions
+
+
+def _around(boxed: np.ndarray, loci: np.ndarray, links: csr_array) -> list[np.ndarray]:
+    """The connected groups of ``loci`` that hold any of ``boxed``."""
+    graph = csr_array(links)[loci][:, loci] > 0
+    group = connected_components(graph, directed=False)[1]
+    return [loci[group == each] for each in np.unique(group[np.isin(loci, boxed)])]
+
+
+def _peaks(score: np.ndarray, nearest: np.ndarray, loci: np.ndarray) -> np.ndarray:
+    """The mean of the highest scores around each of ``loci``, in 3D and along the chain."""
+    along = np.arange(-_SURROUNDING // 2, _SURROUNDING // 2 + 1)
+    around = (np.union1d(nearest[i], np.clip(i + along, 0, len(score) - 1)) for i in loci)
+    return np.array([np.sort(score[each])[-_PEAK_LOCI:].mean() for each in around])

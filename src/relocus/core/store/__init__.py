@@ -1,0 +1,1 @@
+"""The .relocus format and its earlier versions, output folders, and the parts of a run."""

@@ -1,0 +1,45 @@
+"""How a result was last looked at, which is saved with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+RELOCALIZATION = "relocalization"
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Sorted ``loci`` of one pair; ``site`` is ("region", 2) or ("peak", 1) if they are one."""
+
+    label: str
+    loci: np.ndarray
+    site: tuple[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class Camera:
+    """The fields of napari's camera that place it, and the canvas's shorter side in pixels."""
+
+    center: tuple[float, ...]
+    zoom: float
+    angles: tuple[float, ...]
+    perspective: float
+    canvas: int
+
+
+@dataclass(frozen=True, eq=False)
+class ViewState:
+    """The attributes of the same names on the view that `relocus.show` returns.
+
+    ``hidden`` names the layers that the user hid, such as "boxes a".
+    """
+
+    colour: str = RELOCALIZATION
+    selection: Selection | None = None
+    side_by_side: bool = False
+    arrows: bool = False
+    tube: bool = False
+    morph: float | None = None
+    trace: tuple[int, int] | None = None
+    hidden: tuple[str, ...] = ()
+    camera: Camera | None = None

@@ -1,0 +1,92 @@
+"""A result, pair by pair: what the page, the figures and the exported files all start from."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from relocus.api.fish import FishFit
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import format_span
+from relocus.core.store.archive import Result
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions, Searched, memberships
+
+_LONGEST_STEM = 80
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """One pair.
+
+    Attributes
+    ----------
+    name, stem
+        For people and for file names. Both tell two ranges of one chromosome apart.
+    membership
+        The region of each locus, or 0.
+    searched
+        None if the pair was not searched.
+    """
+
+    name: str
+    stem: str
+    pair: Pair
+    membership: np.ndarray
+    searched: Searched | None
+
+    @property
+    def regions(self) -> dict[int, np.ndarray]:
+        """The loci of each region, by its number."""
+        numbers = np.unique(self.membership[self.membership > 0]).tolist()
+        return {number: np.flatnonzero(self.membership == number) for number in numbers}
+
+    @property
+    def spans(self) -> list[tuple[int, int, int]]:
+        """Number, start and end of each unbroken piece of a region."""
+        return [
+            (number, int(self.pair.starts[run[0]]), int(self.pair.ends[run[-1]]))
+            for number, loci in self.regions.items()
+            for run in self.pair.runs(loci)
+        ]
+
+    @property
+    def lanes(self) -> dict[str, np.ndarray]:
+        """What goes under the relocalization, by title: (1, n), or (2, n) for A and B."""
+        lanes = {}
+        if self.searched and (found := self.searched.candidates).track:
+            lanes[f"Score of {found.track}"] = found.score[np.newaxis]
+        if self.pair.compartments:
+            lanes["Compartment score"] = self.pair.compartments.scores
+        return lanes
+
+
+def unwrapped(result: Result) -> Pair | Regions:
+    """A FISH comparison is held by its pair, so the result inside it has everything."""
+    if not isinstance(result, Result):
+        raise InputError("This takes a result of Relocus, and then a path.")
+    return result.result if isinstance(result, FishFit) else result
+
+
+def sections_of(result: Pair | Regions) -> list[Section]:
+    held = memberships(result)
+    searches = result.searched if isinstance(result, Regions) else (None,)
+    # Compared in lower case, as Windows and macOS compare file names.
+    counts, taken = Counter(_safe(pair.chrom).lower() for pair, _ in held), set()
+    sections: list[Section] = []
+    for (pair, membership), searched in zip(held, searches, strict=True):
+        name, stem, span = pair.chrom, _safe(pair.chrom), (pair.starts[0], pair.ends[-1])
+        if counts[stem.lower()] > 1:
+            name, stem = f"{name}:{format_span(*span)}", f"{stem}_{span[0]}-{span[1]}"
+        while stem.lower() in taken:
+            stem += f"_{len(sections) + 1}"
+        taken.add(stem.lower())
+        sections.append(Section(name, stem, pair, membership, searched))
+    return sections
+
+
+def _safe(name: str) -> str:
+    """No separator, nothing that hides a file or reads as a flag, and no device of Windows."""
+    stem = re.sub(r"[^\w.-]|^[.-]+", "_", name, flags=re.ASCII)[:_LONGEST_STEM] or "_"
+    return re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", stem)

@@ -1,0 +1,1 @@
+"""The results of a cohort's correction, diagnosis and tests."""

@@ -1,0 +1,191 @@
+"""The result of testing a cohort's cells."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from relocus.core.base.genome import format_size
+from relocus.core.normalize.cohort.depth import thinning
+from relocus.core.settings import Testing
+from relocus.core.stats.cohort.variants import Genotypes
+from relocus.results.cohort.corrected import Corrected
+
+ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni": "Bonferroni"}
+_FEW_DF = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Associations:
+    """Differential contacts, which have a ``contrast``, or contact QTLs, which have ``genotypes``.
+
+    Attributes
+    ----------
+    corrected
+        The values that were tested, with their settings, sheet and fingerprints.
+    settings
+        With what was chosen in place of each "auto".
+    tests
+        A compact row per test: ``chrom bin1 bin2 effect se df p q``, and ``variant``, a row of
+        ``genotypes.sites``. An effect is on ``corrected.scale``: the second condition less the
+        first, or the change with each alternative allele.
+    terms, between
+        What was adjusted for, and the degrees of freedom that were left between individuals.
+    left_out
+        The numbers of cells too ``sparse`` to test, and of tests that were ``flat``: the terms
+        explained all of the cell or of the variant.
+    depth_ratio, seed
+        The second condition's depth over the first's, if the deeper was thinned to match.
+    """
+
+    corrected: Corrected
+    preset: str
+    settings: Testing
+    tests: pd.DataFrame
+    terms: tuple[str, ...]
+    between: int
+    left_out: dict[str, int]
+    contrast: tuple[str, str] | None = None
+    genotypes: Genotypes | None = None
+    depth_ratio: float = 1.0
+    seed: int | None = None
+
+    @property
+    def kind(self) -> str:
+        return "diff" if self.contrast else "qtl"
+
+    @property
+    def title(self) -> str:
+        if self.contrast:
+            return f"Differential contacts: {self.contrast[1]} against {self.contrast[0]}"
+        return "Contact QTLs"
+
+    def table(self, rows: Any = slice(None)) -> pd.DataFrame:
+        """Rows of `tests` in base pairs: ``chrom1 start1 end1 chrom2 start2 end2``, and on."""
+        tests, cohort = self.tests.iloc[rows].reset_index(drop=True), self.corrected.cohort
+        chroms, columns = tests["chrom"].astype(str), dict[str, Any]()
+        lengths = chroms.map(cohort.sizes).astype(np.int64)
+        for side in "12":
+            starts = tests[f"bin{side}"].astype(np.int64) * cohort.resolution
+            ends = np.minimum(starts + cohort.resolution, lengths)
+            columns |= {f"chrom{side}": chroms, f"start{side}": starts, f"end{side}": ends}
+        if self.genotypes:
+            sites = self.genotypes.sites.iloc[tests["variant"]].reset_index(drop=True)
+            columns |= {"variant": sites["variant"], "position": sites["position"]}
+        return pd.DataFrame(columns).join(tests[["effect", "se", "df", "p", "q"]])
+
+    @cached_property
+    def hits(self) -> pd.DataFrame:
+        """The `table` of the tests that are called, by rising p."""
+        called = np.flatnonzero(self.tests["q"] <= self.settings.max_q)
+        return self.table(called[np.argsort(self.tests["p"].to_numpy()[called], kind="stable")])
+
+    @property
+    def links(self) -> pd.DataFrame:
+        """The `hits` with each cell once, under its strongest variant."""
+        return self.hits.drop_duplicates(["chrom1", "start1", "start2"], ignore_index=True)
+
+    @property
+    def inflation(self) -> float:
+        """Genomic control's lambda: the median chi-square over that expected by chance."""
+        return float(chdtri(1, self.tests["p"].median()) / chdtri(1, 0.5))
+
+    def qq(self, points: int = 400) -> pd.DataFrame:
+        """``expected`` and ``observed`` -log10 p, at ranks that are even on a log scale."""
+        ordered = np.sort(self.tests["p"].to_numpy())
+        ranks = np.unique(np.geomspace(1, len(ordered), points).round().astype(int))
+        p = {"expected": (ranks - 0.5) / len(ordered), "observed": ordered[ranks - 1]}
+        return -np.log10(pd.DataFrame(p).clip(1e-300))
+
+    def histogram(self, bars: int = 20) -> pd.DataFrame:
+        """``low``, ``high``, their ``tests``, and the ``density``, which is 1 by chance."""
+        tests, edges = np.histogram(self.tests["p"], bars, (0, 1))
+        shares = {"tests": tests, "density": tests * bars / len(self.tests)}
+        return pd.DataFrame({"low": edges[:-1], "high": edges[1:]} | shares)
+
+    def findings(self) -> list[str]:
+        """What was called, what was tested and how, and what to beware of, in sentences."""
+        called = f"{len(self.links):,} contact{'s' * (len(self.links) != 1)}"
+        level = f"at q <= {self.settings.max_q:g} ({ADJUSTMENTS[self.settings.adjust]})"
+        if self.contrast:
+            (a, b), up = self.contrast, int((self.hits["effect"] > 0).sum())
+            first = f"{called} found to differ between {a} and {b} {level}"
+            first += f": {up:,} higher in {b}, {len(self.hits) - up:,} lower" * bool(len(self.hits))
+        else:
+            first = f"{called} with a QTL {level}"
+            first += f"; variants called: {self.hits['variant'].nunique():,}" * bool(len(self.hits))
+        return [first + ".", *self._scope(), *self.cautions()]
+
+    def _scope(self) -> list[str]:
+        sheet, size = self.corrected.sheet, self.corrected.cohort.resolution
+        reach = int((self.tests["bin2"] - self.tests["bin1"]).max()) * size
+        found = [
+            f"{len(self.tests):,} tests of contacts up to {format_size(reach)} apart, at "
+            f"{format_size(size)}. {(self.tests['p'] < 0.05).mean():.1%} have p < 0.05 (5% by "
+            f"chance), and lambda is {self.inflation:.2f}.",
+            f"{len(sheet)} samples of {sheet.table['individual'].nunique()} individuals, adjusted "
+            f"for {', '.join(self.terms) or 'nothing'}: {self.between} df between individuals.",
+        ]
+        if self.contrast and self.depth_ratio != 1:
+            found.append(f"{thinning(self.contrast, self.depth_ratio)}.")
+        if genotypes := self.genotypes:
+            found.append(
+                f"{genotypes.passed:,} of {genotypes.read:,} variants passed the genotype filters, "
+                f"and {len(genotypes.sites):,} of them lie in the regions."
+            )
+        if sparse := self.left_out["sparse"]:
+            least = self.settings.least_count
+            found.append(f"{sparse:,} cells with a mean under {least:g} reads were not tested.")
+        if flat := self.left_out["flat"]:
+            found.append(f"{flat:,} tests were left out, as nothing varied beyond those terms.")
+        return found + self.corrected.cohort.cautions()
+
+    def cautions(self) -> list[str]:
+        table, found = self.corrected.sheet.table, []
+        if "individual" in self.terms:
+            useful = table.groupby("individual")["condition"].transform("nunique") > 1
+            why = "Individuals are compared with themselves, so those in one condition"
+        else:
+            useful = table.groupby("batch")["individual"].transform("nunique") > 1
+            if self.contrast:
+                useful |= table.groupby("batch")["condition"].transform("nunique") > 1
+            useful |= "batch" not in self.terms
+            why = "Batches are fitted, so individuals who share theirs with nobody"
+        if idle := sorted({*table["individual"]} - {*table["individual"][useful]}):
+            found.append(f"{why} add nothing to the effects: {', '.join(idle)}.")
+        if self.settings.batch == "ignore" and table["batch"].nunique() > 1:
+            found.append("Batches are ignored, so a call may be a batch effect.")
+        if self.corrected.removed_batches:
+            found.append("ComBat ran before the test, so the p-values are not calibrated.")
+        if self.settings.bounded and table["individual"].duplicated().any():
+            found.append("Singular fits count replicates as independent, so p can be too small.")
+        if self.between < _FEW_DF and self.settings.moderation != "none":
+            found.append("With so few individuals, p rests on variances borrowed from other cells.")
+        return found
+
+    def parameters(self) -> dict[str, Any]:
+        """All that is needed to run it again, as JSON can hold it."""
+        corrected = self.corrected
+        return {
+            "preset": self.preset,
+            "contrast": self.contrast,
+            "conditions": self.contrast and corrected.sheet.table["condition"].tolist(),
+            "seed": self.seed,
+            "adjusted_for": self.terms,
+            "resolution": int(corrected.cohort.resolution),
+            "testing": vars(self.settings),
+            "correction": vars(corrected.settings),
+            "sheet": corrected.sheet.name,
+            "fingerprints": {
+                str(part.bands.region): dict(
+                    zip(corrected.sheet.samples, part.fingerprints, strict=True)
+                )
+                for part in corrected.cohort.parts
+            },
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.title}, {len(self.hits):,} called of {len(self.tests):,} tests>"

@@ -1,0 +1,108 @@
+"""What the console, the menus and the command line ask of a viewer."""
+
+import gc
+from collections.abc import Sequence
+from typing import Any
+
+import napari
+from napari.components import ViewerModel
+from napari.utils.notifications import show_info
+
+from relocus.api.fish import FishFit
+from relocus.core.base.paths import PathLike
+from relocus.core.store.archive import Result
+from relocus.scene.session import session_of
+from relocus.scene.view import View
+
+WORKSPACE, TRACKS, CONTACTS = "Relocus", "Tracks", "Contacts"
+RECONSTRUCT, FIND_REGIONS, MARKS = "Reconstruct", "Find regions", "Marks and genes"
+FISH, PEAKS, ROTATE, EXPORT = "Compare with FISH", "Wavelet peaks", "Rotate", "Export"
+COHORT = "Cohort"
+STEPS = (RECONSTRUCT, FIND_REGIONS, MARKS, FISH, PEAKS, ROTATE, COHORT, EXPORT)
+
+
+def show(result: Result, viewer: ViewerModel | None = None) -> View:
+    """Draw a pair or its regions, in the current viewer by default, or else in a new one.
+
+    A result that comes from the reconstruction on screen takes over its layers. The view that is
+    returned has ``select``, ``region``, ``colour``, ``morph``, ``save`` and more.
+    """
+    view = View(result)
+    session = session_of(viewer or napari.current_viewer() or napari.Viewer())
+    for shown in session.views:
+        # Rotating and searching pass on the very same array of bins.
+        same = [k for k, pair in enumerate(view.pairs) if pair.starts is shown.pair.starts]
+        if same and len(shown.pairs) <= len(view.pairs):
+            if shown is not session.current:
+                session.present(shown)
+            shown.display(result, same[0])
+            return shown
+    view.layer_sync.mark()
+    session.present(view)
+    return view
+
+
+def opened(viewer: Any, name: str) -> Any:
+    """One of the dock widgets, or None if it has not been opened."""
+    return session_of(viewer).viewer.window.dock_widgets.get(f"{name} (relocus)")
+
+
+def open_panel(viewer: Any, name: str) -> Any:
+    """Bring one of the dock widgets to the front, and return it. Steps take turns in one place."""
+    viewer = session_of(viewer).viewer
+    for other in STEPS if name in STEPS else ():
+        if other != name and (panel := opened(viewer, other)) and not panel.parent().isFloating():
+            panel.parent().hide()
+    dock, panel = viewer.window.add_plugin_dock_widget("relocus", name)
+    dock.show()
+    dock.raise_()
+    return panel
+
+
+def open_workspace(viewer: Any, maps: Sequence[PathLike] = ()) -> Any:
+    """Lay out every dock widget, unless that has been done, and return the bar over them."""
+    workspace = opened(viewer, WORKSPACE)
+    if workspace is None:
+        workspace = open_panel(viewer, WORKSPACE)
+        workspace.lay_out()
+    for path in maps:
+        open_panel(viewer, RECONSTRUCT).add_map(path)
+    return workspace
+
+
+def restore_workspace(viewer: "napari.viewer.Viewer") -> None:
+    open_panel(viewer, WORKSPACE).lay_out(again=True)
+
+
+def open_next_step(viewer: Any, result: Result) -> None:
+    open_panel(viewer, FISH if isinstance(result, FishFit) else FIND_REGIONS)
+
+
+def run_window(result: Result | None, maps: Sequence[PathLike] = ()) -> None:
+    """Open napari with the workspace, and return when it is closed."""
+    viewer = napari.Viewer(title="Relocus")
+    open_workspace(viewer, maps)
+    if result is not None:
+        open_next_step(viewer, result)
+        show(result, viewer)
+    gc.freeze()  # or each collection, as napari makes for every layer removed, takes 0.3 s
+    napari.run()
+
+
+def toggle_side_by_side(viewer: "napari.viewer.Viewer") -> None:
+    _toggle(viewer, "side_by_side")
+
+
+def toggle_arrows(viewer: "napari.viewer.Viewer") -> None:
+    _toggle(viewer, "arrows")
+
+
+def toggle_tube(viewer: "napari.viewer.Viewer") -> None:
+    _toggle(viewer, "tube")
+
+
+def _toggle(viewer: ViewerModel, name: str) -> None:
+    if view := session_of(viewer).current:
+        setattr(view, name, not getattr(view, name))
+    else:
+        show_info("There are no Relocus structures in this viewer yet.")

@@ -1,0 +1,1 @@
+"""Simulated chromosomes and cohorts with known answers, and the sample that ships."""

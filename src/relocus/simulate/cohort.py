@@ -1,0 +1,256 @@
+"""A simulated cohort with known batch, condition and genotype effects.
+
+Each sample is sequenced from a 3D structure of its own. Moves are in radii of gyration, and
+effects on single cells in natural logs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import Interval
+from relocus.core.model.sheet import Sheet
+from relocus.core.normalize.balance import balancing_weights, separations
+from relocus.core.pipeline.cohort_counts import Cohort, count_bands
+from relocus.core.settings import SEED
+from relocus.simulate.chromosomes import (
+    RESOLUTION,
+    contact_rates,
+    pixels_of,
+    polymer,
+    sequence,
+    smooth_field,
+)
+
+_CHROM = "chrS"
+_NEAREST, _FURTHEST = 2, 20  # bins between the anchors of a planted cell
+_LEAST_CARRIERS = 2  # of each genotype that occurs, or the paper would not test the variant
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What is planted. Set one to 0 to leave it out.
+
+    Attributes
+    ----------
+    batch_decay, batch_coverage, batch_cells, batch_spread
+        The sd between batches: of the decay's exponent, of each bin's and each cell's log
+        contact, and of the log of ``culture_cells``.
+    batch_move, condition_move
+        How far a run of loci lies from its place in the last batch, and another in condition B.
+    individual_move
+        The sd between individuals of the place of a third run, along one line.
+    individual_shape, individual_cells, culture_shape, culture_cells
+        How much the structure and each cell differ between individuals, and between samples.
+    condition_cells, condition_effect
+        The number of single cells that B changes, up or down, and by how much.
+    qtls, qtl_effect
+        The number of variants that change a cell of their bin, and by how much for each allele.
+    """
+
+    batch_decay: float = 0.1
+    batch_coverage: float = 0.1
+    batch_cells: float = 0.2
+    batch_spread: float = 0.3
+    batch_move: float = 0.5
+    individual_move: float = 0.0
+    individual_shape: float = 0.05
+    individual_cells: float = 0.08
+    culture_shape: float = 0.02
+    culture_cells: float = 0.05
+    condition_move: float = 0.5
+    condition_cells: int = 20
+    condition_effect: float = 0.8
+    qtls: int = 10
+    qtl_effect: float = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Simulated:
+    """A cohort and its truth.
+
+    Attributes
+    ----------
+    maps
+        Each sample's symmetric counts.
+    loci
+        A row per bin: its position, its ``compartment``, and the ``move`` that it takes part in.
+    cells
+        A row per planted cell, as in BEDPE, with its ``cause`` ("condition" or a variant's
+        name) and its ``effect``.
+    variants
+        ``chrom``, ``position`` (from 1) and ``variant``, then each individual's dosage.
+    """
+
+    cohort: Cohort
+    maps: tuple[np.ndarray, ...]
+    loci: pd.DataFrame
+    cells: pd.DataFrame
+    variants: pd.DataFrame
+
+    def write(self, folder: Path) -> Path:
+        """Write the maps, ``genotypes.vcf`` and the truth. Returns the sheet's path."""
+        import cooler
+
+        folder.mkdir(parents=True, exist_ok=True)
+        table = self.cohort.sheet.table
+        for name, matrix in zip(table["path"], self.maps, strict=True):
+            pixels = dict(zip(("bin1_id", "bin2_id", "count"), pixels_of(matrix), strict=True))
+            bins, packing = self.loci[["chrom", "start", "end"]], {"compression_opts": 9}
+            cooler.create_cooler(
+                str(folder / name), bins, pd.DataFrame(pixels), assembly="simulated", h5opts=packing
+            )
+        tables = {"samples": table, "truth_loci": self.loci, "truth_cells": self.cells}
+        for name, each in tables.items():
+            each.to_csv(folder / f"{name}.tsv", sep="\t", index=False, float_format="%.4f")
+        fixed = {"REF": "A", "ALT": "G", "QUAL": ".", "FILTER": "PASS", "INFO": ".", "FORMAT": "GT"}
+        sites = self.variants.iloc[:, :3].set_axis(["#CHROM", "POS", "ID"], axis=1).assign(**fixed)
+        calls = self.variants.iloc[:, 3:].map(("0/0", "0/1", "1/1").__getitem__)
+        (folder / "genotypes.vcf").write_text(
+            "##fileformat=VCFv4.2\n##source=Simulated by Relocus\n"
+            f"##contig=<ID={_CHROM},length={self.cohort.sizes[_CHROM]}>\n"
+            '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">\n'
+            + sites.join(calls).to_csv(sep="\t", index=False, lineterminator="\n")
+        )
+        return folder / "samples.tsv"
+
+
+def make_design(
+    batches: Sequence[tuple[int, int]] = ((4, 2), (2, 4)),
+    replicates: int = 2,
+    *,
+    crossed: bool = False,
+) -> pd.DataFrame:
+    """A sheet in which each batch has so many individuals of conditions A and B.
+
+    If ``crossed``, each further replicate of an individual goes to the next batch.
+    """
+    people = [(b, c) for b, sizes in enumerate(batches) for c in (0, 1) for _ in range(sizes[c])]
+    rows = [
+        (
+            f"sim{k:02}_{r + 1}",
+            f"batch{(b + r * crossed) % len(batches) + 1}",
+            f"sim{k:02}",
+            "AB"[c],
+        )
+        for k, (b, c) in enumerate(people, 1)
+        for r in range(replicates)
+    ]
+    return pd.DataFrame(rows, columns=["sample", "batch", "individual", "condition"])
+
+
+def simulate_cohort(
+    design: pd.DataFrame | None = None,
+    effects: Effects | None = None,
+    *,
+    bins: int = 120,
+    depth: float = 300_000,
+    variants: int = 60,
+    seed: int = SEED,
+) -> Simulated:
+    """Simulate ``chrS`` at 100 kb, with about ``depth`` reads a sample; batches differ in that.
+
+    ``design`` has the columns of `make_design`, and any condition but "B" is the reference.
+    """
+    table, planted = make_design() if design is None else design.copy(), effects or Effects()
+    table.insert(1, "path", table["sample"] + ".cool")
+    sheet, rng = Sheet("The simulated sheet", table), np.random.default_rng(seed)
+    structure, compartment = polymer(bins, rng)
+    starts = np.arange(bins) * RESOLUTION
+    loci = pd.DataFrame({"chrom": _CHROM, "start": starts, "end": starts + RESOLUTION, "move": ""})
+    loci[["x", "y", "z", "compartment"]] = np.column_stack([structure, compartment])
+    moves = {}
+    for name, first in (
+        ("condition", bins // 5),
+        ("individual", 3 * bins // 7),
+        ("batch", 2 * bins // 3),
+    ):
+        run, size = np.arange(first, first + max(6, bins // 15)), getattr(planted, f"{name}_move")
+        # Around the centre: a step straight outwards looks partly like a loss of coverage.
+        step, moves[name] = np.cross(structure[run].mean(axis=0), [0, 0, 1]), np.zeros((bins, 3))
+        moves[name][run] = size * step / np.linalg.norm(step)
+        loci.loc[run, "move"] = name if size else ""
+    coverage = rng.lognormal(0, 0.2, bins)
+    usual = _rates(structure, coverage)
+    genotypes, cells, by_cell = _planted_cells(sheet, planted, usual, variants, rng)
+    batch, person = sheet.codes("batch"), sheet.codes("individual")
+    in_b, separation = sheet.column("condition") == "B", separations(np.arange(bins))
+
+    def noise(size: float) -> np.ndarray:
+        upper = np.triu(rng.normal(0, size, (bins, bins)))
+        return upper + np.triu(upper, 1).T
+
+    def bend(size: float) -> np.ndarray:
+        return size * smooth_field(bins, bins / 40, rng)
+
+    def technical() -> np.ndarray:
+        coverage = rng.normal(0, planted.batch_coverage, bins)
+        decay = rng.normal(0, planted.batch_decay) * np.log1p(separation)
+        return coverage[:, np.newaxis] + coverage + decay + noise(planted.batch_cells)
+
+    by_batch = [(technical(), *rng.lognormal(0, [planted.batch_spread, 0.3])) for _ in set(batch)]
+    own = [(bend(planted.individual_shape), noise(planted.individual_cells)) for _ in set(person)]
+    maps, places = [], rng.spawn(1)[0].normal(size=len(own))
+    for k in range(len(sheet)):
+        (bias, spread, deeper), (shape, habit) = by_batch[batch[k]], own[person[k]]
+        shape = structure + shape + bend(planted.culture_shape) + in_b.iloc[k] * moves["condition"]
+        shape += places[person[k]] * moves["individual"]
+        rates = _rates(shape + (batch[k] == batch.max()) * moves["batch"], coverage)
+        logs = bias + habit + noise(spread * planted.culture_cells)
+        logs[cells["start1"] // RESOLUTION, cells["start2"] // RESOLUTION] += by_cell[:, k]
+        reads = depth * deeper * rng.lognormal(0, 0.15)
+        maps.append(sequence(rates * np.exp(logs), reads, rng))
+    region = Interval(_CHROM, 0, bins * RESOLUTION)
+    counts = count_bands(sheet, [[pixels_of(each)] for each in maps], region, RESOLUTION)
+    cohort = Cohort(sheet, (counts,), {_CHROM: region.end})
+    return Simulated(cohort, tuple(maps), loci, cells, genotypes)
+
+
+def _rates(structure: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+    """In an experiment, a locus gives as many reads wherever it sits."""
+    rates = contact_rates(structure)
+    weights = coverage * balancing_weights(rates, np.full(rates.shape, len(rates)))
+    return rates * np.outer(weights, weights)
+
+
+def _planted_cells(
+    sheet: Sheet, planted: Effects, rates: np.ndarray, variants: int, rng: np.random.Generator
+) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    """The variants, the planted cells, and each cell's change in each sample."""
+    people, qtls = sorted(set(sheet.column("individual"))), min(planted.qtls, variants)
+    count, bins = qtls + planted.condition_cells, len(rates)
+    near = np.triu(np.tril(rates, _FURTHEST), _NEAREST)
+    # The stronger half: an effect on a cell of two or three reads could never be seen.
+    places = np.argwhere(near >= np.median(near[near > 0]))
+    if count > len(places):
+        raise InputError(f"{bins} bins have room for {len(places)} planted cells, not {count}.")
+    anchors = rng.choice(places, count, replace=False).T
+    homes = np.r_[
+        anchors[rng.integers(2, size=qtls), range(qtls)], rng.choice(bins, variants - qtls)
+    ]
+    positions = homes * RESOLUTION + rng.integers(1, RESOLUTION, variants)
+    dosages, frequencies = np.zeros((variants, len(people)), int), rng.uniform(0.3, 0.5, variants)
+    for _ in range(20):  # a handful of individuals may never pass
+        carriers = (dosages[..., np.newaxis] == range(3)).sum(axis=1)
+        poor = ((carriers > 0) & (carriers < _LEAST_CARRIERS) | (carriers == len(people))).any(
+            axis=1
+        )
+        dosages[poor] = rng.binomial(2, frequencies[poor, np.newaxis], dosages[poor].shape)
+    names = [f"var{rank + 1}" for rank in positions.argsort().argsort()]
+    genotypes = pd.DataFrame({"chrom": _CHROM, "position": positions, "variant": names})
+    genotypes = genotypes.join(pd.DataFrame(dosages, columns=people))
+    sizes = np.repeat([planted.qtl_effect, planted.condition_effect], [qtls, count - qtls])
+    cells = pd.DataFrame(index=range(count))
+    for side, starts in enumerate(anchors * RESOLUTION, 1):
+        cells[f"chrom{side}"], cells[f"start{side}"] = _CHROM, starts
+        cells[f"end{side}"] = starts + RESOLUTION
+    cells["cause"] = names[:qtls] + ["condition"] * (count - qtls)
+    cells["effect"] = sizes * rng.choice([-1, 1], count)
+    in_b = np.tile(sheet.column("condition") == "B", (count - qtls, 1))
+    doses = np.vstack([dosages[:qtls, sheet.codes("individual")] - 1, in_b])
+    changes = cells["effect"].to_numpy()[:, np.newaxis] * doses
+    return genotypes.sort_values("position", ignore_index=True), cells, changes

@@ -1,0 +1,54 @@
+import cooler
+import numpy as np
+import pandas as pd
+import pytest
+
+import relocus
+from relocus.simulate.chromosomes import RESOLUTION, contact_rates, moved, polymer, sequence
+
+BINS = {"chr1": 64, "chr2": 90, "chr3": 76}
+
+
+def write_genome(path, matrices):
+    sizes = pd.Series({chrom: len(each) * RESOLUTION for chrom, each in matrices.items()})
+    tables, offset = [], 0
+    for matrix in matrices.values():
+        i, j = np.nonzero(np.triu(matrix))
+        cells = {"bin1_id": i + offset, "bin2_id": j + offset, "count": matrix[i, j]}
+        tables.append(pd.DataFrame(cells))
+        offset += len(matrix)
+    cooler.create_cooler(str(path), cooler.binnify(sizes, RESOLUTION), pd.concat(tables))
+    return str(path)
+
+
+@pytest.fixture(scope="session")
+def write():
+    return write_genome
+
+
+@pytest.fixture(scope="session")
+def matrices():
+    """Of A and of B: three chromosomes, of which chr2 has a move, and an empty chrY."""
+    rng, a, b = np.random.default_rng(1), {}, {}
+    for chrom, n in BINS.items():
+        structure = polymer(n, rng)[0]
+        other = moved(structure, np.arange(40, 48), [0, 0.5 * (chrom == "chr2"), 0])
+        a[chrom], b[chrom] = (sequence(contact_rates(x), 1e6, rng) for x in (structure, other))
+    a["chrY"] = b["chrY"] = np.zeros((30, 30), int)
+    return a, b
+
+
+@pytest.fixture(scope="session")
+def genome(matrices, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("genome")
+    return [write_genome(folder / f"{s}.cool", m) for s, m in zip("ab", matrices, strict=True)]
+
+
+@pytest.fixture(scope="session")
+def quick():
+    return {"resamples": 99, "rotations": 0, "starts": 2}
+
+
+@pytest.fixture(scope="session")
+def unbroken(genome, quick):
+    return relocus.compare(*genome, **quick)

@@ -1,0 +1,204 @@
+"""Many chromosomes: equal results however they ran, failures, and resuming."""
+
+import errno
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import specimens
+from click.testing import CliRunner
+from threadpoolctl import threadpool_limits
+
+import relocus
+from relocus import InputError
+from relocus.cli import main
+from relocus.core.base import digests, threads
+from relocus.core.base.digests import digest
+from relocus.core.pipeline import chromosome_task
+from relocus.core.store.folders import FILES, PARTS, claimed
+
+
+@pytest.fixture
+def command(genome, quick, tmp_path):
+    flags = [word for name, value in quick.items() for word in (f"--{name}", str(value))]
+    return ["compare", "-a", genome[0], "-b", genome[1], "-o", str(tmp_path / "out"), *flags]
+
+
+@pytest.fixture
+def failing(monkeypatch):
+    """Put a chromosome in this, with the error that its search is to raise."""
+    errors, search = {}, chromosome_task.find_candidates
+
+    def find(pair, *others):
+        if pair.chrom in errors:
+            raise errors[pair.chrom]
+        return search(pair, *others)
+
+    monkeypatch.setattr(chromosome_task, "find_candidates", find)
+    return errors
+
+
+def resumed(*maps, **options):
+    """The result, and the chromosomes that were not computed again."""
+    said = []
+    found = relocus.compare(*maps, announce=said.append, **options)
+    return found, {line.split()[0] for line in said if "was resumed" in line}
+
+
+def test_the_move_is_found_and_an_empty_chromosome_is_no_failure(unbroken):
+    assert [pair.chrom for pair in unbroken.pairs] == ["chr1", "chr2", "chr3"]
+    assert set(unbroken.table["chrom"]) == {"chr2"}
+    assert ("chrY" in unbroken.skipped[0], unbroken.failed) == (True, ())
+
+
+@pytest.mark.parametrize(("cores", "memory"), [(1, None), (4, "tight")])
+def test_one_result_for_any_cores_and_budget(genome, quick, unbroken, monkeypatch, cores, memory):
+    monkeypatch.setattr(threads, "CORES", cores)
+    if memory:  # room for the largest alone
+        builder = chromosome_task.ChromosomeTask(*genome, ["chr2"], None, {}).builder
+        memory = builder.maps.memory_needed(
+            builder.regions[0], builder.resolution, builder.settings
+        )
+    assert digest(relocus.compare(*genome, memory=memory, **quick)) == digest(unbroken)
+
+
+def test_one_result_for_any_number_of_blas_threads(maps, quick):
+    found = set()
+    for count in 1, 2:
+        with threadpool_limits(count):
+            found.add(digest(relocus.compare(*maps, **quick)))
+    assert len(found) == 1
+
+
+def test_failures_are_reported_and_only_they_are_repeated(command, failing, unbroken, tmp_path):
+    failing.update(chr1=MemoryError(), chr3=ZeroDivisionError("<b>"))
+    outcome, out = CliRunner().invoke(main, command), tmp_path / "out"
+    assert (outcome.exit_code, relocus.load(out).failed) == (3, ("chr1", "chr3"))
+    for text in outcome.stdout, (out / "report.html").read_text("utf-8"):
+        assert "Incomplete: chr1, chr3 failed." in text
+        assert "chr1 ran out of memory" in text
+        assert "chr3 failed inside Relocus: ZeroDivisionError" in text
+    failing.clear()
+    outcome = CliRunner().invoke(main, [*command, "--overwrite"])
+    assert (outcome.exit_code, "chr2 was resumed" in outcome.stdout) == (0, True)
+    assert digest(relocus.load(out)) == digest(unbroken)
+    assert sorted(os.listdir(out)) == sorted(FILES)  # noqa: PTH208
+
+
+def test_an_incomplete_result_stays_so_when_searched_again(command, failing, tmp_path):
+    failing.update(chr1=MemoryError())
+    CliRunner().invoke(main, command)
+    again = ["regions", str(tmp_path / "out"), "-o", str(tmp_path / "again"), "--resamples", "19"]
+    with claimed(tmp_path / "again", lambda: None):
+        assert "Another run is writing to" in CliRunner().invoke(main, again).stderr
+    assert "Incomplete: chr1 failed." in CliRunner().invoke(main, again).stdout
+
+
+def test_a_tilde_that_the_shell_left_is_the_home_folder(command, tmp_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    CliRunner().invoke(main, [*command, "--output=~/x"])
+    assert {path.name for path in (tmp_path / "x").iterdir()} == set(FILES)
+
+
+def test_named_bad_input_and_a_run_with_no_result_are_errors(genome, quick):
+    with pytest.raises(InputError, match="no contacts in chrY"):
+        relocus.compare(*genome, ["chr1", "chrY"], **quick)
+    with pytest.raises(InputError, match=r"chr1 needs about .* is allowed"):
+        relocus.compare(*genome, memory="1kB")
+
+
+def test_the_budget_counts_the_resamples(genome):
+    with pytest.raises(InputError, match=r"chr2 needs about .* 0.02 GB is allowed"):
+        relocus.compare(*genome, "chr2", memory="20MB", resamples=9999, rotations=0)
+
+
+def test_a_killed_command_resumes(command, unbroken, tmp_path):
+    launch = [sys.executable, "-m", "relocus", *command]
+    alone = os.environ | {"NUMBA_NUM_THREADS": "1"}
+    with subprocess.Popen(launch, stdout=subprocess.PIPE, text=True, env=alone) as process:
+        assert next(line for line in process.stdout if "finished" in line).startswith("chr2")
+        process.kill()
+    (tmp_path / "out" / PARTS / "notes.txt").write_text("mine")
+    assert "chr2 was resumed" in CliRunner().invoke(main, command).stdout
+    assert digest(relocus.load(tmp_path / "out")) == digest(unbroken)
+    assert [path.name for path in (tmp_path / "out" / PARTS).iterdir()] == ["notes.txt"]
+
+
+def test_a_second_command_on_the_folder_is_refused(command, tmp_path):
+    with claimed(tmp_path / "out", lambda: None):
+        assert "Another run is writing to" in CliRunner().invoke(main, command).stderr
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("error", [OSError(errno.ENOLCK, "No locks"), NotImplementedError()])
+def test_a_file_system_without_locks_is_written_to(error, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise error
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with claimed(tmp_path / "out", lambda: None):
+        (tmp_path / "out" / "x").touch()
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["x"]
+
+
+def test_damaged_or_swapped_parts_are_computed_again(genome, quick, unbroken, tmp_path):
+    relocus.compare(*genome, resume=tmp_path, keep_parts=True, **quick)
+    damaged, swapped, whole = tmp_path.iterdir()
+    damaged.write_bytes(damaged.read_bytes()[:-1] + b"?")
+    shutil.copyfile(whole, swapped)
+    kept = relocus.load(whole).pair.chrom
+    found, reused = resumed(*genome, resume=tmp_path, **quick)
+    assert (digest(found), reused, list(tmp_path.iterdir())) == (digest(unbroken), {kept}, [])
+
+
+def test_changed_reads_are_not_mixed_with_old_parts(genome, matrices, write, quick, tmp_path):
+    b, parts = write(tmp_path / "b.cool", matrices[1]), tmp_path / "parts"
+    relocus.compare(genome[0], b, resume=parts, keep_parts=True, **quick)
+    times = (status := os.stat(b)).st_atime_ns, status.st_mtime_ns  # noqa: PTH116
+    os.utime(write(b, matrices[1] | {"chr2": matrices[0]["chr2"] + 1}), ns=times)
+    found, reused = resumed(genome[0], b, resume=parts, **quick)
+    assert reused == {"chr1", "chr3"}
+    assert digest(found) == digest(relocus.compare(genome[0], b, **quick))
+
+
+def test_all_else_that_a_result_depends_on_is_in_a_runs_identity(genome, tmp_path, monkeypatch):
+    def of(resolution=None, **options):
+        return chromosome_task.ChromosomeTask(*genome, None, resolution, options).identity()
+
+    changes = {"seed": 1, "labels": ("x", None), "exponent": 0.4, "peel": 0.2}
+    changes |= {"preset": "published", "resolution": "200kb"}
+    found = [of(), *(of(**{name: value}) for name, value in changes.items())]
+    for end in 100_000, 200_000:
+        (track := tmp_path / "x.bedGraph").write_text(f"chr1\t0\t{end}\t2\n")
+        table = pd.DataFrame({"chrom": ["chr1"], "start": 0, "end": end, "value": 2})
+        for name in "exclude", "similarity_weights", "orient":
+            found += [of(**{name: track}), of(**{name: table})]
+    assert of() == found[0]
+    monkeypatch.setattr(digests, "_VERSION", "another")
+    assert len({*found, of()}) == len(found) + 1
+
+
+def test_only_our_own_and_abandoned_parts_are_removed(genome, quick, tmp_path):
+    names = [f"part-{k * 16}-{k * 16}-{k * 16}.relocus" for k in "ab"] + ["part-1.relocus"]
+    for name in names:
+        (tmp_path / name).touch()
+    for name in names[1:]:
+        os.utime(tmp_path / name, (0, 0))
+    relocus.compare(*genome, ["chr1", "chr3"], resume=tmp_path, **quick)
+    assert {path.name for path in tmp_path.iterdir()} == {names[0], names[2]}
+
+
+def test_a_task_opens_text_maps_again_where_it_is_sent(matrices, tmp_path, monkeypatch):
+    a, b = (specimens.hicpro(tmp_path, m["chr1"], end=f".{k}") for k, m in enumerate(matrices))
+    monkeypatch.chdir(tmp_path)
+    task = chromosome_task.ChromosomeTask(a.name, b.name, ["chrS"], None, {})
+    expected, sent = digest(task.builder.read(task.builder.regions[0])), pickle.dumps(task)
+    monkeypatch.chdir(tmp_path.parent)
+    assert b"Spool" not in sent
+    assert digest(pickle.loads(sent).builder.read(task.builder.regions[0])) == expected

@@ -1,0 +1,226 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import specimens as make
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
+from scipy.spatial.transform import Rotation
+from specimens import SIZE, STRUCTURES
+
+import relocus
+from relocus import InputError
+from relocus.core.read.beads import XYZ, read_beads
+from relocus.simulate.sample import sample_file
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+def two_walks(seed, n=40):
+    """To three decimals, which is all that PDB keeps."""
+    rng = np.random.default_rng(seed)
+    a = rng.normal(0, 3, (n, 3)).cumsum(axis=0)
+    return a.round(3), (a + rng.normal(0, 1, (n, 3))).round(3)
+
+
+def table(points, size=SIZE):
+    starts = np.arange(len(points)) * size
+    return pd.DataFrame(points, columns=[*"xyz"]).assign(
+        chrom="chrS", start=starts, end=starts + size
+    )
+
+
+@pytest.mark.parametrize("kind", STRUCTURES)
+@settings(max_examples=3)
+@given(seeds)
+def test_every_format_gives_back_what_was_written(tmp_path_factory, kind, seed):
+    folder, points = tmp_path_factory.mktemp("structure"), np.stack(two_walks(seed))
+    a, b = (STRUCTURES[kind](folder / side, each) for side, each in zip("ab", points, strict=True))
+    pair = relocus.from_structures(a, b, "chrS", SIZE, align=False)
+    np.testing.assert_array_equal([pair.starts, pair.ends - SIZE], [np.arange(40) * SIZE] * 2)
+    radius = np.sqrt(points.var(axis=1).sum(axis=1).mean())
+    distances = (pdist(each.reshape(-1, 3)) for each in (pair.coordinates * radius, points))
+    np.testing.assert_allclose(*distances, atol=1e-9)
+
+
+@settings(max_examples=4)
+@given(seeds, st.floats(1e-3, 1e3), st.booleans())
+def test_regions_are_unchanged_by_rigid_motion_and_the_order_of_rows(seed, scale, mirrored):
+    rng, (a, b) = np.random.default_rng(seed), two_walks(seed, 120)
+    b[50:62] += 12
+
+    def moved(points):
+        turned = Rotation.random(rng=rng).apply(points) + rng.normal(0, 100, 3)
+        return table(turned).sample(frac=1, random_state=seed)
+
+    pairs = (table(a), table(b)), (moved(a), moved(b * scale * (-1) ** mirrored))
+    one, other = (relocus.compare_structures(*p, resamples=99, rotations=0) for p in pairs)
+    np.testing.assert_allclose(one.pair.coordinates, other.pair.coordinates, atol=1e-8)
+    pd.testing.assert_frame_equal(one.table, other.table, atol=1e-6)
+    pd.testing.assert_frame_equal(one.boxes, other.boxes, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["chrS_{}.cif", "multimds/chrS_{}_structure.tsv"])
+def test_our_own_exports_come_back_in_place(pair, tmp_path, name):
+    relocus.export(pair, tmp_path, parts=["cif", "multimds"])
+    back = relocus.from_structures(*(tmp_path / name.format(side) for side in "ab"), align=False)
+    assert len(pair.runs()) > 1
+    pd.testing.assert_frame_equal(back.loci, pair.loci, atol=1e-3)
+
+
+def test_every_step_runs_on_structures(pair, fit, tmp_path):
+    files = [tmp_path / f"multimds/chrS_{side}_structure.tsv" for side in "ab"]
+    relocus.export(pair, tmp_path, parts="multimds")
+    made = relocus.rotate(relocus.from_structures(*files), "principal_b")
+    found = relocus.find_regions(made, resamples=200, rotations=0)
+    assert len(found.table) >= 1
+    assert found.loci.dropna(subset="region")["relocalization"].mean() > 3 * np.median(
+        pair.relocalization
+    )
+    traced = relocus.compare_fish(found, sample_file("traces.csv"))
+    pd.testing.assert_frame_equal(traced.table, fit.table, atol=0.01)
+    relocus.export(traced, tmp_path / "out", parts=["report", "bed", "cif", "spacewalk"])
+    assert "chrS_a_structure.tsv" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("preset", ["default", "published"])
+def test_a_structure_against_itself_says_so_and_has_no_region(preset):
+    a = two_walks(0, 120)[0]
+    turned = table(Rotation.random(rng=0).apply(a))
+    found = relocus.compare_structures(table(a), turned, preset=preset, resamples=50, rotations=0)
+    assert found.table.empty
+    assert "The two structures are identical." in found.pair.findings()
+
+
+def test_chromosomes_and_homologues_are_chosen(tmp_path):
+    points = dict(
+        zip(
+            ("1(mat)", "1(pat)", "2(mat)", "2(pat)", "X(mat)"),
+            map(two_walks, range(5)),
+            strict=True,
+        )
+    )
+    rows = [(name, k * SIZE, *p) for name, (a, _) in points.items() for k, p in enumerate(a)]
+    path = make.write(tmp_path / "cell.3dg", rows)
+    for region, models, words in (
+        (None, (None, None), "share 1, 2, X"),
+        ("chr3", ("mat", "pat"), "Choose from 1, 2, X"),
+        ("chr2", (None, None), "Choose from mat, pat"),
+        ("chr2", ("mat", "father"), "no model 'father'"),
+    ):
+        with pytest.raises(InputError, match=words):
+            relocus.from_structures(path, path, region, models=models)
+    pair = relocus.from_structures(path, path, "chr2:1-3Mb", models=("Mat", "pat"))
+    expected = relocus.from_structures(*(table(points[f"2({m})"][0])[10:30] for m in pair.labels))
+    np.testing.assert_allclose(pair.coordinates, expected.coordinates, atol=1e-9)
+    found = relocus.compare_structures(path, path, models=("mat", "pat"), resamples=19, rotations=0)
+    assert [each.chrom for each in found.pairs] == ["1", "2"]
+    assert "no model 'pat' of X" in found.skipped[0]
+
+
+def test_models_and_chains_of_a_pdb_are_chosen(tmp_path):
+    a, b = two_walks(0)
+    expected = relocus.from_structures(table(a), table(b)).coordinates
+    models = "".join(f"MODEL     {k:4d}\n{make.pdb_text(p)}ENDMDL\n" for k, p in ((1, a), (2, b)))
+    for text, chosen in (models, (1, 2)), (make.pdb_text(a) + make.pdb_text(b, "B"), "AB"):
+        (path := tmp_path / "x.pdb").write_text(text)
+        pair = relocus.from_structures(path, path, models=chosen)
+        np.testing.assert_allclose(pair.coordinates, expected, atol=1e-9)
+
+
+def test_beads_without_positions_are_never_placed_by_guess(tmp_path):
+    points = two_walks(0)
+    points[0][[0, 7]] = np.nan
+    a, b = (
+        STRUCTURES["xyz"](tmp_path / f"{s}_chr21_100kb", p)
+        for s, p in zip("ab", points, strict=True)
+    )
+    kept = np.delete(np.arange(40), [0, 7])
+    numbered = relocus.from_structures(a, b)
+    np.testing.assert_array_equal(numbered.starts, kept + 1)
+    assert numbered.chrom == "chr21_beads"
+    assert "no genomic positions" in " ".join(numbered.findings())
+    with pytest.raises(InputError, match="40 beads without positions, which do not fill chr21"):
+        relocus.from_structures(a, b, "chr21", "100kb")
+    ranged = relocus.from_structures(a, b, "chr21:20-24Mb")
+    np.testing.assert_array_equal(ranged.starts, (200 + kept) * SIZE)
+    bins = table(points[1], 3000).assign(chrom="21")
+    np.testing.assert_array_equal(relocus.from_structures(a, b, bins=bins).starts, kept * 3000)
+    with pytest.raises(InputError, match="39 rows"):
+        relocus.from_structures(a, b, bins=bins[1:])
+    with pytest.raises(InputError, match="40 and 39 beads"):
+        relocus.from_structures(a, STRUCTURES["pdb"](tmp_path / "chr21", points[1][1:]))
+
+
+def test_pairs_that_do_not_match_are_refused():
+    a, b = map(table, two_walks(0))
+    for other, words in (
+        (table(two_walks(0, 80)[0], SIZE // 2), r"different bins \(100 kb and 50 kb\)"),
+        (b.assign(chrom="chr2"), "no chromosome in common"),
+        (b[:5], "share 5 loci"),
+        (pd.concat([b, b]), "twice"),
+        (b.assign(x=1, y=1, z=1), "in one place"),
+    ):
+        with pytest.raises(InputError, match=words):
+            relocus.from_structures(a, other)
+
+
+@pytest.mark.parametrize("kind", STRUCTURES)
+def test_a_file_that_is_cut_short_or_empty_is_named(tmp_path, kind):
+    a, b = (STRUCTURES[kind](tmp_path / s, p) for s, p in zip("ab", two_walks(0), strict=True))
+    for content in b.read_bytes()[:-38], b"":
+        b.write_bytes(content)
+        with pytest.raises(InputError, match=b.name):
+            relocus.from_structures(a, b)
+
+
+def test_a_g3d_file_cannot_run_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    path = make.g3d(tmp_path / "x.g3d", {"chr1": Trap()}, pickle.dumps)
+    with pytest.raises(InputError, match="asks to run"):
+        relocus.from_structures(path, path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_real_structures(shared):
+    folder = shared / "data/formats/structure"
+    for name, options, loci in (
+        ("*.3dg.txt", {"region": "chr21", "models": ("mat", "pat")}, 338),
+        ("*.g3d", {"region": "chr2"}, 242),
+        ("*.pdb", {}, 314),
+        ("*.xyz", {}, 1182),
+    ):
+        (path,) = folder.glob(name)
+        assert len(relocus.from_structures(path, path, **options).starts) == loci
+
+
+@pytest.mark.parametrize(
+    "head", ["100000.0\n20000000.0", "1e+05\n2e+07", "1,00E+05\n2,00E+07", "100.000\n20.000.000"]
+)
+def test_a_multimds_header_as_other_programs_write_it(tmp_path, head):
+    rows = pd.DataFrame(two_walks(0)[0]).to_csv(sep="\t", header=False)
+    (path := tmp_path / "x.tsv").write_text(f"chr21\n{head}\n{rows}")
+    assert read_beads(path)["start"].tolist() == [*range(20_000_000, 24_000_000, 100_000)]
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_the_header_that_pandas_gives_an_array_is_not_a_bead(tmp_path, index):
+    points = two_walks(0)[0]
+    pd.DataFrame(points).to_csv(tmp_path / "x.csv", index=index)
+    beads = read_beads(tmp_path / "x.csv")
+    np.testing.assert_allclose(beads[XYZ], points)
+    assert beads["number"].tolist() == [*range(len(points))]
+
+
+@pytest.mark.parametrize(("gap", "x"), [(4, -1234.567), (6, 1.234)])
+def test_a_pdb_whose_numbers_leave_their_columns_is_refused(tmp_path, gap, x):
+    atom = f"ATOM      1  CA  MET A   1{' ' * gap}{x:8.3f}{-12.345:8.3f}{6.789:8.3f}  1.00 75.00"
+    (path := tmp_path / "x.pdb").write_text(f"REMARK\n{atom}\n")
+    with pytest.raises(InputError, match=r"x.pdb, line 2: expected x, y and z in columns"):
+        read_beads(path)
