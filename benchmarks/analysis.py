@@ -57,12 +57,15 @@ def _steps(a, b):
 
 
 def growth():
-    rng, rows, before = np.random.default_rng(0), [], None
+    rng = np.random.default_rng(0)
+    rows = []
+    before = None
     for n in sized((500, 1000, 2000, 4000), (200, 400)):
         paths = [scratch(f"{n}_{side}.cool") for side in "ab"]
         for path, structure in zip(paths, truth(rng, 4000)[:2], strict=True):
             write_map(path, structure[:: 4000 // n], n * READS_A_BIN, rng)
         seconds, usage = fresh(_steps, *paths)
-        power, before = f"{np.log2(sum(seconds) / before):.1f}" if before else "", sum(seconds)
+        power = f"{np.log2(sum(seconds) / before):.1f}" if before else ""
+        before = sum(seconds)
         rows.append([f"{n:,}", *map(duration, seconds), power, f"{usage.gigabytes:.2f} GB"])
     return ["Bins", "`reconstruct`", "`find_regions`", "Power of the growth", "Peak memory"], rows

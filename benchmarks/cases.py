@@ -25,7 +25,9 @@ MAPS = HIC / "IMR90.cool", HIC / "GM12878.cool"
 BNBC = HIC.parents[1] / "reference" / "bnbc"
 SHEET = BNBC / "cohort" / "samples.tsv"
 NULL = Effects(condition_move=0, condition_cells=0, qtls=0)
-MOVED_LOCI, MOVE, DEPTH = 12, 0.3, 1.5e6
+MOVED_LOCI = 12
+MOVE = 0.3
+DEPTH = 1.5e6
 
 
 @cache
@@ -78,7 +80,8 @@ def planted(name, chrom, shape, rng, harsh=False):
     Contacts follow the distance to the power -4. Each contact's own distance changes by as much
     as the structure's does, or with ``harsh`` by the same factor, which hits neighbours far harder.
     """
-    rates, (bins, structure, targets) = real_map(name, chrom), _model(name, chrom)
+    rates = real_map(name, chrom)
+    bins, structure, targets = _model(name, chrom)
     loci = chosen_loci(structure, shape, rng)
     shifted = moved(structure, loci, MOVE * direction(rng))
     before, after = cdist(structure, structure), cdist(shifted, shifted)
@@ -95,7 +98,8 @@ def cultures(replicates, rng, move=0.0, n=300, variation=0.08, in_contacts=False
     the map by a smooth random field. Depths differ up to threefold.
     """
     structure, _ = polymer(n, rng)
-    loci, width = chosen_loci(structure, "run", rng), rng.uniform(3, 15)
+    loci = chosen_loci(structure, "run", rng)
+    width = rng.uniform(3, 15)
     sides = structure, moved(structure, loci, move * direction(rng))
 
     def library(side):

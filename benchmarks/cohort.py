@@ -93,7 +93,8 @@ def speed():
 def peer():
     normalized = relocus.cohort.correct(real(), preset="published", combat=False).parts[0]
     batch = real().sheet.codes("batch")
-    combat, bands = ComBat(batch, leave=True), {}
+    combat = ComBat(batch, leave=True)
+    bands = {}
     for distance in range(1, normalized.n_bands):
         values = normalized.band(distance).T
         if (fitted := combat(values)[1] == CORRECTED).any():
@@ -112,7 +113,8 @@ def peer():
 
 def _write_sparse(seed, folder):
     """chr1 at 5 kb, with about 25 million reads within 1.25 Mb."""
-    rng, bins = np.random.default_rng(seed), cooler.binnify(pd.Series({"chr1": 248_956_422}), 5000)
+    rng = np.random.default_rng(seed)
+    bins = cooler.binnify(pd.Series({"chr1": 248_956_422}), 5000)
     decay = rng.lognormal(4.4, 0.2) / np.arange(1, 251) ** (0.95 + 0.02 * (seed % 5))
     reads = rng.poisson(decay, (len(bins), len(decay)))
     rows, bands = np.nonzero(reads)
@@ -149,7 +151,8 @@ def _simulated(seed, design, effects, options):
 
 
 def groups():
-    leaning, even = make_design(((7, 1), (1, 7))), make_design(((3, 3), (3, 3)))
+    leaning = make_design(((7, 1), (1, 7)))
+    even = make_design(((3, 3), (3, 3)))
     paired = make_design(((3, 0), (3, 0))).assign(condition=list("AB") * 6)
     cases = {
         "7 + 1 against 1 + 7": (leaning, 0),

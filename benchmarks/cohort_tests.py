@@ -50,7 +50,8 @@ report = partial(publish, "cohort-tests.md")
 def rates(results):
     """The shares of all p-values under 0.05, and times their due under smaller levels."""
     runs = [(each.tests["p"].to_numpy(), len(each.hits) > 0) for each in results]
-    p, calls = np.concatenate([p for p, _ in runs]), sum(called for _, called in runs)
+    p = np.concatenate([p for p, _ in runs])
+    calls = sum(called for _, called in runs)
     tails = (f"{np.mean(p < level) / level:.1f}x" for level in (1e-3, 1e-5))
     return [f"{np.mean(p < 0.05):.1%}", *tails, f"{calls} of {len(runs)}"]
 
@@ -69,15 +70,18 @@ def real():
 
 def real_conditions(count):
     """Made-up conditions: 3 or 4 of 7 individuals, and both in the one batch that has several."""
-    cohort, labels = real(), np.array(list(itertools.product("AB", repeat=7)))
-    in_b, people = labels == "B", cohort.sheet.codes("individual")
+    cohort = real()
+    labels = np.array(list(itertools.product("AB", repeat=7)))
+    in_b = labels == "B"
+    people = cohort.sheet.codes("individual")
     fit = np.isin(in_b.sum(axis=1), (3, 4)) & (np.ptp(in_b[:, 3:].astype(int), axis=1) > 0)
     for each in np.random.default_rng(0).permutation(labels[fit & ~in_b[:, 0]])[:count]:
         yield replace(cohort, sheet=cohort.sheet.assign(condition=each[people]))
 
 
 def real_genotypes(seed, count):
-    rng, people = np.random.default_rng(seed), sorted(set(real().sheet.column("individual")))
+    rng = np.random.default_rng(seed)
+    people = sorted(set(real().sheet.column("individual")))
     dosages = rng.binomial(2, rng.uniform(0.1, 0.5, (count, 1)), (count, len(people)))
     positions = np.sort(rng.integers(16_000_000, 51_200_000, count))
     return pd.DataFrame(
@@ -109,7 +113,8 @@ def null_real():
 
 def inflation():
     design = DESIGNS["(5, 1), (1, 3), (1, 1); 2 replicates"]
-    cohorts, rows = [each.cohort for each in simulated(20, design)], []
+    cohorts = [each.cohort for each in simulated(20, design)]
+    rows = []
     for name, options in {
         "Defaults": {},
         "ComBat with the condition protected, then the test": {"batch": "combat"},
@@ -126,7 +131,9 @@ def inflation():
 
 
 def singular():
-    rng, rows, tests = np.random.default_rng(0), [], 1_000_000
+    rng = np.random.default_rng(0)
+    rows = []
+    tests = 1_000_000
     people = np.repeat(np.arange(5), 2)[1:]  # the paper's 9 samples
     dosages = rng.permuted(np.tile([0, 0, 0, 1, 1], (tests, 1)), axis=1)[:, people]
     for share in 0, 0.5, 0.8:
@@ -146,7 +153,8 @@ def singular():
 
 def recovered(runs):
     """From (result, planted cells): the share that is called, and the share of false calls."""
-    found, false = [], []
+    found = []
+    false = []
     for result, cells in runs:
         right = len(result.links.merge(cells, on=["start1", "start2"]))
         found.append(right / len(cells))
@@ -157,8 +165,10 @@ def recovered(runs):
 def real_planted(count):
     """A third of B's reads is left in 100 cells within 5 bins of the diagonal."""
     for seed, cohort in enumerate(real_conditions(count)):
-        rng, raw = np.random.default_rng(seed), cohort.parts[0].bands
-        pooled, (rows, columns) = cohort.parts[0].pooled(), raw.positions()
+        rng = np.random.default_rng(seed)
+        raw = cohort.parts[0].bands
+        pooled = cohort.parts[0].pooled()
+        rows, columns = raw.positions()
         near = (columns > rows) & (columns - rows <= 5) & (pooled >= 10 * raw.n_samples)
         cells = rng.choice(np.flatnonzero(near), 100, replace=False)
         bands = Bands(raw.region, raw.resolution, raw.kept, raw.n_bands, raw.n_samples)
@@ -174,7 +184,8 @@ def real_planted(count):
 
 def power():
     changed = list(simulated(20, effects=replace(NULL, condition_cells=60, condition_effect=0.6)))
-    varied, planted = list(simulated(20, effects=replace(NULL, qtls=40))), list(real_planted(12))
+    varied = list(simulated(20, effects=replace(NULL, qtls=40)))
+    planted = list(real_planted(12))
     rows = [
         [
             name,
@@ -194,9 +205,12 @@ def timed(run):
 
 
 def models():
-    rng, rows, tests = np.random.default_rng(0), [], 200_000
+    rng = np.random.default_rng(0)
+    rows = []
+    tests = 200_000
     for count, weighted in (7, False), (7, True), (50, False), (50, True):
-        people, pairs = np.repeat(np.arange(count), 2)[1:], (np.arange(tests),) * 2
+        people = np.repeat(np.arange(count), 2)[1:]
+        pairs = (np.arange(tests),) * 2
         values = rng.normal(size=(tests, count))[:, people] + rng.normal(size=(tests, len(people)))
         dosages = rng.integers(0, 3, (tests, count))[:, people]
         model = MixedModel(people, None, rng.uniform(0.5, 2, len(people)) if weighted else None)
@@ -214,7 +228,8 @@ def commands():
         return [name, f"{tests:,}", f"{wall:.1f} s", f"{cpu:.1f} s", f"{memory:.1f} GB"]
 
     with tempfile.TemporaryDirectory() as name:
-        folder, table = Path(name), real_genotypes(0, 46_000)
+        folder = Path(name)
+        table = real_genotypes(0, 46_000)
         next(real_conditions(1)).sheet.table.to_csv(folder / "sheet.csv", index=False)
         fixed = dict(zip(VCF_FIELDS, [".", "A", "G", ".", ".", ".", "GT"], strict=True))
         calls = table.iloc[:, 2:].map(("0|0", "0|1", "1|1").__getitem__)
@@ -227,8 +242,10 @@ def commands():
             command("`qtl`", *mapping),
             command("`qtl --preset published`", *mapping, "--preset", "published"),
         ]
-    rng, tests = np.random.default_rng(0), 10_000_000
-    distances, folds = rng.integers(1, 201, tests), rng.integers(0, 5, tests)
+    rng = np.random.default_rng(0)
+    tests = 10_000_000
+    distances = rng.integers(1, 201, tests)
+    folds = rng.integers(0, 5, tests)
     p = rng.random(tests) ** np.where(rng.random(tests) < 1 / (5 + distances), 12, 1)
     seconds = timed(lambda: adjusted(p, "ihw", distances, folds, 0.05))
     rows.append(["IHW alone", f"{tests:,}", *(f"{each:.1f} s" for each in seconds), ""])

@@ -54,7 +54,8 @@ def fish():
 
 
 def fish_same_line():
-    traces, rows = DATA / "fish/wang2016_IMR90_chr22_traces.csv", []
+    traces = DATA / "fish/wang2016_IMR90_chr22_traces.csv"
+    rows = []
     for line in "GM12878", "HCT116":
         files = combinations(sorted(HIC.glob(f"replicates/{line}*100kb.cool")), 2)
         fits = [
@@ -70,12 +71,11 @@ def compartments():
     rows = []
     for chrom in CHROMOSOMES:
         pair = relocus.rotate(real_pair(chrom), orient=DATA / "tracks/hg19.cg.20k.txt")
-        truth, scores = (
-            published.on_bins(chrom, pair.starts, pair.ends),
-            pair.compartments.scores[1],
-        )
+        truth = published.on_bins(chrom, pair.starts, pair.ends)
+        scores = pair.compartments.scores[1]
         # Its score is 2 and 1 for A1 and A2, -1 for B1, and lower for the other kinds of B.
-        labelled, agrees = np.abs(truth) >= 1, np.sign(scores) == np.sign(truth)
+        labelled = np.abs(truth) >= 1
+        agrees = np.sign(scores) == np.sign(truth)
         signs = (f"{agrees[each].mean():.0%}" for each in (labelled, labelled & (truth != -1)))
         a, b, share = pair.compartment_report().values()
         rows.append([chrom, *signs, f"{a:.2f}, {b:.2f}", f"{share:.0%}"])
@@ -92,7 +92,8 @@ def marks():
     files = {name: [DATA / f"tracks/{side}.gz" for side in sides] for name, sides in MARKS.items()}
     searched = relocus.find_regions([*map(real_pair, CHROMOSOMES)], resamples=19, rotations=0)
     pairs = relocus.annotate(searched, marks=files).pairs
-    rng, rows = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    rows = []
     for k, name in enumerate(MARKS):
         for shape in "run", "ball":
             tests = []
@@ -107,11 +108,10 @@ def marks():
 
 
 def _hotspot(seed, skewed, height):
-    pair, rng = (
-        real_pair(CHROMOSOMES[seed % 4]),
-        np.random.default_rng([seed, skewed, bool(height)]),
-    )
-    n, loci = len(pair.starts), chosen_loci(pair.midpoint, "ball", rng)
+    pair = real_pair(CHROMOSOMES[seed % 4])
+    rng = np.random.default_rng([seed, skewed, bool(height)])
+    n = len(pair.starts)
+    loci = chosen_loci(pair.midpoint, "ball", rng)
     values = (smooth_field(n, 3, rng, axes=1)[:, 0] + rng.normal(size=n)) / 2**0.5
     values[loci] += height
     track = pair.loci[["chrom", "start", "end"]].assign(value=np.exp(values) if skewed else values)

@@ -24,7 +24,8 @@ def _peak():
 def _analyse(a, b, resolution, structure, runs, resamples):
     started = time.perf_counter()
     pair = relocus.reconstruct(a, b, "chr1", resolution)
-    fitted, fit_memory = time.perf_counter(), _peak()
+    fitted = time.perf_counter()
+    fit_memory = _peak()
     regions = relocus.find_regions(pair, resamples=resamples)
     searched = time.perf_counter()
 
@@ -55,7 +56,8 @@ def _analyse(a, b, resolution, structure, runs, resamples):
 
 
 def fine():
-    rng, rows = np.random.default_rng(SEED), []
+    rng = np.random.default_rng(SEED)
+    rows = []
     a, b, runs = fine_maps.truth(rng)
     with (
         tempfile.TemporaryDirectory() as folder,

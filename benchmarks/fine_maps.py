@@ -8,10 +8,12 @@ from scipy.spatial.distance import cdist
 
 from relocus.simulate.chromosomes import moved, polymer, smooth_field
 
-LENGTH, RESOLUTION = 249_250_621, 10_000
+LENGTH = 249_250_621
+RESOLUTION = 10_000
 BINS = -(-LENGTH // RESOLUTION)
 DEPTHS = 56e6, 230e6  # their reads in chr3, scaled to the length of chr1
-MOVED_BINS, MOVE = (20, 30, 50, 50, 100, 100, 200, 200), 0.3
+MOVED_BINS = (20, 30, 50, 50, 100, 100, 200, 200)
+MOVE = 0.3
 _NEAR = 10  # bins; contacts rise so fast within them that as many pixels are empty as in those maps
 _ROWS_AT_ONCE = 200
 
@@ -32,7 +34,8 @@ def truth(rng, n=BINS):
 
 def write_map(path, structure, depth, rng):
     """Each map has its own coverage, and 1% of its bins have none. Returns the share of zeros."""
-    n, filled = len(structure), []
+    n = len(structure)
+    filled = []
     coverage = np.exp(rng.normal(0, 0.3, n)) * (rng.random(n) > 0.01)
 
     def rates(rows):

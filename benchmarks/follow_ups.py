@@ -19,7 +19,8 @@ def _traces(name, pair):
     """Real ones for chr21, and ten times as many for the others."""
     if name == "chr21":
         return HIC.parent / "fish/IMR90_chr21-18-20Mb.csv", "chr21:20,000,032-21,950,032"
-    step, path = len(pair.starts) // 65, scratch("traces.csv")
+    step = len(pair.starts) // 65
+    path = scratch("traces.csv")
     spots = simulate.traces(pair.coordinates[0], sized(12_770, 50), np.random.default_rng(0), step)
     spots["probe"] = spots["start"] // (step * simulate.RESOLUTION)
     spots[["trace", "probe", "x", "y", "z"]].to_csv(path, index=False, float_format="%.3f")
@@ -27,8 +28,10 @@ def _traces(name, pair):
 
 
 def _column(name):
-    path, out = saved(name), scratch("out")
-    found, page = relocus.load(path), scratch("report.html")
+    path = saved(name)
+    out = scratch("out")
+    found = relocus.load(path)
+    page = scratch("report.html")
     traces, probes = _traces(name, found.pairs[0])
     steps = {
         "Open": (lambda: relocus.load(path), ()),

@@ -18,17 +18,20 @@ from relocus.simulate.chromosomes import RESOLUTION, contact_rates, moved, polym
 
 CHROMOSOMES = "chr3", "chr10", "chr19", "chr20", "chr21", "chr22"
 READS_PER_BIN = 10_000, 40_000
-MOVE, MOVED_LOCI = 0.4, 20
+MOVE = 0.4
+MOVED_LOCI = 20
 
 
 def simulated_genome(folder):
     """Two coolers of 23 chromosomes with hg19's lengths. A run of loci moves in every other one."""
     names = [f"chr{name}" for name in (*range(1, 23), "X")]
     sizes = {c: n for c in names for n, assembly in known_lengths(c).items() if assembly == "hg19"}
-    bins, rng = cooler.binnify(pd.Series(sizes), RESOLUTION), np.random.default_rng(0)
+    bins = cooler.binnify(pd.Series(sizes), RESOLUTION)
+    rng = np.random.default_rng(0)
     chromosomes = []
     for k, (_, own) in enumerate(bins.groupby("chrom", observed=True)):
-        a, loci = polymer(len(own), rng)[0], len(own) // 3 + np.arange(MOVED_LOCI)
+        a = polymer(len(own), rng)[0]
+        loci = len(own) // 3 + np.arange(MOVED_LOCI)
         chromosomes.append((own.index[0], (a, moved(a, loci, MOVE * (k % 2) * direction(rng)))))
 
     def pixels(side):

@@ -38,7 +38,8 @@ def machine():
 def _least(run, count):
     """Nanoseconds for each of the ``count`` things in the fastest of some runs."""
     run()
-    times, end = [], time.perf_counter() + SECONDS
+    times = []
+    end = time.perf_counter() + SECONDS
     while (start := time.perf_counter()) < end or len(times) < 3:
         run()
         times.append(time.perf_counter() - start)
@@ -61,8 +62,10 @@ def _total(values):
 
 
 def _kernel_row(n, arithmetic, root):
-    rng, count = np.random.default_rng(0), n * (n - 1) // 2
-    pairs, targets = rng.random((1, 2, 3, n), np.float32), rng.random(count + n, np.float32)
+    rng = np.random.default_rng(0)
+    count = n * (n - 1) // 2
+    pairs = rng.random((1, 2, 3, n), np.float32)
+    targets = rng.random(count + n, np.float32)
     outputs = np.ones(1, bool), np.zeros((2, 1)), np.zeros_like(pairs)
     taken = _least(lambda: pair_stress(pairs, 0, targets, None, *outputs), count)
     limits = {
@@ -77,7 +80,8 @@ def _kernel_row(n, arithmetic, root):
 
 
 def kernel():
-    square, few = np.ones((1024, 1024), np.float32), np.ones(4096, np.float32)
+    square = np.ones((1024, 1024), np.float32)
+    few = np.ones(4096, np.float32)
     with threadpool_limits(1):
         arithmetic = MULTIPLY_ADDS * _least(lambda: square @ square, len(square) ** 3)
     root = _least(lambda: _inverse_roots(few, 1000), 1000 * len(few))

@@ -40,7 +40,8 @@ def scratch(name):
 
 def timed(run, repeats=1):
     """The median seconds of ``run(seed)``, and what each run gave."""
-    seconds, results = [], []
+    seconds = []
+    results = []
     for seed in range(sized(repeats, 1)):
         start = time.perf_counter()
         results.append(run(seed))

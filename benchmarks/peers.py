@@ -20,7 +20,8 @@ from relocus.core.normalize.distances import to_distances
 from relocus.core.read.maps import open_map
 
 REGIONS = sized(("chr21", "chr3:0-75.5Mb", "chr10", "chr3"), ("chr21",))
-CHROMOSOMES, RESOLUTION = sized(("chr21", "chr10", "chr3"), ("chr21",)), 100_000
+CHROMOSOMES = sized(("chr21", "chr10", "chr3"), ("chr21",))
+RESOLUTION = 100_000
 
 
 def stress(pair, targets):
@@ -82,7 +83,8 @@ def boxes():
     rows = []
     for n in sized((331, 829, 2360), (331,)):
         data = np.loadtxt(HIC.parents[1] / f"reference/prim/input_n{n}.tsv", skiprows=1)
-        points, response = data[:, :3], data[:, 3]
+        points = data[:, :3]
+        response = data[:, 3]
         options = {"peel_alpha": 0.1, "mass_min": 6 / n, "mode": RuleInductionType.REGRESSION}
         peers = [
             Prim(pd.DataFrame(points, columns=list("xyz")), response, 0, **options)
@@ -101,8 +103,10 @@ def boxes():
 @cache
 def _own_cooler(source, chrom):
     """One chromosome of a map as a file of its own, balanced by cooler with its defaults."""
-    whole, path = cooler.Cooler(str(source)), str(scratch(f"{source.stem}_{chrom}.cool"))
-    pixels, first = whole.pixels().fetch(chrom), whole.offset(chrom)
+    whole = cooler.Cooler(str(source))
+    path = str(scratch(f"{source.stem}_{chrom}.cool"))
+    pixels = whole.pixels().fetch(chrom)
+    first = whole.offset(chrom)
     pixels[["bin1_id", "bin2_id"]] -= first
     bins = whole.bins().fetch(chrom)[["chrom", "start", "end"]].astype({"chrom": str})
     cooler.create_cooler(path, bins.reset_index(drop=True), pixels)

@@ -13,14 +13,17 @@ from relocus.core.read.genotypes import read_genotypes
 from relocus.core.read.maps import open_map
 from relocus.core.read.tracks import TrackFile
 
-BINS, SIZE, ROWS = sized(3000, 200), 10_000, sized(5_000_000, 10_000)
+BINS = sized(3000, 200)
+SIZE = 10_000
+ROWS = sized(5_000_000, 10_000)
 PEOPLE = [f"p{k}" for k in range(20)]
 _BARE = {"sep": "\t", "header": False, "index": False}
 
 
 def _write_maps(rng):
     i, j = np.triu_indices(BINS)
-    counts, sizes = 1 + rng.poisson(3000 / (1 + j - i)), {"chrS": BINS * SIZE}
+    counts = 1 + rng.poisson(3000 / (1 + j - i))
+    sizes = {"chrS": BINS * SIZE}
     pixels = pd.DataFrame({"bin1_id": i, "bin2_id": j, "count": counts})
     cooler.create_cooler(str(scratch("x.cool")), cooler.binnify(pd.Series(sizes), SIZE), pixels)
     hic = hictkpy.hic.FileWriter(scratch("x.hic"), sizes, SIZE, compression_lvl=6)
@@ -101,10 +104,12 @@ def _ours(name):
 
 
 def reading():
-    rng, rows = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    rows = []
     _write_maps(rng), _write_tables(rng)
     for name, (file, count, _, peer) in FORMATS.items():
-        (ours, usage), theirs = fresh(_ours, name), _seconds(peer, scratch(file))
+        ours, usage = fresh(_ours, name)
+        theirs = _seconds(peer, scratch(file))
         cells = (
             duration(ours),
             f"{usage.gigabytes:.2f} GB",

@@ -25,7 +25,8 @@ def _structures(chrom, n, resolution, rng):
 
 def _simulated(sizes, resolution):
     """With the fewest resamples that can call a region: the search is not what is timed."""
-    rng, names = np.random.default_rng(0), [f"chr{k}" for k in [*range(1, 23), "X"]]
+    rng = np.random.default_rng(0)
+    names = [f"chr{k}" for k in [*range(1, 23), "X"]]
     sides = (_structures(name, n, resolution, rng) for name, n in zip(names, sizes, strict=False))
     a, b = map(pd.concat, zip(*sides, strict=True))
     return relocus.compare_structures(a, b, resamples=19 if len(sizes) == 1 else 39, rotations=0)

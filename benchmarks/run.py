@@ -38,7 +38,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)}")
     parser.add_argument("--smoke", action="store_true", help="use tiny inputs, and write no page")
-    asked, failed = parser.parse_args(), []
+    asked = parser.parse_args()
+    failed = []
     if unknown := set(asked.tables) - TABLES.keys():
         parser.error(f"there is no table {min(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
@@ -50,7 +51,8 @@ def main():
         }
         for name in asked.tables or TABLES:
             # A process each, so that no table warms a cache for another or takes it down.
-            start, line = time.perf_counter(), [sys.executable, __file__, "--child", name]
+            start = time.perf_counter()
+            line = [sys.executable, __file__, "--child", name]
             failed += [name] * bool(subprocess.call(line, env=environment))
             print(f"{name} took {time.perf_counter() - start:.0f} s", flush=True)
     sys.exit(f"Failed: {' '.join(failed)}" if failed else 0)

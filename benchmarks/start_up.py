@@ -13,7 +13,8 @@ def _plugin_alone():
     from npe2 import PluginManager, PluginManifest
 
     PluginManifest.from_distribution("napari")  # npe2's own first use is not the plugin's
-    manager, start = PluginManager(), time.perf_counter()
+    manager = PluginManager()
+    start = time.perf_counter()
     manager.register(PluginManifest.from_distribution("relocus"))
     return time.perf_counter() - start
 

@@ -105,7 +105,8 @@ def cultures():
 
 
 def _in_blocks(seed, case, blocks):
-    rng, options = np.random.default_rng([seed, blocks]), {"blocks": blocks, "seed": seed}
+    rng = np.random.default_rng([seed, blocks])
+    options = {"blocks": blocks, "seed": seed}
     if case == "planted":
         a, b, truth = cases.planted("GM12878", "chr20", "run", rng)
         return jaccard(called(search(pair_from_matrices(a, b, **options))), truth)
@@ -118,7 +119,8 @@ def _in_blocks(seed, case, blocks):
 
 
 def blocks():
-    maps, rows = [[real_map(name, "chr3")] for name in ("IMR90", "GM12878")], []
+    maps = [[real_map(name, "chr3")] for name in ("IMR90", "GM12878")]
+    rows = []
     full = pair_from_matrices(*maps)
     for size in 2, 5, 10:
         pair = pair_from_matrices(*maps, blocks=-(-len(maps[0][0]) // size))
@@ -159,7 +161,8 @@ def _kind(path):
 
 
 def cell_types():
-    rows, (a, b) = [], MAPS
+    rows = []
+    a, b = MAPS
     for chrom in CHROMOSOMES:
         row = [chrom]
         for preset in PRESETS:
@@ -225,7 +228,8 @@ def _without_counts(seed, kind, move):
         a, b, truth = _case(seed, ("run", "ball")[seed // 4 % 2])
     else:
         matrix = real_map("IMR90", CHROMOSOMES[seed % 4])
-        (a, b), truth = cases.split(matrix, 0.7, np.random.default_rng(seed)), []
+        a, b = cases.split(matrix, 0.7, np.random.default_rng(seed))
+        truth = []
     if kind == "Balanced values":
         pair = pair_from_matrices([cases.balanced(a[0])], [cases.balanced(b[0])], seed=seed)
     else:

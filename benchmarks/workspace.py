@@ -18,7 +18,8 @@ _QUIET = 0.5  # seconds without work, after which an action has ended
 
 def _annotated(name):
     """A saved result with a mark, a track, and a gene every two bins."""
-    result, rng = relocus.load(saved(name)), np.random.default_rng(0)
+    result = relocus.load(saved(name))
+    rng = np.random.default_rng(0)
     bins = result.loci[["chrom", "start", "end"]]
     mark = tuple(bins.assign(value=rng.gamma(1, size=len(bins))) for _ in "ab")
     genes = bins[::2].assign(name=[f"G{k}" for k in range(0, len(bins), 2)])
@@ -34,8 +35,11 @@ class Window:
 
     def pauses(self, action):
         """Those of the event loop, from ``action`` until its work and its drawing are done."""
-        loop, beat, ticks = QEventLoop(), QTimer(), [time.perf_counter()]
-        window, last_busy = self.bar.window(), 1
+        loop = QEventLoop()
+        beat = QTimer()
+        ticks = [time.perf_counter()]
+        window = self.bar.window()
+        last_busy = 1
 
         def tick():
             nonlocal last_busy
@@ -72,10 +76,13 @@ class Window:
 
 def _column(path):
     window = Window()
-    bar, viewer, controls = window.bar, window.viewer, window.bar.controls
+    bar = window.bar
+    viewer = window.viewer
+    controls = window.bar.controls
     window.longest_pause(bool)
     pauses = {"Open a saved result": window.longest_pause(lambda: bar.open(path))}
-    view, rng = bar.view, np.random.default_rng(0)
+    view = bar.view
+    rng = np.random.default_rng(0)
     end = view.pair.ends[-1]
     colours = cycle(["position", "mark", "relocalization"])
     calls = {

@@ -24,7 +24,8 @@ from relocus.simulate.cohort import make_design, simulate_cohort
 from relocus.simulate.sample import LABELS, sample_maps
 
 SEED = 11
-BINS, GAP = 360, np.arange(150, 165)
+BINS = 360
+GAP = np.arange(150, 165)
 DEPTHS = (6e6, 2e6)
 MOVE = 0.5  # radii of gyration
 RUN = np.arange(60, 72)
@@ -74,7 +75,8 @@ def simulate():
 
 def write_extras(truth):
     """Traces of A, GC content, genes, and a mark that B gains in the moved run."""
-    rng, bins = np.random.default_rng(SEED + 1), truth[["chrom", "start", "end"]]
+    rng = np.random.default_rng(SEED + 1)
+    bins = truth[["chrom", "start", "end"]]
     a = truth[["x_a", "y_a", "z_a"]].reindex(range(BINS)).interpolate().to_numpy()
     spots = traces(a, 150, rng, step=8).rename(columns=lambda name: name + "_um" * (name in "xyz"))
     spots.to_csv("simulated_traces.csv", index=False, float_format="%.3f")

@@ -47,7 +47,8 @@ def run(*command: str | Path, folder: Path = ROOT, says: str = "", fails: bool =
 def build(folder: Path) -> Path:
     """The wheel, made from the source package. Both may hold only files that git tracks."""
     run("uv", "build", "--python", sys.executable, "--out-dir", folder)
-    (source,), (wheel,) = folder.glob("*.tar.gz"), folder.glob("*.whl")
+    (source,) = folder.glob("*.tar.gz")
+    (wheel,) = folder.glob("*.whl")
     tracked = set(run("git", "ls-files").splitlines())
     with tarfile.open(source) as archive:
         stray = {name.partition("/")[2] for name in archive.getnames()} - tracked - {"PKG-INFO"}
@@ -64,7 +65,8 @@ def build(folder: Path) -> Path:
 def check(url: str, folder: Path, *, pip: bool) -> None:
     venv = folder / "venv"
     programs = venv / ("Scripts" if os.name == "nt" else "bin")
-    python, relocus = programs / "python", programs / "relocus"
+    python = programs / "python"
+    relocus = programs / "relocus"
     run(sys.executable, "-m", "venv", *["--without-pip"] * (not pip), venv)
     install = (python, "-m", "pip", "install") if pip else ("uv", "pip", "install", "-p", venv)
 

@@ -24,7 +24,8 @@ LEFT = Qt.MouseButton.LeftButton
 
 class Walk:
     def __init__(self, folder):
-        self.folder, self.viewer = folder, napari.Viewer(title="Relocus")
+        self.folder = folder
+        self.viewer = napari.Viewer(title="Relocus")
         self.viewer.window.set_geometry(0, 0, 1440, 900)
         (plugin,) = (a for a in self.viewer.window.plugins_menu.actions() if a.text() == "relocus")
         next(a for a in plugin.menu().actions() if a.text().startswith("Relocus")).trigger()
@@ -37,7 +38,8 @@ class Walk:
 
     def settle(self):
         """Until nothing has been at work for most of a second."""
-        loop, quiet = QEventLoop(), 0
+        loop = QEventLoop()
+        quiet = 0
         while quiet < 8:
             QTimer.singleShot(100, loop.quit)
             loop.exec()
@@ -87,8 +89,10 @@ class Walk:
 
 def main(folder, scratch):
     os.chdir(DATA)
-    walk, tracks = Walk(folder), Path("tracks")
-    maps, bar = walk.dock(actions.RECONSTRUCT), walk.bar
+    walk = Walk(folder)
+    tracks = Path("tracks")
+    maps = walk.dock(actions.RECONSTRUCT)
+    bar = walk.bar
     walk.type(maps.map_a.line.native, "hic/IMR90.cool")
     walk.type(maps.map_b.line.native, "hic/GM12878.cool")
     walk.type(maps.region.native.lineEdit(), "chr21")

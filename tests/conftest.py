@@ -100,13 +100,15 @@ def write_cool(tmp_path):
 
     def write(name, matrices, resolution=RESOLUTION, shorter_by=0, **options):
         sizes = pd.Series({c: len(m) * resolution - shorter_by for c, m in matrices.items()})
-        tables, offset = [], 0
+        tables = []
+        offset = 0
         for matrix in matrices.values():
             i, j = np.nonzero(np.triu(matrix) if options.get("symmetric_upper", True) else matrix)
             cells = {"bin1_id": i + offset, "bin2_id": j + offset, "count": matrix[i, j]}
             tables.append(pd.DataFrame(cells))
             offset += len(matrix)
-        pixels, path = pd.concat(tables), str(tmp_path / name)
+        pixels = pd.concat(tables)
+        path = str(tmp_path / name)
         dtypes = {"count": pixels["count"].dtype}
         cooler.create_cooler(
             path, cooler.binnify(sizes, resolution), pixels, dtypes=dtypes, **options

@@ -28,7 +28,8 @@ PAGES = sorted(
     for pattern in ("*.md", "docs/**/*.md", "sample_data/*.md")
     for page in ROOT.glob(pattern)
 )
-PYTHON, SHELL = ("python", "py"), ("sh", "bash", "shell", "console")
+PYTHON = ("python", "py")
+SHELL = ("sh", "bash", "shell", "console")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,9 @@ from relocus.simulate.cohort import make_design
 from relocus.simulate.sample import sample_file, sample_maps
 
 RESULT = "out"
-_CHROM, _BINS = "chr21", 100  # the start of the sample, which holds a planted move
+# the start of the sample, which holds a planted move
+_CHROM = "chr21"
+_BINS = 100
 _TRACKS = {
     "gc.bedGraph": "gc.bedGraph",
     "genes.bed": "genes.bed",

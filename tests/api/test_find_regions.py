@@ -161,7 +161,8 @@ def test_the_scan_does_not_depend_on_the_axes(pair, regions):
 
 
 def test_forty_bins_are_scanned(rng):
-    structure, run = polymer(40, rng)[0], np.arange(20, 25)
+    structure = polymer(40, rng)[0]
+    run = np.arange(20, 25)
     a, b = (
         sequence(contact_rates(s), 3e6, rng) for s in (structure, sideways(structure, run, 0.6))
     )
@@ -171,16 +172,16 @@ def test_forty_bins_are_scanned(rng):
 
 
 def test_flags_name_a_copy_change_and_a_gap(structure, rng):
-    rates, copies = contact_rates(sideways(structure, RUN, 0.6)), np.ones(150)
+    rates = contact_rates(sideways(structure, RUN, 0.6))
+    copies = np.ones(150)
     copies[RUN] = 2.5
-    a, b = (
-        sequence(contact_rates(structure), 3e6, rng),
-        sequence(rates * np.outer(copies, copies), 3e6, rng),
-    )
+    a = sequence(contact_rates(structure), 3e6, rng)
+    b = sequence(rates * np.outer(copies, copies), 3e6, rng)
     assert search([a], [b]).table["flags"][0] == "coverage"
     for matrix in a, b:
         for gap in slice(65, 70), slice(82, 87):
-            matrix[gap], matrix[:, gap] = 0, 0
+            matrix[gap] = 0
+            matrix[:, gap] = 0
     assert search([a], [b]).table["flags"][0] == "coverage, gap edge"
 
 

@@ -28,7 +28,8 @@ def test_recovers_the_simulated_structures(pair, truth):
 
 def test_published_distances_follow_the_formula_and_count_masked_bins(counts):
     bins = np.delete(np.arange(150), range(60, 80))
-    matrix, separation = (counts[np.ix_(bins, bins)] + 1) * (1.0 - np.eye(130)), separations(bins)
+    matrix = (counts[np.ix_(bins, bins)] + 1) * (1.0 - np.eye(130))
+    separation = separations(bins)
     weights = balancing_weights(matrix, separation)
     balanced = matrix * np.outer(weights, weights)
     np.testing.assert_allclose((balanced * (separation > 1)).sum(axis=1), 1, rtol=1e-4)
@@ -47,7 +48,8 @@ def test_windows_grow_until_they_hold_enough_and_stop_at_gaps():
 
 
 def test_depth_coverage_and_decay_do_not_look_like_movement(structure, rng):
-    rates, bias = contact_rates(structure), rng.lognormal(0, 0.25, 150)
+    rates = contact_rates(structure)
+    bias = rng.lognormal(0, 0.25, 150)
     skewed = rates * np.outer(bias, bias) * (1.0 + separations(np.arange(150))) ** -0.3
     maps = [sequence(rates, 1e8, rng)], [sequence(skewed, 2.5e7, rng)]
     pair = pair_from_matrices(*maps)
@@ -85,10 +87,8 @@ def test_the_number_of_threads_changes_nothing(maps, regions, tmp_path):
 
 def test_heavier_locus_weights_hold_those_loci_still(maps, pair):
     weights = pd.DataFrame({"chrom": ["chrS"], "start": 6_000_000, "end": 7_200_000, "value": 50})
-    held, run = (
-        relocus.reconstruct(*maps, similarity_weights=weights),
-        np.isin(pair.bins, range(60, 72)),
-    )
+    held = relocus.reconstruct(*maps, similarity_weights=weights)
+    run = np.isin(pair.bins, range(60, 72))
     assert held.relocalization[run].mean() < pair.relocalization[run].mean() / 3
 
 
@@ -107,7 +107,8 @@ def test_held_out_reads_choose_an_exponent_that_undoes_the_simulations(structure
 
 
 def test_the_reads_behind_balanced_values_are_estimated(structure, rng):
-    reads, weights = sequence(contact_rates(structure), 2e5, rng), rng.lognormal(0, 0.4, 150)
+    reads = sequence(contact_rates(structure), 2e5, rng)
+    weights = rng.lognormal(0, 0.4, 150)
     estimated, is_counts = in_reads(reads * np.outer(weights, weights) * 1e-4)
     assert not is_counts
     assert np.std(np.log(estimated[reads > 0] / reads[reads > 0])) < 0.3  # 0.57 if left as they are
@@ -115,7 +116,8 @@ def test_the_reads_behind_balanced_values_are_estimated(structure, rng):
 
 def test_coverage_is_told_from_the_lack_of_neighbours_at_ends_and_gaps(rng):
     bins = np.delete(np.arange(150), range(60, 80))
-    separation, coverage = separations(bins), rng.lognormal(0, 0.3, 130)
+    separation = separations(bins)
+    coverage = rng.lognormal(0, 0.3, 130)
     matrix = np.outer(coverage, coverage) / (1.0 + separation)
     assert np.std(np.log(coverage * coverage_weights(matrix, separation))) < 0.001
     assert np.ptp(np.log(coverage * balancing_weights(matrix, separation))) > 0.3

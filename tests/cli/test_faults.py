@@ -39,7 +39,8 @@ def small(counts):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_one_line_with_the_file_and_the_cause(run, small, fault):
     write, words = FAULTS[fault]
-    a, b = make.cool(Path.cwd(), small, name="a.cool"), write(Path.cwd(), small)
+    a = make.cool(Path.cwd(), small, name="a.cool")
+    b = write(Path.cwd(), small)
     outcome = run("compare", "-a", a, "-b", b, "-o", "out")
     (line,) = outcome.stderr.splitlines()
     assert (outcome.exit_code, str(b) in line, Path("out").exists()) == (1, True, False)
@@ -47,7 +48,8 @@ def test_a_fault_is_one_line_with_the_file_and_the_cause(run, small, fault):
 
 
 def test_a_map_against_itself_in_another_format(run, small):
-    a, b = make.hicpro(Path.cwd(), small), make.dense(Path.cwd(), small, name="é b.txt.gz")
+    a = make.hicpro(Path.cwd(), small)
+    b = make.dense(Path.cwd(), small, name="é b.txt.gz")
     output = run("compare", "-a", a, "-b", b, "--region", "S", "-o", "résultat 1", *QUICK).output
     assert "The two maps are identical." in output
     assert "No region moved" in output
@@ -60,7 +62,8 @@ def test_structures_give_what_the_api_gives(run, pair):
     words = "-a", files[0], "-b", files[1], "-o", "out"
     assert "relocus structures" in run("compare", *words).stderr
     assert run("structures", *words, "--as-aligned", "--label-b", "=1+1", *QUICK).exit_code == 0
-    saved, expected = relocus.load("out").pair, relocus.from_structures(*files, align=False)
+    saved = relocus.load("out").pair
+    expected = relocus.from_structures(*files, align=False)
     np.testing.assert_array_equal(saved.coordinates, expected.coordinates)
     assert (saved.labels, saved.imported) == (("chrS_a", "=1+1"), expected.imported)
 
@@ -141,7 +144,8 @@ def test_read_only_inputs_install_and_home(run, small, tmp_path):
         unprivileged = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
         if not shutil.which("setpriv") or subprocess.run([*unprivileged, "true"]).returncode:
             pytest.skip("permissions do not bind root, and setpriv cannot change that here")
-    locked, source = tmp_path / "locked", Path(relocus.__file__).parent
+    locked = tmp_path / "locked"
+    source = Path(relocus.__file__).parent
     shutil.copytree(source, locked / "relocus", ignore=shutil.ignore_patterns("__pycache__"))
     a, b = make.cool(locked, small), make.hicpro(locked, small)
     for path in [locked, *locked.rglob("*")]:

@@ -49,7 +49,8 @@ def test_correct_writes_marked_coolers_that_hold_what_the_api_gives(run, sheet):
         assert file.info["relocus-scale"] == "log2"
         assert file.info["metadata"]["settings"]["width"] == 1
         for part in expected.parts:
-            ours, stored = part.matrix(k), file.matrix(balance=False).fetch(str(part.region))
+            ours = part.matrix(k)
+            stored = file.matrix(balance=False).fetch(str(part.region))
             near = np.abs(np.subtract.outer(part.bins, part.bins)) <= 45
             np.testing.assert_array_equal(stored[near], ours[near])
     assert np.isnan(stored[near]).any()

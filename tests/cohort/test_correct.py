@@ -62,7 +62,8 @@ def test_batch_effects_go_and_the_condition_stays_only_if_protected():
         planted = done.parts[0].dense(condition)[i, j] * np.log(2) / simulated.cells["effect"]
         return np.nanstd(batch), np.nanmedian(planted)
 
-    (raw, _), (left, kept) = fitted(combat=False), fitted()
+    raw, _ = fitted(combat=False)
+    left, kept = fitted()
     assert left < raw / 5
     assert 0.8 < kept < 1.1
     assert fitted(protect_condition=False)[1] < 0.85 * kept
@@ -70,7 +71,8 @@ def test_batch_effects_go_and_the_condition_stays_only_if_protected():
 
 def test_with_every_step_off_the_values_are_counts_per_million(simulated):
     off = {"quantile": False, "combat": False, "min_reads": 0, "min_coverage": 0}
-    done, reads = correct(simulated.cohort, log="none", **off), simulated.maps[3]
+    done = correct(simulated.cohort, log="none", **off)
+    reads = simulated.maps[3]
     assert np.allclose(done.parts[0].matrix(3), 1e6 * reads / np.triu(reads, 1).sum())
     assert done.scale == "linear"
 
@@ -87,7 +89,8 @@ def test_every_cell_is_counted_and_none_is_set_to_zero(simulated, write_sheet, p
     holed = np.array(simulated.maps[::3])
     holed[:, 20:35] = holed[:, :, 20:35] = holed[:, 3, 9] = holed[:, 9, 3] = 0
     done = correct(write_sheet([{"chr1": each} for each in holed]), preset=preset)
-    values, total = everything(done), done.tally[[*TALLIES]].sum()
+    values = everything(done)
+    total = done.tally[[*TALLIES]].sum()
     assert not (values == 0).any()
     assert np.array_equal(np.isnan(values).any(axis=0), np.isnan(values).all(axis=0))
     assert total.sum() == values.shape[1] == 60 * 61 / 2
@@ -133,7 +136,8 @@ def test_a_hic_file_gives_the_same_bands_in_pieces(maps, request, monkeypatch):
 
 
 def test_a_banded_job_holds_no_dense_matrix(tmp_path, rng):
-    n, rows = 20_000, []
+    n = 20_000
+    rows = []
     bins = cooler.binnify(pd.Series({"chr1": n * 5000}), 5000)
     first, apart = np.divmod(np.arange(4 * (n - 4)), 4)
     for k in range(4):
@@ -150,7 +154,8 @@ def test_a_banded_job_holds_no_dense_matrix(tmp_path, rng):
 
 
 def test_chromosomes_and_arms_are_corrected_by_themselves(simulated, write_sheet, tmp_path):
-    gapped, empty = np.array(simulated.maps[::4]), np.zeros((20, 20), int)
+    gapped = np.array(simulated.maps[::4])
+    empty = np.zeros((20, 20), int)
     gapped[:, 24:36] = gapped[:, :, 24:36] = 0
     maps = zip(gapped, simulated.maps[1::4], strict=True)
     sheet = write_sheet([{"chr1": one, "chr2": two, "chr3": empty} for one, two in maps])
@@ -223,7 +228,8 @@ def test_balanced_maps_and_settings_that_cannot_be_met_are_refused(
 
 
 def test_a_map_that_was_balanced_to_the_scale_of_counts_is_named(simulated, write_sheet):
-    maps, weights = list(simulated.maps[::4]), np.linspace(0.8, 1.2, len(simulated.maps[0]))
+    maps = list(simulated.maps[::4])
+    weights = np.linspace(0.8, 1.2, len(simulated.maps[0]))
     maps[2] = maps[2] * np.outer(weights, weights)
     findings = correct(write_sheet([{"chr1": each} for each in maps])).findings()
     assert findings[-1].startswith("The values of s2 are not whole numbers")

@@ -42,7 +42,8 @@ def test_without_a_batch_effect_r2_is_that_of_chance():
 
 
 def test_r2_matches_lmertest(shared, real_sheet):
-    sheet, folder = read_sheet(real_sheet), shared / "reference/lmm"
+    sheet = read_sheet(real_sheet)
+    folder = shared / "reference/lmm"
     cells = pd.read_csv(folder / "cells.tsv", sep="\t")[sheet.samples].to_numpy()
     theirs = pd.read_csv(folder / "batch_balanced.tsv", sep="\t")["r2"]
     assert np.allclose(Model(sheet, "batch").explained(cells)[0], theirs, atol=1e-3)

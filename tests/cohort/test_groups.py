@@ -39,7 +39,8 @@ def test_correction_removes_the_batchs_region_and_keeps_the_planted_one(sample_s
 
 
 def test_a_run_that_varies_by_individual_is_called_only_if_replicates_pass_for_individuals():
-    design, counts = make_design(((3, 3),), replicates=6), np.zeros(2)
+    design = make_design(((3, 3),), replicates=6)
+    counts = np.zeros(2)
     for seed in range(4):
         simulated = simulate_cohort(design, replace(NULL, individual_move=0.4), bins=70, seed=seed)
         apart = replace(

@@ -127,7 +127,8 @@ def test_stray_quotes_do_not_take_in_the_rows_between_them(tmp_path):
 def test_a_numbered_sample_is_not_a_comment(tmp_path, names, kept):
     rows = "".join(f"{name},{k}.cool,1\n" for k, name in enumerate(names.split()))
     (path := tmp_path / "sheet.csv").write_text(f"sample,path,batch\n{rows}#1 is the control\n")
-    sheet, left_out = read_sheet(path), [name for name in names.split() if name not in kept]
+    sheet = read_sheet(path)
+    left_out = [name for name in names.split() if name not in kept]
     assert (sheet.samples, list(sheet.commented)) == (kept.split(), left_out)
     assert all(name in sheet.cautions()[0] for name in left_out)
 

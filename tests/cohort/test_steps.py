@@ -36,7 +36,8 @@ def test_logs_and_smoothers_match_the_package(shared):
     sizes = np.array([np.triu(symmetric(each), 1).sum() for each in logs["counts"]])
     for form, name in ("usual", "voom"), ("package", "default"):
         assert np.allclose(log_counts(logs["counts"], form, sizes[:, None], sizes), logs[name])
-    cells, kept = banded(symmetric(logs["default"][0])), np.ones(200, bool)
+    cells = banded(symmetric(logs["default"][0]))
+    kept = np.ones(200, bool)
     for name, shape in ("box_h5", ("box", 5)), ("gauss_r11_s2", ("gaussian", 5, 2)):
         ours = smoothed(cells, kept, 200, window(*shape))
         assert np.abs(ours - banded(symmetric(smooth[name][0]))).max() < 1e-8
@@ -50,9 +51,12 @@ def test_the_sparse_form_gives_a_zero_and_a_share_the_same_value_at_any_depth():
 
 @given(st.integers(2, 25), st.integers(1, 25), st.integers(0, 7), st.booleans(), st.booleans())
 def test_smoothing_bands_is_smoothing_the_kept_cells_of_the_map(n, n_bands, width, bell, gaps):
-    rng, n_bands = np.random.default_rng(n), min(n, n_bands)
-    matrix, kept = symmetric(rng.random(n * (n + 1) // 2), n), rng.random(n) > 0.3 * gaps
-    weights, mask = window("gaussian" if bell else "box", width, 1.5), np.outer(kept, kept)
+    rng = np.random.default_rng(n)
+    n_bands = min(n, n_bands)
+    matrix = symmetric(rng.random(n * (n + 1) // 2), n)
+    kept = rng.random(n) > 0.3 * gaps
+    weights = window("gaussian" if bell else "box", width, 1.5)
+    mask = np.outer(kept, kept)
     top, bottom = (
         correlate(each, np.outer(weights, weights), mode="nearest")
         for each in (matrix * mask, mask * 1.0)
@@ -63,8 +67,10 @@ def test_smoothing_bands_is_smoothing_the_kept_cells_of_the_map(n, n_bands, widt
 
 
 def test_quantiles_and_combat_match_the_package(shared, real_sheet):
-    stored, sheet = np.load(shared / "reference/bnbc/bands.npz"), pd.read_csv(real_sheet, sep="\t")
-    batch, male = pd.factorize(sheet["batch"])[0], (sheet[["sex"]] == "M").to_numpy(float)
+    stored = np.load(shared / "reference/bnbc/bands.npz")
+    sheet = pd.read_csv(real_sheet, sep="\t")
+    batch = pd.factorize(sheet["batch"])[0]
+    male = (sheet[["sex"]] == "M").to_numpy(float)
     variants = {"": {}, "_sex": {"protected": male}, "_mean_only": {"mean_only": True}}
     for name in {key.partition(".")[0] for key in stored}:
         normalized = stored[f"{name}.qn"].T
@@ -94,8 +100,11 @@ def test_combat_follows_its_formulas(rng):
     expected = (values - baseline) / sigma
     for b, n in enumerate(np.bincount(BATCH)):
         z = expected[b == BATCH]
-        g, d = z.mean(axis=0), z.var(axis=0, ddof=1)
-        tau, m, v = g.var(ddof=1), d.mean(), d.var(ddof=1)
+        g = z.mean(axis=0)
+        d = z.var(axis=0, ddof=1)
+        tau = g.var(ddof=1)
+        m = d.mean()
+        v = d.var(ddof=1)
         for _ in range(200):
             shift = (n * tau * g + d * g.mean()) / (n * tau + d)
             d = (m + m**3 / v + np.square(z - shift).sum(axis=0) / 2) / (n / 2 + 1 + m**2 / v)
@@ -105,7 +114,9 @@ def test_combat_follows_its_formulas(rng):
 
 def test_combat_masks_what_it_cannot_correct_and_leaves_only_when_told(rng):
     values = 5 + rng.normal(size=(12, 30)) + 3 * BATCH[:, None]
-    values[:, 0], values[:2, 1] = BATCH, 5  # no spread at all; none in one batch
+    # no spread at all; none in one batch
+    values[:, 0] = BATCH
+    values[:2, 1] = 5
     ours, status = ComBat(BATCH)(values)
     assert status.tolist() == [MASKED] + [CORRECTED] * 29
     assert np.isnan(ours[:, 0]).all()
@@ -126,10 +137,12 @@ def test_ice_makes_the_kept_rows_equal(counts):
 
 @pytest.mark.parametrize("n_bands", [8, 40])
 def test_hicnorm_is_the_poisson_regression_on_cells(rng, n_bands):
-    features, kept = rng.normal(0, 0.3, (40, 3)), np.arange(40) != 7
+    features = rng.normal(0, 0.3, (40, 3))
+    kept = np.arange(40) != 7
     factor = np.exp(features @ [0.8, -0.5, 1])
     counts = symmetric(rng.poisson(20 * np.outer(factor, factor)[np.triu_indices(40)]), 40)
-    cells, offsets = banded(counts, n_bands), band_offsets(40, n_bands)
+    cells = banded(counts, n_bands)
+    offsets = band_offsets(40, n_bands)
     weights = baselines.hicnorm_weights(cells, offsets, kept, features)
     i, j = np.nonzero(np.tril(np.triu(np.outer(kept, kept), 1), n_bands - 1))
     terms = features[i] + features[j]

@@ -160,7 +160,8 @@ def test_the_medoid_lies_over_the_structure_however_that_is_turned(viewer, fit):
 
 
 def test_in_a_long_chain_a_move_is_outlined_whole_and_stands_out(viewer, rng):
-    n, run = 7500, np.arange(3000, 3120)
+    n = 7500
+    run = np.arange(3000, 3120)
     a = polymer(n, rng)[0]
     b = moved(a, run, np.array([0, 0.3, 0])) + rng.normal(0, 0.03, a.shape)
     starts = np.arange(n) * 10_000

@@ -41,7 +41,8 @@ def test_typed_ranges(view, typed, bins):
 
 
 def test_what_cannot_be_found_is_explained_and_changes_nothing(view):
-    view.region, name = 1, view.pair.genes["name"][0]
+    view.region = 1
+    name = view.pair.genes["name"][0]
     gap = view.pair.ends[np.argmax(np.diff(view.pair.bins) > 1)]
     mistakes = {
         f"chrS:{gap}-{gap + 10}": "masked",
@@ -78,7 +79,8 @@ def test_scales_read_on_both_themes_and_without_red_or_green(scale):
 
 def test_a_morph_ends_as_b_even_with_rows_deleted(view):
     view.colour = "compartment"
-    (a,), (b,) = view.layers("beads a"), view.layers("beads b")
+    (a,) = view.layers("beads a")
+    (b,) = view.layers("beads b")
     a.remove([0, 1, 2])
     view.morph = 1
     np.testing.assert_allclose(a.data, b.data[3:])
@@ -105,8 +107,10 @@ def test_a_tube_keeps_its_radius_does_not_twist_and_breaks_at_gaps():
 
 
 def test_a_layer_that_the_user_hid_or_renamed_stays_so(view):
-    backbone, beads = view.layers("backbone a")[0], view.layers("beads a")[0]
-    backbone.visible, beads.name = False, "mine"
+    backbone = view.layers("backbone a")[0]
+    beads = view.layers("beads a")[0]
+    backbone.visible = False
+    beads.name = "mine"
     view.change(colour="position", side_by_side=True)
     view.region = 1
     view.display(relocus.rotate(view.pair, "random"))
@@ -134,14 +138,16 @@ def test_two_results_keep_their_own_selection_and_camera(view, maps):
 
 def test_the_look_is_restored_when_the_maps_are_gone(two_chromosomes, tmp_path):
     result = relocus.compare(*two_chromosomes, ["chr2", "chr1"], resamples=100)
-    view, path = relocus.show(result, viewer := ViewerModel()), str(tmp_path / "out/x.relocus")
+    view = relocus.show(result, viewer := ViewerModel())
+    path = str(tmp_path / "out/x.relocus")
     view.region = 1
     view.change(colour="stability", tube=True, arrows=True)
     viewer.scene.camera.update({"angles": (10, 20, 30), "zoom": 2.5, "center": (1, 2, 3)})
     viewer.layers.save(path, plugin="relocus")
     for source in two_chromosomes:
         shutil.move(source, f"{source}.moved")
-    dropped, typed = ViewerModel(), ViewerModel()
+    dropped = ViewerModel()
+    typed = ViewerModel()
     dropped.open(path, plugin="relocus")
     for again in session_of(dropped).current, relocus.show(relocus.load(path), typed):
         assert (again.pair.chrom, again.region, again.colour) == ("chr1", 1, "stability")
@@ -163,7 +169,8 @@ def test_a_new_search_drops_a_region_but_keeps_a_range(view):
 
 
 def test_hidden_layers_stay_hidden_behind_another_result_and_in_a_file(view, maps, tmp_path):
-    view.layers("boxes a")[0].visible, view.layers("arrows")[0].visible = False, True
+    view.layers("boxes a")[0].visible = False
+    view.layers("arrows")[0].visible = True
     wanted = [layer.visible for layer in view.layers()]
     other = relocus.show(relocus.reconstruct(*maps, "chrS:0-10Mb"), view.layer_sync.viewer)
     view.select("2-3Mb")

@@ -26,7 +26,8 @@ def replay(panel):
 
 
 def test_correcting_shows_the_diagnosis_and_writes_the_maps(panel, tmp_path, finish, settle):
-    panel.folder.paths, panel.overwrite.value = [tmp_path], True
+    panel.folder.paths = [tmp_path]
+    panel.overwrite.value = True
     assert str(tmp_path) in finish(panel)
     assert len(list(tmp_path.glob("*.cool"))) == 24
     assert panel.verdict.text() == replay(panel)["diagnosis"].findings()[0]

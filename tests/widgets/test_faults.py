@@ -15,11 +15,13 @@ def folder(tmp_path):
 
 
 def test_a_fault_is_named_with_its_file(viewer, counts, folder, qtbot, finish):
-    panel, small = open_panel(viewer, RECONSTRUCT), counts[:40, :40]
+    panel = open_panel(viewer, RECONSTRUCT)
+    small = counts[:40, :40]
     a = make.cool(folder, small, name="a.cool")
     for name, (write, words) in FAULTS.items():
         (folder / name).mkdir()
-        panel.map_a.paths, panel.map_b.paths = [a], [b := write(folder / name, small)]
+        panel.map_a.paths = [a]
+        panel.map_b.paths = [b := write(folder / name, small)]
         said = finish(panel)
         assert str(b) in said
         assert re.search(words, said.replace(str(b), "")), said
@@ -49,7 +51,8 @@ def test_dropped_structures_open_and_replace_no_file_unasked(viewer, pair, folde
     assert "taken as aligned" in finish(panel)
     assert "models=('mat', 'pat'), align=False" in panel.code.toPlainText()
     np.testing.assert_allclose(panel.view.pair.coordinates, pair.coordinates, atol=1e-9)
-    export, mine = open_panel(viewer, EXPORT), make.write(folder / "regions.bed", ["m"])
+    export = open_panel(viewer, EXPORT)
+    mine = make.write(folder / "regions.bed", ["m"])
     export.folder.paths = [folder]
     assert export.overwrite.text.lower() in finish(export)
     export.folder.paths = [mine / "inside"]

@@ -17,7 +17,8 @@ from relocus.scene.actions import RECONSTRUCT, open_panel
 def test_a_cancelled_genome_resumes(viewer, two_chromosomes, qtbot, finish, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr(threads, "CORES", 1)
-    searched, search = [], chromosome_task.find_candidates
+    searched = []
+    search = chromosome_task.find_candidates
 
     def search_or_wait(pair, settings, seed, progress):
         searched.append(pair.chrom)
@@ -28,7 +29,8 @@ def test_a_cancelled_genome_resumes(viewer, two_chromosomes, qtbot, finish, tmp_
 
     monkeypatch.setattr(chromosome_task, "find_candidates", search_or_wait)
     panel = open_panel(viewer, RECONSTRUCT)
-    panel.map_a.paths, panel.map_b.paths = two_chromosomes[:1], two_chromosomes[1:]
+    panel.map_a.paths = two_chromosomes[:1]
+    panel.map_b.paths = two_chromosomes[1:]
     qtbot.waitUntil(lambda: panel.region.native.currentText() == "chr1", timeout=120_000)
     panel.region.value = "All chromosomes"
     panel.run_button.click()

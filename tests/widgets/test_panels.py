@@ -38,7 +38,8 @@ def test_dropped_maps_are_checked_then_reconstructed(viewer, maps, pair, qtbot, 
 
 def test_an_automatic_similarity_is_plotted(viewer, maps, finish):
     panel = open_panel(viewer, RECONSTRUCT)
-    panel.map_a.paths, panel.map_b.paths = maps[:1], maps[1:]
+    panel.map_a.paths = maps[:1]
+    panel.map_b.paths = maps[1:]
     panel.region.native.setCurrentText("chrS:0-10Mb")
     panel.settings.fill(Reconstruction(similarity="auto", starts=4))
     assert "Reproducibility chose" in finish(panel)
@@ -47,8 +48,10 @@ def test_an_automatic_similarity_is_plotted(viewer, maps, finish):
 
 
 def test_rotate(viewer, pair, finish):
-    view, panel = relocus.show(pair, viewer), open_panel(viewer, ROTATE)
-    panel.axes.value, panel.seed.value = "random", 3
+    view = relocus.show(pair, viewer)
+    panel = open_panel(viewer, ROTATE)
+    panel.axes.value = "random"
+    panel.seed.value = 3
     finish(panel)
     expected = relocus.rotate(pair, "random", seed=3).coordinates
     np.testing.assert_allclose(view.layers("beads a")[0].data, 100 * expected[0])
@@ -56,7 +59,8 @@ def test_rotate(viewer, pair, finish):
 
 
 def test_find_regions_and_click_one(viewer, pair, regions, qtbot, finish):
-    view, panel = relocus.show(pair, viewer), open_panel(viewer, FIND_REGIONS)
+    view = relocus.show(pair, viewer)
+    panel = open_panel(viewer, FIND_REGIONS)
     finish(panel)
     pd.testing.assert_frame_equal(view.regions.table, regions.table)
     pd.testing.assert_frame_equal(replay(panel, pair=pair).table, regions.table)
@@ -80,7 +84,8 @@ def test_find_regions_follows_the_pairs_preset(viewer, maps, finish):
 
 
 def test_rotate_to_the_compartment_axis(viewer, pair, qtbot, finish):
-    view, panel = relocus.show(pair, viewer), open_panel(viewer, ROTATE)
+    view = relocus.show(pair, viewer)
+    panel = open_panel(viewer, ROTATE)
     panel.axes.value = "compartment"
     finish(panel)
     assert (view.colour, view.pair.compartments.track) == ("compartment", "simulated_gc")
@@ -89,7 +94,8 @@ def test_rotate_to_the_compartment_axis(viewer, pair, qtbot, finish):
 
 
 def test_peaks_stand_beside_the_regions(viewer, regions, finish):
-    view, panel = relocus.show(regions, viewer), open_panel(viewer, PEAKS)
+    view = relocus.show(regions, viewer)
+    panel = open_panel(viewer, PEAKS)
     assert panel.table.rowCount() == len(regions.sites)
     panel.table.selectRow(2)
     assert view.site == ("peak", 1)
@@ -100,7 +106,8 @@ def test_peaks_stand_beside_the_regions(viewer, regions, finish):
 
 
 def test_marks_and_genes_of_the_sample(viewer, regions, annotated, finish):
-    view, panel = relocus.show(regions, viewer), open_panel(viewer, MARKS)
+    view = relocus.show(regions, viewer)
+    panel = open_panel(viewer, MARKS)
     finish(panel)
     pd.testing.assert_series_equal(view.regions.mark_tests["p"], annotated.mark_tests["p"])
     pd.testing.assert_frame_equal(replay(panel, regions=regions).sites, annotated.sites)
@@ -110,7 +117,8 @@ def test_marks_and_genes_of_the_sample(viewer, regions, annotated, finish):
 
 
 def test_fish_shows_the_medoid_and_steps_through_traces(viewer, regions, fit, finish, settle):
-    view, panel = relocus.show(regions, viewer), open_panel(viewer, FISH)
+    view = relocus.show(regions, viewer)
+    panel = open_panel(viewer, FISH)
     finish(panel)
     pd.testing.assert_frame_equal(view.pair.fish.table, fit.table)
     pd.testing.assert_frame_equal(replay(panel, regions=regions).table, fit.table)
@@ -126,7 +134,8 @@ def test_fish_shows_the_medoid_and_steps_through_traces(viewer, regions, fit, fi
 
 
 def test_two_steps_cannot_undo_each_other(viewer, pair, qtbot, finish):
-    view, search = relocus.show(pair, viewer), open_panel(viewer, FIND_REGIONS)
+    view = relocus.show(pair, viewer)
+    search = open_panel(viewer, FIND_REGIONS)
     marks = open_panel(viewer, MARKS)
     search.run_button.click()
     assert "Another step" in finish(marks)
@@ -136,7 +145,8 @@ def test_two_steps_cannot_undo_each_other(viewer, pair, qtbot, finish):
 
 
 def test_a_second_result_takes_over_the_forms_and_the_canvas(viewer, regions, maps):
-    first, panel = relocus.show(regions, viewer), open_panel(viewer, FISH)
+    first = relocus.show(regions, viewer)
+    panel = open_panel(viewer, FISH)
     assert panel.traces.paths
     second = relocus.show(relocus.reconstruct(*maps, "chrS:0-10Mb"), viewer)
     assert (panel.traces.paths, first.put_away) == ([], True)
@@ -148,7 +158,8 @@ def test_a_second_result_takes_over_the_forms_and_the_canvas(viewer, regions, ma
 
 
 def test_cancel_stops_the_work_and_shows_nothing(viewer, pair, qtbot):
-    view, panel = relocus.show(pair, viewer), open_panel(viewer, FIND_REGIONS)
+    view = relocus.show(pair, viewer)
+    panel = open_panel(viewer, FIND_REGIONS)
     panel.settings.fields["resamples"].value = 20_000
     panel.run_button.click()
     qtbot.waitUntil(lambda: panel.message.text() != "Starting…", timeout=PATIENCE)
@@ -160,7 +171,8 @@ def test_cancel_stops_the_work_and_shows_nothing(viewer, pair, qtbot):
 
 
 def test_closing_the_dock_in_mid_run_is_harmless(viewer, pair, regions, qtbot):
-    view, panel = relocus.show(pair, viewer), open_panel(viewer, FIND_REGIONS)
+    view = relocus.show(pair, viewer)
+    panel = open_panel(viewer, FIND_REGIONS)
     panel.settings.fields["resamples"].value = 20_000
     panel.run_button.click()
     panel.parent().destroyOnClose()
@@ -176,7 +188,8 @@ def test_mistakes_are_readable_messages(viewer, maps, finish):
     assert "no structures yet" in finish(open_panel(viewer, ROTATE))
     panel = open_panel(viewer, RECONSTRUCT)
     assert "Choose a Hi-C map" in finish(panel)
-    panel.map_a.paths, panel.map_b.paths = maps[:1], ["<b>missing</b>.cool"]
+    panel.map_a.paths = maps[:1]
+    panel.map_b.paths = ["<b>missing</b>.cool"]
     assert finish(panel) == "There is no file <b>missing</b>.cool."
     assert panel.message.textFormat() == Qt.TextFormat.PlainText
 

@@ -72,11 +72,10 @@ def test_one_menu_entry_leads_from_files_to_regions(viewer, maps, regions, qtbot
 
 
 def test_every_view_follows_every_way_of_selecting(viewer, bar, annotated, qtbot):
-    view, tracks = bar.view, actions.opened(viewer, actions.TRACKS)
-    table, contacts = (
-        actions.opened(viewer, actions.FIND_REGIONS).table,
-        actions.opened(viewer, "Contacts"),
-    )
+    view = bar.view
+    tracks = actions.opened(viewer, actions.TRACKS)
+    table = actions.opened(viewer, actions.FIND_REGIONS).table
+    contacts = actions.opened(viewer, "Contacts")
     table.selectRow(1)
     second = view.pair.bins[view.membership == 2].tolist()
     assert selected_everywhere(viewer, view) == second
@@ -117,7 +116,8 @@ def test_every_view_follows_every_way_of_selecting(viewer, bar, annotated, qtbot
 
 
 def test_a_click_picks_a_bead_and_a_drag_does_not(viewer, bar, qtbot):
-    view, front = bar.view, bar.view.pair.coordinates[0, :, 2].argmax()
+    view = bar.view
+    front = bar.view.pair.coordinates[0, :, 2].argmax()
     viewer.scene.camera.set_view_direction((0, 0, -1), (0, 1, 0))
     viewer.scene.camera.center = tuple(100 * view.pair.coordinates[0, front])
     view.morph = 0
@@ -164,8 +164,10 @@ def test_the_controls_morph_colour_and_tube(viewer, bar, settle):
 def test_the_overview_opens_a_chromosome_or_a_region(viewer, two_chromosomes, settle):
     actions.open_workspace(viewer)
     result = relocus.compare(*two_chromosomes, ["chr2", "chr1"], resamples=100)
-    view, tracks = relocus.show(result, viewer), actions.opened(viewer, actions.TRACKS)
-    view.tube, overview = True, tracks.overview
+    view = relocus.show(result, viewer)
+    tracks = actions.opened(viewer, actions.TRACKS)
+    view.tube = True
+    overview = tracks.overview
     settle()
 
     def click(x):
@@ -186,7 +188,8 @@ def test_a_dropped_result_comes_back_as_it_was_left(viewer, bar, tmp_path, qtbot
     bar.view.change(colour="mark change", morph=0.5)
     bar.view.region = 2
     viewer.scene.camera.update({"angles": (10, 20, 30), "zoom": 2.5})
-    left, export = camera_of(viewer), actions.open_panel(viewer, actions.EXPORT)
+    left = camera_of(viewer)
+    export = actions.open_panel(viewer, actions.EXPORT)
     export.save_result(tmp_path / "x.relocus")
     settle()
     viewer.layers.clear()
@@ -220,21 +223,26 @@ def test_closing_docks_while_layers_are_drawn_is_harmless(viewer, bar, maps, set
 def test_export_writes_files_a_picture_and_movies(viewer, bar, tmp_path, qtbot, settle, finish):
     (io_menu,) = (a.menu() for a in viewer.window.file_menu.actions() if "IO" in a.text())
     next(a for a in io_menu.actions() if "Export" in a.text()).trigger()
-    panel, view = actions.opened(viewer, actions.EXPORT), bar.view
+    panel = actions.opened(viewer, actions.EXPORT)
+    view = bar.view
     assert "Choose a folder" in finish(panel)
-    panel.folder.paths, panel.parts["svg"].value = [tmp_path], False
+    panel.folder.paths = [tmp_path]
+    panel.parts["svg"].value = False
     assert "Wrote" in finish(panel)
     assert {"regions.bed", "report.html", "chrS_a.cif"} < {path.name for path in tmp_path.iterdir()}
     assert "already holds" in finish(panel)
 
-    panel.picture_width.value, before = 2000, camera_of(viewer)
+    panel.picture_width.value = 2000
+    before = camera_of(viewer)
     panel.save_picture(tmp_path / "x.png")
     settle()
-    large, small = iio.imread(tmp_path / "x.png"), viewer.screenshot(flash=False)[..., :3]
+    large = iio.imread(tmp_path / "x.png")
+    small = viewer.screenshot(flash=False)[..., :3]
     assert large.shape[1] == 2000
     assert large.any(axis=2).mean() == pytest.approx(small.any(axis=2).mean(), rel=0.25)
 
-    panel.seconds.value, panel.movie_width.value = 1, 300
+    panel.seconds.value = 1
+    panel.movie_width.value = 300
     panel.film(tmp_path / "cancelled.mp4", "morph")
     qtbot.waitUntil(lambda: view.morph is not None)
     panel.cancel_button.click()

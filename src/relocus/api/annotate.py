@@ -76,11 +76,13 @@ def annotate(
     ]
     if not wanted and genes is None and links is None:
         raise InputError("Give a mark, a track, genes or links.")
-    bins, taken = [(pair.chrom, pair.starts, pair.ends) for pair in pairs], set()
+    bins = [(pair.chrom, pair.starts, pair.ends) for pair in pairs]
+    taken = set()
     for step, (name, sources) in enumerate(wanted):
         progress(step / (len(wanted) + 1), f"Reading {name or 'a track'}")
         files = [TrackFile(source) for source in sources]
-        name, named = name or files[0].name, tuple(file.name for file in files)
+        name = name or files[0].name
+        named = tuple(file.name for file in files)
         if name in taken:
             raise InputError(f"Two tracks are both named {name}. Rename one.")
         taken.add(name)

@@ -68,7 +68,8 @@ def compare(
     budget = None if memory is None else parse_memory(memory)
     named = [regions] if isinstance(regions, str) else list(regions or ())
     task = ChromosomeTask(a, b, named or None, resolution, options)
-    builder, parts = task.builder, None
+    builder = task.builder
+    parts = None
     check_apart(builder.regions)
     if resume is not None and builder.regions[1:]:
         parts = Parts(Path(resume).expanduser(), task.identity())
@@ -109,7 +110,8 @@ def _run(
                 said = "was skipped" if _is_bad_input(outcome) else "FAILED"
             else:
                 key, new = outcome
-                found[job], said = new or earlier[key], "finished" if new else "was resumed"
+                found[job] = new or earlier[key]
+                said = "finished" if new else "was resumed"
                 if parts and new:
                     _keep(parts, key, new, announce)
             if jobs[1:]:
@@ -120,7 +122,9 @@ def _run(
 
 
 def _jobs(task: ChromosomeTask, earlier: list[Candidates]) -> list[LongJob]:
-    regions, size, maps = task.builder.regions, task.builder.resolution, task.builder.maps
+    regions = task.builder.regions
+    size = task.builder.resolution
+    maps = task.builder.maps
     chroms = [region.chrom for region in regions]
     finished = {each.pair.origin.contacts.region for each in earlier if each.pair.origin}
 
@@ -179,7 +183,9 @@ def compare_structures(
     """
     pairing = {name: options.pop(name) for name in ("align", "models", "labels") if name in options}
     regions = [regions] if isinstance(regions, str) else regions or ()
-    files, pairs, skipped = Structures(a, b, regions, resolution, bins), [], []
+    files = Structures(a, b, regions, resolution, bins)
+    pairs = []
+    skipped = []
     for region in files.regions:
         try:
             pairs.append(pair_of(files, region, **pairing))

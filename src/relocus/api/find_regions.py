@@ -59,7 +59,8 @@ def find_regions(
     if not pairs or not all(isinstance(each, Pair) for each in pairs):
         raise InputError("find_regions takes what reconstruct returns, or a list of such pairs.")
     usual_preset, usual_seed = inherited(pairs[0])
-    chosen, seed = preset or usual_preset, usual_seed if seed is None else checked_seed(seed)
+    chosen = preset or usual_preset
+    seed = usual_seed if seed is None else checked_seed(seed)
     settings = Search.from_preset(chosen, **options)
     tracks = _tracks(pairs, track)
     searched = [
@@ -85,7 +86,8 @@ def _tracks(pairs: list[Pair], source: Source | None) -> Sequence[Track | None]:
         values = [table[name].to_numpy() for table in tables]
     else:
         file = TrackFile(source)
-        name, values = file.name, file.on_all([(p.chrom, p.starts, p.ends) for p in pairs])
+        name = file.name
+        values = file.on_all([(p.chrom, p.starts, p.ends) for p in pairs])
     return [Track(name, (name,), each[np.newaxis]) for each in values]
 
 

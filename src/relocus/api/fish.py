@@ -103,7 +103,8 @@ def compare_fish(
     The intervals cover the choice of traces, not the noise in the maps. A structure is an average
     over cells, so it is not expected to look like any one trace.
     """
-    pairs, settings = list(pairs_of(result)), Imaging.from_preset("default", **options)
+    pairs = list(pairs_of(result))
+    settings = Imaging.from_preset("default", **options)
     stated = named_assembly(assembly or "")
     if assembly and not stated:
         raise InputError(f"The assembly {assembly!r} is not known. Name one like hg38, or none.")
@@ -127,7 +128,8 @@ def compare_fish(
 
 
 def _traced(pairs: list[Pair], spots: Spots, chrom: str | None) -> int:
-    built, traced = [pair.chrom for pair in pairs], spots.table["chrom"].unique()
+    built = [pair.chrom for pair in pairs]
+    traced = spots.table["chrom"].unique()
     wanted = [find_chromosome(chrom, built, "the result")] if chrom else built
     shared = [name for name in dict.fromkeys(wanted) if same_chromosome(name, traced)]
     if not shared:
@@ -145,7 +147,8 @@ def _traced(pairs: list[Pair], spots: Spots, chrom: str | None) -> int:
 def _agreement(
     pair: Pair, placed: Placed, settings: Imaging, seed: int, about: dict, progress: Progress
 ) -> Agreement:
-    spans, traces = placed.probes[["start", "end"]].to_numpy(), placed.traces
+    spans = placed.probes[["start", "end"]].to_numpy()
+    traces = placed.traces
     centres = spans.mean(axis=1)
     line = np.outer((centres - centres.mean()) / centres.std(), [1, 0, 0])
     models = np.stack([*(coarsening(pair, spans) @ side for side in pair.coordinates), line])
@@ -163,7 +166,8 @@ def _agreement(
     reference[middle] = np.nan
     if np.isnan(reference).all():
         raise InputError(f"No two traces have {MIN_SPOTS} distinct spots in common.")
-    rng, step = np.random.default_rng(seed), portion(progress, 0.7, 1)
+    rng = np.random.default_rng(seed)
+    step = portion(progress, 0.7, 1)
     correlations, scale = residual_correlations(
         models, traces, centres, settings.resamples, rng, step
     )
@@ -192,7 +196,8 @@ def _agreement(
 
 def laid_over(trace: np.ndarray, model: np.ndarray) -> np.ndarray:
     """``trace`` turned, perhaps mirrored, and brought to the size of ``model``. NaN stays NaN."""
-    seen, laid = np.isfinite(trace[:, 0]), trace.copy()
+    seen = np.isfinite(trace[:, 0])
+    laid = trace.copy()
     sizes = [radius_of_gyration(each[np.newaxis, seen]) for each in (trace, model)]
     laid[seen] = superpose(trace[seen] * sizes[1] / (sizes[0] or 1), model[seen])
     return laid

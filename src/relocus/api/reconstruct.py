@@ -109,7 +109,8 @@ class Reconstructor:
         orient: Source | None = None,
         **options: Any,
     ) -> None:
-        self.preset, self.seed = preset, checked_seed(seed)
+        self.preset = preset
+        self.seed = checked_seed(seed)
         self.settings = Reconstruction.from_preset(preset, **options)
         self.maps = Maps(a, b, regions, resolution)
         self.labels = (labels[0] or self.maps.labels[0], labels[1] or self.maps.labels[1])
@@ -165,22 +166,28 @@ def fit_contacts(
     """The pair of structures for reads that are already in memory."""
     placed = contacts.placed
     emphasis = np.ones(len(placed.bins)) if emphasis is None else emphasis
-    curves, tuned, of_blocks = {}, 0.0, contacts.by_block(emphasis)
+    curves = {}
+    tuned = 0.0
+    of_blocks = contacts.by_block(emphasis)
     if settings.exponent == "auto":
         weight = Reconstruction.similarity if settings.similarity == "auto" else settings.similarity
         exponent, curves["exponent_curve"] = choose_exponent(
             contacts, float(weight) * of_blocks, settings, seed, portion(progress, 0, 0.4)
         )
-        settings, tuned = replace(settings, exponent=exponent), 0.4
+        settings = replace(settings, exponent=exponent)
+        tuned = 0.4
     if settings.similarity == "auto":
         weight, curves["similarity_curve"] = choose_similarity(
             contacts, of_blocks, settings, seed, portion(progress, tuned, 0.9)
         )
-        settings, tuned = replace(settings, similarity=weight), 0.9
-    progress, similarity = portion(progress, tuned, 1), float(settings.similarity) * emphasis
+        settings = replace(settings, similarity=weight)
+        tuned = 0.9
+    progress = portion(progress, tuned, 1)
+    similarity = float(settings.similarity) * emphasis
     fit = _fit(contacts, similarity, settings, seed, portion(progress, 0, 0.9))
     progress(0.9, "Finding the compartments")
-    radius, starts = radius_of_gyration(fit.coordinates), placed.bins * placed.resolution
+    radius = radius_of_gyration(fit.coordinates)
+    starts = placed.bins * placed.resolution
     # Distances leave the handedness open; taking it from the shape makes it the same for any seed.
     coordinates = fit.coordinates @ signed_axes(fit.coordinates.mean(axis=0)) / radius
     pair = Pair(
@@ -206,7 +213,9 @@ def _fit(
     seed: int,
     progress: Progress,
 ) -> JointFit:
-    maps, bins, share = contacts.matrices(), contacts.bins, 0.5 if contacts.loci else 1
+    maps = contacts.matrices()
+    bins = contacts.bins
+    share = 0.5 if contacts.loci else 1
     distances = to_distances(*maps, bins, settings, portion(progress, 0, 0.7 * share))
     step = portion(progress, 0.7 * share, share)
     fit = embed(distances, bins, contacts.by_block(similarity), settings, seed, step)

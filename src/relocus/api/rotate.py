@@ -51,7 +51,8 @@ def rotate(
 
 
 def _oriented(pairs: tuple[Pair, ...], track: TrackFile) -> tuple[Pair, ...]:
-    done, problems = list(pairs), []
+    done = list(pairs)
+    problems = []
     for k, pair in enumerate(pairs):
         try:
             done[k] = oriented(pair, track)

@@ -167,7 +167,8 @@ def check(label_a: str, label_b: str, **options: Any) -> None:
     """Show depth, sparsity, decay and masked bins, without fitting."""
     from relocus.api.reconstruct import Reconstructor
 
-    job, problems = Reconstructor(labels=(label_a, label_b), **options), []
+    job = Reconstructor(labels=(label_a, label_b), **options)
+    problems = []
     for region in job.regions:
         try:
             checks = job.read(region)[1]

@@ -22,7 +22,9 @@ from relocus.core.store.folders import claimed
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions, interval_spans, memberships
 
-_MOST_ROWS, _MOST_SPANS, _MOST_GENES = 20, 3, 4
+_MOST_ROWS = 20
+_MOST_SPANS = 3
+_MOST_GENES = 4
 
 
 def _console(*, stderr: bool = False) -> Console:
@@ -53,7 +55,8 @@ def working(
 
 @contextmanager
 def progress_bar() -> Iterator[progress.Progress]:
-    console, one_line = _console(stderr=True), Column(no_wrap=True, ratio=1)
+    console = _console(stderr=True)
+    one_line = Column(no_wrap=True, ratio=1)
     step = TextColumn("{task.description}", markup=False, table_column=one_line)
     columns = BarColumn(16), TaskProgressColumn(), TimeElapsedColumn(), step
     with Progress(

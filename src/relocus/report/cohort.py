@@ -31,8 +31,10 @@ def diagnosis_html(diagnosis: Diagnosis) -> str:
     from relocus.report.cohort_figures import FIGURES, batch_colours
     from relocus.report.style import styled
 
-    corrected, kept = diagnosis.corrected, diagnosis.compartments_kept
-    sheet, table = corrected.sheet, corrected.sheet.batch_table()
+    corrected = diagnosis.corrected
+    kept = diagnosis.compartments_kept
+    sheet = corrected.sheet
+    table = corrected.sheet.batch_table()
     with styled():
         drawn = {name: draw(diagnosis) for name, draw in FIGURES.items()}
         figures = {name: inline(figure) for name, figure in drawn.items() if figure}

@@ -18,7 +18,8 @@ from relocus.report.style import INK, PAGE
 from relocus.results.cohort.associations import Associations
 
 _SEPARATION = "Separation (Mb)"
-_MOST_NAMES, _MOST_POINTS = 30, 1500
+_MOST_NAMES = 30
+_MOST_POINTS = 1500
 
 
 def batch_colours(sheet: Sheet) -> dict[str, str]:
@@ -45,9 +46,12 @@ def _panels(
 
 def decay_figure(diagnosis: Diagnosis) -> Figure:
     """The curves, and each less their mean: the decay itself would hide their differences."""
-    figure, colours, decay = Figure((PAGE, 4.2)), _colours(diagnosis), diagnosis.decay
+    figure = Figure((PAGE, 4.2))
+    colours = _colours(diagnosis)
+    decay = diagnosis.decay
     mean = decay.groupby(["stage", "separation"])["value"].transform("mean")
-    tables, titles = (decay, decay.assign(value=decay["value"] - mean)), ["Decay", "Less the mean"]
+    tables = (decay, decay.assign(value=decay["value"] - mean))
+    titles = ["Decay", "Less the mean"]
     for axes, table in _panels(figure, *tables, titles=titles):
         for sample, own in table.groupby("sample"):
             axes.plot(own["separation"] / 1e6, own["value"], color=colours[sample], lw=0.8)
@@ -59,8 +63,10 @@ def decay_figure(diagnosis: Diagnosis) -> Figure:
 
 
 def distributions_figure(diagnosis: Diagnosis) -> Figure:
-    bands, colours = dict(iter(diagnosis.distributions.groupby("separation"))), _colours(diagnosis)
-    figure, x = Figure((PAGE, 0.3 + 1.3 * len(bands))), np.arange(len(colours))
+    bands = dict(iter(diagnosis.distributions.groupby("separation")))
+    colours = _colours(diagnosis)
+    figure = Figure((PAGE, 0.3 + 1.3 * len(bands)))
+    x = np.arange(len(colours))
     for axes, table in _panels(figure, *bands.values(), titles=list(map(format_size, bands))):
         low, q1, median, q3, high = table.set_index("sample").loc[colours.index, list(BOX)].T.values
         axes.vlines(x, low, high, list(colours), lw=0.7)
@@ -89,7 +95,8 @@ def explained_figure(diagnosis: Diagnosis) -> Figure | None:
 def components_figure(diagnosis: Diagnosis) -> Figure | None:
     if diagnosis.components["correlation"].isna().all():
         return None
-    figure, colours = Figure((PAGE, 1.7)), LinearSegmentedColormap.from_list("rising", RISING)
+    figure = Figure((PAGE, 1.7))
+    colours = LinearSegmentedColormap.from_list("rising", RISING)
     for axes, table in _panels(figure, diagnosis.components):
         grid = table.pivot(index="component", columns="separation", values="correlation")
         extent = 0, grid.columns[-1] / 1e6, len(grid) + 0.5, 0.5
@@ -103,7 +110,8 @@ def components_figure(diagnosis: Diagnosis) -> Figure | None:
 def scores_figure(diagnosis: Diagnosis) -> Figure | None:
     if "pc2" not in diagnosis.scores:
         return None
-    figure, colours = Figure((PAGE, 2.6)), _colours(diagnosis)
+    figure = Figure((PAGE, 2.6))
+    colours = _colours(diagnosis)
     samples = diagnosis.corrected.sheet.table.set_index("sample")
     for axes, table in _panels(figure, diagnosis.scores, sharey=False):
         table = table.set_index("sample")
@@ -120,8 +128,10 @@ def scores_figure(diagnosis: Diagnosis) -> Figure | None:
 def correlations_figure(diagnosis: Diagnosis) -> Figure | None:
     if (scc := diagnosis.correlations["scc"]).isna().all():
         return None
-    figure, order = Figure((PAGE, 3.3)), _colours(diagnosis)
-    colours, places = LinearSegmentedColormap.from_list("rising", RISING), range(len(order))
+    figure = Figure((PAGE, 3.3))
+    order = _colours(diagnosis)
+    colours = LinearSegmentedColormap.from_list("rising", RISING)
+    places = range(len(order))
     for axes, table in _panels(figure, diagnosis.correlations):
         half = table.pivot(index="sample1", columns="sample2", values="scc")
         half = half.reindex(index=order.index, columns=order.index)
@@ -140,7 +150,8 @@ def correlations_figure(diagnosis: Diagnosis) -> Figure | None:
 def compartments_figure(diagnosis: Diagnosis) -> Figure | None:
     if (scores := diagnosis.compartments).empty:
         return None
-    figure, colours = Figure((PAGE, 2.0)), _colours(diagnosis)
+    figure = Figure((PAGE, 2.0))
+    colours = _colours(diagnosis)
     size = (scores["end"] - scores["start"]).max()
     starts = np.arange(scores["start"].min(), scores["start"].max() + 1, size)
     for axes, table in _panels(figure, scores):
@@ -166,7 +177,9 @@ FIGURES: dict[str, Callable[[Diagnosis], Figure | None]] = {
 
 def calibration_figure(found: Associations) -> Figure:
     """The QQ plot and the histogram of p."""
-    figure, points, bars = Figure((PAGE, 2.9)), found.qq(), found.histogram()
+    figure = Figure((PAGE, 2.9))
+    points = found.qq()
+    bars = found.histogram()
     left, right = figure.subplots(1, 2)
     ends = [0, points["expected"].max()]
     left.plot(ends, ends, color=NEUTRAL, ls="--", lw=0.8)
@@ -181,17 +194,21 @@ def calibration_figure(found: Associations) -> Figure:
 
 def calls_figure(found: Associations) -> Figure:
     """Where the strongest calls lie, on the chromosome that has most."""
-    links, figure = found.links, Figure((PAGE, 2.4))
+    links = found.links
+    figure = Figure((PAGE, 2.4))
     chrom = links["chrom1"].mode()[0]
-    own, tests = links[links["chrom1"] == chrom].head(_MOST_POINTS), found.tests
+    own = links[links["chrom1"] == chrom].head(_MOST_POINTS)
+    tests = found.tests
     axes = figure.subplots()
     for label, rows, colour in (
         ("Higher", own[own["effect"] > 0], REGION),
         ("Lower", own[own["effect"] <= 0], SIGNED[0]),
     ):
-        middles, apart = (rows["start1"] + rows["end2"]) / 2e6, rows["start2"] - rows["start1"]
+        middles = (rows["start1"] + rows["end2"]) / 2e6
+        apart = rows["start2"] - rows["start1"]
         axes.plot(middles, apart / 1e6, "o", ms=3, mew=0, color=colour, label=label)
-    tested, size = tests[tests["chrom"] == chrom], found.corrected.cohort.resolution / 1e6
+    tested = tests[tests["chrom"] == chrom]
+    size = found.corrected.cohort.resolution / 1e6
     axes.set(xlabel=f"Midpoint on {chrom} (Mb)", ylabel="Separation (Mb)")
     axes.set(xlim=(tested["bin1"].min() * size, (tested["bin2"].max() + 1) * size), ylim=(0, None))
     figure.legend(loc="outside upper right", ncols=2)

@@ -16,7 +16,8 @@ from relocus.core.store.folders import tab_separated
 from relocus.report.page import inline, render
 from relocus.results.cohort.associations import Associations
 
-_ROWS_AT_ONCE, _MOST_ROWS = 100_000, 200
+_ROWS_AT_ONCE = 100_000
+_MOST_ROWS = 200
 
 
 def file_names(kind: str) -> tuple[str, ...]:
@@ -28,7 +29,8 @@ def write_associations(
     found: Associations, folder: PathLike, *, overwrite: bool = False, progress: Progress = silent
 ) -> Path:
     """Write `file_names`. None takes its place until all are whole. Returns the report's path."""
-    folder, names = Path(folder).expanduser(), file_names(found.kind)
+    folder = Path(folder).expanduser()
+    names = file_names(found.kind)
     check_outputs(found.corrected.sheet, folder, names, overwrite=overwrite)
     page, calls, tests, record = map(folder.joinpath, names)
     notes = {"findings": found.findings()} | found.parameters()
@@ -86,7 +88,8 @@ def associations_html(found: Associations) -> str:
     from relocus.report.cohort_figures import calibration_figure, calls_figure
     from relocus.report.style import styled
 
-    corrected, (header, rows) = found.corrected, hit_rows(found, _MOST_ROWS)
+    corrected = found.corrected
+    header, rows = hit_rows(found, _MOST_ROWS)
     with styled():
         figures = {"calibration": inline(calibration_figure(found))}
         if rows:

@@ -28,7 +28,8 @@ from relocus.scene.locate import position_unit
 
 def write_report(result: Result, path: PathLike) -> Path:
     """Write the page of a pair, its regions or a FISH fit. One already at ``path`` is replaced."""
-    result, path = unwrapped(result), Path(path).expanduser()
+    result = unwrapped(result)
+    path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's file name must end in .html; got {path.name}.")
     write_files({path: report_html(result)})
@@ -41,9 +42,11 @@ def _longest_first(intervals: str) -> list[str]:
 
 def report_html(result: Result) -> str:
     result = unwrapped(result)
-    sections, held = sections_of(result), memberships(result)
+    sections = sections_of(result)
+    held = memberships(result)
     regions = result if isinstance(result, Regions) else None
-    sites, methods = site_table(held), methods_text(result)
+    sites = site_table(held)
+    methods = methods_text(result)
     sites["where"] = list(map(_longest_first, sites["intervals"]))
     sites["genes"] = [genes.split(",") if genes else [] for genes in sites["genes"]]
     found = sites[sites["kind"] == "region"]
@@ -110,7 +113,8 @@ def _short(values: ArrayLike, decimals: int = 3) -> list:
 
 def _numbers(section: Section, regions: Regions | None, first_peak: int) -> dict[str, Any]:
     """What the page's script draws of one pair."""
-    pair, searched = section.pair, section.searched
+    pair = section.pair
+    searched = section.searched
     nulls = null_histograms(searched, regions.settings) if searched and regions else []
     noise = searched.candidates.noise if searched else np.nan
     return {

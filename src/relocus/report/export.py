@@ -49,7 +49,8 @@ def export(
     -----
     Nothing is written until every file is made, so a cancelled export leaves the folder as it was.
     """
-    result, folder = unwrapped(result), Path(folder).expanduser()
+    result = unwrapped(result)
+    folder = Path(folder).expanduser()
     wanted = {parts} if isinstance(parts, str) else set(parts)
     if not wanted or not wanted <= PARTS.keys():
         problem = (

@@ -53,7 +53,8 @@ def figures_of(result: Pair | Regions) -> dict[str, Callable[[], Figure]]:
 
 
 def _sheet(section: Section, width: float, height: float) -> Figure:
-    figure, (a, b) = Figure((width, height)), section.pair.labels
+    figure = Figure((width, height))
+    a, b = section.pair.labels
     figure.suptitle(fill(f"{section.name}: {a} and {b}", int(14 * width)), x=0.01, ha="left")
     return figure
 
@@ -124,13 +125,15 @@ def _relocalization(axes: Axes, section: Section) -> None:
         places = _middles(pair)[summits], pair.relocalization[summits] + top / 22
         keys["Wavelet peak"] = axes.plot(*places, "v", color=PEAK, ms=4, mew=0)[0]
     # Each number goes on the first of three lines that has room for it.
-    room, ends = (pair.ends[-1] - pair.starts[0]) / 45, np.full(3, -np.inf)
+    room = (pair.ends[-1] - pair.starts[0]) / 45
+    ends = np.full(3, -np.inf)
     written: dict[int, float] = {}
     for middle, number in sorted(((a + b) / 2, number) for number, a, b in section.spans):
         repeated = middle - written.get(number, -np.inf) < 2 * room
         if len(free := np.flatnonzero(ends <= middle)) and not repeated:
             written[number] = middle
-            ends[free[0]], height = middle + room, top * (1.33 - 0.085 * free[0])
+            ends[free[0]] = middle + room
+            height = top * (1.33 - 0.085 * free[0])
             place = float(_placed(pair, middle)), height
             axes.text(*place, str(number), ha="center", va="top", size=6.5, in_layout=False)
     axes.set(ylim=(0, top * (1.35 if shade else 1.1)), ylabel=_MOVED)
@@ -159,7 +162,9 @@ def track_figure(section: Section) -> Figure:
 
 def scalogram_figure(section: Section) -> Figure:
     """The wavelet transform, with each peak at its scale, under the track that it is of."""
-    pair, peaks, figure = section.pair, section.pair.peaks, _sheet(section, PAGE, 3.9)
+    pair = section.pair
+    peaks = section.pair.peaks
+    figure = _sheet(section, PAGE, 3.9)
     above, axes = figure.subplots(2, sharex=True)
     _relocalization(above, section)
     image = axes.imshow(
@@ -183,14 +188,17 @@ def scalogram_figure(section: Section) -> Figure:
 
 def structure_figure(section: Section, max_q: float) -> Figure:
     """Both structures by relocalization; then the searched one from two sides, with its boxes."""
-    pair, rows = section.pair, 2 if section.searched else 1
+    pair = section.pair
+    rows = 2 if section.searched else 1
     low, high = (each(pair.coordinates, axis=(0, 1)) for each in (np.min, np.max))
-    low, high = low - 0.2, high + 0.2
+    low = low - 0.2
+    high = high + 0.2
     shape = np.clip((high - low)[1:].max() / (high - low)[0], 0.4, 1.3)
     figure = _sheet(section, PAGE, 0.3 + rows * (0.6 + 2.8 * shape))
     grid = figure.subplots(rows, 2, squeeze=False)
     colours = LinearSegmentedColormap.from_list("rising", RISING)
-    scale, size = Normalize(0, pair.relocalization.max() or 1), 18 * _fineness(pair) ** 2
+    scale = Normalize(0, pair.relocalization.max() or 1)
+    size = 18 * _fineness(pair) ** 2
     crowded = len(pair.starts) > _MOST_DRAWN_BEADS
 
     def backbone(axes: Axes, points: np.ndarray, up: int, title: str) -> None:
@@ -203,12 +211,15 @@ def structure_figure(section: Section, max_q: float) -> Figure:
     for axes, points, label in zip(grid[0], pair.coordinates, pair.labels, strict=True):
         backbone(axes, points, 1, label)
         order = np.argsort(points[:, 2])
-        x, y, moved = points[order, 0], points[order, 1], pair.relocalization[order]
+        x = points[order, 0]
+        y = points[order, 1]
+        moved = pair.relocalization[order]
         beads = axes.scatter(x, y, size, moved, cmap=colours, norm=scale, lw=size / 90, ec=PAPER)
         beads.set(rasterized=crowded, in_layout=False)
     figure.colorbar(beads, ax=list(grid[0]), label=_MOVED, shrink=0.8, pad=0.02)
     if section.searched:
-        points, parts = section.searched.candidates.points, section.searched.parts(max_q)
+        points = section.searched.candidates.points
+        parts = section.searched.parts(max_q)
         which = pair.labels[0] if section.searched.candidates.test == "shuffle" else "their mean"
         title = f"Regions and boxes on {which}" if len(parts) else f"No region on {which}"
         for up, axes in enumerate(grid[1], 1):
@@ -261,7 +272,8 @@ def null_figure(section: Section, searched: Searched, settings: Search) -> Figur
 
 def fish_figure(section: Section, fish: Agreement) -> Figure:
     """The paper's histogram, beside the correlations that the verdict rests on."""
-    figure, histogram = _sheet(section, PAGE, 2.5), fish_histogram(fish, section.pair.labels)
+    figure = _sheet(section, PAGE, 2.5)
+    histogram = fish_histogram(fish, section.pair.labels)
     left, axes = figure.subplots(1, 2, width_ratios=(3, 2))
     _histogram(left, histogram)
     for k, (pin, row) in enumerate(zip(histogram.pins, fish.table.itertuples(), strict=True)):

@@ -11,7 +11,9 @@ from relocus.core.stats.shuffle import ranked_boxes
 from relocus.report.palette import NEUTRAL, REGION, SIDES
 from relocus.results.regions import Searched
 
-_BARS, _MOST_PINS, _LEVELS = 30, 24, 8
+_BARS = 30
+_MOST_PINS = 24
+_LEVELS = 8
 _RANKS = ("Highest box", "Second box", "Third box", "Median box")
 
 
@@ -42,7 +44,8 @@ class Histogram:
     def limits(self) -> tuple[float, float]:
         """With room on the right for a pin's label."""
         values = [self.edges[0], self.edges[-1], *(pin.value for pin in self.pins)]
-        low, width = min(values), np.ptp(values)
+        low = min(values)
+        width = np.ptp(values)
         return low - 0.03 * width, low + 1.1 * width
 
     @property
@@ -54,11 +57,13 @@ class Histogram:
 
 def null_histograms(searched: Searched, settings: Search) -> list[Histogram]:
     """One for the best box of each draw; for the published test, the paper's four."""
-    found, boxes = searched.candidates, searched.boxes(settings.max_q)
+    found = searched.candidates
+    boxes = searched.boxes(settings.max_q)
 
     def histogram(column: int, title: str, quantity: str, pins: list[Pin]) -> Histogram:
         # A box over the largest volume has no finite value, and no place on the axis.
-        null, pins = found.null[:, column], [pin for pin in pins if np.isfinite(pin.value)]
+        null = found.null[:, column]
+        pins = [pin for pin in pins if np.isfinite(pin.value)]
         counted = "Shuffles" if found.test == "shuffle" else "Null draws"
         counts, edges = np.histogram(null[np.isfinite(null)], _BARS)
         threshold = least if np.isfinite(least := bar(null, settings)) else None

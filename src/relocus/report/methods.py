@@ -91,7 +91,8 @@ def _structures(pairs: Sequence[Pair]) -> Iterator[str]:
 
 
 def _fit(origins: Sequence[Origin]) -> Iterator[str]:
-    first, settings = origins[0], origins[0].settings
+    first = origins[0]
+    settings = origins[0].settings
     used, masked = np.sum([(o.checks.n_bins, o.checks.n_masked) for o in origins], axis=0)
     counts = len(first.contacts.a), len(first.contacts.b)
     if first.contacts.correction:
@@ -142,7 +143,8 @@ def _fit(origins: Sequence[Origin]) -> Iterator[str]:
 
 
 def _search(regions: Regions) -> Iterator[str]:
-    settings, searches = regions.settings, [each.candidates for each in regions.searched]
+    settings = regions.settings
+    searches = [each.candidates for each in regions.searched]
     yield from (_boxes(found, settings) for found in searches)
     for found in searches:
         if found.test == "shuffle":

@@ -73,12 +73,16 @@ def sections_of(result: Pair | Regions) -> list[Section]:
     held = memberships(result)
     searches = result.searched if isinstance(result, Regions) else (None,)
     # Compared in lower case, as Windows and macOS compare file names.
-    counts, taken = Counter(_safe(pair.chrom).lower() for pair, _ in held), set()
+    counts = Counter(_safe(pair.chrom).lower() for pair, _ in held)
+    taken = set()
     sections: list[Section] = []
     for (pair, membership), searched in zip(held, searches, strict=True):
-        name, stem, span = pair.chrom, _safe(pair.chrom), (pair.starts[0], pair.ends[-1])
+        name = pair.chrom
+        stem = _safe(pair.chrom)
+        span = (pair.starts[0], pair.ends[-1])
         if counts[stem.lower()] > 1:
-            name, stem = f"{name}:{format_span(*span)}", f"{stem}_{span[0]}-{span[1]}"
+            name = f"{name}:{format_span(*span)}"
+            stem = f"{stem}_{span[0]}-{span[1]}"
         while stem.lower() in taken:
             stem += f"_{len(sections) + 1}"
         taken.add(stem.lower())

@@ -27,8 +27,11 @@ def angstroms_per_radius(pair: Pair) -> float:
 
 def mmcif(pair: Pair, side: int) -> str:
     """A residue per locus, numbered by its bin from 1, and a chain per unbroken run of loci."""
-    scale, moved, bins = angstroms_per_radius(pair), pair.relocalization, pair.bins
-    structure, model = gemmi.Structure(), gemmi.Model(1)
+    scale = angstroms_per_radius(pair)
+    moved = pair.relocalization
+    bins = pair.bins
+    structure = gemmi.Structure()
+    model = gemmi.Model(1)
     names = ("".join(name) for n in count(1) for name in product(ascii_uppercase, repeat=n))
     for name, run in zip(names, pair.runs(), strict=False):
         chain = gemmi.Chain(name)
@@ -37,11 +40,10 @@ def mmcif(pair: Pair, side: int) -> str:
             chain.add_residue(_bead(name, k, bins[locus] + 1, point, moved[locus]))
         model.add_chain(chain)
         entity = gemmi.Entity(str(len(model)))
-        entity.entity_type, entity.polymer_type = (
-            gemmi.EntityType.Polymer,
-            gemmi.PolymerType.PeptideL,
-        )
-        entity.subchains, entity.full_sequence = [name], ["ALA"] * len(run)
+        entity.entity_type = gemmi.EntityType.Polymer
+        entity.polymer_type = gemmi.PolymerType.PeptideL
+        entity.subchains = [name]
+        entity.full_sequence = ["ALA"] * len(run)
         structure.entities.append(entity)
     structure.add_model(model)
     structure.name = "ab"[side]
@@ -64,11 +66,18 @@ def mmcif(pair: Pair, side: int) -> str:
 
 
 def _bead(chain: str, place: int, number: int, point: np.ndarray, moved: float) -> gemmi.Residue:
-    atom, residue = gemmi.Atom(), gemmi.Residue()
-    atom.name, atom.element, atom.occ = "CA", gemmi.Element("C"), 1
-    atom.pos, atom.b_iso = gemmi.Position(*point.round(3)), moved
-    residue.name, residue.seqid, residue.het_flag = "ALA", gemmi.SeqId(int(number), " "), "A"
-    residue.subchain, residue.label_seq = chain, place
+    atom = gemmi.Atom()
+    residue = gemmi.Residue()
+    atom.name = "CA"
+    atom.element = gemmi.Element("C")
+    atom.occ = 1
+    atom.pos = gemmi.Position(*point.round(3))
+    atom.b_iso = moved
+    residue.name = "ALA"
+    residue.seqid = gemmi.SeqId(int(number), " ")
+    residue.het_flag = "A"
+    residue.subchain = chain
+    residue.label_seq = place
     residue.entity_type = gemmi.EntityType.Polymer
     residue.add_atom(atom)
     return residue
@@ -108,8 +117,10 @@ def _grid(pair: Pair) -> pd.DataFrame:
     """`Pair.loci` with a row for every bin from the first locus to the last, masked or not."""
     grid = pd.DataFrame(pair.spread(np.hstack([*pair.coordinates])), columns=pair.loci.columns[3:9])
     starts = pair.starts[0] + pair.resolution * np.arange(len(grid))
-    ends, placed = starts + pair.resolution, pair.bins - pair.bins[0]
-    starts[placed], ends[placed] = pair.starts, pair.ends
+    ends = starts + pair.resolution
+    placed = pair.bins - pair.bins[0]
+    starts[placed] = pair.starts
+    ends[placed] = pair.ends
     return grid.assign(start=starts, end=ends)
 
 

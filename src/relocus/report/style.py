@@ -10,8 +10,12 @@ import matplotlib.style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-INK, PAPER = "#22272e", "#ffffff"  # a page swaps these two for those of its theme
-COLUMN, PAGE = 3.5, 7.2  # a journal's widths, in inches
+# a page swaps these two for those of its theme
+INK = "#22272e"
+PAPER = "#ffffff"
+# a journal's widths, in inches
+COLUMN = 3.5
+PAGE = 7.2
 
 _STYLE: dict[str, Any] = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor"), INK),

@@ -238,7 +238,8 @@ class Pair:
         if self.origin is None:
             same = ["The two structures are identical."] * (not self.displacement.any())
             return [*(self.imported.findings() if self.imported else ()), *same]
-        fit, contacts = self.origin.convergence, self.origin.contacts
+        fit = self.origin.convergence
+        contacts = self.origin.contacts
         ending = "converged" if fit.converged else f"did NOT converge (gradient {fit.slope:.1g})"
         found = [
             f"The fit {ending} after {fit.evaluations} steps, at a stress of {fit.stress:,.1f}."

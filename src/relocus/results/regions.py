@@ -158,8 +158,10 @@ class Regions:
         return f"{said} The cohort's correction: {origin.contacts.correction}."
 
     def verdict(self) -> str:
-        (a, b), track = self.pairs[0].labels, self.searched[0].candidates.track
-        count, loci = len(self.table), sum(len(pair.starts) for pair in self.pairs)
+        a, b = self.pairs[0].labels
+        track = self.searched[0].candidates.track
+        count = len(self.table)
+        loci = sum(len(pair.starts) for pair in self.pairs)
         plural = "s" * (count > 1)
         what = (
             f"hotspot{plural} of {track}" if track else f"region{plural} moved between {a} and {b}"

@@ -14,9 +14,16 @@ from relocus.core.store.archive import Result
 from relocus.scene.session import session_of
 from relocus.scene.view import View
 
-WORKSPACE, TRACKS, CONTACTS = "Relocus", "Tracks", "Contacts"
-RECONSTRUCT, FIND_REGIONS, MARKS = "Reconstruct", "Find regions", "Marks and genes"
-FISH, PEAKS, ROTATE, EXPORT = "Compare with FISH", "Wavelet peaks", "Rotate", "Export"
+WORKSPACE = "Relocus"
+TRACKS = "Tracks"
+CONTACTS = "Contacts"
+RECONSTRUCT = "Reconstruct"
+FIND_REGIONS = "Find regions"
+MARKS = "Marks and genes"
+FISH = "Compare with FISH"
+PEAKS = "Wavelet peaks"
+ROTATE = "Rotate"
+EXPORT = "Export"
 COHORT = "Cohort"
 STEPS = (RECONSTRUCT, FIND_REGIONS, MARKS, FISH, PEAKS, ROTATE, COHORT, EXPORT)
 

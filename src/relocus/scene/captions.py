@@ -9,7 +9,8 @@ from relocus.results.pair import Pair
 from relocus.scene.colouring import CONDITION, POSITION
 from relocus.scene.view import View
 
-_MOST_NAMED, _LONGEST_LABEL = 4, 14
+_MOST_NAMED = 4
+_LONGEST_LABEL = 14
 
 
 def short_labels(pair: Pair) -> tuple[str, str]:
@@ -28,7 +29,8 @@ def short_labels(pair: Pair) -> tuple[str, str]:
 
 
 def title(view: View) -> str:
-    (a, b), chrom = short_labels(view.pair), view.pair.chrom
+    a, b = short_labels(view.pair)
+    chrom = view.pair.chrom
     if view.morph in (0, 1):
         return f"{chrom}: {b if view.morph else a}"
     if view.morph is not None:
@@ -52,7 +54,8 @@ def legend(view: View) -> str:
 
 
 def locus(view: View, index: int, side: int) -> str:
-    pair, region = view.pair, view.membership[index]
+    pair = view.pair
+    region = view.membership[index]
     text = f"{pair.chrom}:{format_span(pair.starts[index], pair.ends[index])}"
     text += f" moved {pair.relocalization[index]:.2f} radii" + f", region {region}" * bool(region)
     if view.colour not in (RELOCALIZATION, POSITION, CONDITION):

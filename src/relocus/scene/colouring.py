@@ -12,7 +12,10 @@ from relocus.results.pair import Pair
 from relocus.results.regions import Searched
 from relocus.scene.locate import position_unit
 
-SIGNIFICANCE, STABILITY, POSITION, CONDITION = "significance", "stability", "position", "condition"
+SIGNIFICANCE = "significance"
+STABILITY = "stability"
+POSITION = "position"
+CONDITION = "condition"
 _LEAST_TOP = 0.3  # radii at the colour bar's top; a lower one would paint noise red
 
 
@@ -27,7 +30,8 @@ class Colouring:
 
     def at(self, blend: float) -> np.ndarray:
         """The values in A (0), in B (1) or between."""
-        a, b = self.values[0], self.values[-1]
+        a = self.values[0]
+        b = self.values[-1]
         return a if blend == 0 else b if blend == 1 else a + blend * (b - a)
 
     def rgba(self, values: np.ndarray) -> np.ndarray:
@@ -72,7 +76,8 @@ def colouring(pair: Pair, searched: Searched | None, name: str) -> Colouring:
 
 
 def _feature(pair: Pair, name: str) -> Colouring:
-    values, caption = pair.features[name].astype(float), name
+    values = pair.features[name].astype(float)
+    caption = name
     if name == "compartment" and pair.compartments:
         caption += (
             " A (active) red, B blue" if pair.compartments.track else ", with an arbitrary sign"

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 METADATA_KEY = "relocus"
 KINDS = ("backbone", "tube", "boxes", "links", "trace", "probes", "beads")
 _FADED = 0.55  # the size of beads that are not the point of interest
-_CHOSEN, _LEAST_CHOSEN, _FEW = 1.6, 10, 12  # a few selected beads must stand out from thousands
+# a few selected beads must stand out from thousands
+_CHOSEN = 1.6
+_LEAST_CHOSEN = 10
+_FEW = 12
 
 
 class Role(NamedTuple):
@@ -88,8 +91,12 @@ class LayerSync:
 
     def drawing(self, role: Role) -> LayerData | None:
         """The layer that ``role`` should have now, if any."""
-        view, look, (kind, side) = self.view, self.view.look, role
-        pair, blend, drawn = view.pair, self._blend(side), None
+        view = self.view
+        look = self.view.look
+        kind, side = role
+        pair = view.pair
+        blend = self._blend(side)
+        drawn = None
         if kind == "arrows":
             drawn = layers.arrows(pair)
         elif kind == "backbone":
@@ -115,11 +122,13 @@ class LayerSync:
 
     def step(self) -> None:
         present: list[Layer] = []
-        drawn, held = None, self.tagged()
+        drawn = None
+        held = self.tagged()
         while self.stale and not (drawn or present):
             role = min(self.stale, key=ROLES.index)
             self.stale.remove(role)
-            drawn, present = self.drawing(role), [layer for layer, its in held if its == role]
+            drawn = self.drawing(role)
+            present = [layer for layer, its in held if its == role]
         if drawn is None:
             for layer in present:
                 self.viewer.layers.remove(layer)
@@ -147,7 +156,8 @@ class LayerSync:
         )
 
     def _sizes(self, loci: np.ndarray) -> np.ndarray:
-        pair, look = self.view.pair, self.view.look
+        pair = self.view.pair
+        look = self.view.look
         size = layers.bead_size(pair)
         sizes = np.full(len(pair.starts), size * (_FADED if look.selection or look.tube else 1))
         if layers.is_crowded(pair) and (in_region := self.view.membership > 0).any():
@@ -209,12 +219,14 @@ class LayerSync:
         for layer, role in self.tagged():
             visible = is_visible(role, self.view.look) and not self.view.put_away
             if visible != layer.visible and not (before and visible == is_visible(role, before)):
-                layer.visible, touched = visible, True
+                layer.visible = visible
+                touched = True
         return touched
 
     def arrange(self) -> None:
         """The grid, and the one colour bar."""
-        viewer, look = self.viewer, self.view.look
+        viewer = self.viewer
+        look = self.view.look
         held = sorted(self.tagged(), key=lambda each: ROLES.index(each[1]))
         for place, (layer, _) in enumerate(held if look.side_by_side else ()):
             if (index := viewer.layers.index(layer)) != place:

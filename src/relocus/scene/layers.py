@@ -99,7 +99,8 @@ def beads(
 
 def backbone(pair: Pair, side: int, blend: float) -> LayerData:
     """Segments between consecutive bins only, so the chain breaks at every masked one."""
-    chain, joined = points(pair, blend), ~pair.breaks()
+    chain = points(pair, blend)
+    joined = ~pair.breaks()
     style = {
         "name": f"{pair.labels[side]} backbone",
         "edge_color": colormap(palette.SIDES).map([blend])[0],
@@ -129,7 +130,8 @@ def links(pair: Pair, side: int, blend: float) -> LayerData | None:
     """The strongest links: red where the effect is positive, and blue where it is negative."""
     if pair.links is None or pair.links.empty:
         return None
-    shown, chain = pair.links.head(_MOST_LINKS), points(pair, blend)
+    shown = pair.links.head(_MOST_LINKS)
+    chain = points(pair, blend)
     style = {
         "name": f"{pair.labels[side]} links",
         "edge_color": colormap(palette.SIGNED).map((shown["effect"] >= 0).to_numpy(float)),
@@ -158,8 +160,10 @@ def boxes(pair: Pair, side: int, parts: pd.DataFrame) -> LayerData | None:
     placed = pd.DataFrame(points(pair, side)[parts["locus"]]).groupby(
         [parts["box"], parts["region"]]
     )
-    margin, lowest = bead_size(pair) * 0.7, placed.min()
-    low, high = lowest.to_numpy() - margin, placed.max().to_numpy() + margin
+    margin = bead_size(pair) * 0.7
+    lowest = placed.min()
+    low = lowest.to_numpy() - margin
+    high = placed.max().to_numpy() + margin
     corners = np.where(_CORNERS, high[:, np.newaxis], low[:, np.newaxis])
     edges = corners[:, _EDGES].reshape(-1, 2, 3)
     style = {

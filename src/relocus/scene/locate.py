@@ -44,7 +44,8 @@ def locate(pairs: Sequence[Pair], text: str, shown: int = 0) -> tuple[int, Selec
 
     A range with no chromosome, and a gene with copies on several, are taken on the ``shown`` one.
     """
-    text, order = text.strip(), [shown, *range(len(pairs))]
+    text = text.strip()
+    order = [shown, *range(len(pairs))]
     for index in order:
         if (genes := pairs[index].genes) is not None:
             copies = genes[genes["name"].str.lower() == text.lower()]

@@ -68,7 +68,8 @@ class Pyramid:
 
 
 def build_pyramid(contacts: Contacts, progress: Progress = silent) -> Pyramid:
-    places, reads = contacts.bins - contacts.bins[0], contacts.matrices()
+    places = contacts.bins - contacts.bins[0]
+    reads = contacts.matrices()
     _, expected, (decay, _) = expectations(*reads, contacts.bins, Reconstruction(), progress)
     finest = np.zeros((2, 2, places[-1] + 1, places[-1] + 1), np.float32)
     for whole, values in zip(

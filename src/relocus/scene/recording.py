@@ -22,8 +22,11 @@ if TYPE_CHECKING:
     from relocus.scene.view import View
 
 Movie = Literal["turntable", "morph"]
-PICTURE_WIDTH, MOVIE_WIDTH, WIDTHS = 3000, 1280, (200, 8000)
-SECONDS, _FRAME_RATE = 6.0, 30
+PICTURE_WIDTH = 3000
+MOVIE_WIDTH = 1280
+WIDTHS = (200, 8000)
+SECONDS = 6.0
+_FRAME_RATE = 30
 
 
 def checked(path: PathLike, suffix: str) -> Path:
@@ -77,7 +80,8 @@ def filming(view: "View", path: Path, kind: Movie, seconds: float, width: int) -
     """Write an MP4, giving the share done after each frame. Closing it early writes nothing."""
     if kind not in get_args(Movie) or seconds <= 0:
         raise InputError(f"A movie is a {' or a '.join(get_args(Movie))}, of over 0 seconds.")
-    viewer, count = view.layer_sync.viewer, max(2, round(seconds * _FRAME_RATE))
+    viewer = view.layer_sync.viewer
+    count = max(2, round(seconds * _FRAME_RATE))
     rows, columns = np.array(snapshot(viewer, width).shape[:2]) // 2 * 2  # H.264 needs even sides
     poses = (_turntable if kind == "turntable" else _morph)(view, np.arange(count) / count)
     with replacing(path) as temporary, closing(poses):
@@ -89,7 +93,8 @@ def filming(view: "View", path: Path, kind: Movie, seconds: float, width: int) -
         ]
         with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
             assert encoder.stdin is not None
-            pair, size = view.pair, viewer.canvas.size
+            pair = view.pair
+            size = viewer.canvas.size
             for done in poses:
                 encoder.stdin.write(snapshot(viewer, width)[:rows, :columns].tobytes())
                 yield done

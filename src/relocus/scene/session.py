@@ -57,7 +57,8 @@ class Session:
     @contextmanager
     def paced(self, pace: Pace) -> Iterator[None]:
         """Within it, ``pace`` runs the steps of drawing. Scripts want them done at once."""
-        before, self._pace = self._pace, pace
+        before = self._pace
+        self._pace = pace
         try:
             yield
         finally:
@@ -82,7 +83,8 @@ class Session:
             self.viewer.layers.selection.active = next(reversed(view.layers()), None)
 
     def _adopt(self, view: View) -> None:
-        view.layer_sync.viewer, view.pace = self.viewer, lambda step: self._pace(step)
+        view.layer_sync.viewer = self.viewer
+        view.pace = lambda step: self._pace(step)
         view.summon = lambda: self.present(view)
 
     def _make_current(self, view: View | None) -> None:
@@ -138,7 +140,8 @@ class Session:
         """The foremost bead or probe under the mouse, whichever layer is selected, and its row."""
         if self.current is None or self.current.layer_sync.stale:
             return None
-        viewer, hits = self.viewer, []
+        viewer = self.viewer
+        hits = []
         held = viewer.canvas.grid.contents_at(getattr(event, "viewbox", (0, 0)), viewer.layers)
         ray = {"view_direction": event.view_direction, "dims_displayed": event.dims_displayed}
         for layer, role in self.current.layer_sync.tagged("probes", "beads"):
@@ -168,14 +171,16 @@ class Session:
 
     def _on_press(self, viewer: ViewerModel, event: Any) -> Iterator[None]:
         """A click on a bead selects it."""
-        start, strayed = np.array(event.pos), event.button != 1
+        start = np.array(event.pos)
+        strayed = event.button != 1
         yield
         while event.type == "mouse_move":
             strayed |= np.abs(event.pos - start).max() > _CLICK_PIXELS
             yield
         hit = None if strayed else self._under(event)
         if self.current and hit and hit[1].kind == "beads":
-            pair, locus = self.current.pair, self.current.layer_sync.loci(hit[0])[hit[2]]
+            pair = self.current.pair
+            locus = self.current.layer_sync.loci(hit[0])[hit[2]]
             self.current.select(stretch(pair, pair.starts[locus], pair.ends[locus]))
 
 

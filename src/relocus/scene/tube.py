@@ -5,8 +5,12 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 from vispy.geometry import create_cylinder
 
-_RINGS, _MOST_PER_BIN = 2500, 8  # long chains get fewer rings to a bin, and stay quick to draw
-_VERTICES, _SIDES = 50_000, (3, 10)  # and fewer sides, as their tubes are thin on screen
+# long chains get fewer rings to a bin, and stay quick to draw
+_RINGS = 2500
+_MOST_PER_BIN = 8
+# and fewer sides, as their tubes are thin on screen
+_VERTICES = 50_000
+_SIDES = (3, 10)
 
 
 def tube_mesh(
@@ -14,7 +18,9 @@ def tube_mesh(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Vertices, faces, and each vertex's locus. The tube passes every point, run by run."""
     per_bin = int(np.clip(_RINGS // len(points), 1, _MOST_PER_BIN))
-    centres, tangents, places = [np.empty((0, 3))], [np.empty((0, 3))], [np.empty(0)]
+    centres = [np.empty((0, 3))]
+    tangents = [np.empty((0, 3))]
+    places = [np.empty(0)]
     for run in (run for run in runs if len(run) > 1):
         curve = CubicSpline(run, points[run], bc_type="natural")
         places.append(np.linspace(run[0], run[-1], per_bin * (len(run) - 1) + 1))

@@ -73,14 +73,16 @@ class View:
     def __init__(self, result: Result) -> None:
         if not isinstance(result, Result):
             raise InputError("show takes a result of Relocus, such as that of reconstruct or load.")
-        self.layer_sync, self.put_away = LayerSync(self), False
+        self.layer_sync = LayerSync(self)
+        self.put_away = False
         self.pace: Pace = at_once
         self.summon: Callable[[], object] = self.present  # from behind another result
         held = memberships(result.result if isinstance(result, FishFit) else result)
         # The chromosome that was on screen, or else that of the strongest region.
         index = max(range(len(held)), key=lambda k: (bool(held[k][0].look), 1 in held[k][1]))
         saved = held[index][0].look or ViewState()
-        self._look, self._camera = replace(saved, camera=None), saved.camera
+        self._look = replace(saved, camera=None)
+        self._camera = saved.camera
         self._reframe = self._turn = True
         self._take(result, index)
 
@@ -88,7 +90,8 @@ class View:
         self.result: Pair | Regions = result.result if isinstance(result, FishFit) else result
         self.index = result.index if isinstance(result, FishFit) else index
         self.sites = {(s.kind, s.number): s for s in list_sites(memberships(self.result))}
-        look, fish = self._look, self.pair.fish
+        look = self._look
+        fish = self.pair.fish
         if isinstance(result, FishFit):
             better = int(result.agreement.correlations[0, :2].argmax())
             look = replace(look, trace=(better, result.agreement.medoid), **_EXCLUDES["trace"])
@@ -147,7 +150,8 @@ class View:
 
     def present(self) -> None:
         """Make this the view on screen: in 3D, and as it was left, or else framed."""
-        self.put_away, self._reframe = False, True
+        self.put_away = False
+        self._reframe = True
         self.layer_sync.viewer.dims.ndisplay = 3
         self.layer_sync.reveal()
         self._draw()
@@ -163,7 +167,9 @@ class View:
 
     def display(self, result: Result, index: int = 0) -> None:
         """Show another result, or another of its chromosomes, in the same layers."""
-        before, pair, had_regions = self._ready(), self.pair, self.searched
+        before = self._ready()
+        pair = self.pair
+        had_regions = self.searched
         chosen = result.pair if isinstance(result, FishFit) else pairs_of(result)[index]
         if chosen.starts is not pair.starts:
             self._look = replace(self._look, selection=None, trace=None)
@@ -171,7 +177,9 @@ class View:
             self._look = replace(self._look, trace=None)  # it would hide the regions just found
         self._take(result, index)
         if self.pair.coordinates is not pair.coordinates:
-            self._reframe, self._turn, self._camera = True, True, None
+            self._reframe = True
+            self._turn = True
+            self._camera = None
         self.layer_sync.mark()
         self.layer_sync.reveal(before)
         self._draw()
@@ -179,7 +187,8 @@ class View:
     def change(self, **attributes: Any) -> None:
         """Set several attributes at once. One that cannot go with them is turned off."""
         self._check(attributes)
-        before, layer_sync = self._ready(), self.layer_sync
+        before = self._ready()
+        layer_sync = self.layer_sync
         excluded: dict[str, Any] = {}
         for name, value in attributes.items():
             excluded |= _EXCLUDES[name] if _is_on(value) else {}
@@ -247,7 +256,9 @@ class View:
             if self._turn:
                 camera.face_front(viewer)
             camera.place(viewer, self._camera or self.framing())
-            self._reframe, self._turn, self._camera = False, False, None
+            self._reframe = False
+            self._turn = False
+            self._camera = None
         if not drew:
             self.layer_sync.arrange()
         return drew

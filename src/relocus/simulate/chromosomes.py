@@ -70,7 +70,8 @@ def traces(
     turns = np.linalg.qr(rng.normal(size=(count, 3, 3))).Q
     x, y, z = (0.8 * cells @ turns + rng.uniform(5, 50, (count, 1, 3))).reshape(-1, 3).T
     trace, probe = np.divmod(np.arange(len(x)), probes)
-    start, end = probe * step * RESOLUTION, (probe + 1) * step * RESOLUTION
+    start = probe * step * RESOLUTION
+    end = (probe + 1) * step * RESOLUTION
     spots = {
         "trace": trace + 1,
         "chrom": "chrS",
@@ -98,6 +99,7 @@ def pair_from_matrices(
         [(f"{label}{k + 1}", [pixels_of(matrix)]) for k, matrix in enumerate(side)]
         for label, side in (("A", a), ("B", b))
     )
-    region, excluded = Interval("chrS", 0, len(a[0]) * RESOLUTION), np.zeros(len(a[0]), bool)
+    region = Interval("chrS", 0, len(a[0]) * RESOLUTION)
+    excluded = np.zeros(len(a[0]), bool)
     contacts = read_contacts(first, second, region, RESOLUTION, settings, excluded)
     return fit_contacts(contacts, check_contacts(contacts), settings, preset, seed)

@@ -27,7 +27,9 @@ from relocus.simulate.chromosomes import (
 )
 
 _CHROM = "chrS"
-_NEAREST, _FURTHEST = 2, 20  # bins between the anchors of a planted cell
+# bins between the anchors of a planted cell
+_NEAREST = 2
+_FURTHEST = 20
 _LEAST_CARRIERS = 2  # of each genotype that occurs, or the paper would not test the variant
 
 
@@ -100,7 +102,8 @@ class Simulated:
         table = self.cohort.sheet.table
         for name, matrix in zip(table["path"], self.maps, strict=True):
             pixels = dict(zip(("bin1_id", "bin2_id", "count"), pixels_of(matrix), strict=True))
-            bins, packing = self.loci[["chrom", "start", "end"]], {"compression_opts": 9}
+            bins = self.loci[["chrom", "start", "end"]]
+            packing = {"compression_opts": 9}
             cooler.create_cooler(
                 str(folder / name), bins, pd.DataFrame(pixels), assembly="simulated", h5opts=packing
             )
@@ -156,9 +159,11 @@ def simulate_cohort(
 
     ``design`` has the columns of `make_design`, and any condition but "B" is the reference.
     """
-    table, planted = make_design() if design is None else design.copy(), effects or Effects()
+    table = make_design() if design is None else design.copy()
+    planted = effects or Effects()
     table.insert(1, "path", table["sample"] + ".cool")
-    sheet, rng = Sheet("The simulated sheet", table), np.random.default_rng(seed)
+    sheet = Sheet("The simulated sheet", table)
+    rng = np.random.default_rng(seed)
     structure, compartment = polymer(bins, rng)
     starts = np.arange(bins) * RESOLUTION
     loci = pd.DataFrame({"chrom": _CHROM, "start": starts, "end": starts + RESOLUTION, "move": ""})
@@ -169,16 +174,19 @@ def simulate_cohort(
         ("individual", 3 * bins // 7),
         ("batch", 2 * bins // 3),
     ):
-        run, size = np.arange(first, first + max(6, bins // 15)), getattr(planted, f"{name}_move")
+        run = np.arange(first, first + max(6, bins // 15))
+        size = getattr(planted, f"{name}_move")
         # Around the centre: a step straight outwards looks partly like a loss of coverage.
-        step, moves[name] = np.cross(structure[run].mean(axis=0), [0, 0, 1]), np.zeros((bins, 3))
+        step = np.cross(structure[run].mean(axis=0), [0, 0, 1])
+        moves[name] = np.zeros((bins, 3))
         moves[name][run] = size * step / np.linalg.norm(step)
         loci.loc[run, "move"] = name if size else ""
     coverage = rng.lognormal(0, 0.2, bins)
     usual = _rates(structure, coverage)
     genotypes, cells, by_cell = _planted_cells(sheet, planted, usual, variants, rng)
     batch, person = sheet.codes("batch"), sheet.codes("individual")
-    in_b, separation = sheet.column("condition") == "B", separations(np.arange(bins))
+    in_b = sheet.column("condition") == "B"
+    separation = separations(np.arange(bins))
 
     def noise(size: float) -> np.ndarray:
         upper = np.triu(rng.normal(0, size, (bins, bins)))
@@ -194,9 +202,11 @@ def simulate_cohort(
 
     by_batch = [(technical(), *rng.lognormal(0, [planted.batch_spread, 0.3])) for _ in set(batch)]
     own = [(bend(planted.individual_shape), noise(planted.individual_cells)) for _ in set(person)]
-    maps, places = [], rng.spawn(1)[0].normal(size=len(own))
+    maps = []
+    places = rng.spawn(1)[0].normal(size=len(own))
     for k in range(len(sheet)):
-        (bias, spread, deeper), (shape, habit) = by_batch[batch[k]], own[person[k]]
+        bias, spread, deeper = by_batch[batch[k]]
+        shape, habit = own[person[k]]
         shape = structure + shape + bend(planted.culture_shape) + in_b.iloc[k] * moves["condition"]
         shape += places[person[k]] * moves["individual"]
         rates = _rates(shape + (batch[k] == batch.max()) * moves["batch"], coverage)
@@ -221,8 +231,10 @@ def _planted_cells(
     sheet: Sheet, planted: Effects, rates: np.ndarray, variants: int, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
     """The variants, the planted cells, and each cell's change in each sample."""
-    people, qtls = sorted(set(sheet.column("individual"))), min(planted.qtls, variants)
-    count, bins = qtls + planted.condition_cells, len(rates)
+    people = sorted(set(sheet.column("individual")))
+    qtls = min(planted.qtls, variants)
+    count = qtls + planted.condition_cells
+    bins = len(rates)
     near = np.triu(np.tril(rates, _FURTHEST), _NEAREST)
     # The stronger half: an effect on a cell of two or three reads could never be seen.
     places = np.argwhere(near >= np.median(near[near > 0]))
@@ -233,7 +245,8 @@ def _planted_cells(
         anchors[rng.integers(2, size=qtls), range(qtls)], rng.choice(bins, variants - qtls)
     ]
     positions = homes * RESOLUTION + rng.integers(1, RESOLUTION, variants)
-    dosages, frequencies = np.zeros((variants, len(people)), int), rng.uniform(0.3, 0.5, variants)
+    dosages = np.zeros((variants, len(people)), int)
+    frequencies = rng.uniform(0.3, 0.5, variants)
     for _ in range(20):  # a handful of individuals may never pass
         carriers = (dosages[..., np.newaxis] == range(3)).sum(axis=1)
         poor = ((carriers > 0) & (carriers < _LEAST_CARRIERS) | (carriers == len(people))).any(
@@ -246,7 +259,8 @@ def _planted_cells(
     sizes = np.repeat([planted.qtl_effect, planted.condition_effect], [qtls, count - qtls])
     cells = pd.DataFrame(index=range(count))
     for side, starts in enumerate(anchors * RESOLUTION, 1):
-        cells[f"chrom{side}"], cells[f"start{side}"] = _CHROM, starts
+        cells[f"chrom{side}"] = _CHROM
+        cells[f"start{side}"] = starts
         cells[f"end{side}"] = starts + RESOLUTION
     cells["cause"] = names[:qtls] + ["condition"] * (count - qtls)
     cells["effect"] = sizes * rng.choice([-1, 1], count)

@@ -59,7 +59,8 @@ class Script:
 
     def __call__(self, progress: Progress) -> dict[str, Any]:
         """Every variable, by name."""
-        names, count = dict(self.names), len(self.calls)
+        names = dict(self.names)
+        count = len(self.calls)
         for k, call in enumerate(self.calls):
             made = call(portion(progress, k / count, (k + 1) / count), names)
             names |= call.variables | ({call.target: made} if call.target else {})

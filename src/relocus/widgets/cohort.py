@@ -72,8 +72,12 @@ class CohortPanel(Panel):
                 "Features", "For HiCNorm: chrom start end length gc mappability."
             ),
         }
-        self.design, self.verdict, self.findings = Note(_WELCOME), Note(bold=True), Note()
-        self.measures, self.hits, self.figures = Rows(_MEASURES), Rows(_HITS), Figures()
+        self.design = Note(_WELCOME)
+        self.verdict = Note(bold=True)
+        self.findings = Note()
+        self.measures = Rows(_MEASURES)
+        self.hits = Rows(_HITS)
+        self.figures = Figures()
         self.try_sample = QPushButton("Try the simulated cohort")
         self.link = QPushButton("Draw them as links on the structures")
         self.link.setToolTip("On those on screen. If there are none, the two groups' are built.")
@@ -155,7 +159,8 @@ class CohortPanel(Panel):
             return Script([self.adding("annotate", links)], {"found": self.found})
         if self.found.contrast:  # the structures are of the groups that were tested
             tasks: dict[str, Any] = self.tasks
-            tested, built_of = tasks[Differing.title].groups, tasks[Comparing.title].groups
+            tested = tasks[Differing.title].groups
+            built_of = tasks[Comparing.title].groups
             built_of.by.value = tested.by.value
             for field, group in zip(built_of.sides, self.found.contrast, strict=True):
                 field.value = group
@@ -164,7 +169,8 @@ class CohortPanel(Panel):
         return Script([*built, linked], {"found": self.found})
 
     def took(self, made: dict[str, Any]) -> str:
-        diagnosis, found = made.get("diagnosis"), made.get("found")
+        diagnosis = made.get("diagnosis")
+        found = made.get("found")
         if found is not None and found is self.found:
             drawn = sum(len(pair.links) for pair in self.view.pairs if pair.links is not None)
             return f"{drawn:,} are on the structures and the contact map: red if up, blue if down."
@@ -175,7 +181,8 @@ class CohortPanel(Panel):
                 title: partial(_figure, name, diagnosis) for title, name in _DIAGNOSES.items()
             }
         elif found:
-            findings, titles = found.findings(), {"QQ plot and histogram of p": "calibration"}
+            findings = found.findings()
+            titles = {"QQ plot and histogram of p": "calibration"}
             titles |= {"Where the calls lie": "calls"} if len(found.links) else {}
             figures = {t: partial(_figure, name, found) for t, name in titles.items()}
         else:
@@ -190,7 +197,8 @@ class CohortPanel(Panel):
         return f"The files are in {Path(folder[0]).expanduser().absolute()}." if folder else ""
 
     def _list(self, found: Any) -> None:
-        self.found, hits = found, list(found.links.head(_MOST_HITS).itertuples()) if found else []
+        self.found = found
+        hits = list(found.links.head(_MOST_HITS).itertuples()) if found else []
         rows = [
             (
                 f"{hit.chrom1}:{hit.start1 / 1e6:.10g}, {hit.start2 / 1e6:.10g} Mb",
@@ -232,7 +240,8 @@ def _described(sheet: Any) -> str:
         f"{batch}: " + ", ".join(f"{count} {level}" for level, count in row.items())
         for batch, row in table.head(6).iterrows()
     )
-    people, more = sheet.table["individual"].nunique(), "; …" * (len(table) > 6)
+    people = sheet.table["individual"].nunique()
+    more = "; …" * (len(table) > 6)
     return f"{len(sheet)} samples of {people} individuals. {'; '.join(batches)}{more}."
 
 

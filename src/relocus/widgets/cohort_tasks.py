@@ -66,7 +66,8 @@ class Task:
 
 
 class Correcting(Task):
-    title, action = "Correct and diagnose", "Correct"
+    title = "Correct and diagnose"
+    action = "Correct"
 
     def __init__(self, preset: ComboBox) -> None:
         self.protect = text_field(
@@ -97,7 +98,8 @@ class _Testing(Task):
     def __init__(self, settings: SettingsFields) -> None:
         self.settings = settings
         self.covariates = text_field("Adjust for", "Columns of the sheet.", "besides the batch")
-        self.first, self.folded = [self.covariates], settings.others()
+        self.first = [self.covariates]
+        self.folded = settings.others()
 
     def _calls(self, writing: dict[str, Any], *call: Any, **options: Any) -> list[Call]:
         options |= listed("covariates", self.covariates) | self.settings.options()
@@ -134,10 +136,12 @@ class Mapping(_Testing):
 
 
 class Comparing(Task):
-    title, action = "Two groups in 3D", "Build and compare"
+    title = "Two groups in 3D"
+    action = "Build and compare"
 
     def __init__(self, preset: ComboBox) -> None:
-        self.groups, self.settings = Groups(), SettingsFields(Search)
+        self.groups = Groups()
+        self.settings = SettingsFields(Search)
         self.first = [self.groups.by]
         own = (self.settings.fields[name] for name in GROUP_SEARCH)
         self.folded = [*self.groups.sides, *own, self.settings.seed]

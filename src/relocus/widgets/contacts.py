@@ -25,7 +25,8 @@ from relocus.widgets.plots import AXIS_WIDTH, INK, Plots, entitle
 
 _MOUSE = "Click a row to select it. Scroll to zoom, drag to pan, right-click to see all."
 _ON_MAPS = "#0b2b2a"  # the maps are light in either theme
-_LEAST_FOLD, _LEAST_BINS = 2, 8
+_LEAST_FOLD = 2
+_LEAST_BINS = 8
 _MOST_PIXELS = 400  # along a side; more would only show noise
 _MOST_LINKS = 20_000
 _LONGEST_WAIT = 5  # seconds
@@ -35,7 +36,9 @@ _LINK_BRUSHES = pg.mkBrush(palette.SIGNED[0]), pg.mkBrush(palette.SIGNED[-1])
 class ContactsDock(Dock):
     def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
         super().__init__(napari_viewer)
-        self.sides, self.ratio, self.curves = Plots(None), Plots(None), Plots(None)
+        self.sides = Plots(None)
+        self.ratio = Plots(None)
+        self.curves = Plots(None)
         self.status, self.key, self.job = Note(small=True), Note(small=True), Job(self)
         self.pyramid: Pyramid | None = None
         self._contacts: Contacts | None = None
@@ -67,15 +70,15 @@ class ContactsDock(Dock):
         self.ratio.setFixedSize(side, side + 8)
 
     def _make_maps(self) -> None:
-        self.maps, self.images, self.rows = [], [], []
+        self.maps = []
+        self.images = []
+        self.rows = []
         places = (self.sides, 0), (self.sides, 1), (self.ratio, 0)
         for (sheet, column), scale in zip(
             places, (palette.HEAT,) * 2 + (palette.SIGNED,), strict=True
         ):
-            box, image = (
-                PointingBox(invertY=True),
-                pg.ImageItem(axisOrder="row-major"),
-            )
+            box = PointingBox(invertY=True)
+            image = pg.ImageItem(axisOrder="row-major")
             plot = sheet.panel(" ", 0, column, box=box)
             plot.setMouseEnabled(True, True)
             plot.showAxes(False)
@@ -202,7 +205,8 @@ class ContactsDock(Dock):
     def _hover(self, place: QPointF | None) -> None:
         if (pyramid := self.pyramid) is None:
             return
-        box, (a, b) = self.maps[2].getViewBox(), short_labels(self.view.pair)
+        box = self.maps[2].getViewBox()
+        a, b = short_labels(self.view.pair)
         text = f"Red: up to {self._fold} times more in {b}. Blue: in {a}."
         if place is not None and box.sceneBoundingRect().contains(place):
             point = box.mapSceneToView(place)

@@ -161,8 +161,10 @@ def _example(pair: Pair) -> str:
 class ViewControls(QWidget):
     def __init__(self, dock: Dock) -> None:
         super().__init__()
-        self.colour, self.morphing = QComboBox(), QCheckBox("Morph")
-        self.morph, self.ends = QSlider(Qt.Orientation.Horizontal), (QLabel("A"), QLabel("B"))
+        self.colour = QComboBox()
+        self.morphing = QCheckBox("Morph")
+        self.morph = QSlider(Qt.Orientation.Horizontal)
+        self.ends = (QLabel("A"), QLabel("B"))
         self.colour.setToolTip("What the beads are coloured by.")
         self.colour.setFixedWidth(180)
         self.morphing.setToolTip("Show one structure, anywhere between A and B.")

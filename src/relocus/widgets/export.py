@@ -50,7 +50,8 @@ class ExportPanel(Panel):
         self.cancel_button.clicked.connect(self._stop_filming)
         self.writing.succeeded.connect(lambda path: self.message.say(f"Saved {path}."))
         self.writing.failed.connect(lambda problem: self.message.say(problem, error=True))
-        self.saves, self.buttons = QWidget(), {}
+        self.saves = QWidget()
+        self.buttons = {}
         grid = QGridLayout(self.saves)
         grid.setContentsMargins(0, 0, 0, 0)
         offers: dict[str, tuple[str, Callable[[Path], None]]] = {
@@ -108,7 +109,8 @@ class ExportPanel(Panel):
     def film(self, path: Path, kind: recording.Movie) -> None:
         """A frame at each turn of the event loop: only this thread may draw."""
         size = self.seconds.value, self.movie_width.value
-        self._film, self._movie = recording.filming(self.view, path, kind, *size), path
+        self._film = recording.filming(self.view, path, kind, *size)
+        self._movie = path
         self.saves.setEnabled(False)
         self._set_running(True)
         self.message.say("Filming…")
@@ -138,7 +140,8 @@ class ExportPanel(Panel):
     def _stop_filming(self) -> None:
         self._next_frame.stop()
         if self._film is not None:
-            film, self._film = self._film, None
+            film = self._film
+            self._film = None
             film.close()
             self.window().removeEventFilter(self)
             self.saves.setEnabled(True)

@@ -11,7 +11,8 @@ from qtpy.QtWidgets import QComboBox, QLabel, QVBoxLayout, QWidget
 from relocus.widgets.dock import Note
 from relocus.widgets.job import Job
 
-_PIXELS_AN_INCH, _SHARPER = 84, 2
+_PIXELS_AN_INCH = 84
+_SHARPER = 2
 _SHORTER = 0.85  # than on a page, which is nearly twice as wide
 
 
@@ -36,7 +37,8 @@ class Figures(QWidget):
 
     def offer(self, makers: Mapping[str, Callable[[], Any]], width: int) -> None:
         """Each maker gives a figure, or None if the data allow none."""
-        self._makers, self._width = makers, width
+        self._makers = makers
+        self._width = width
         self.job.cancel()
         self.layer_sync.clear()
         self.choice.clear()
@@ -46,7 +48,8 @@ class Figures(QWidget):
             self._draw(next(iter(makers)))
 
     def _draw(self, name: str) -> None:
-        make, width = self._makers[name], self._width
+        make = self._makers[name]
+        width = self._width
         self.job.start(lambda progress: _png(make, width))
 
     def _show(self, png: bytes) -> None:

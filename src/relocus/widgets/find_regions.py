@@ -42,8 +42,11 @@ class FindRegionsPanel(Panel):
     def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
         super().__init__(napari_viewer, FIND_REGIONS, "Find regions")
         self.settings = SettingsFields(Search)
-        self.verdict, self.findings, self.details = Note(bold=True), Note(), Note()
-        self.table, self.nulls = Rows(_HEADERS), Nulls()
+        self.verdict = Note(bold=True)
+        self.findings = Note()
+        self.details = Note()
+        self.table = Rows(_HEADERS)
+        self.nulls = Nulls()
         self.track = FileField(
             "Hotspots of", "A track to search in place of the relocalization, against surrogates."
         )
@@ -86,7 +89,8 @@ class FindRegionsPanel(Panel):
         super().fill(view)
         regions = view.regions if view else None
         if regions:
-            self.settings.preset.value, self.settings.seed.value = regions.preset, regions.seed
+            self.settings.preset.value = regions.preset
+            self.settings.seed.value = regions.seed
             self.settings.fill(regions.settings)
             self._inherited = None  # a new pair must not take over this result's settings
         elif view and inherited(view.pair) != self._inherited:
@@ -102,7 +106,8 @@ class FindRegionsPanel(Panel):
         self.chromosome.clear()
         self.chromosome.addItems([pair.chrom for pair in regions.pairs] if regions else [])
         self.chromosome.setHidden(self.chromosome.count() < 2)
-        self._region, searched = None, view.searched if view else None
+        self._region = None
+        searched = view.searched if view else None
         self.details.say("")
         self.nulls.fill(searched)
         if regions and searched:

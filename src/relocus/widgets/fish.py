@@ -35,17 +35,14 @@ class FishPanel(Panel):
             "assembly": LineEdit(label="Assembly", tooltip="The probes', if the files do not say."),
             "chrom": LineEdit(label="Chromosome", tooltip="If the traces cover several."),
         }
-        self.settings, self.verdict, self.findings = (
-            SettingsFields(Imaging),
-            Note(bold=True),
-            Note(),
-        )
-        self.table, self.histogram = Rows(HEADER), Plots(120)
-        self.over, self.step, self.stepper = (
-            QComboBox(),
-            QSlider(Qt.Orientation.Horizontal),
-            QWidget(),
-        )
+        self.settings = SettingsFields(Imaging)
+        self.verdict = Note(bold=True)
+        self.findings = Note()
+        self.table = Rows(HEADER)
+        self.histogram = Plots(120)
+        self.over = QComboBox()
+        self.step = QSlider(Qt.Orientation.Horizontal)
+        self.stepper = QWidget()
         self.over.setToolTip("The structure that the trace is laid over.")
         self.step.setToolTip("Step through the traces, from the medoid to the least like it.")
         self.over.activated.connect(self._show_trace)

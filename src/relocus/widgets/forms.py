@@ -37,7 +37,8 @@ class SettingsFields:
     """A field for the preset, the seed and each setting. Choosing a preset fills in the rest."""
 
     def __init__(self, settings: type[Settings], preset: ComboBox | None = None) -> None:
-        self._settings, self._options = settings, settings.options()
+        self._settings = settings
+        self._options = settings.options()
         self.preset = preset or ComboBox(
             choices=get_args(Preset),
             label="Preset",
@@ -49,7 +50,8 @@ class SettingsFields:
 
     def fill(self, settings: Settings) -> None:
         for option in self._options:
-            field, value = self.fields[option.name], getattr(settings, option.name)
+            field = self.fields[option.name]
+            value = getattr(settings, option.name)
             field.value = field.min if option.limits and isinstance(value, str) else value
 
     def others(self, *shown: str) -> list[Any]:
@@ -103,8 +105,10 @@ def option_field(option: Option) -> Any:
         field = FloatSpinBox(step=step)
         field.native.setDecimals(4 if 0 < low < 0.001 else 3)
     else:
-        field, step = WholeSpinBox(), 1
-    field.min, field.max = low - step * bool(option.choices), high
+        field = WholeSpinBox()
+        step = 1
+    field.min = low - step * bool(option.choices)
+    field.max = high
     if option.choices:  # one step under the least number stands for the word
         field.native.setSpecialValueText(option.choices[0])
         described["tooltip"] += f" Step below {low:g} for {option.choices[0]}."
@@ -126,13 +130,16 @@ class FileField(Container):
     def __init__(
         self, label: str, tooltip: str, hint: str = "", kinds: str = "", *, several: bool = False
     ) -> None:
-        self.line, browse = LineEdit(), PushButton(text="Browse…")
-        self._kinds, self._several = f"{kinds};;" * bool(kinds) + "All files (*)", several
+        self.line = LineEdit()
+        browse = PushButton(text="Browse…")
+        self._kinds = f"{kinds};;" * bool(kinds) + "All files (*)"
+        self._several = several
         self.line.native.setPlaceholderText(hint)
         super().__init__(
             widgets=[self.line, browse], layout="horizontal", labels=False, label=label
         )
-        self.margins, self.tooltip = (0, 0, 0, 0), tooltip
+        self.margins = (0, 0, 0, 0)
+        self.tooltip = tooltip
         browse.clicked.connect(self._browse)
 
     def option(self, name: str) -> dict[str, Any]:

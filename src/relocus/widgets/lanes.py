@@ -14,7 +14,9 @@ from relocus.widgets.plots import small_font
 
 MB = 1e6
 SELECTED = "#35b5b0"  # apart from every colour that data is drawn in
-_GENE_ROW, _GENE_GAP = 15, 5  # pixels
+# pixels
+_GENE_ROW = 15
+_GENE_GAP = 5
 _MOST_NAMED_GENES = 150
 
 
@@ -23,7 +25,8 @@ def spans_of(pair: Pair, loci: np.ndarray) -> np.ndarray:
     if not len(loci):
         return np.empty((0, 2))
     breaks = np.flatnonzero(pair.breaks(loci))
-    firsts, lasts = loci[np.append(0, breaks + 1)], loci[np.append(breaks, -1)]
+    firsts = loci[np.append(0, breaks + 1)]
+    lasts = loci[np.append(breaks, -1)]
     return np.column_stack([pair.starts[firsts], pair.ends[lasts]]) / MB
 
 
@@ -100,10 +103,12 @@ class Bands(Overlay):
         self, colour: str, opacity: float, edge: str = "", *, across: bool = False
     ) -> None:
         super().__init__()
-        self.spans, self._across = np.empty((0, 2)), across
+        self.spans = np.empty((0, 2))
+        self._across = across
         fill = QColor(colour)
         fill.setAlphaF(opacity)
-        self._brush, self._pen = pg.mkBrush(fill), pg.mkPen(edge or fill)
+        self._brush = pg.mkBrush(fill)
+        self._pen = pg.mkPen(edge or fill)
 
     def mark(self, spans: np.ndarray) -> "Bands":
         self.spans = spans
@@ -134,7 +139,8 @@ class Genes(Overlay):
         copies = ordered.groupby((~(ordered["start"] <= reach)).cumsum())
         merged = copies.agg({"name": "first", "start": "min", "end": "max"})
         merged = merged.iloc[np.argsort(merged["start"] - merged["end"], kind="stable")]
-        self._names, self._spans = merged["name"].tolist(), merged[["start", "end"]].to_numpy()
+        self._names = merged["name"].tolist()
+        self._spans = merged[["start", "end"]].to_numpy()
         self._named: list[tuple[QRectF, str]] = []  # in pixels, as last painted
         self.first = ""  # the gene that is named whatever its length
 
@@ -143,7 +149,8 @@ class Genes(Overlay):
         return next((name for place, name in self._named if place.contains(point)), None)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        seen, to_pixels = self.boundingRect(), painter.transform()
+        seen = self.boundingRect()
+        to_pixels = painter.transform()
         lane = to_pixels.mapRect(seen)
         inside = (self._spans[:, 1] > seen.left()) & (self._spans[:, 0] < seen.right())
         order = sorted(np.flatnonzero(inside), key=lambda k: self._names[k] != self.first)
@@ -153,8 +160,10 @@ class Genes(Overlay):
         self._named, ink = [], self.getViewWidget().palette().text().color()
         rows: list[list[QRectF]] = [[] for _ in range(max(1, int(lane.height() - 5) // _GENE_ROW))]
         for rank, k in enumerate(order):
-            (left, right), name = pixels[k], self._names[k]
-            colour, width = QColor(SELECTED if name == self.first else ink), max(right - left, 1)
+            left, right = pixels[k]
+            name = self._names[k]
+            colour = QColor(SELECTED if name == self.first else ink)
+            width = max(right - left, 1)
             painter.fillRect(QRectF(left, lane.bottom() - 4, width, 3), colour)
             if rank >= _MOST_NAMED_GENES:
                 continue

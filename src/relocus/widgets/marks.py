@@ -43,7 +43,9 @@ class MarksPanel(Panel):
         self.genes = FileField("Genes", "On the maps' assembly.", "BED with names, or GTF")
         self.tracks = FileField("Tracks", "Others, only to colour by.", _FORMATS, several=True)
         self.links = FileField("Links", "Contacts to draw, such as a cohort's calls.", "BEDPE")
-        self.sites, self.tests, self.details = Rows(_SITES), Rows(_TESTS), Note()
+        self.sites = Rows(_SITES)
+        self.tests = Rows(_TESTS)
+        self.details = Note()
         names = "mark_a.narrowPeak", "mark_b.narrowPeak", "genes.bed"
         self.samples = list(zip((*self.sides, self.genes), names, strict=True))
         self._genes: dict[tuple[str, int], str] = {}
@@ -83,8 +85,10 @@ class MarksPanel(Panel):
             self.tabling.start(partial(_tables, view.result))
 
     def _show_tables(self, tables: tuple[list, list]) -> None:
-        (sites, tests), view = tables, self.session.current
-        named, has_genes = bool(view and view.pairs[1:]), bool(view and view.pair.genes is not None)
+        sites, tests = tables
+        view = self.session.current
+        named = bool(view and view.pairs[1:])
+        has_genes = bool(view and view.pair.genes is not None)
         self._genes = {(site.kind, site.number): site.genes for site in sites}
         counts = (len(site.genes.split(",")) if site.genes else "0" * has_genes for site in sites)
         rows = [

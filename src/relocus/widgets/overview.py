@@ -26,7 +26,8 @@ class Overview(Plots):
             "<p>All regions, as high as their effect. Click a chromosome to open it.</p>"
         )
         self._regions: Regions | None = None
-        self.extents, self._bars = np.empty((0, 2)), np.empty((0, 4))
+        self.extents = np.empty((0, 2))
+        self._bars = np.empty((0, 4))
 
     def fill(self, view: View | None) -> None:
         regions = view.regions if view and view.pairs[1:] else None
@@ -41,14 +42,16 @@ class Overview(Plots):
     def _draw(self, regions: Regions) -> None:
         lengths = np.array([pair.ends[-1] - pair.starts[0] for pair in regions.pairs]) / MB
         ends = np.cumsum(lengths + _SPACING * lengths.sum())
-        self.extents, effects = np.column_stack([ends - lengths, ends]), regions.table["effect"]
+        self.extents = np.column_stack([ends - lengths, ends])
+        effects = regions.table["effect"]
         bars = [
             (*span + end - each.pair.ends[-1] / MB, number, index)
             for index, (each, end) in enumerate(zip(regions.searched, ends, strict=True))
             for number in np.unique(each.membership[each.membership > 0])
             for span in spans_of(each.pair, np.flatnonzero(each.membership == number))
         ]
-        self._bars, self.box = np.reshape(bars, (-1, 4)), PointingBox()
+        self._bars = np.reshape(bars, (-1, 4))
+        self.box = PointingBox()
         plot = self.panel("", box=self.box)
         plot.hideAxis("left")
         self._current = Bands(palette.SIDES[0], 0.3)
@@ -56,7 +59,8 @@ class Overview(Plots):
             plot.addItem(bands, ignoreBounds=True)
         if bars:
             heights = np.clip(effects / max(effects.max(), 1e-9), 0.2, 1).to_numpy()
-            (x0, x1, numbers, _), colour = self._bars.T, palette.REGION
+            x0, x1, numbers, _ = self._bars.T
+            colour = palette.REGION
             shape = {"x0": x0, "x1": x1, "height": heights[numbers.astype(int) - 1]}
             plot.addItem(pg.BarGraphItem(**shape, brush=colour, pen=colour))
         crowded = len(lengths) > 8

@@ -27,8 +27,11 @@ class Panel(Dock):
     def __init__(self, viewer: "napari.viewer.Viewer", title: str, action: str) -> None:
         super().__init__(viewer)
         self._title, self.job = title, Job(self)
-        self.run_button, self.cancel_button = QPushButton(action), QPushButton("Cancel")
-        self.progress, self.message, self.code = QProgressBar(), Note(), QPlainTextEdit()
+        self.run_button = QPushButton(action)
+        self.cancel_button = QPushButton("Cancel")
+        self.progress = QProgressBar()
+        self.message = Note()
+        self.code = QPlainTextEdit()
         self.explore = QPushButton("Explore it in the workspace")
         self._script = Script([])
         self.samples: list[tuple[FileField, str]] = []  # filled in while the sample is on screen
@@ -53,7 +56,8 @@ class Panel(Dock):
         before_run: Sequence[QWidget] = (),
         after_run: Sequence[QWidget] = (),
     ) -> None:
-        self.more, folded_form = QPushButton("▸ More options"), form(*folded)
+        self.more = QPushButton("▸ More options")
+        folded_form = form(*folded)
         self.more.setCheckable(True)
         self.more.setStyleSheet("background: transparent; text-align: left;")
         self.more.toggled.connect(folded_form.setVisible)

@@ -25,8 +25,10 @@ _HEADERS = SITE_HEADERS | {
 class PeaksPanel(Panel):
     def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
         super().__init__(napari_viewer, PEAKS, "Call peaks")
-        self.settings, self.about = SettingsFields(Wavelet), Note()
-        self.plots, self.table = Plots(270), Rows(_HEADERS)
+        self.settings = SettingsFields(Wavelet)
+        self.about = Note()
+        self.plots = Plots(270)
+        self.table = Rows(_HEADERS)
         self.table.chosen.connect(lambda site: self.set("site", site))
         self.compose(
             [self.settings.preset, self.settings.fields["snr"]],
@@ -48,7 +50,8 @@ class PeaksPanel(Panel):
         self.settings.preset.value = view.pair.peaks.preset
         self.settings.fill(view.pair.peaks.settings)
         plot_peaks(self.plots, *memberships(view.result)[view.index])
-        sites, named = list(site_table(memberships(view.result)).itertuples()), bool(view.pairs[1:])
+        sites = list(site_table(memberships(view.result)).itertuples())
+        named = bool(view.pairs[1:])
         peaks = [site for site in sites if site.kind == "peak"]
         shared = sum(bool(peak.overlaps) for peak in peaks)
         regions = f"in a 3D region: {shared}" if view.regions else "find regions to compare them"

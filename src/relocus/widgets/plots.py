@@ -14,8 +14,12 @@ from relocus.report.histograms import fish_histogram
 from relocus.report.palette import SIDES
 from relocus.results.regions import Searched
 
-INK, _BARS, MARK = "#848e9b", "#6f87a6", "#e0342c"  # these read on dark and light themes
-AXIS_WIDTH, _TITLE_HEIGHT = 30, 20
+# these read on dark and light themes
+INK = "#848e9b"
+_BARS = "#6f87a6"
+MARK = "#e0342c"
+AXIS_WIDTH = 30
+_TITLE_HEIGHT = 20
 _RANKS = ("Highest box: ", "Second: ", "Third: ", "Median: ")  # the shuffle test's four nulls
 
 
@@ -103,7 +107,8 @@ def plot_choices(sheet: Plots, curves: list[tuple[str, pd.DataFrame, float]]) ->
     """Each curve's score against the values tried, with the chosen one marked."""
     sheet.restart(shown=bool(curves))
     for column, (title, curve, chosen) in enumerate(curves):
-        plot, (tried, scores) = sheet.panel(title, 0, column), curve.to_numpy().T
+        plot = sheet.panel(title, 0, column)
+        tried, scores = curve.to_numpy().T
         plot.plot(scores, pen=pg.mkPen(_BARS, width=2), symbol="o", symbolSize=5, symbolBrush=_BARS)
         ticks = [(k, f"{value:g}") for k, value in enumerate(tried)]
         plot.getAxis("bottom").setTicks([ticks[:: len(curves)]])

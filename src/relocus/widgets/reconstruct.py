@@ -29,7 +29,8 @@ from relocus.widgets.job import Job
 from relocus.widgets.panel import TYPING_MILLISECONDS, Panel
 from relocus.widgets.plots import Plots, plot_choices, plot_decay
 
-_AUTO, _GENOME = "auto", "All chromosomes"
+_AUTO = "auto"
+_GENOME = "All chromosomes"
 _ABOUT_GENOME = (
     "Every main chromosome is reconstructed and searched for regions, with q over all of them. "
     "If you cancel, running it again goes on from those that were finished."
@@ -84,8 +85,11 @@ class ReconstructPanel(Panel):
             tooltip="Untick it if they are aligned, as by multiMDS.",
         )
         self.for_structures = form(*self.models, self.bins, self.align)
-        self.checks, self.decay, self.choices = Note(_WELCOME), Plots(130), Plots(130)
-        self.left_out, self.next_button = Note(), QPushButton()
+        self.checks = Note(_WELCOME)
+        self.decay = Plots(130)
+        self.choices = Plots(130)
+        self.left_out = Note()
+        self.next_button = QPushButton()
         self.left_out.say("")
         self.next_button.hide()
         self.next_button.clicked.connect(self._go_on)
@@ -216,7 +220,8 @@ class ReconstructPanel(Panel):
             regions = [_GENOME] * bool(files.chromosomes[1:]) + files.chromosomes
             self._fill(regions, [_AUTO, *map(format_size, files.resolutions)], [], [])
         else:
-            models, named = files.models, [chrom for chrom in files.chromosomes if chrom != BEADS]
+            models = files.models
+            named = [chrom for chrom in files.chromosomes if chrom != BEADS]
             if self.map_a.paths == self.map_b.paths:  # two homologues, most likely
                 models[1] = models[1][1:] + models[1][:1]
             self.checks.say(f"Two structures made elsewhere, of {listed(files.chromosomes)}.")

@@ -23,7 +23,9 @@ class RotatePanel(Panel):
         self.orient = FileField(
             "Orient by", "A track that is high in compartment A.", "GC, genes or an active mark"
         )
-        self.seed, self.scores, self.compartments = seed_field(), Plots(130), Note()
+        self.seed = seed_field()
+        self.scores = Plots(130)
+        self.compartments = Note()
         self.samples = [(self.orient, "gc.bedGraph")]
         self.measuring = Job(self)
         self.measuring.succeeded.connect(lambda found: self.compartments.say(" ".join(found)))

@@ -16,7 +16,8 @@ SITE_HEADERS = {
     "Site": "A 3D region, or a wavelet peak along the genome.",
     "Where": "The longest interval, and how many others it has.",
 }
-_MOST_ROWS, _ROW_HEIGHT = 7, 22
+_MOST_ROWS = 7
+_ROW_HEIGHT = 22
 
 
 class Rows(QTableWidget):

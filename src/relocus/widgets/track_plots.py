@@ -25,7 +25,8 @@ def draw_line(plot: pg.PlotItem, pair: Pair, values: np.ndarray, colour: str) ->
 
 def draw_relocalization(plot: pg.PlotItem, pair: Pair) -> None:
     """With a mark over each wavelet peak."""
-    moved, summits = pair.relocalization, pair.peaks.table["locus"].to_numpy()
+    moved = pair.relocalization
+    summits = pair.peaks.table["locus"].to_numpy()
     draw_line(plot, pair, moved, MOVED)
     places = (pair.starts + pair.ends)[summits] / 2 / MB, moved[summits] + 0.08 * moved.max()
     plot.addItem(pg.ScatterPlotItem(*places, symbol="t", size=8, brush=palette.PEAK, pen=None))
@@ -50,7 +51,9 @@ def plot_peaks(sheet: Plots, pair: Pair | None, membership: np.ndarray | None) -
     if pair is None or membership is None:
         return
     track = sheet.panel("Relocalization, 3D regions (shaded) and peaks (triangles)")
-    left, right, scales = pair.starts[0] / MB, pair.ends[-1] / MB, pair.peaks.scales
+    left = pair.starts[0] / MB
+    right = pair.ends[-1] / MB
+    scales = pair.peaks.scales
     regions = Bands(palette.REGION, 0.28).mark(spans_of(pair, np.flatnonzero(membership)))
     track.addItem(regions, ignoreBounds=True)
     draw_relocalization(track, pair)

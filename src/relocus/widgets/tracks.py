@@ -33,13 +33,16 @@ from relocus.widgets.track_plots import MOVED, draw_line, draw_relocalization, d
 _MOUSE = "Drag or click to select. Scroll to zoom, right-drag to pan, right-click to see all."
 _NOISE_BAND = 2  # times the root mean square, which noise passes at most one time in twenty
 _AXIS_HEIGHT = 18
-_LEAST_BINS, _FLOWN_BINS = 4, 24
+_LEAST_BINS = 4
+_FLOWN_BINS = 24
 
 
 class TracksDock(Dock):
     def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
         super().__init__(napari_viewer)
-        self.overview, self.sheet, self.hint = Overview(), Plots(None), Note(small=True)
+        self.overview = Overview()
+        self.sheet = Plots(None)
+        self.hint = Note(small=True)
         self.lanes: dict[str, pg.PlotItem] = {}
         self.marked: list[Bands] = []
         self.genes: Genes | None = None
@@ -73,7 +76,9 @@ class TracksDock(Dock):
         self.overview.fill(view)
         self.sheet.restart(shown=view is not None)
         self.sheet.setMinimumHeight(0)
-        self.lanes, self.marked, self.genes = {}, [], None
+        self.lanes = {}
+        self.marked = []
+        self.genes = None
         self._starts = view.pair.starts if view else None
         self.hint.say(_MOUSE if view else "Movement, regions and genes will be drawn here.")
         if view is None:
@@ -99,7 +104,8 @@ class TracksDock(Dock):
             self.box.setXRange(*zoomed, padding=0)
 
     def _lane(self, pair: Pair, name: str, height: int, span: tuple[float, float]) -> pg.PlotItem:
-        box, is_top = PointingBox(brushes=True), not self.lanes
+        box = PointingBox(brushes=True)
+        is_top = not self.lanes
         height += _AXIS_HEIGHT * is_top
         lane = self.sheet.panel("", len(self.lanes), box=box)
         lane.setMouseEnabled(True, False)
@@ -124,7 +130,8 @@ class TracksDock(Dock):
         return lane
 
     def _relocalization(self, view: View) -> None:
-        pair, top = view.pair, max(view.pair.relocalization.max(), 0.1)
+        pair = view.pair
+        top = max(view.pair.relocalization.max(), 0.1)
         lane = self._lane(pair, "relocalization", 72, (0, 1.3 * top))
         keys = [
             (f"{pair.chrom} ({position_unit(pair)[0]}):", INK),
@@ -152,7 +159,8 @@ class TracksDock(Dock):
 
     def _track(self, pair: Pair, track: Track) -> None:
         """A mark's conditions are drawn back to back, each up to its own high level."""
-        name, (low, high) = f"track {track.name}", usual_range(track.values)
+        name = f"track {track.name}"
+        low, high = usual_range(track.values)
         if track.is_mark:
             lane = self._lane(pair, name, 40, (-1, 1.8))
             for values, sign, colour in zip(track.values, (1, -1), palette.SIDES, strict=True):
@@ -184,18 +192,21 @@ class TracksDock(Dock):
         if not len(spans := self.marked[0].spans):
             self.box.show_all()
             return
-        start, end = spans[0, 0], spans[-1, 1]
+        start = spans[0, 0]
+        end = spans[-1, 1]
         reach = max(end - start, _FLOWN_BINS / 2 * self.view.pair.resolution / MB)
         self.box.setXRange((start + end) / 2 - reach, (start + end) / 2 + reach, padding=0)
 
     def _brush(self, start: float, end: float) -> None:
-        chosen, before = stretch(self.view.pair, start * MB, end * MB + 1), self.view.selection
+        chosen = stretch(self.view.pair, start * MB, end * MB + 1)
+        before = self.view.selection
         if not (chosen and before and chosen.label == before.label):
             self.set("selection", chosen)
 
     def _click(self, x: float, y: float) -> None:
         """A gene by its name, a peak or region in the top lane, or else one locus."""
-        view, lane = self.view, self.sender().objectName()
+        view = self.view
+        lane = self.sender().objectName()
         if lane == "genes" and self.genes and (name := self.genes.name_at(x, y)):
             with self.paced(), suppress(InputError):  # a gene in masked bins has no loci
                 view.select(name)

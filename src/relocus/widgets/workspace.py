@@ -51,7 +51,8 @@ class Workspace(Dock):
                 lambda _=None, name=name: actions.open_panel(self.session.viewer, name)
             )
             self._group.addButton(button)
-        self.open_button, self.sample_button = QPushButton("Open…"), QPushButton("Try the sample")
+        self.open_button = QPushButton("Open…")
+        self.sample_button = QPushButton("Try the sample")
         self.open_button.setToolTip("Open a saved .relocus result.")
         self.sample_button.setToolTip("Open a simulated chromosome with two planted moves.")
         self.open_button.clicked.connect(self._browse)
@@ -101,7 +102,9 @@ class Workspace(Dock):
         own_dock: Any = self.parent()
         if (self._laid_out and not again) or own_dock is None:
             return
-        self._laid_out, viewer, window = True, self.session.viewer, own_dock.parent()
+        self._laid_out = True
+        viewer = self.session.viewer
+        window = own_dock.parent()
         if window.isVisible():
             _enlarge(window)
         window.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)

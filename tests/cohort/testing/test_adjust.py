@@ -25,7 +25,8 @@ def test_ihw_matches_the_package(shared, roughness):
 
 @pytest.fixture
 def near_signal(rng):
-    distances, folds = rng.integers(1, 50, 30_000), rng.integers(0, 5, 30_000)
+    distances = rng.integers(1, 50, 30_000)
+    folds = rng.integers(0, 5, 30_000)
     real = (distances < 6) & (rng.random(30_000) < 0.4)
     return ndtr(rng.normal(size=30_000) - 2.5 * real), distances, folds, real
 
@@ -54,7 +55,8 @@ def test_a_strong_lone_effect_is_called_at_a_quiet_distance(near_signal):
 
 
 def test_few_tests():
-    p, ones = np.array([0.01, 0.04, 0.03, 0.5]), np.ones(4, int)
+    p = np.array([0.01, 0.04, 0.03, 0.5])
+    ones = np.ones(4, int)
     assert adjusted(p, "bonferroni", ones, ones, 0.05) == pytest.approx([0.04, 0.16, 0.12, 1])
     for method in "bh", "ihw":
         q = adjusted(p, method, ones, np.arange(4), 0.05)

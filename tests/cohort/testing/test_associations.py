@@ -56,7 +56,8 @@ def test_each_variant_meets_the_cells_of_its_bin(planted, monkeypatch):
 
 def test_the_published_qtl_is_the_plain_model_on_bnbc_values(planted):
     found = qtl(planted.cohort, planted.variants, preset="published", bands=3)
-    people, tests = planted.cohort.sheet.codes("individual"), found.tests.head(30)
+    people = planted.cohort.sheet.codes("individual")
+    tests = found.tests.head(30)
     dosages = found.genotypes.dosages.astype(float)
     means = dosages.mean(axis=1, keepdims=True)
     pcs = np.linalg.svd((dosages - means) / np.sqrt(means * (2 - means)))[2][:3].T
@@ -160,7 +161,8 @@ def refused(sheet, message, test=diff, *arguments, **options):
 
 
 def test_designs_are_refused_before_any_work():
-    usual, no_df = make_design(), "No degrees of freedom are left between individuals"
+    usual = make_design()
+    no_df = "No degrees of freedom are left between individuals"
     refused(make_design(((1, 1),), 4), no_df)
     refused(make_design(((1, 1), (1, 0))), no_df)
     refused(

@@ -54,7 +54,8 @@ def test_what_the_defaults_guard_against(no_effects):
 
 def test_replicates_share_their_individuals_response(no_effects):
     # Each culture has effects of its own, and two of them are then called one individual.
-    design, effects = make_design(((4, 4),), 3), replace(no_effects, individual_cells=0.3)
+    design = make_design(((4, 4),), 3)
+    effects = replace(no_effects, individual_cells=0.3)
     cohort = simulate_cohort(design, effects).cohort
     paired = cohort.sheet.assign(individual=(cohort.sheet.codes("individual") % 4).astype(str))
     found = diff(replace(cohort, sheet=paired))
@@ -64,7 +65,8 @@ def test_replicates_share_their_individuals_response(no_effects):
 
 def test_the_real_cohort_with_made_up_conditions_and_genotypes(shared, rng):
     cohort = read_cohort(shared / "reference/bnbc/cohort/samples.tsv", bands=25)
-    people, results = cohort.sheet.codes("individual"), []
+    people = cohort.sheet.codes("individual")
+    results = []
     for labels in list(itertools.product("AB", repeat=3))[1:]:  # every split of the large batch
         sheet = cohort.sheet.assign(condition=np.array([*"ABBA", *labels])[people])
         results.append(diff(replace(cohort, sheet=sheet), bands=25))

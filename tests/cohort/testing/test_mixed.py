@@ -28,7 +28,8 @@ def test_matches_lmertest(shared, name):
     )
     design = design[design["in_unbalanced"] == 1] if "unbalanced" in name else design
     given = dummies(design["population"]) if "population" in name else None
-    model, values = MixedModel(design["individual"], given), cells[design["sample"]].to_numpy()
+    model = MixedModel(design["individual"], given)
+    values = cells[design["sample"]].to_numpy()
     if "batch" in name:
         fits = model.fit(values, dummies(design[name.rpartition("_")[0]]))
         found = {"F": fits.f, "df2": fits.df, "r2": fits.r2}
@@ -48,7 +49,8 @@ def draw(rng, individuals, cells, between=1.0):
 
 def test_matches_reml_on_dense_matrices(rng):
     individuals = np.repeat(np.arange(8), [1, 2, 3, 2, 1, 4, 2, 2])
-    columns, weights = np.c_[np.ones(17), rng.normal(size=(17, 3))], rng.uniform(0.5, 2, 17)
+    columns = np.c_[np.ones(17), rng.normal(size=(17, 3))]
+    weights = rng.uniform(0.5, 2, 17)
     values = draw(rng, individuals, 8)
     fits = MixedModel(individuals, columns[:, 1], weights).fit(values, columns[:, 2:])
 
@@ -71,9 +73,12 @@ def test_matches_reml_on_dense_matrices(rng):
 
 
 def test_unbounded_fits_are_the_exact_tests_of_a_balanced_design(rng):
-    individuals, group = np.repeat(np.arange(6), 2), np.repeat([0, 1], 6)
-    values, model = draw(rng, individuals, 300, 0.3), MixedModel(individuals)
-    means, fits = values.reshape(-1, 6, 2).mean(axis=2), model.fit(values, group, bounded=False)
+    individuals = np.repeat(np.arange(6), 2)
+    group = np.repeat([0, 1], 6)
+    values = draw(rng, individuals, 300, 0.3)
+    model = MixedModel(individuals)
+    means = values.reshape(-1, 6, 2).mean(axis=2)
+    fits = model.fit(values, group, bounded=False)
     assert fits.singular.mean() > 0.3
     np.testing.assert_allclose(fits.p, stats.ttest_ind(means[:, :3].T, means[:, 3:].T)[1], 1e-6)
     paired = model.fit(values, np.tile([0, 1], 6), bounded=False)
@@ -83,7 +88,8 @@ def test_unbounded_fits_are_the_exact_tests_of_a_balanced_design(rng):
 @pytest.mark.parametrize("between", [0, 0.7, 3])
 def test_unbounded_fits_hold_their_level_with_unequal_replicates(rng, between):
     individuals = np.repeat(np.arange(7), [1, 2, 3, 2, 1, 2, 2])
-    values, dosages = draw(rng, individuals, 40_000, between), rng.integers(0, 3, (40_000, 7))
+    values = draw(rng, individuals, 40_000, between)
+    dosages = rng.integers(0, 3, (40_000, 7))
     pairs = (np.arange(len(values)),) * 2
     p = MixedModel(individuals).fit(values, dosages[:, individuals], pairs, bounded=False).p
     assert 0.04 < (p < 0.05).mean() < 0.06
@@ -91,22 +97,27 @@ def test_unbounded_fits_hold_their_level_with_unequal_replicates(rng, between):
 
 
 def test_without_replicates_it_is_least_squares(rng):
-    values, labels = rng.normal(size=(20, 9)), np.repeat([0, 1, 2], 3)
+    values = rng.normal(size=(20, 9))
+    labels = np.repeat([0, 1, 2], 3)
     fits = MixedModel(np.arange(9)).fit(values, np.eye(3)[labels])  # one column is redundant
     np.testing.assert_allclose(fits.p, stats.f_oneway(*np.split(values.T, 3))[1])
     assert (fits.df1, *np.unique(fits.df.round(9))) == (2, 6)
 
 
 def test_identical_replicates_count_once(rng):
-    values, group = rng.normal(size=(20, 6)), np.repeat([0, 1], 3)
+    values = rng.normal(size=(20, 6))
+    group = np.repeat([0, 1], 3)
     fits = MixedModel(np.repeat(np.arange(6), 2)).fit(values.repeat(2, axis=1), group.repeat(2))
     np.testing.assert_allclose(fits.p, stats.ttest_ind(values.T[:3], values.T[3:])[1], 1e-4)
 
 
 def test_what_cannot_be_tested_is_nan(rng):
-    individuals, batch = np.repeat(np.arange(6), 2), np.repeat([0, 1], 6)
-    values, model = draw(rng, individuals, 4), MixedModel(individuals, batch)
-    values[0, 3], values[1] = np.nan, 2.5 + batch
+    individuals = np.repeat(np.arange(6), 2)
+    batch = np.repeat([0, 1], 6)
+    values = draw(rng, individuals, 4)
+    model = MixedModel(individuals, batch)
+    values[0, 3] = np.nan
+    values[1] = 2.5 + batch
     dosages = np.array([individuals % 3, 2 * batch])
     fits = model.fit(values, dosages, (np.arange(4), np.array([0, 0, 1, 0])))
     assert np.isnan(fits.p).tolist() == [True, True, True, False]

@@ -63,7 +63,8 @@ def test_few_alike_cells_do_not_make_a_variance_certain(rng):
 
 
 def test_a_noisy_sample_weighs_less(rng):
-    individuals, spreads = np.repeat(np.arange(5), 2), np.r_[3.0, np.ones(9)]
+    individuals = np.repeat(np.arange(5), 2)
+    spreads = np.r_[3.0, np.ones(9)]
     values = rng.normal(size=(5000, 5))[:, individuals] + spreads * rng.normal(size=(5000, 10))
     weights = sample_weights(MixedModel(individuals), individuals, values)
     np.testing.assert_allclose(weights / np.median(weights), spreads**-2, 0.3)

@@ -24,7 +24,8 @@ def run(*words):
 def test_diff_writes_what_the_console_finds(sheet, tmp_path, monkeypatch):
     monkeypatch.setattr(cohort_tests, "_ROWS_AT_ONCE", 100)
     words = "diff", sheet, "-o", tmp_path, "--bands", 12, "--contrast", "B", "A", "--adjust", "bh"
-    said, found = run(*words), diff(sheet, bands=12, contrast="BA", adjust="bh")
+    said = run(*words)
+    found = diff(sheet, bands=12, contrast="BA", adjust="bh")
     assert said.exit_code == 0
     assert found.findings()[0] in said.output
     calls = pd.read_csv(tmp_path / "diff.bedpe", sep="\t")

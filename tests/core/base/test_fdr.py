@@ -9,7 +9,8 @@ from relocus.core.base.fdr import benjamini_hochberg
 @given(st.lists(st.floats(1e-12, 1) | st.sampled_from([0, 0.01, 1, np.nan])))
 def test_q_is_scipys_over_the_tests_that_have_a_p(values):
     p = np.array(values, float)
-    expected, known = p.copy(), ~np.isnan(p)
+    expected = p.copy()
+    known = ~np.isnan(p)
     expected[known] = false_discovery_control(p[known])
     np.testing.assert_allclose(benjamini_hochberg(p), expected, rtol=1e-14)
 

@@ -32,7 +32,8 @@ def test_a_track_orients_both_conditions(pair, truth):
 @pytest.mark.parametrize("gap", [0, 20])
 def test_the_arms_are_not_taken_for_compartments(rng, gap):
     bins = np.delete(np.arange(240), range(110, 110 + gap))
-    planted, arm = np.sign(np.sin(bins / 4)), bins < 110
+    planted = np.sign(np.sin(bins / 4))
+    arm = bins < 110
     rates = (1 + 0.15 * np.outer(planted, planted)) / (1 + separations(bins))
     reads = sequence(rates * np.where(arm[:, None] == arm, 1, 0.3), 1e7, rng).astype(float)
     assert (

@@ -17,7 +17,8 @@ from relocus.core.read.chain import ChainFile
 from relocus.simulate.chromosomes import polymer, traces
 from relocus.simulate.sample import sample_file
 
-HG19_CHR21, HG38_CHR21 = 48_129_895, 46_709_983
+HG19_CHR21 = 48_129_895
+HG38_CHR21 = 46_709_983
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +48,12 @@ def test_the_medoid_is_the_central_trace_and_not_the_emptiest(structure, rng):
 
 
 def test_residual_correlation_follows_its_definition(structure, rng):
-    model, centres = structure[::5], np.sort(rng.uniform(0, 1e7, 30))
+    model = structure[::5]
+    centres = np.sort(rng.uniform(0, 1e7, 30))
     cells = model + rng.normal(0, 0.5, (40, 30, 3))
     cells[rng.random((40, 30)) < 0.2] = np.nan
-    separation, mean = np.log(pdist(centres[:, None])), np.nanmean([*map(pdist, cells)], axis=0)
+    separation = np.log(pdist(centres[:, None]))
+    mean = np.nanmean([*map(pdist, cells)], axis=0)
     left = [d - np.polyval(np.polyfit(separation, d, 3), separation) for d in (pdist(model), mean)]
     found, scale = residual_correlations(model[np.newaxis], cells, centres, 200, rng)
     assert found[0, 0] == pytest.approx(np.corrcoef(left)[0, 1], abs=1e-4)
@@ -205,7 +208,8 @@ def test_imr90_fits_wangs_traces_of_imr90(shared, real_pairs, chrom, published):
 
 
 def test_wangs_workbooks_lift_to_the_prepared_table(shared, real_pairs):
-    folder, pair = shared / "data/fish", real_pairs["chr21"]
+    folder = shared / "data/fish"
+    pair = real_pairs["chr21"]
     files = {"traces": folder / "wang2016_chr21.xls", "probes": folder / "wang2016_mapping.xls"}
     with pytest.raises(InputError, match="hg18"):
         relocus.compare_fish(pair, **files)

@@ -22,7 +22,8 @@ def bumps(n, centres, rng):
 def test_the_published_preset_gives_the_reference(shared, name):
     arrays = np.load(shared / f"reference/cwt/{name}.npz")
     expected = pd.read_csv(shared / f"reference/cwt/{name}.peaks.tsv", sep="\t")
-    signal, scales = arrays["signal"], scales_for(len(arrays["signal"]))
+    signal = arrays["signal"]
+    scales = scales_for(len(arrays["signal"]))
     np.testing.assert_allclose(transform(signal, scales), arrays["coefficients"], atol=1e-10)
     found = ridges(signal, scales, transform(signal, scales), np.ones(len(signal), bool))
     np.testing.assert_allclose(
@@ -50,7 +51,8 @@ def test_a_flat_track_has_no_peak(n):
 
 
 def test_regions_and_peaks_are_set_side_by_side(regions):
-    sites, loci = regions.sites.set_index(["kind", "number"]), regions.loci
+    sites = regions.sites.set_index(["kind", "number"])
+    loci = regions.loci
     assert list(sites.loc["region", "found_by"]) == ["both", "both"]
     assert (loci["found_by"][loci["region"].notna()] == "both").all()
     assert (loci["found_by"][loci["region"].isna() & loci["peak"].isna()] == "").all()

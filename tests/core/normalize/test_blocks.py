@@ -17,7 +17,10 @@ from relocus.simulate.chromosomes import (
     smooth_field,
 )
 
-N, BLOCKS, MOVED = 480, 80, np.arange(203, 218)  # the move begins and ends within blocks of six
+# the move begins and ends within blocks of six
+N = 480
+BLOCKS = 80
+MOVED = np.arange(203, 218)
 QUICK = {"resamples": 100, "rotations": 0}
 
 
@@ -55,7 +58,8 @@ def overlap(found):
 
 
 def test_each_locus_gets_the_place_and_score_that_the_full_fit_gives_it(two_maps, in_blocks):
-    full, contacts = pair_from_matrices(*two_maps), in_blocks.origin.contacts
+    full = pair_from_matrices(*two_maps)
+    contacts = in_blocks.origin.contacts
 
     def coarse(values):
         return contacts.by_block(values)[contacts.loci.block]
@@ -69,7 +73,8 @@ def test_each_locus_gets_the_place_and_score_that_the_full_fit_gives_it(two_maps
     assert np.corrcoef(in_blocks.relocalization, full.relocalization)[0, 1] > 0.8
     ours, theirs = (each.relocalization[np.isin(full.bins, MOVED)] for each in (in_blocks, full))
     assert ours.mean() == pytest.approx(theirs.mean(), rel=0.25)
-    scores, wanted = in_blocks.compartments.scores[0], full.compartments.scores[0]
+    scores = in_blocks.compartments.scores[0]
+    wanted = full.compartments.scores[0]
     fine, blurred = (abs(np.corrcoef(each, wanted)[0, 1]) for each in (scores, coarse(scores)))
     assert 1 - fine < 0.5 * (1 - blurred)
 
@@ -81,7 +86,8 @@ def test_a_move_is_outlined_to_the_locus(in_blocks, method):
 
 @pytest.mark.parametrize(("depth", "blocks"), [(3e5, 80), (1e7, 160)])
 def test_noise_is_as_large_as_predicted_however_the_coverage_differs(chain, rng, depth, blocks):
-    a, b = library(chain[0], depth, rng), library(chain[0], 4 * depth, rng)
+    a = library(chain[0], depth, rng)
+    b = library(chain[0], 4 * depth, rng)
     regions = relocus.find_regions(
         pair_from_matrices([a], [b], blocks=blocks), min_effect=0, **QUICK
     )
@@ -91,7 +97,8 @@ def test_noise_is_as_large_as_predicted_however_the_coverage_differs(chain, rng,
 
 
 def test_a_locus_that_varies_between_cultures_is_not_taken_for_a_move(chain, rng):
-    overdispersed, steps = np.arange(100, 104), (0.9, 0.1, 0.1, -0.7)
+    overdispersed = np.arange(100, 104)
+    steps = (0.9, 0.1, 0.1, -0.7)
     cultures = [moved(chain[0], overdispersed, np.array([0, step, 0])) for step in steps]
     a = [library(each, 1e7, rng) for each in cultures[:2]]
     b = [library(moved(each, MOVED, np.array([0, 0.5, 0])), 1e7, rng) for each in cultures[2:]]
@@ -140,7 +147,8 @@ def test_a_region_of_files_is_read_masked_saved_and_searched(two_maps, write_coo
     assert (pair.resolution, contacts.resolution, contacts.bins[0]) == (100_000, 600_000, 2)
     assert 50 not in pair.bins
     assert "In blocks of 600 kb" in pair.origin.checks.summary()
-    locus, block = np.searchsorted(pair.bins, 300), np.searchsorted(contacts.bins, 8)
+    locus = np.searchsorted(pair.bins, 300)
+    block = np.searchsorted(contacts.bins, 8)
     assert contacts.a[0].rows[locus, block] == a[300, [48, 49, 51, 52, 53]].sum()
     again = relocus.load(relocus.save(pair, tmp_path / "x.relocus"))
     assert overlap(called(again)) > 0.7

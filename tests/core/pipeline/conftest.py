@@ -11,7 +11,8 @@ BINS = {"chr1": 64, "chr2": 90, "chr3": 76}
 
 def write_genome(path, matrices):
     sizes = pd.Series({chrom: len(each) * RESOLUTION for chrom, each in matrices.items()})
-    tables, offset = [], 0
+    tables = []
+    offset = 0
     for matrix in matrices.values():
         i, j = np.nonzero(np.triu(matrix))
         cells = {"bin1_id": i + offset, "bin2_id": j + offset, "count": matrix[i, j]}
@@ -29,7 +30,9 @@ def write():
 @pytest.fixture(scope="session")
 def matrices():
     """Of A and of B: three chromosomes, of which chr2 has a move, and an empty chrY."""
-    rng, a, b = np.random.default_rng(1), {}, {}
+    rng = np.random.default_rng(1)
+    a = {}
+    b = {}
     for chrom, n in BINS.items():
         structure = polymer(n, rng)[0]
         other = moved(structure, np.arange(40, 48), [0, 0.5 * (chrom == "chr2"), 0])

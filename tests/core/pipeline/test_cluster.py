@@ -60,7 +60,8 @@ def busy(client, work):
     def counts():
         return client.run(lambda dask_worker: dask_worker.state.executed_count)
 
-    before, value = counts(), work()
+    before = counts()
+    value = work()
     return value, sum(count - before[name] > 1 for name, count in counts().items())
 
 
@@ -152,7 +153,8 @@ def test_no_scheduler_or_no_dask_is_one_line(genome, tmp_path, monkeypatch):
 
 
 def test_a_killed_worker_changes_nothing(cluster, genome, quick, unbroken):
-    (client, workers), fitting = cluster, []
+    client, workers = cluster
+    fitting = []
 
     def kill_once_both_have_begun(line):
         fitting.append(line)

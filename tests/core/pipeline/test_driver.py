@@ -31,7 +31,8 @@ def command(genome, quick, tmp_path):
 @pytest.fixture
 def failing(monkeypatch):
     """Put a chromosome in this, with the error that its search is to raise."""
-    errors, search = {}, chromosome_task.find_candidates
+    errors = {}
+    search = chromosome_task.find_candidates
 
     def find(pair, *others):
         if pair.chrom in errors:
@@ -76,7 +77,8 @@ def test_one_result_for_any_number_of_blas_threads(maps, quick):
 
 def test_failures_are_reported_and_only_they_are_repeated(command, failing, unbroken, tmp_path):
     failing.update(chr1=MemoryError(), chr3=ZeroDivisionError("<b>"))
-    outcome, out = CliRunner().invoke(main, command), tmp_path / "out"
+    outcome = CliRunner().invoke(main, command)
+    out = tmp_path / "out"
     assert (outcome.exit_code, relocus.load(out).failed) == (3, ("chr1", "chr3"))
     for text in outcome.stdout, (out / "report.html").read_text("utf-8"):
         assert "Incomplete: chr1, chr3 failed." in text
@@ -158,7 +160,8 @@ def test_damaged_or_swapped_parts_are_computed_again(genome, quick, unbroken, tm
 
 
 def test_changed_reads_are_not_mixed_with_old_parts(genome, matrices, write, quick, tmp_path):
-    b, parts = write(tmp_path / "b.cool", matrices[1]), tmp_path / "parts"
+    b = write(tmp_path / "b.cool", matrices[1])
+    parts = tmp_path / "parts"
     relocus.compare(genome[0], b, resume=parts, keep_parts=True, **quick)
     times = (status := os.stat(b)).st_atime_ns, status.st_mtime_ns  # noqa: PTH116
     os.utime(write(b, matrices[1] | {"chr2": matrices[0]["chr2"] + 1}), ns=times)
@@ -198,7 +201,8 @@ def test_a_task_opens_text_maps_again_where_it_is_sent(matrices, tmp_path, monke
     a, b = (specimens.hicpro(tmp_path, m["chr1"], end=f".{k}") for k, m in enumerate(matrices))
     monkeypatch.chdir(tmp_path)
     task = chromosome_task.ChromosomeTask(a.name, b.name, ["chrS"], None, {})
-    expected, sent = digest(task.builder.read(task.builder.regions[0])), pickle.dumps(task)
+    expected = digest(task.builder.read(task.builder.regions[0]))
+    sent = pickle.dumps(task)
     monkeypatch.chdir(tmp_path.parent)
     assert b"Spool" not in sent
     assert digest(pickle.loads(sent).builder.read(task.builder.regions[0])) == expected

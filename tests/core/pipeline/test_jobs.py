@@ -28,7 +28,9 @@ class Company:
     """A task that notes which others were running when it started."""
 
     def __init__(self, result=None):
-        self.running, self.seen, self.result = set(), {}, result
+        self.running = set()
+        self.seen = {}
+        self.result = result
 
     def __call__(self, size):
         self.running.add(size)

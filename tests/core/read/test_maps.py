@@ -67,7 +67,8 @@ def test_square_storage_and_float_values_are_read_whole(counts, write_cool):
 
 
 def test_hic_gives_the_map_of_its_cooler(maps):
-    hic, cool = open_map(FIXTURES / "simulated_b.hic"), open_map(maps[1])
+    hic = open_map(FIXTURES / "simulated_b.hic")
+    cool = open_map(maps[1])
     for region in Interval("chrS", 0, 36_000_000), Interval("S", 5_000_000, 20_000_000):
         np.testing.assert_array_equal(hic.read(region, 100_000), cool.read(region, 100_000))
 
@@ -125,7 +126,8 @@ def _blocks(counts):
     ],
 )
 def test_maps_that_can_give_no_structure_are_refused(counts, write_cool, damage, words):
-    a, b = write_cool("a.cool", {"1": counts}), write_cool("bad.cool", {"1": damage(counts)})
+    a = write_cool("a.cool", {"1": counts})
+    b = write_cool("bad.cool", {"1": damage(counts)})
     with pytest.raises(InputError, match=words) as refusal:
         relocus.reconstruct(a, b)
     assert "bad.cool" in str(refusal.value)

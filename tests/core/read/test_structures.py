@@ -37,7 +37,8 @@ def table(points, size=SIZE):
 @settings(max_examples=3)
 @given(seeds)
 def test_every_format_gives_back_what_was_written(tmp_path_factory, kind, seed):
-    folder, points = tmp_path_factory.mktemp("structure"), np.stack(two_walks(seed))
+    folder = tmp_path_factory.mktemp("structure")
+    points = np.stack(two_walks(seed))
     a, b = (STRUCTURES[kind](folder / side, each) for side, each in zip("ab", points, strict=True))
     pair = relocus.from_structures(a, b, "chrS", SIZE, align=False)
     np.testing.assert_array_equal([pair.starts, pair.ends - SIZE], [np.arange(40) * SIZE] * 2)
@@ -49,7 +50,8 @@ def test_every_format_gives_back_what_was_written(tmp_path_factory, kind, seed):
 @settings(max_examples=4)
 @given(seeds, st.floats(1e-3, 1e3), st.booleans())
 def test_regions_are_unchanged_by_rigid_motion_and_the_order_of_rows(seed, scale, mirrored):
-    rng, (a, b) = np.random.default_rng(seed), two_walks(seed, 120)
+    rng = np.random.default_rng(seed)
+    a, b = two_walks(seed, 120)
     b[50:62] += 12
 
     def moved(points):

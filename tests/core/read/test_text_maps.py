@@ -123,7 +123,8 @@ def test_a_changed_file_is_read_again(small, tmp_path):
 
 
 def test_a_dump_takes_its_chromosome_from_its_name_the_region_or_the_other_map(small, tmp_path):
-    bare, named = make.dump(tmp_path, small), make.dump(tmp_path, small, name="wt_chr2L.txt")
+    bare = make.dump(tmp_path, small)
+    named = make.dump(tmp_path, small, name="wt_chr2L.txt")
     assert Maps(bare, named).chromosomes == ["chr2L"]
     assert Maps(bare, bare, "7:1-3Mb").chromosomes == ["7"]
     assert Maps(f"{bare}::chrIV", bare).chromosomes == ["chrIV"]
@@ -135,7 +136,8 @@ def test_a_dump_takes_its_chromosome_from_its_name_the_region_or_the_other_map(s
 
 
 def test_a_matrix_is_placed_only_where_it_fits(small, tmp_path):
-    bare, whole = make.dense(tmp_path, small), make.cool(tmp_path, small, short=123)
+    bare = make.dense(tmp_path, small)
+    whole = make.cool(tmp_path, small, short=123)
     assert Maps(bare, whole, None, "200kb").a[0].resolutions == [SIZE]
     with pytest.raises(InputError, match="does not say its bin size"):
         Maps(bare, bare, "chr21")
@@ -202,7 +204,8 @@ def test_a_text_map_of_another_assembly_is_caught(small, tmp_path, length, last)
 
 def test_counts_are_told_from_balanced_values(small, tmp_path, rng):
     weights = np.outer(*[rng.uniform(0.5, 2, 40)] * 2)
-    restored, balanced = small * weights / weights, small * weights / 1e4
+    restored = small * weights / weights
+    balanced = small * weights / 1e4
     assert not np.array_equal(restored, small)
     a, b = make.cool(tmp_path, restored), make.multimds(tmp_path, balanced)
     pair = relocus.reconstruct(a, b, labels="AB", starts=4)
@@ -253,7 +256,8 @@ def test_real_text_maps_are_their_coolers(shared):
         ("formats/hicpro/liver_18_10M_500000.matrix", "formats/hic/liver_18_10M.hic"),
     ):
         maps = Maps(data / text, data / binary)
-        region, (size,) = maps.region(None), maps.resolutions
+        region = maps.region(None)
+        (size,) = maps.resolutions
         np.testing.assert_array_equal(*(file.read(region, size) for file in maps.files))
     balanced = data / "formats/multimds/GM12878_combined_22_100kb.bed"
     assert relocus.reconstruct(balanced, data / "hic/GM12878.cool").relocalization.mean() < 0.02

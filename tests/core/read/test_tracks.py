@@ -54,7 +54,8 @@ def test_a_bigwig_reads_like_its_bedgraph(tmp_path):
 
 @given(st.lists(st.tuples(st.integers(0, 600), st.integers(1, 300), st.integers(1, 9)), min_size=1))
 def test_peaks_are_summed_base_by_base(tmp_path_factory, peaks):
-    path, bases = tmp_path_factory.mktemp("peaks") / "x.bed", np.zeros(900)
+    path = tmp_path_factory.mktemp("peaks") / "x.bed"
+    bases = np.zeros(900)
     path.write_text("".join(f"chr1\t{s}\t{s + n}\tname\t{v}\n" for s, n, v in peaks))
     for start, length, value in peaks:
         bases[start : start + length] += value

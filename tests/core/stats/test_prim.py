@@ -18,7 +18,8 @@ def reference(shared):
 @pytest.mark.parametrize("name", [*CASES, "tied_xy_n331", "tied_mild_n331"])
 def test_gives_the_reference_boxes(name, shared, reference):
     case = pd.read_csv(shared / "reference/prim/cases.tsv", sep="\t", index_col="case").loc[name]
-    data, expected = reference(case["input"]), reference(f"{name}.boxes.tsv")
+    data = reference(case["input"])
+    expected = reference(f"{name}.boxes.tsv")
     boxes = prim(
         data[:, :3], data[:, 3], peel=case.peel_alpha, min_mass=case.mass_min, summary=case.y_fun
     )
@@ -64,7 +65,8 @@ def test_pasting_wins_back_what_a_coarse_peel_cut_off():
     grew = 0
     for seed in range(20):
         rng = np.random.default_rng(seed)
-        points, response = rng.random((300, 3)), rng.random(300)
+        points = rng.random((300, 3))
+        response = rng.random(300)
         plain, pasted = (prim(points, response, min_mass=0.1, pasting=on) for on in (False, True))
         assert (pasted.labels[plain.labels == 1] == 1).all()
         assert pasted.values[0] >= plain.values[0]
@@ -93,7 +95,8 @@ def test_ends_on_ties_and_each_point_is_in_the_first_box_around_it(
     seed, n, levels, response_levels, pasting, summary
 ):
     rng = np.random.default_rng(seed)
-    points, response = rng.integers(levels, size=(n, 3)), rng.integers(response_levels, size=n)
+    points = rng.integers(levels, size=(n, 3))
+    response = rng.integers(response_levels, size=n)
     boxes = prim(points, response, pasting=pasting, summary=summary)
     low, high = boxes.limits[:, None, :, 0], boxes.limits[:, None, :, 1]
     holds = ((low <= points) & (points <= high)).all(axis=2)
@@ -104,7 +107,9 @@ def test_ends_on_ties_and_each_point_is_in_the_first_box_around_it(
 @given(seed=st.integers(0, 1000))
 def test_the_order_of_points_does_not_matter(seed):
     rng = np.random.default_rng(seed)
-    points, response, order = rng.random((90, 3)), rng.random(90), rng.permutation(90)
+    points = rng.random((90, 3))
+    response = rng.random(90)
+    order = rng.permutation(90)
     shuffled = prim(points[order], response[order])
     np.testing.assert_array_equal(shuffled.labels, prim(points, response).labels[order])
 

@@ -48,7 +48,8 @@ def test_a_reopened_pair_can_be_searched_without_its_maps(maps, regions, tmp_pat
 
 def test_results_of_format_version_1_still_open():
     fit = relocus.load(FIXTURES / "version_1.relocus")
-    regions, numbers = fit.result, dict.fromkeys(("region", "box", "peak"), "Int64")
+    regions = fit.result
+    numbers = dict.fromkeys(("region", "box", "peak"), "Int64")
     expected = pd.read_csv(FIXTURES / "version_1_loci.tsv", sep="\t", dtype=numbers)
     pd.testing.assert_frame_equal(regions.loci[expected.columns], expected, atol=1e-6)
     assert "SIM35" in ",".join(regions.sites["genes"])

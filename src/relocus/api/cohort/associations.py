@@ -61,7 +61,8 @@ def diff(
     """
     job = Job(DiffTesting, samples, regions, resolution, covariates, preset, options)
     job.compare_by(by)
-    contrast, seed = contrast_of(job.sheet, contrast), checked_seed(seed)
+    contrast = contrast_of(job.sheet, contrast)
+    seed = checked_seed(seed)
     design, tested = condition_design(job.sheet, job.terms, contrast)
     between = design.adding(tested).check("condition")
     corrected = job.values(portion(progress, 0, 0.4), protect_condition=True)
@@ -112,9 +113,11 @@ def qtl(
     Individuals are taken as unrelated, beyond what the covariates and components account for.
     """
     job = Job(QtlTesting, samples, regions, resolution, covariates, preset, options)
-    sheet, settings = job.sheet, job.settings
+    sheet = job.sheet
+    settings = job.settings
     design = linear_model_of(sheet, [*job.terms, *sheet.table.columns.intersection(["condition"])])
-    people, pcs = sorted(set(sheet.column("individual"))), settings.pcs
+    people = sorted(set(sheet.column("individual")))
+    pcs = settings.pcs
     asked = 0 if pcs == "auto" else pcs
     spare = design.check(f"{asked} genotype PCs, " * bool(asked) + "the dosage", 1 + asked) - 1
     chunks = read_genotypes(genotypes, people)

@@ -81,7 +81,8 @@ def correct(
     named = set() if excluded is None else set(map(bare_name, excluded["chrom"]))
     if named and named.isdisjoint(map(bare_name, cohort.sizes)):
         raise InputError("The intervals to exclude name none of the maps' chromosomes.")
-    jobs, skipped = [], list(cohort.skipped)
+    jobs = []
+    skipped = list(cohort.skipped)
     for counts in cohort.parts:
         own = None if table is None else features_on(table, counts.bands)
         if (kept := _kept(counts, sheet, settings, excluded, own)).sum() > 1:
@@ -123,9 +124,12 @@ def corrected_again(corrected: Corrected, cohort: Cohort, progress: Progress) ->
 
 def _run(cohort: Cohort, jobs: list[Steps], preset: str, progress: Progress) -> Corrected:
     costs = np.cumsum([0, *(job.n_bands * len(job.kept) for job in jobs)])
-    parts, tallies, sums = [], [], []
+    parts = []
+    tallies = []
+    sums = []
     for k, job in enumerate(jobs):
-        region, (start, end) = job.counts.bands.region, costs[k : k + 2] / costs[-1]
+        region = job.counts.bands.region
+        start, end = costs[k : k + 2] / costs[-1]
         part, counted, summed = job.run(portion(progress, start, end, f"{region.chrom}: "))
         bands = pd.DataFrame({"region": str(region), "band": range(len(counted))})
         parts.append(part)
@@ -191,10 +195,12 @@ def _kept(
 
 
 def _decay(tally: pd.DataFrame, sums: np.ndarray, sheet: Sheet, resolution: int) -> pd.DataFrame:
-    bands, known = tally["band"].to_numpy(), (tally["corrected"] + tally["uncorrected"]).to_numpy()
+    bands = tally["band"].to_numpy()
+    known = (tally["corrected"] + tally["uncorrected"]).to_numpy()
     kept = known + (tally["empty"] + tally["masked"]).to_numpy()
     edges = np.geomspace(1, bands.max() + 1, _DECAY_POINTS, endpoint=False).astype(int)
-    ranges, tables = np.searchsorted(edges, bands, side="right"), []
+    ranges = np.searchsorted(edges, bands, side="right")
+    tables = []
     for rows in (ranges == each for each in np.unique(ranges[(known > 0) & (bands > 0)])):
         reads, before, after = sums[rows].sum(axis=0)
         separation = round(np.average(bands[rows], weights=kept[rows]) * resolution)

@@ -20,7 +20,9 @@ from relocus.results.cohort.corrected import Corrected
 
 STAGES = ("before", "after")
 BOX = ("low", "q1", "median", "q3", "high")
-_MOST_BANDS, _MOST_CELLS, _LEAST_CELLS = 150, 2000, 10
+_MOST_BANDS = 150
+_MOST_CELLS = 2000
+_LEAST_CELLS = 10
 _SHOWN = (0, 2_000_000, 8_000_000)  # the separations whose distributions the paper shows
 _SMOOTHED_OVER = 5  # of the bands that are looked at
 
@@ -166,7 +168,8 @@ def _by_band(
     models: list[Model],
     progress: Progress,
 ) -> dict[str, list[pd.DataFrame]]:
-    size, sheet = stages[1].cohort.resolution, stages[1].sheet
+    size = stages[1].cohort.resolution
+    sheet = stages[1].sheet
     # In a short region, or with few bands, the long separations come closer.
     wanted = np.minimum(np.array(_SHOWN) / size, bands[-1] * np.array([0, 0.2, 0.6]))
     shown = {bands[np.abs(bands - each).argmin()] for each in wanted}

@@ -71,7 +71,8 @@ def two_groups(
     """Levels ``a`` and ``b`` of the column ``by``, with the columns ``held`` constant."""
     column = sheet.column(by)
     texts = column.map("{:g}".format) if pd.api.types.is_numeric_dtype(column) else column
-    levels, given = sorted(set(texts)), [str(each) for each in (a, b) if each is not None]
+    levels = sorted(set(texts))
+    given = [str(each) for each in (a, b) if each is not None]
     others = [level for level in levels if level not in given]
     if len({*given} & {*levels}) < len(given) or (len(given) < 2 and len(levels) != 2):
         raise InputError(f"Choose two values of {column.name} from {', '.join(levels)}.")
@@ -80,7 +81,8 @@ def two_groups(
     units = [(side, who) for side in (first, second) for who in people[texts == side].unique()]
     means = np.array([(texts == side) & (people == who) for side, who in units], float)
     means /= means.sum(axis=1, keepdims=True)
-    names, in_b = [who for _, who in units], np.array([side == second for side, _ in units])
+    names = [who for _, who in units]
+    in_b = np.array([side == second for side, _ in units])
     held = [name for name in held if name != column.name]
     nuisance = means @ sheet.model_matrix(held).to_numpy()
     nuisance -= nuisance.mean(axis=0)
@@ -119,7 +121,8 @@ def plan(
 ) -> int:
     """Refuse bad groups before any correction, and choose a resolution as for two maps."""
     sheet = read_sheet(samples)
-    groups, paths = two_groups(sheet, a, b, by), sheet.table["path"]
+    groups = two_groups(sheet, a, b, by)
+    paths = sheet.table["path"]
     first, second = (list(paths[groups.members(in_b)]) for in_b in (False, True))
     maps = Maps(first, second, regions, resolution)
     return maps.resolution(regions_of(maps, regions), resolution)
@@ -163,8 +166,10 @@ def compare(
     if "blocks" in options:
         raise InputError("Groups are fitted bin by bin, never in blocks. Use a coarser resolution.")
     building = Reconstruction.from_preset("default", **options)
-    search, seed = Search.from_preset("default", **searching), checked_seed(seed)
-    by, combat = str(corrected.sheet.column(by).name), corrected.removed_batches
+    search = Search.from_preset("default", **searching)
+    seed = checked_seed(seed)
+    by = str(corrected.sheet.column(by).name)
+    combat = corrected.removed_batches
     if by == "batch" and combat:
         raise InputError("ComBat removed what tells the batches apart. Compare them without it.")
     held = [*["batch"] * combat, *corrected.protected]
@@ -174,13 +179,17 @@ def compare(
         # ComBat scales the residuals down by this, but not the difference that it protects.
         shrunk = 1 - corrected.sheet.table["batch"].nunique() / len(corrected.sheet)
         groups = replace(groups, contrasts=groups.contrasts / shrunk**0.5)
-    steps, ratio = corrected.steps, depth_ratio(corrected.cohort, groups.difference)
+    steps = corrected.steps
+    ratio = depth_ratio(corrected.cohort, groups.difference)
     if ratio != 1 and corrected.settings.method == "bnbc":
         shares = np.where(groups.members(ratio > 1), min(ratio, 1 / ratio), 1)
         counts = thinned(corrected.cohort, shares, seed, portion(progress, 0, 0.02))
         corrected = corrected_again(corrected, counts, portion(progress, 0.02, 0.1))
-        steps, progress = f"{steps}. {thinning(groups.labels, ratio)}", portion(progress, 0.1, 1)
-    searched, skipped, count = [], list(corrected.cohort.skipped), len(corrected.parts)
+        steps = f"{steps}. {thinning(groups.labels, ratio)}"
+        progress = portion(progress, 0.1, 1)
+    searched = []
+    skipped = list(corrected.cohort.skipped)
+    count = len(corrected.parts)
     for k, part in enumerate(corrected.parts):
         step = portion(progress, k / count, (k + 1) / count, f"{part.region.chrom}: ")
         try:
@@ -188,7 +197,8 @@ def compare(
         except InputError as error:
             skipped.append(str(error))
             continue
-        checks, fitting = check_contacts(contacts), portion(step, 0.1, 0.3)
+        checks = check_contacts(contacts)
+        fitting = portion(step, 0.1, 0.3)
         pair = fit_contacts(
             contacts, checks, building, "default", seed, groups.labels, None, fitting
         )
@@ -220,11 +230,9 @@ def _contacts(
     progress: Progress,
 ) -> Contacts:
     """A library for each unit, all as deep as gives their mean its true counting noise."""
-    part, counts, shares = (
-        corrected.parts[index],
-        corrected.cohort.parts[index],
-        corrected.contacts(index),
-    )
+    part = corrected.parts[index]
+    counts = corrected.cohort.parts[index]
+    shares = corrected.contacts(index)
     depth = 1 / np.mean(np.square(groups.means) @ (1 / counts.library_sizes))
     cells = np.zeros((len(groups.names), part.offsets[-1]), np.float32)
     for sample, weights in enumerate(groups.adjusted.T):
@@ -240,7 +248,8 @@ def _contacts(
     pooled = Contacts.from_matrices(
         a, b, part.region, part.resolution, settings.min_coverage, ~part.kept
     )
-    kept, libraries = pooled.bins - part.bins[0], []
+    kept = pooled.bins - part.bins[0]
+    libraries = []
     for name, own, members in zip(groups.names, cells, groups.means > 0, strict=True):
         matrix = part.dense(own)[np.ix_(kept, kept)]
         sources = "".join(np.compress(members, counts.fingerprints))

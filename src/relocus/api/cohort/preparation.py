@@ -19,7 +19,9 @@ from relocus.results.cohort.corrected import Corrected
 Names = str | Sequence[str]
 Kind = TypeVar("Kind", bound=Testing)
 
-_REACH, _LEAST_BANDS = 1_000_000, 25  # the paper's, at its 40 kb
+# the paper's, at its 40 kb
+_REACH = 1_000_000
+_LEAST_BANDS = 25
 _OWN_CONDITION = "the sheet's condition"  # a column's name, which messages show
 
 
@@ -39,13 +41,17 @@ class Job(Generic[Kind]):
         self.place: dict[str, Any] = {"regions": regions, "resolution": resolution}
         self.files = {name: options.pop(name, None) for name in ("exclude", "features")}
         own = {o.name: options.pop(o.name) for o in Preparation.options() if o.name in options}
-        self.preset, self.correction = preset, Correction.from_preset(preset, **own)
-        settings, most = kind.from_preset(preset, **options), 0
+        self.preset = preset
+        self.correction = Correction.from_preset(preset, **own)
+        settings = kind.from_preset(preset, **options)
+        most = 0
         if isinstance(samples, Corrected):
             if own or self.files["exclude"] is not None:
                 raise InputError("This cohort is already corrected. Give those options to correct.")
-            self.correction, self.files["exclude"] = samples.settings, _dropped(samples)
-            most, samples = max(part.n_bands for part in samples.parts) - 1, samples.cohort
+            self.correction = samples.settings
+            self.files["exclude"] = _dropped(samples)
+            most = max(part.n_bands for part in samples.parts) - 1
+            samples = samples.cohort
         self.samples = samples if isinstance(samples, Cohort) else read_sheet(samples)
         self.sheet = self.samples.sheet if isinstance(self.samples, Cohort) else self.samples
         if settings.batch == "auto":

@@ -66,7 +66,8 @@ class Cluster:
     """Jobs are placed from here: Dask would crowd them onto the worker that holds their task."""
 
     def __init__(self, client: distributed.Client) -> None:
-        self._client, self._called = client, -float("inf")
+        self._client = client
+        self._called = -float("inf")
         self._machines: list[Machine] = []
         self._checked: set[str] = set()
 
@@ -92,7 +93,8 @@ class Cluster:
         self._checked.update(workers)
 
     def short_jobs(self, task: Callable[[Any], Any]) -> Callable[[Any], Future]:
-        parcel, placed = self._sent(task, ()), dict[Future, str]()
+        parcel = self._sent(task, ())
+        placed = dict[Future, str]()
 
         def start(item: Any) -> Future:
             for finished in [each for each in placed if each.done()]:
@@ -109,7 +111,8 @@ class Cluster:
     def long_jobs(
         self, task: Callable[[Any, Notify], Any], hear: Notify, files: Sequence[Path]
     ) -> Iterator[Callable[[Any, Machine], Future]]:
-        parcel, topic = self._sent(task, files), f"relocus-{secrets.token_hex(8)}"
+        parcel = self._sent(task, files)
+        topic = f"relocus-{secrets.token_hex(8)}"
         running = set[Future]()
 
         def start(item: Any, machine: Machine) -> Future:
@@ -164,7 +167,9 @@ class _Parcel:
     """A task with the arrays that all its jobs share. Each worker fetches and opens it once."""
 
     def __init__(self, pickled: bytes, version: str, files: dict[str, str]) -> None:
-        self._pickled, self._version, self._files = pickled, version, files
+        self._pickled = pickled
+        self._version = version
+        self._files = files
 
     def __reduce__(self) -> tuple:
         return _Parcel, (self._pickled, self._version, self._files)
@@ -203,7 +208,8 @@ def _short_job(parcel: _Parcel, item: Any) -> Any:
 
 
 def _long_job(parcel: _Parcel, item: Any, topic: str) -> Any:
-    worker, key = distributed.get_worker(), distributed.get_worker().get_current_task()
+    worker = distributed.get_worker()
+    key = distributed.get_worker().get_current_task()
 
     def tell(note: Any) -> None:
         # Dask cannot stop a running task. It marks it so, also when the client is killed.

@@ -51,7 +51,8 @@ def quick_digest(path: Path) -> str:
     """A file's size and both its ends, which tell it from another at once; "" if unreadable."""
     try:
         with path.open("rb") as file:
-            head, size = file.read(_END_BYTES), path.stat().st_size
+            head = file.read(_END_BYTES)
+            size = path.stat().st_size
             file.seek(max(0, size - _END_BYTES))
             return digest(size, np.frombuffer(head + file.read(), np.uint8))
     except OSError:

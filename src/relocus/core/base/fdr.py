@@ -11,7 +11,8 @@ def benjamini_hochberg(p: np.ndarray, weights: np.ndarray | float = 1.0) -> np.n
 
 def step_up(expected: np.ndarray) -> np.ndarray:
     """The q of each finding, from the number as strong that chance would give in all."""
-    order, q = np.argsort(expected), np.empty(len(expected))
+    order = np.argsort(expected)
+    q = np.empty(len(expected))
     rates = expected[order] / np.arange(1, len(order) + 1)
     q[order] = np.fmin.accumulate(rates[::-1])[::-1].clip(max=1)
     return q

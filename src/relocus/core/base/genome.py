@@ -150,7 +150,8 @@ def parse_region(
     name, first, first_unit, last, last_unit = match.groups()
     if "." in last and not last_unit:
         raise InputError(f"The region {text!r} needs a unit, as in chr21:47.4-47.5Mb.")
-    chrom, end = find_chromosome(name, sizes, where), _base_pairs(last, last_unit)
+    chrom = find_chromosome(name, sizes, where)
+    end = _base_pairs(last, last_unit)
     start = _base_pairs(first, first_unit or last_unit)
     if start >= end:  # 20000000-30M: the unit was not meant for both
         start = _base_pairs(first, first_unit) if len(first) > 5 else end

@@ -84,15 +84,21 @@ class LongJobs:
         held: int = 0,
         files: Sequence[Path] = (),
     ) -> None:
-        self._task, self._jobs, self._files = task, jobs, files
-        self._progress, self._announce, self._time_left = progress, announce, TimeLeft()
-        self._budget, self._held = memory or float("inf"), held
+        self._task = task
+        self._jobs = jobs
+        self._files = files
+        self._progress = progress
+        self._announce = announce
+        self._time_left = TimeLeft()
+        self._budget = memory or float("inf")
+        self._held = held
         # One job is run here, so that its own short jobs can use the whole cluster.
         self._where: Executor = executor() if jobs[1:] else Threads()
         self._waiting = sorted(jobs, key=lambda job: -job.memory)
         self._running: dict[Future, tuple[LongJob, Machine]] = {}
         self._crowded: set[LongJob] = set()
-        self._notes, self._ended = SimpleQueue[Any](), 0
+        self._notes = SimpleQueue[Any]()
+        self._ended = 0
 
     @property
     def status(self) -> str:
@@ -114,7 +120,8 @@ class LongJobs:
                 self._start_what_fits(start)
                 self._take_notes()
                 for job, outcome in ended:
-                    job.done, self._ended = 1, self._ended + 1
+                    job.done = 1
+                    self._ended = self._ended + 1
                     yield job, outcome
                 self._report()
                 ended = self._collect()
@@ -163,7 +170,8 @@ class LongJobs:
                 outcome = error
             if isinstance(outcome, MemoryError | NoRoomError) and job in self._crowded:
                 self._crowded.remove(job)
-                job.memory, job.done = float("inf"), 0
+                job.memory = float("inf")
+                job.done = 0
                 self._waiting.append(job)
             else:
                 ended.append((job, outcome))
@@ -176,7 +184,8 @@ class LongJobs:
                 self._announce(text)
             else:
                 job = self._jobs[index]
-                job.done, job.step = max(job.done, done), text
+                job.done = max(job.done, done)
+                job.step = text
 
     def _report(self) -> None:
         running = [job for job, _ in self._running.values()]

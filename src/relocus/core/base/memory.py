@@ -11,7 +11,8 @@ import psutil
 
 from relocus.core.base.errors import InputError, NoRoomError
 
-_OWN_GROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
 # By a hierarchy's controller: its files of limit and usage, and the prefix of its statistics.
 _ACCOUNTS = {
     "": ("memory.max", "memory.current", ""),
@@ -30,7 +31,8 @@ def _cgroup_room() -> Iterator[int]:
         _, controller, name = line.split(":", 2)
         if controller not in _ACCOUNTS:
             continue
-        (*files, prefix), own = _ACCOUNTS[controller], PurePosixPath(name.lstrip("/"))
+        *files, prefix = _ACCOUNTS[controller]
+        own = PurePosixPath(name.lstrip("/"))
         for group in (_CGROUPS / controller / each for each in (own, *own.parents)):
             with suppress(OSError, ValueError):  # not mounted here, or "max"
                 limit, used = (int((group / file).read_text()) for file in files)

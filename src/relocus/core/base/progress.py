@@ -7,7 +7,8 @@ from time import monotonic
 Progress = Callable[[float, str], None]
 Announce = Callable[[str], object]  # is given lines that are worth keeping in a log
 
-_TOO_EARLY_SECONDS, _TOO_EARLY_SHARE = 2, 0.01
+_TOO_EARLY_SECONDS = 2
+_TOO_EARLY_SHARE = 0.01
 
 
 def silent(done: float, message: str) -> None:

@@ -74,7 +74,9 @@ def in_order(
 
     ``waiting`` is told how many are finished. If it raises, those that wait are dropped.
     """
-    started, items, count = deque[Future](), iter(items), 0
+    started = deque[Future]()
+    items = iter(items)
+    count = 0
     try:
         while True:
             started.extend(map(start, islice(items, max(0, max(1, ahead()) - len(started)))))
@@ -113,7 +115,8 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-_blas_lock, _blas_limits = threading.Lock(), list[Any]()
+_blas_lock = threading.Lock()
+_blas_limits = list[Any]()
 
 
 @contextmanager

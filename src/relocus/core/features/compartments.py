@@ -16,9 +16,14 @@ from relocus.core.normalize.balance import (
     separations,
 )
 
-_COMPONENTS, _SPARE, _POWER_STEPS = 3, 9, 6
-_CENTROMERE, _SHORTEST_ARM = 1_000_000, 0.05  # base pairs of gap; share of the loci
-_CLIP, _MERE_STEP = 0.999, 0.85
+_COMPONENTS = 3
+_SPARE = 9
+_POWER_STEPS = 6
+# base pairs of gap; share of the loci
+_CENTROMERE = 1_000_000
+_SHORTEST_ARM = 0.05
+_CLIP = 0.999
+_MERE_STEP = 0.85
 _LEAST_EVIDENCE = 0.1  # a track's correlation with the scores
 _SWITCH = 0.5  # the least change of score, so that a locus near 0 does not switch by chance
 
@@ -71,7 +76,8 @@ def compartments_of(contacts: Contacts) -> Compartments:
     found = find_compartments(maps, contacts.bins, contacts.resolution)
     if contacts.loci is None:
         return found
-    separation, runs = separations(contacts.bins), contacts.loci.runs
+    separation = separations(contacts.bins)
+    runs = contacts.loci.runs
     scores = found.scores[:, contacts.loci.block]
     for side, (matrix, of_blocks) in enumerate(zip(maps, found.scores, strict=True)):
         weights, decay = expected_contacts(matrix, separation, smooth=True, balance="coverage")
@@ -130,7 +136,8 @@ def _eigenvectors(
 ) -> tuple[np.ndarray, np.ndarray]:
     separation = separations(bins)
     weights = coverage_weights(matrix, separation)
-    balanced, band = matrix * np.outer(weights, weights), 3 * separation + arm[:, None] + arm
+    balanced = matrix * np.outer(weights, weights)
+    band = 3 * separation + arm[:, None] + arm
     mean = np.bincount(band.ravel(), balanced.ravel()) / np.bincount(band.ravel()).clip(1)
     counted = (separation >= IGNORED_DIAGONALS) & (mean[band] > 0)
     rows = np.divide(balanced, mean[band], out=np.ones(matrix.shape, np.float32), where=counted)
@@ -147,7 +154,8 @@ def _eigenvectors(
 
 def second_arm(bins: np.ndarray, resolution: int) -> np.ndarray:
     """1 beyond the widest gap, if that could be a centromere; 0 elsewhere."""
-    n, least = len(bins), max(3, int(_SHORTEST_ARM * len(bins)))
+    n = len(bins)
+    least = max(3, int(_SHORTEST_ARM * len(bins)))
     gaps = np.diff(bins)[least - 1 : n - least] - 1
     wide = gaps.max() * resolution >= _CENTROMERE
     return (np.arange(n) >= (least + gaps.argmax() if wide else n)).astype(np.int32)
@@ -155,13 +163,15 @@ def second_arm(bins: np.ndarray, resolution: int) -> np.ndarray:
 
 def _steps(vector: np.ndarray) -> np.ndarray:
     """The share of a unit ``vector`` that a step after each locus would explain."""
-    n, before = len(vector), np.arange(1, len(vector))
+    n = len(vector)
+    before = np.arange(1, len(vector))
     return np.cumsum(vector - vector.mean())[:-1] ** 2 * n / (before * (n - before))
 
 
 def _patchiness(vector: np.ndarray) -> float:
     """The share of a unit ``vector`` that neither one step nor one parabola explains."""
-    centred, parabolas = vector - vector.mean(), np.vander(np.linspace(-1, 1, len(vector)), 3)
+    centred = vector - vector.mean()
+    parabolas = np.vander(np.linspace(-1, 1, len(vector)), 3)
     curve = np.square(np.linalg.qr(parabolas).Q.T @ centred).sum()
     return max(0, centred @ centred - max(_steps(vector).max(), curve))
 

@@ -30,7 +30,8 @@ class Track:
     @property
     def change(self) -> np.ndarray:
         """B's rank less A's, from -1 to 1, which takes out any difference in their scales."""
-        known, change = np.isfinite(self.values).all(axis=0), np.full(self.values.shape[1], np.nan)
+        known = np.isfinite(self.values).all(axis=0)
+        change = np.full(self.values.shape[1], np.nan)
         if known.any():
             sides = self.values[:, known]
             # One peak caller leaves more bins empty than another; under that, all ranks are one.
@@ -48,7 +49,8 @@ def shifted_test(change: np.ndarray, loci: np.ndarray) -> tuple[float, float]:
     are far apart in sequence, so the null is never narrower than that of one unbroken run.
     """
     known = np.isfinite(change)
-    values, pattern = change[known], np.isin(np.flatnonzero(known), loci)
+    values = change[known]
+    pattern = np.isin(np.flatnonzero(known), loci)
     size = pattern.sum()
     if size < MIN_VALUES:
         return np.nan, np.nan
@@ -57,7 +59,8 @@ def shifted_test(change: np.ndarray, loci: np.ndarray) -> tuple[float, float]:
     places = min(len(null), len(unbroken)) / size
     if places < _MIN_PLACES:
         return values[pattern].mean() - values.mean(), np.nan
-    excess, spread = values[pattern].mean() - null.mean(), max(null.std(), unbroken.std(), 1e-9)
+    excess = values[pattern].mean() - null.mean()
+    spread = max(null.std(), unbroken.std(), 1e-9)
     return excess, 2 * stdtr(min(_FREEDOM, places - 1), -abs(excess) / spread)
 
 

@@ -46,14 +46,16 @@ def call_peaks(signal: np.ndarray, bins: np.ndarray, preset: str, settings: Wave
     """
     places = bins if settings.gaps else np.arange(len(bins))
     scales = scales_for(len(bins))
-    scalogram, found = np.full((len(bins), len(scales)), np.nan, np.float32), []
+    scalogram = np.full((len(bins), len(scales)), np.nan, np.float32)
+    found = []
     for loci in np.split(
         np.arange(len(bins)), np.flatnonzero(np.diff(places) > _SHORT_GAP + 1) + 1
     ):
         if len(loci) < _SHORTEST_STRETCH:
             continue
         own = places[loci] - places[loci[0]]
-        n, margin = own[-1] + 1, 4 * scales[-1] * settings.ends
+        n = own[-1] + 1
+        margin = 4 * scales[-1] * settings.ends
         origin = np.pad(np.arange(n), margin, "reflect")
         filled = np.interp(origin, own, signal[loci])
         usable = scales[np.isin(scales, scales_for(len(filled)))]
@@ -63,17 +65,16 @@ def call_peaks(signal: np.ndarray, bins: np.ndarray, preset: str, settings: Wave
         table = ridges(filled, usable, transformed, np.isin(origin, own) & inside)
         position = table.pop("position").to_numpy()
         # A ridge over an end may run down to either of a peak and its mirror image.
-        low, high = (margin - table["scale"], margin + n + table["scale"])
+        low = margin - table["scale"]
+        high = margin + n + table["scale"]
         seen = (low <= position) & (position < high)
         if not settings.ends:
             seen = (position >= BLIND) & (position < n - BLIND)
         summit = origin[position]
         reach = np.maximum(table["scale"] // 2, _LEAST_REACH)
         nearest = np.interp(summit, own, loci).round().astype(int)
-        first, last = (
-            np.searchsorted(own, summit - reach),
-            np.searchsorted(own, summit + reach, "right"),
-        )
+        first = np.searchsorted(own, summit - reach)
+        last = np.searchsorted(own, summit + reach, "right")
         table = table.assign(locus=nearest, first=loci[0] + first, last=loci[0] + last - 1)
         major = table.pop("eligible") & (table["snr"] > settings.snr) & seen & (last > first)
         found.append(table[major & (np.ptp(filled) > _FLAT)])

@@ -19,13 +19,16 @@ from relocus.results.cohort.corrected import Corrected
 
 _SMOOTHED = 200_000  # base pairs on each side, as in the paper, unless the correction smoothed
 _MOST_VALUES = 20_000_000
-_COARSE, _MOST_BINS = 100_000, 600
+_COARSE = 100_000
+_MOST_BINS = 600
 _LEAST_REACH = 0.25  # the share of a region that bands must span to show compartments
 
 
 def sample_correlations(stage: Corrected, index: int) -> pd.DataFrame:
     """A row for each pair of samples, in part ``index``."""
-    part, shares, sheet = stage.parts[index], stage.contacts(index), stage.sheet
+    part = stage.parts[index]
+    shares = stage.contacts(index)
+    sheet = stage.sheet
     width = min(_SMOOTHED // part.resolution, WIDEST, (part.n_bands - 2) // 4)
     weights = window("box" if stage.settings.smoother == "none" else "none", width)
     n_bands = min(part.n_bands - len(weights) + 1, 2 + FURTHEST // part.resolution)
@@ -53,9 +56,11 @@ def compartment_scores(
     stages: Sequence[Corrected], index: int, progress: Progress
 ) -> list[pd.DataFrame]:
     """A table for each stage, on bins of 100 kb or more, smoothed over three as in the paper."""
-    part, samples = stages[0].parts[index], stages[0].sheet.samples
+    part = stages[0].parts[index]
+    samples = stages[0].sheet.samples
     factor = max(-(-len(part.kept) // _MOST_BINS), round(_COARSE / part.resolution))
-    bins, size = np.unique(np.flatnonzero(part.kept) // factor), factor * part.resolution
+    bins = np.unique(np.flatnonzero(part.kept) // factor)
+    size = factor * part.resolution
     none = [pd.DataFrame(columns=["sample", "chrom", "start", "end", "score"]) for _ in stages]
     if part.n_bands < _LEAST_REACH * len(part.kept) or len(bins) < MIN_BINS:
         return none
@@ -81,6 +86,7 @@ def compartment_scores(
 
 def _coarse_places(part: Bands, factor: int) -> tuple[np.ndarray, int]:
     """Each cell's place in a flat (n, n) map of coarser bins; n * n if a bin of it was dropped."""
-    (rows, columns), n = part.positions(), -(-len(part.kept) // factor)
+    rows, columns = part.positions()
+    n = -(-len(part.kept) // factor)
     places = rows // factor * n + columns // factor
     return np.where(part.kept[rows] & part.kept[columns], places, n * n), n

@@ -10,7 +10,9 @@ from relocus.core.base.fdr import benjamini_hochberg
 from relocus.core.features.marks import shifted_test
 from relocus.results.pair import Pair
 
-BOTH, REGION_ONLY, PEAK_ONLY = "both", "3D only", "1D only"
+BOTH = "both"
+REGION_ONLY = "3D only"
+PEAK_ONLY = "1D only"
 _SITE = {"kind": str, "number": int, "chrom": str}
 _SITES = _SITE | {
     "intervals": str,

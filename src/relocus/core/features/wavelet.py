@@ -9,8 +9,11 @@ from numpy.fft import irfft, rfft
 SCALES = np.array([1, *range(2, 31, 2), *range(32, 65, 4)])
 BLIND = 75  # bins at each end in which the published caller calls nothing
 _LEAST_HEIGHT = 0.01  # of the largest coefficient
-_MOST_MISSES, _LEAST_PEAK_SCALE, _LONG_SCALE = 4, 5, 24
-_NOISE_REACH, _NEAR_LONG = 500, 150
+_MOST_MISSES = 4
+_LEAST_PEAK_SCALE = 5
+_LONG_SCALE = 24
+_NOISE_REACH = 500
+_NEAR_LONG = 150
 
 
 def scales_for(n: int) -> np.ndarray:
@@ -36,7 +39,8 @@ def transform(signal: np.ndarray, scales: np.ndarray) -> np.ndarray:
 
 
 def local_maxima(column: np.ndarray, scale: int, least: float) -> np.ndarray:
-    width, marks = _width(scale), []
+    width = _width(scale)
+    marks = []
     for origin in 0, -(width // 2):
         firsts = np.arange(origin, len(column), width)
         blocks = column.take(firsts[:, np.newaxis] + np.arange(width), mode="clip")
@@ -103,9 +107,11 @@ def ridges(
     coefficients = np.column_stack([signal, transformed])
     least = _LEAST_HEIGHT * coefficients.max()
     maxima = [local_maxima(*each, least) for each in zip(coefficients.T, levels, strict=True)]
-    finest, rows = np.abs(coefficients[:, 1]), []
+    finest = np.abs(coefficients[:, 1])
+    rows = []
     for ridge in _follow(maxima, levels):
-        position, path = ridge.path[-1], np.array(ridge.path[::-1])
+        position = ridge.path[-1]
+        path = np.array(ridge.path[::-1])
         own = np.arange(ridge.top + 1 - len(path), ridge.top + 1)
         wide = levels[own] >= min(_LEAST_PEAK_SCALE, levels[-1])
         heights = np.where(wide, coefficients[path, own], -np.inf)

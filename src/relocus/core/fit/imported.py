@@ -68,7 +68,8 @@ def pair_of(
     (a, model_a), (b, model_b) = (
         side.loci(region, model) for side, model in zip(files.sides, models, strict=True)
     )
-    loci, chrom = files.shared(a, b), files.sides[0].own_name(region.chrom)
+    loci = files.shared(a, b)
+    chrom = files.sides[0].own_name(region.chrom)
     starts, ends = loci["start"].to_numpy(np.int64), loci["end"].to_numpy(np.int64)
     if not MIN_BINS <= len(loci) <= MAX_LOCI:
         raise InputError(
@@ -81,7 +82,8 @@ def pair_of(
     for name, points in zip(files.names, given, strict=True):
         if not np.ptp(points, axis=0).any():
             raise InputError(f"{name} has all of its loci in one place.")
-    chosen, coordinates = (model_a, model_b), _normalized(given, align)
+    chosen = (model_a, model_b)
+    coordinates = _normalized(given, align)
     usual = chosen if len({*files.names}) < len({*chosen}) else files.labels
     named = labels[0] or usual[0], labels[1] or usual[1]
     fingerprints = tuple(hashlib.sha256(points.tobytes()).hexdigest() for points in given)

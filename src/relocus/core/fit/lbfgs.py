@@ -38,13 +38,18 @@ def minimize(
     """
     count, size = starts.shape
     trial = starts.astype(np.float32)
-    trial_values, trial_gradients = np.zeros(count), np.zeros_like(trial)
+    trial_values = np.zeros(count)
+    trial_gradients = np.zeros_like(trial)
     points, gradients, directions = (np.zeros_like(trial) for _ in range(3))
-    values, slopes, steps = np.full(count, np.inf), np.full(count, np.inf), np.ones(count)
+    values = np.full(count, np.inf)
+    slopes = np.full(count, np.inf)
+    steps = np.ones(count)
     moves, turns = np.empty((2, count, _MEMORY, size), np.float32)
-    products, stored = np.zeros((count, _MEMORY)), np.zeros(count, np.int64)
+    products = np.zeros((count, _MEMORY))
+    stored = np.zeros(count, np.int64)
     active = np.ones(count, bool)
-    evaluations, unfinished = 0, True
+    evaluations = 0
+    unfinished = True
     while unfinished and evaluations < limit:
         objective(trial, active, trial_values, trial_gradients)
         evaluations += 1

@@ -15,7 +15,9 @@ from relocus.core.settings import SEED, Reconstruction
 
 ANCHORS = 128  # loci among which the random starts compete; 64 miss real basins
 _GROWTH = 3
-_COARSE_SLOPE, CONVERGED_SLOPE = 1e-3, 1e-4  # gradient per locus: about the distance left to go
+# gradient per locus: about the distance left to go
+_COARSE_SLOPE = 1e-3
+CONVERGED_SLOPE = 1e-4
 _EVALUATIONS = 1000
 _CYCLE = 10  # evaluations between Procrustes alignments, when those are asked for
 _PAIRS_WORTH_A_THREAD = 200_000
@@ -151,7 +153,8 @@ class _Problem:
             # Both sides start alike, so swapping them only swaps the result.
             pairs = np.repeat(shapes, 2, axis=1)
         else:
-            sizes, pairs = [n], start.transpose(0, 2, 1)[np.newaxis] / self.unit
+            sizes = [n]
+            pairs = start.transpose(0, 2, 1)[np.newaxis] / self.unit
         levels = [np.linspace(0, n - 1, size).round().astype(np.int64) for size in sizes]
         for depth, loci in enumerate(levels):
             final = len(loci) == n
@@ -176,7 +179,9 @@ class _Problem:
     def _descend(
         self, loci: np.ndarray, pairs: np.ndarray, final: bool, align: bool, progress: Progress
     ) -> Minima:
-        n, shape, pool = len(loci), pairs.shape, thread_pool()
+        n = len(loci)
+        shape = pairs.shape
+        pool = thread_pool()
         targets = list(pool.map(lambda d: _packed(d, loci, 1 / self.unit), self.distances))
         weights = None if self.weights is None else _packed(self.weights, loci, 1.0)
         coupling = (n * self.similarity[loci]).astype(np.float32)
@@ -186,7 +191,8 @@ class _Problem:
             points: np.ndarray, active: np.ndarray, values: np.ndarray, gradients: np.ndarray
         ) -> None:
             progress(0, "Fitting the structures")
-            points, gradients = points.reshape(shape), gradients.reshape(shape)
+            points = points.reshape(shape)
+            gradients = gradients.reshape(shape)
             a, b = ((points, s, targets[s], weights, active, stress, gradients) for s in (0, 1))
             if np.count_nonzero(active) * n * n / 2 > _PAIRS_WORTH_A_THREAD:
                 other = pool.submit(lambda: pair_stress(*a))

@@ -31,7 +31,8 @@ def place(
     """
     assert contacts.loci is not None
     anchors = np.ascontiguousarray(blocks.coordinates.transpose(0, 2, 1), np.float32)
-    runs, count = contacts.loci.runs, len(contacts.bins)
+    runs = contacts.loci.runs
+    count = len(contacts.bins)
     coupling = (count * similarity).astype(np.float32)
 
     def place_block(block: int) -> Minima:

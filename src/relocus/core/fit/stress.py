@@ -19,7 +19,8 @@ def pack(matrix: np.ndarray, loci: np.ndarray, scale: float) -> np.ndarray:
     packed = np.empty(len(loci) * (len(loci) - 1) // 2 + _LANES, np.float32)
     packed[-_LANES:] = 0
     for i in range(1, len(loci)):
-        source, row = matrix[loci[i]], packed[i * (i - 1) // 2 :]
+        source = matrix[loci[i]]
+        row = packed[i * (i - 1) // 2 :]
         for j in range(i):
             row[j] = source[np.uint64(loci[j])] * scale
     return packed
@@ -60,7 +61,9 @@ def pair_stress(
                 gx[j] -= pull * dx
                 gy[j] -= pull * dy
                 gz[j] -= pull * dz
-            gx[i], gy[i], gz[i] = sx, sy, sz
+            gx[i] = sx
+            gy[i] = sy
+            gz[i] = sz
             total += float(row)
         stress[side, k] = total
 
@@ -101,7 +104,8 @@ def lift(
     """Place ``loci`` among the nearest of ``anchors``, whose coordinates are ``pairs``."""
     known = pairs.reshape(-1, len(anchors))
     placed = np.zeros((len(known), len(loci)), np.float32)
-    weights, totals = np.empty(len(loci), np.float32), np.zeros(len(loci), np.float32)
+    weights = np.empty(len(loci), np.float32)
+    totals = np.zeros(len(loci), np.float32)
     for column, i in enumerate(anchors):
         row_a, row_b = d_a[i], d_b[i]
         for k in range(len(loci)):
@@ -109,7 +113,8 @@ def lift(
             weights[k] = (1 / (abs(row_a[j] + row_b[j]) * scale + 0.1)) ** 8
             totals[k] += weights[k]
         for row in range(len(known)):
-            anchor, target = known[row, column], placed[row]
+            anchor = known[row, column]
+            target = placed[row]
             for k in range(len(loci)):
                 target[k] += anchor * weights[k]
     for target in placed:
@@ -136,10 +141,18 @@ def anchored_stress(
     for k in np.flatnonzero(active):
         values[k] = 0
         for side in range(2):
-            x, y, z, row = anchors[side, 0], anchors[side, 1], anchors[side, 2], targets[side, k]
+            x = anchors[side, 0]
+            y = anchors[side, 1]
+            z = anchors[side, 2]
+            row = targets[side, k]
             first = 3 * side
-            xi, yi, zi = points[k, first], points[k, first + 1], points[k, first + 2]
-            total, sx, sy, sz = 0.0, np.float32(0), np.float32(0), np.float32(0)
+            xi = points[k, first]
+            yi = points[k, first + 1]
+            zi = points[k, first + 2]
+            total = 0.0
+            sx = np.float32(0)
+            sy = np.float32(0)
+            sz = np.float32(0)
             for j in range(len(row)):
                 dx, dy, dz = xi - x[j], yi - y[j], zi - z[j]
                 distance = np.sqrt(dx * dx + dy * dy + dz * dz + _TINY)
@@ -149,7 +162,9 @@ def anchored_stress(
                 sx += pull * dx
                 sy += pull * dy
                 sz += pull * dz
-            gradients[k, first], gradients[k, first + 1], gradients[k, first + 2] = sx, sy, sz
+            gradients[k, first] = sx
+            gradients[k, first + 1] = sy
+            gradients[k, first + 2] = sz
             values[k] += total
         for axis in range(3):
             apart = points[k, axis] - points[k, 3 + axis]

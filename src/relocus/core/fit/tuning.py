@@ -34,7 +34,8 @@ def choose_exponent(
     The score is the rank correlation of model distance with held-out contact, between blocks.
     """
     training, held_out = _split(contacts, 0.8, np.random.default_rng(seed), "exponent")
-    maps, separation = training.matrices(), separations(contacts.bins)
+    maps = training.matrices()
+    separation = separations(contacts.bins)
     block = (contacts.bins - contacts.bins[0]) // max(1, round(len(contacts.bins) / _BLOCKS))
     mean = (block == np.unique(block)[:, np.newaxis]).astype(float)
     mean /= mean.sum(axis=1, keepdims=True)
@@ -73,7 +74,8 @@ def choose_similarity(
     for split in range(_SPLITS):
         relocalization = []
         for side, half in enumerate(_split(contacts, 0.5, rng, "similarity")):
-            distances, run = to_distances(*half.matrices(), half.bins, settings), 2 * split + side
+            distances = to_distances(*half.matrices(), half.bins, settings)
+            run = 2 * split + side
             for step, weight in enumerate(SIMILARITIES):
                 done = (run + step / len(SIMILARITIES)) / (2 * _SPLITS)
                 progress(done, "Choosing the similarity weight")

@@ -64,10 +64,14 @@ class Bands:
         n_samples: int,
         dtype: DTypeLike = np.float32,
     ) -> None:
-        self.region, self.resolution, self.kept = region, resolution, kept
-        self.n_bands, self.n_samples = min(n_bands, len(kept)), n_samples
+        self.region = region
+        self.resolution = resolution
+        self.kept = kept
+        self.n_bands = min(n_bands, len(kept))
+        self.n_samples = n_samples
         self.offsets = band_offsets(len(kept), self.n_bands)
-        self._dtype, self._lock = np.dtype(dtype), threading.Lock()
+        self._dtype = np.dtype(dtype)
+        self._lock = threading.Lock()
         size = self._place(n_samples, 0)
         with _spilling():
             self._file = BytesIO(bytes(size)) if size <= _IN_MEMORY else TemporaryFile()  # noqa: SIM115
@@ -99,7 +103,8 @@ class Bands:
         return self.dense(self.sample(index))
 
     def dense(self, cells: np.ndarray) -> np.ndarray:
-        matrix, (rows, columns) = np.full((len(self.kept),) * 2, np.nan), self.positions()
+        matrix = np.full((len(self.kept),) * 2, np.nan)
+        rows, columns = self.positions()
         matrix[rows, columns] = matrix[columns, rows] = cells
         return matrix
 

@@ -208,7 +208,8 @@ def in_reads(matrix: np.ndarray) -> tuple[np.ndarray, bool]:
 def read_sizes(rows: np.ndarray) -> np.ndarray:
     """How much balancing enlarged the reads of each row, against the usual; 1 if it is unknown."""
     zeros = (rows[:, rows.any(axis=0)] == 0).sum(axis=1)
-    least, sparse = _least(rows), rows.any(axis=1) & (zeros >= _MIN_ZEROS)
+    least = _least(rows)
+    sparse = rows.any(axis=1) & (zeros >= _MIN_ZEROS)
     return (
         np.where(sparse, least / np.median(least[sparse]), 1)
         if sparse.any()
@@ -223,7 +224,8 @@ def _least(matrix: np.ndarray) -> np.ndarray:
 def _decays(values: np.ndarray, separation: np.ndarray) -> bool:
     """The nearest pairs are judged without the diagonals that balancing may leave empty."""
     nearest = separation.min(where=separation >= IGNORED_DIAGONALS, initial=separation.max())
-    near, far = separation == nearest, separation >= separation.max() / 4
+    near = separation == nearest
+    far = separation >= separation.max() / 4
     return bool(values.mean(where=near) > _LEAST_DECAY * values.mean(where=far))
 
 
@@ -238,7 +240,8 @@ def check_reads_per_bin(name: str, reads: np.ndarray, region: Interval, size: in
 def _library(
     name: str, matrix: np.ndarray, kept: np.ndarray, region: Interval, size: int
 ) -> Library:
-    values, separation = matrix[np.ix_(kept, kept)], separations(kept)
+    values = matrix[np.ix_(kept, kept)]
+    separation = separations(kept)
     reads, is_counts = in_reads(values)
     if not is_counts and not _decays(values, separation):
         raise InputError(

@@ -34,7 +34,8 @@ class Lift:
     def __call__(self, start: int, end: int) -> tuple[int, int] | None:
         """From the first to the last base that the interval's main chain lifts, if any does."""
         chain, first, last, target = self.blocks.T
-        low, high = np.maximum(first, start), np.minimum(last, end)
+        low = np.maximum(first, start)
+        high = np.minimum(last, end)
         if not (touched := low < high).any():
             return None
         taken = touched & (chain == np.bincount(chain, (high - low) * touched).argmax())

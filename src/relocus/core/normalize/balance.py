@@ -9,7 +9,8 @@ from relocus.core.base.errors import InputError
 
 # The main diagonal and its neighbour are full of self-ligations, so no coverage is read from them.
 IGNORED_DIAGONALS = 2
-_MOST_ITERATIONS, _TOLERANCE = 2000, 1e-5
+_MOST_ITERATIONS = 2000
+_TOLERANCE = 1e-5
 _ISOLATED = "Some bins have no contacts with the others. Use a coarser resolution."
 _TOO_SPARSE = "The contacts are too sparse to be balanced. Use a coarser resolution."
 
@@ -66,11 +67,13 @@ def coverage_weights(matrix: np.ndarray, separation: np.ndarray) -> np.ndarray:
     would take that for low coverage, and draw such bins towards all others.
     """
     counted = matrix * (separation >= IGNORED_DIAGONALS)
-    by_bin, by_separation = counted.sum(axis=1), sum_by_separation(counted, separation) / 2
+    by_bin = counted.sum(axis=1)
+    by_separation = sum_by_separation(counted, separation) / 2
     if not by_bin.all():
         raise InputError(_ISOLATED)
     # Both expected sums are convolutions, so an iteration never touches the pixels.
-    places, span = separation[0], len(by_separation)
+    places = separation[0]
+    span = len(by_separation)
     size = next_fast_len(2 * span, real=True)
     coverage = np.zeros(size)
     coverage[places] = by_bin
@@ -106,7 +109,8 @@ def expected_contacts(
     decay = np.zeros(len(sums))
     for reach in (0.1 if smooth else 0, 0.1, 0.3, 0.6, np.inf):
         width = np.minimum(np.maximum(steps, 1) * reach, len(sums)).astype(int)
-        low, high = np.maximum(steps - width, 0), np.minimum(steps + width + 1, len(sums))
+        low = np.maximum(steps - width, 0)
+        high = np.minimum(steps + width + 1, len(sums))
         found = np.maximum(running_pixels[high] - running_pixels[low], 1)
         decay = np.where(decay > 0, decay, (running_sums[high] - running_sums[low]) / found)
     return weights, decay

@@ -44,8 +44,10 @@ def pooled_rows(
     name: str, pixels: Iterable[Pixels], block: np.ndarray, excluded: np.ndarray
 ) -> Rows:
     """From ``pixels`` that hold each contact once. ``block`` is each bin's."""
-    rows, close = np.zeros((len(block), block[-1] + 1), np.float32), np.zeros(len(block))
-    least, partner = np.full(len(block), np.inf), np.arange(len(block))
+    rows = np.zeros((len(block), block[-1] + 1), np.float32)
+    close = np.zeros(len(block))
+    least = np.full(len(block), np.inf)
+    partner = np.arange(len(block))
     for first, second, values in pixels:
         reads = (values * ~(excluded[first] | excluded[second])).astype(np.float32)
         near = np.flatnonzero(np.abs(first - second) < IGNORED_DIAGONALS)
@@ -87,7 +89,8 @@ def contacts_in_blocks(
     min_coverage: float,
 ) -> Contacts:
     """As `Contacts.from_matrices`, with ``size`` bins to a block."""
-    block, maps = blocks_of(region, resolution, size), [*a, *b]
+    block = blocks_of(region, resolution, size)
+    maps = [*a, *b]
     coverages = ((each.coverage, np.count_nonzero(each.reads, axis=1)) for each in maps)
     usable = covered_in_all(coverages, np.ones(len(block), bool), min_coverage)
     if not usable.any():  # the checks of the blocks, or of the reads, will name the cause

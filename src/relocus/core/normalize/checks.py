@@ -88,7 +88,8 @@ def check_contacts(contacts: Contacts) -> Checks:
     edges = edges[np.add.reduceat(pixels, edges) > 0]
     in_band = np.add.reduceat(pixels, edges)
     middle = np.add.reduceat(steps * pixels, edges) / in_band
-    rows, curves = [], []
+    rows = []
+    curves = []
     for libraries, matrix in zip((contacts.a, contacts.b), contacts.matrices(), strict=True):
         weights = coverage_weights(matrix, separation)
         balanced = sum_by_separation(matrix * np.outer(weights, weights), separation)

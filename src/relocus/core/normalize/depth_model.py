@@ -18,7 +18,8 @@ from relocus.core.normalize.balance import IGNORED_DIAGONALS
 _KNOT_RATIO = 2**0.5
 # A few crowded pixels by the diagonal would otherwise set a bin's coverage, and a real change among
 # them would push that locus's neighbours about. One this many sd off the model counts half.
-OUTLIER, _ROBUST_STEPS = 5.0, 4
+OUTLIER = 5.0
+_ROBUST_STEPS = 4
 _STEP = "Matching depth, coverage and decay"
 _PRIOR_PRECISION = 0.01  # just enough to keep terms without reads finite
 
@@ -46,7 +47,8 @@ def fit_depth_model(
     a: np.ndarray, b: np.ndarray, bins: np.ndarray, progress: Progress = silent
 ) -> DepthModel:
     """Fit the model to two symmetric (n, n) maps of ``bins`` by Newton's method."""
-    n, basis = len(bins), _decay_basis(int(bins[-1] - bins[0]))
+    n = len(bins)
+    basis = _decay_basis(int(bins[-1] - bins[0]))
     slopes = np.diff(np.eye(basis.shape[1]), axis=0)
     prior = np.zeros((n + basis.shape[1],) * 2)
     prior[n:, n:] = _PRIOR_PRECISION * slopes.T @ slopes
@@ -105,13 +107,16 @@ def _evaluate(
     """Fill in each pixel's share and weighted variance, and sums by bin and separation."""
     for i in range(len(bins)):
         for j in range(len(bins)):
-            separation, total = abs(bins[i] - bins[j]), a[i, j] + b[i, j]
+            separation = abs(bins[i] - bins[j])
+            total = a[i, j] + b[i, j]
             if separation < IGNORED_DIAGONALS:
-                share[i, j], variance[i, j] = (a[i, j] + 0.5) / (total + 1), 0
+                share[i, j] = (a[i, j] + 0.5) / (total + 1)
+                variance[i, j] = 0
                 continue
             odds = bin_odds[i] * bin_odds[j] * separation_odds[separation]
             share[i, j] = odds / (1 + odds)
-            excess, spread = a[i, j] - total * share[i, j], total * share[i, j] / (1 + odds)
+            excess = a[i, j] - total * share[i, j]
+            spread = total * share[i, j] / (1 + odds)
             weight = 1 / (1 + (excess / outlier) ** 2 / (spread + 1))
             variance[i, j] = weight * spread
             residuals[i, separation] += weight * excess

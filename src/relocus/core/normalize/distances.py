@@ -13,7 +13,8 @@ from relocus.core.normalize.windows import window_sums
 from relocus.core.settings import Reconstruction
 
 # Added to a pixel's expectation, so that one stray read cannot make its distance negative.
-_SHARED_DAMPING, _DIFFERENCE_DAMPING = 1.0, 0.125
+_SHARED_DAMPING = 1.0
+_DIFFERENCE_DAMPING = 0.125
 _PIXELS_AT_ONCE = 50_000  # few enough for the temporaries to stay in the processor's cache
 
 
@@ -66,9 +67,11 @@ def to_distances(
     progress: Progress = silent,
 ) -> Distances:
     """Convert symmetric maps with empty diagonals; ``settings.exponent`` must be a number."""
-    separation, smooth = separations(bins), settings.smoothing > 0
+    separation = separations(bins)
+    smooth = settings.smoothing > 0
     model, expected, decays = expectations(a, b, bins, settings, portion(progress, 0, 0.7))
-    total, share = a + b, expected[0] / (expected[0] + expected[1])
+    total = a + b
+    share = expected[0] / (expected[0] + expected[1])
     pixels = np.stack(
         [total * share * (1 - share), a, total, total * share, expected[0] + expected[1]]
     )
@@ -111,7 +114,8 @@ def expectations(
     """The share model, if any; then each map's expected reads, and its contact by separation."""
     model = fit_depth_model(a, b, bins, portion(progress, 0, 0.7)) if settings.equalize else None
     progress(0.7, "Balancing")
-    separation, smooth = separations(bins), settings.smoothing > 0
+    separation = separations(bins)
+    smooth = settings.smoothing > 0
     balance = partial(
         expected_contacts, separation=separation, smooth=smooth, balance=settings.balance
     )
@@ -162,7 +166,8 @@ def _denoised(
     """
     _, a, total, fair_a, expected = pixels
     w_variance, w_a, w_total, w_fair_a, w_expected = windows
-    enrichment, w_share = w_total / w_expected, w_fair_a / w_total
+    enrichment = w_total / w_expected
+    w_share = w_fair_a / w_total
     # This pseudo-count cancels the power law's bias in a binomial count, to first order.
     extra = (1 + law.exponent) / 2
     d_a = scale_a * law.distance(enrichment * (w_a + extra * (1 - w_share)) / w_fair_a)
@@ -170,7 +175,8 @@ def _denoised(
         enrichment * (w_total - w_a + extra * w_share) / (w_total - w_fair_a)
     )
     typical = (scale_a + scale_b) / 2 * law.distance(enrichment)
-    tangent, fitted = typical * law.slope(enrichment), expected * enrichment
+    tangent = typical * law.slope(enrichment)
+    fitted = expected * enrichment
     shared = (d_a + d_b) / 2 - tangent * (total - fitted) / (fitted + _SHARED_DAMPING)
     variance = fitted * share * (1 - share)
     curved = d_a - d_b + tangent * (w_a - w_fair_a) / w_variance

@@ -22,7 +22,8 @@ def read_contacts(
     excluded: np.ndarray,
 ) -> Contacts:
     """``excluded`` says of every bin in the region whether it is to be masked."""
-    size, least = block_size(len(excluded), settings.blocks), settings.min_coverage
+    size = block_size(len(excluded), settings.blocks)
+    least = settings.min_coverage
     if size == 1:
         maps = [[(name, square(pixels, len(excluded))) for name, pixels in side] for side in (a, b)]
         return Contacts.from_matrices(maps[0], maps[1], region, resolution, least, excluded)

@@ -33,12 +33,10 @@ def _window_sums(
     for i in range(n):
         for j in range(n):
             for reach in range(first.shape[1]):
-                top, bottom, left, right = (
-                    first[i, reach],
-                    last[i, reach],
-                    first[j, reach],
-                    last[j, reach],
-                )
+                top = first[i, reach]
+                bottom = last[i, reach]
+                left = first[j, reach]
+                right = last[j, reach]
                 for k in range(count):
                     sums[k, i, j] = (table[bottom, right, k] + table[top, left, k]) - (
                         table[top, right, k] + table[bottom, left, k]

@@ -63,13 +63,17 @@ def _beyond_coverage(a: np.ndarray, total: np.ndarray, share: np.ndarray) -> tup
 
     As in `fit_depth_model`, each locus has a term for its coverage, which outliers do not sway.
     """
-    odds, half = share / np.maximum(1 - share, _TINY), np.float32(0.5)
-    in_a, fair, reads = a.sum(axis=1), total @ share, total.sum(axis=1)
+    odds = share / np.maximum(1 - share, _TINY)
+    half = np.float32(0.5)
+    in_a = a.sum(axis=1)
+    fair = total @ share
+    reads = total.sum(axis=1)
     terms = np.log((in_a + half) / (fair + half) * (reads - fair + half) / (reads - in_a + half))
     for _ in range(_STEPS + 1):
         own_odds = np.exp(terms)[:, np.newaxis] * odds
         own = own_odds / (1 + own_odds)
-        excess, variance = a - total * own, total * own / (1 + own_odds)
+        excess = a - total * own
+        variance = total * own / (1 + own_odds)
         weights = _trust(excess, variance) * _trust(excess.sum(axis=0), variance.sum(axis=0))
         step = np.vecdot(weights, excess) / (np.vecdot(weights, variance) + half)
         terms += step.clip(-1, 1)

@@ -61,7 +61,8 @@ class ChromosomeTask:
 
     def memory_needed(self, region: Interval) -> float:
         """Bytes at the peak of a job. The maps' estimate allows for the usual resamples."""
-        builder, search = self.builder, self.search
+        builder = self.builder
+        search = self.search
         usual = builder.maps.memory_needed(region, builder.resolution, builder.settings)
         more = 0 if search.test == "shuffle" else max(0, search.resamples - Search.resamples)
         return usual + _BYTES_PER_RESAMPLE * more * (region.end - region.start) / builder.resolution

@@ -25,7 +25,9 @@ from relocus.core.read.maps import open_maps
 from relocus.core.read.sheet import SheetSource, read_sheet
 
 MAX_CELLS = 50_000_000  # of one sample in one region, which is what is held in memory
-_BYTES_KEPT, _BYTES_WORKING = 8, 8  # per value: counts and result; the transformed values
+# per value: counts and result; the transformed values
+_BYTES_KEPT = 8
+_BYTES_WORKING = 8
 _GAP_COVERAGE = 0.25
 
 
@@ -102,7 +104,8 @@ def read_cohort(
     size = maps.checked_resolution(maps.resolutions[0] if resolution is None else resolution)
     wanted = regions_of(maps, regions, size)
     _check_room(wanted, size, bands, len(sheet))
-    parts, skipped = [], []
+    parts = []
+    skipped = []
     for k, whole in enumerate(wanted):
         step = portion(progress, k / len(wanted), (k + 1) / len(wanted), f"{whole.chrom}: ")
         for region in _arms(maps, whole, size, step) if arms else [whole]:
@@ -129,7 +132,9 @@ def count_bands(
     """Sum each sample's ``pixels``."""
     n = region.n_bins(resolution)
     store = Bands(region, resolution, np.ones(n, bool), bands + 1 if bands else n, len(sheet))
-    coverage, seen, scaled = np.zeros((len(sheet), n)), [], []
+    coverage = np.zeros((len(sheet), n))
+    seen = []
+    scaled = []
     for k, name in enumerate(sheet.samples):
         progress(k / len(sheet), f"Reading {name}")
         cells = np.zeros(store.offsets[-1], np.float32)
@@ -159,7 +164,8 @@ def _add(
     coverage: np.ndarray,
 ) -> None:
     for k in range(len(values)):
-        first, distance = min(rows[k], columns[k]), abs(columns[k] - rows[k])
+        first = min(rows[k], columns[k])
+        distance = abs(columns[k] - rows[k])
         if distance < len(offsets) - 1:
             cells[offsets[distance] + first] += values[k]
         if distance:
@@ -178,7 +184,8 @@ def regions_of(maps: MapSet, texts: str | Sequence[str] | None, size: int = 1) -
     listed = [texts] if isinstance(texts, str | os.PathLike) else texts or maps.chromosomes
     regions = [maps.region(each) for text in listed for each in _named(text)]
     check_apart(regions)
-    order, placed = list(maps.sizes), list[Interval]()
+    order = list(maps.sizes)
+    placed = list[Interval]()
     for region in sorted(regions, key=lambda each: (order.index(each.chrom), each.start)):
         region = maps.on_bin_edges(region, size)
         taken = placed[-1].end if placed and placed[-1].chrom == region.chrom else 0

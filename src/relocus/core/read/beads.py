@@ -130,7 +130,8 @@ def _from_molecule(text: str, name: str, is_cif: bool) -> pd.DataFrame:
         raise InputError(f"{name} holds no atoms, so it is not a structure.")
     atoms = pd.DataFrame(rows, columns=["model", "chain", "residue", "serial", *XYZ])
     if own := _OWN_TITLE.match(dict(structure.info).get("_struct.title", "")):
-        chrom, size = own[1].encode().decode("unicode_escape"), int(own[2])
+        chrom = own[1].encode().decode("unicode_escape")
+        size = int(own[2])
         starts = (atoms["residue"] - 1) * size
         return atoms[XYZ].assign(chrom=chrom, start=starts, end=starts + size)
     parts = [atoms[key].astype(str) for key in ("model", "chain") if atoms[key].nunique() > 1]

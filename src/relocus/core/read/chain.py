@@ -21,7 +21,9 @@ class ChainFile:
 
 
 def _lift(source: str, chains: list[str], chrom: str) -> Lift:
-    lengths, blocks, reverse = None, [], []
+    lengths = None
+    blocks = []
+    reverse = []
     try:
         for number, text in enumerate(chains):
             head, _, body = text.partition("\n")

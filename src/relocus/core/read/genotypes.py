@@ -158,11 +158,13 @@ def _variants(
             raise ValueError(f"it has {count} fields, and the header {width}")
         cells = text.split("\t", last + 1)
         chrom, position, name, reference, alternatives, _, filters, _, layout = cells[:9]
-        place, keys = int(position), layout.split(":")
+        place = int(position)
+        keys = layout.split(":")
         field = "GT" if "GT" in keys else "DS"
         if field not in keys or filters not in ("PASS", ".") or alternatives == ".":
             continue
-        at, calls = keys.index(field), [cells[k] for k in columns]
+        at = keys.index(field)
+        calls = [cells[k] for k in columns]
         if keys[1:]:  # trailing fields may be left out
             calls = [(call + ":." * at).split(":", at + 1)[at] for call in calls]
         alleles = alternatives.split(",")

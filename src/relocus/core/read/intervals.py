@@ -41,6 +41,7 @@ def intervals_at(
     table: Table, chrom: int, start: int, end: int, *, closed: bool = False
 ) -> pd.DataFrame:
     """``closed`` is for formats that count from 1 and include the end."""
-    starts, ends = table.positions(start, "a start") - closed, table.positions(end, "an end")
+    starts = table.positions(start, "a start") - closed
+    ends = table.positions(end, "an end")
     table.require(starts < ends, "an end after the start", end)
     return pd.DataFrame({"chrom": table.texts(chrom, "a chromosome"), "start": starts, "end": ends})

@@ -21,8 +21,11 @@ from relocus.core.read.cells import Table, may_be_grouped
 Kind: TypeAlias = Literal["text", "position", "end", "value"]  # an end follows its start
 
 WIDE = 12  # columns; from here on a table is a matrix, and its header may be numbers
-_CHARACTERS_AT_ONCE, _HEAD_CHARACTERS = 8_000_000, 2_000_000
-_HEAD_LINES, _HEAD_COLUMNS, _HEAD_WIDTH = 200, 40, 1000
+_CHARACTERS_AT_ONCE = 8_000_000
+_HEAD_CHARACTERS = 2_000_000
+_HEAD_LINES = 200
+_HEAD_COLUMNS = 40
+_HEAD_WIDTH = 1000
 _NAN = ("nan", "NaN", "NAN", "NA", "#N/A")
 _EMPTY = re.compile(r'\n[ \t,;|"]+\n')
 _VALUE = "a number of contacts, 0 or more (not a log or difference map)"
@@ -43,7 +46,9 @@ class LongTable:
     """
 
     def __init__(self, source: PathLike) -> None:
-        self.name, self._source, self._separator = str(source), source, ""
+        self.name = str(source)
+        self._source = source
+        self._separator = ""
         if tables.is_workbook(source):
             self.name, grid = tables.only_sheet(source)
             rows = grid.to_numpy().tolist()
@@ -97,7 +102,8 @@ class LongTable:
 
     def _plain(self, text: str, kinds: list[Kind], decimal: str, blanks: bool) -> Block | None:
         assert self.head
-        margin, grid = self.head.margin, None
+        margin = self.head.margin
+        grid = None
         # As categories, which are faster, pandas may turn names such as 21 and 01 into numbers.
         texts = {
             margin + k: object if self.head.is_numeric(k) else "category"
@@ -185,7 +191,8 @@ def _plain_positions(column: pd.Series) -> np.ndarray | None:
 
 
 def _converted(table: Table, kinds: list[Kind], blanks: bool, signed: bool) -> Block:
-    count, what = kinds.index("value"), "a value" if signed else _VALUE
+    count = kinds.index("value")
+    what = "a value" if signed else _VALUE
     keys = [
         pd.Categorical(table.texts(k, "a name"))
         if kind == "text"
@@ -197,7 +204,8 @@ def _converted(table: Table, kinds: list[Kind], blanks: bool, signed: bool) -> B
     if len(kinds) > count + 1:  # a matrix: all of its cells as one column
         cells = table.cells.reindex(columns=range(count, len(kinds)), fill_value="")
         stacked = cells.set_axis(cells.columns + 1 + table.margin, axis=1).stack()
-        table, column = replace(table, cells=stacked.to_frame(0)), 0
+        table = replace(table, cells=stacked.to_frame(0))
+        column = 0
     else:
         column = count
     if not blanks:

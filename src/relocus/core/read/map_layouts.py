@@ -35,7 +35,8 @@ class Spool:
     def __init__(self, name: str) -> None:
         descriptor, path = tempfile.mkstemp(prefix="relocus-")
         os.close(descriptor)
-        self._name, self._path = name, Path(path)
+        self._name = name
+        self._path = Path(path)
         self._runs: dict[str, list[tuple[int, int, int, int]]] = defaultdict(list)
         weakref.finalize(self, _remove, self._path, os.getpid())
 
@@ -141,7 +142,8 @@ def _intervals(table: LongTable, spool: Spool) -> pd.DataFrame:
         cis = np.flatnonzero(others.set_categories(chroms.categories).codes == chroms.codes)
         found = [seen]
         for code, rows in pd.Series(cis).groupby(chroms.codes[cis]):
-            chrom, at = chroms.categories[code], rows.to_numpy()
+            chrom = chroms.categories[code]
+            at = rows.to_numpy()
             spool.add(chrom, starts[at], other_starts[at], block.values[at, 0])
             for first, last in (starts, ends), (other_starts, other_ends):
                 start, end = np.divmod(pd.unique(first[at] * 2**32 + last[at]), 2**32)
@@ -154,8 +156,11 @@ def _intervals(table: LongTable, spool: Spool) -> pd.DataFrame:
 
 def _matrix(table: LongTable, spool: Spool) -> pd.DataFrame:
     assert table.head
-    leading, count, labels = _leading(table.head), 0, []
-    width, used = table.width - len(leading), 0
+    leading = _leading(table.head)
+    count = 0
+    labels = []
+    width = table.width - len(leading)
+    used = 0
     for block in table.blocks([*leading, *["value"] * width], blanks=True):  # type: ignore[list-item]
         for first in range(0, len(block.values), _ROWS_AT_ONCE):
             part = block.values[first : first + _ROWS_AT_ONCE]

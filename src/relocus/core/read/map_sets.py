@@ -35,7 +35,9 @@ from relocus.core.settings import MAX_BLOCKS, Reconstruction
 Paths = PathLike | Sequence[PathLike]
 
 MAX_BINS = 30_000
-_BYTES_PER_PIXEL, _BYTES_PER_MAP_PIXEL = 150, 50  # measured at the peak of a search
+# measured at the peak of a search
+_BYTES_PER_PIXEL = 150
+_BYTES_PER_MAP_PIXEL = 50
 _BYTES_PER_ROW_PIXEL = 10  # of each map that is read in blocks
 _BYTES_PER_LOCUS = 40_000  # the draws of its null
 _USUAL_RESOLUTION = 100_000  # that of the papers
@@ -113,7 +115,8 @@ class Maps(MapSet):
         """``regions`` and ``resolution`` place the maps that do not say where they lie."""
         a, b = _listed(a, "A"), _listed(b, "B")
         files = open_maps([*a, *b], regions, resolution)
-        self.a, self.b = files[: len(a)], files[len(a) :]
+        self.a = files[: len(a)]
+        self.b = files[len(a) :]
         super().__init__(files)
 
     @property
@@ -192,7 +195,8 @@ def _check_room(region: Interval, size: int, maps: int, most_blocks: int) -> Non
         bins = _count_bins(region, step)
         return bins <= MIN_BINS or (bins <= MAX_BINS and _memory(bins, maps, most_blocks) <= free)
 
-    bins, free = _count_bins(region, size), free_memory()
+    bins = _count_bins(region, size)
+    free = free_memory()
     fitting = next(filter(fits, count(size * -(-bins // MAX_BINS), size)))
     remedy = f"Use a shorter region, or a resolution of {format_size(fitting)} or coarser"
     if bins > MAX_BINS:
@@ -212,8 +216,10 @@ def _listed(paths: Paths, side: str) -> list[PathLike]:
 
 def _check_same_assembly(first: tuple[MapFile, str], other: tuple[MapFile, str]) -> None:
     """Each is a file with its name for the chromosome. Only ``other`` may be open-ended alone."""
-    (length, stated), (size, also_stated) = MapFile.length(*first), MapFile.length(*other)
-    chrom, steps = first[1], (*first[0].resolutions, *other[0].resolutions)
+    length, stated = MapFile.length(*first)
+    size, also_stated = MapFile.length(*other)
+    chrom = first[1]
+    steps = (*first[0].resolutions, *other[0].resolutions)
     if also_stated:
         # Files made from a list of bins know a chromosome's length only to the end of its last bin.
         least, most = sorted((length, size))

@@ -42,7 +42,8 @@ class MapFile(ABC):
     def pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
         """What `read` sums, a few million pixels at a time. A cell may come more than once."""
         stored = max(each for each in self.resolutions if resolution % each == 0)
-        chrom, factor = find_chromosome(region.chrom, self.sizes, self.name), resolution // stored
+        chrom = find_chromosome(region.chrom, self.sizes, self.name)
+        factor = resolution // stored
         own = Interval(chrom, region.start, min(region.end, self.sizes[chrom]))
         if own.start >= own.end:
             return
@@ -129,14 +130,16 @@ class _Hic(MapFile):
         import hictkpy
 
         file = hictkpy.MultiResFile(path)
-        self.name, self._path = name, path
+        self.name = name
+        self._path = path
         self.resolutions = sorted(map(int, file.resolutions()))
         self.sizes = dict(file.chromosomes())
 
     def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
         import hictkpy
 
-        file, bins = hictkpy.File(self._path, resolution), (region.end - region.start) / resolution
+        file = hictkpy.File(self._path, resolution)
+        bins = (region.end - region.start) / resolution
         step = resolution * (1 + int(4 * _PIXELS_AT_ONCE / bins))  # large maps are mostly empty
         for start in range(region.start, region.end, step):
             ends = min(start + step, region.end), region.end

@@ -43,7 +43,8 @@ class Structure:
     def loci(self, region: Interval, model: Model) -> tuple[pd.DataFrame, str]:
         """Sorted ``start end x y z``, and the model that they are from."""
         chrom = self.own_name(region.chrom)
-        beads, wanted = on_chromosome(self.beads, chrom), "" if model is None else str(model)
+        beads = on_chromosome(self.beads, chrom)
+        wanted = "" if model is None else str(model)
         held = list(beads["model"].unique())
         chosen = [name for name in held if name == wanted] or [
             name for name in held if wanted.strip().lower() in ("", name.lower())
@@ -80,7 +81,8 @@ class Structures:
         resolution: int | str | None = None,
         bins: Source | None = None,
     ) -> None:
-        asked, size = [*map(named_region, regions)], parse_size(resolution) if resolution else 0
+        asked = [*map(named_region, regions)]
+        size = parse_size(resolution) if resolution else 0
         check_apart(asked)
         files = [
             side if isinstance(s, pd.DataFrame) else str(s)
@@ -93,7 +95,8 @@ class Structures:
             beads["chrom"] = beads["chrom"].replace("", named_chromosome(name))
         stated = {chrom for beads in read for chrom in beads["chrom"].unique()} - {""}
         only, *others = {each.chrom for each in asked} or stated or {""}
-        table, self.sides = None if bins is None else read_intervals(bins), []
+        table = None if bins is None else read_intervals(bins)
+        self.sides = []
         for name, beads in zip(self.names, read, strict=True):
             beads["chrom"] = beads["chrom"].replace("", only * (not others))
             if "start" not in beads:
@@ -115,10 +118,8 @@ class Structures:
                 f"The structures have no chromosome in common: {self.names[0]} has "
                 f"{listed(first)}; {self.names[1]} has {listed(second)}."
             )
-        self.numbered, self.chromosomes = (
-            bool(bare),
-            [*filter(is_main_chromosome, shared)] or shared,
-        )
+        self.numbered = bool(bare)
+        self.chromosomes = [*filter(is_main_chromosome, shared)] or shared
         self.regions = asked or [Interval(chrom, 0, UNBOUNDED) for chrom in self.chromosomes]
 
     @property
@@ -173,7 +174,8 @@ def _counted(
     name: str, chrom: str, numbers: np.ndarray, size: int, ranges: list[Interval]
 ) -> pd.DataFrame | None:
     """Most programs skip masked bins, so the beads must just fill a range or a chromosome."""
-    count, step = numbers.max() + 1, size or named_size(name)
+    count = numbers.max() + 1
+    step = size or named_size(name)
     wholes = [Interval(chrom, 0, length) for length in known_lengths(chrom)]
     if step and chrom:
         for place in *wholes, *ranges[:1]:

@@ -159,7 +159,8 @@ def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:
         spanned = lines[first : odd[0] + 1] if odd else []
         bare = re.sub(rf'(?<![^{separator}])(?:"[^"]*")+(?![^{separator}])', "", " ".join(spanned))
         if spanned and '"' not in bare:
-            opening, closing = spanned[0].count(separator), spanned[-1].count(separator)
+            opening = spanned[0].count(separator)
+            closing = spanned[-1].count(separator)
             if not opening == closing >= bare.count(separator):  # those are two whole rows
                 last = odd.pop(0)
         whole = " ".join(spanned) if last > first else lines[first].replace('"', "")
@@ -170,7 +171,8 @@ def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:
 def _has_row_names(grid: pd.DataFrame) -> bool:
     """R's write.table numbers the rows, and leaves that column out of the header."""
     filled = (top := grid.head(SAMPLED_LINES)) != ""
-    titles, rows = top.iloc[0][filled.iloc[0]], top[filled.any(axis=1)].iloc[1:]
+    titles = top.iloc[0][filled.iloc[0]]
+    rows = top[filled.any(axis=1)].iloc[1:]
     width = len(titles)
     if not 3 <= width < top.shape[1] or rows.empty or any(map(is_number, titles)):
         return False
@@ -205,7 +207,8 @@ def table_of(name: str, grid: pd.DataFrame, heading: str = "") -> Table | None:
     ):
         row = above.pop()
     preamble = "\n".join(" ".join(filter(None, each)) for each in above)
-    cells, first = grid.iloc[len(above) :], next(k for k, cell in enumerate(row) if cell)
+    cells = grid.iloc[len(above) :]
+    first = next(k for k, cell in enumerate(row) if cell)
     worded = [each for each in above if any(map(str.isalnum, "".join(each)))]
     header = column_names(titles) or _header(worded, row)
     margin = min([first, *(k for k, each in enumerate(header) if each)])

@@ -27,7 +27,9 @@ class TextMap(MapFile):
     """``bins`` has each id's ``chrom`` and ``start``, and its ``end`` if the file gives it."""
 
     def __init__(self, name: str, parsed: Parsed, bins: pd.DataFrame) -> None:
-        self.name, self._parsed, size = name, parsed, _bin_size(bins, name)
+        self.name = name
+        self._parsed = parsed
+        size = _bin_size(bins, name)
         self._bins = bins.assign(bin=bins["start"] // size).set_index("id")
         self.resolutions = [size]
         last = self._bins.sort_values("bin").groupby("chrom").last().loc[bins["chrom"].unique()]
@@ -38,12 +40,14 @@ class TextMap(MapFile):
         self.open_ended = frozenset(map(str, last.index[~short]))
 
     def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
-        first, n = region.start // resolution, region.n_bins(resolution)
+        first = region.start // resolution
+        n = region.n_bins(resolution)
         places = self._bins.loc[self._bins["chrom"] == region.chrom, "bin"] - first
         places = places[places.between(0, n - 1)].astype(np.int32)
         if places.empty:
             return
-        key, runs = region.chrom * (self._parsed.layout == "intervals"), []
+        key = region.chrom * (self._parsed.layout == "intervals")
+        runs = []
         for *ids, values in self._parsed.spool.read(key, places.index.min(), places.index.max()):
             rows, columns = map(places.index.get_indexer, ids)
             inside = (rows >= 0) & (columns >= 0)
@@ -70,7 +74,8 @@ class TextMap(MapFile):
         """NaN is no contact in a masked bin, near the diagonal, or in an unused triangle."""
         if (missing := np.isnan(matrix.data)).any():
             cells = matrix.tocoo()
-            rows, columns = cells.row[missing], cells.col[missing]
+            rows = cells.row[missing]
+            columns = cells.col[missing]
             matrix.data[missing] = 0
             covered = matrix.sum(axis=0) + matrix.sum(axis=1) > 0
             lost = covered[rows] & covered[columns] & (abs(rows - columns) >= _EMPTY_DIAGONALS)

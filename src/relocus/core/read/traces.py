@@ -17,7 +17,8 @@ _TRACE = r"trace( ?id)?", r".*\btrace.*", r".*\bchromosome (index|id)|serial .*|
 _PROBE = r".*\b(tad|probe|segment|locus|readout|hybe?)( ?(id|index|number|name))?", r"id( .*)?|name"
 _MICROMETRES = r"[uµμ]m|microns?|micromet(?:er|re)s?"
 _UNIT = re.compile(rf"\b(?:({_MICROMETRES})|(nm|nanomet(?:er|re)s?)|(px|pixels?|voxels?))\b")
-_MOST_REPEATED, _LEAST_RUN = 0.1, 3
+_MOST_REPEATED = 0.1
+_LEAST_RUN = 3
 _LEAST_NANOMETRES = 20  # no trace is this many micrometres wide, or under this many nanometres
 
 

@@ -17,7 +17,9 @@ from relocus.core.read.long_tables import LongTable
 from relocus.core.read.tables import Source, read_table
 
 _BIGWIG_MAGIC = b"\x26\xfc\x8f\x88"
-_STRAND, _SIGNAL_VALUE = 5, 6  # their columns in narrowPeak and broadPeak
+# their columns in narrowPeak and broadPeak
+_STRAND = 5
+_SIGNAL_VALUE = 6
 _VALUE = "signal ?value", "value", "signal", "score"
 _MOST_FILLERS = 0.8  # a BED without scores has 0 or -1 for them
 _COMPLETE = 0.75  # of the bases from a track's first record to its last
@@ -37,8 +39,10 @@ class TrackFile:
     """
 
     def __init__(self, source: Source) -> None:
-        self.name, self._source = source_name(source), source
-        self._bigwig, self._listed_only = None, False
+        self.name = source_name(source)
+        self._source = source
+        self._bigwig = None
+        self._listed_only = False
         if isinstance(source, pd.DataFrame):
             self._rows = self._read(read_table(source))
         elif _is_bigwig(source):
@@ -193,7 +197,8 @@ def _integral(rows: pd.DataFrame, starts: np.ndarray, ends: np.ndarray) -> np.nd
     size = len(edges) + 1
     partial, level, count = np.zeros((3, size))
     for column, sign in (("start", 1), ("end", -1)):
-        place, value = rows[column].to_numpy(), sign * rows["value"].to_numpy()
+        place = rows[column].to_numpy()
+        value = sign * rows["value"].to_numpy()
         slot = np.searchsorted(edges, place, side="right")
         partial += np.bincount(slot, value * (np.append(edges, 0)[slot] - place), size)
         level += np.bincount(slot, value, size)

@@ -76,6 +76,7 @@ class Settings:
                 allowed.append(f"a {'whole ' * whole}number from {low:g} to {high:g}")
                 fits |= isinstance(value, Integral if whole else Real) and low <= value <= high  # type: ignore[operator]
             elif not option.choices:
-                allowed, fits = ["True", "False"], value in (True, False)
+                allowed = ["True", "False"]
+                fits = value in (True, False)
             if not fits:
                 raise InputError(f"{option.name} must be {' or '.join(allowed)}; got {value!r}.")

@@ -23,17 +23,17 @@ class BlockResponse:
         self, pair: Pair, blocks: LinearResponse, distances: Distances, progress: Progress
     ) -> None:
         assert pair.origin is not None
-        self._blocks, self._contacts, similarity = (
-            blocks,
-            pair.origin.contacts,
-            pair.origin.similarity,
-        )
-        self._runs, self._block = self._contacts.placed.runs, self._contacts.placed.block
+        self._blocks = blocks
+        self._contacts = pair.origin.contacts
+        similarity = pair.origin.similarity
+        self._runs = self._contacts.placed.runs
+        self._block = self._contacts.placed.block
         self._anchors = np.ascontiguousarray(blocks.points.T, np.float32)
         self._points = (pair.midpoint * pair.origin.radius).astype(np.float32)
 
         def measure(block: int) -> tuple[np.ndarray, ...]:
-            own, weights = self._residuals(block, distances, None), distances.weights_of(block)
+            own = self._residuals(block, distances, None)
+            weights = distances.weights_of(block)
             usual = ((distances.a[block] + distances.b[block]) / 2).astype(np.float32)
             units, lengths = self._towards(self._points[self._runs[block]])
             return (
@@ -80,7 +80,8 @@ class BlockResponse:
         sizes = np.bincount(self._block).astype(np.float32)[self._block, np.newaxis, np.newaxis]
         # Departures sum to nothing in a block; taking out their mean must not shrink them.
         spread = self._spread * np.sqrt(sizes / np.maximum(sizes - 1, 1))
-        forces, done = on_blocks[:, self._block], 0
+        forces = on_blocks[:, self._block]
+        done = 0
         for count, rng in streams:
             for batch in batches(forces[done : done + count]):
                 own = rng.standard_normal((*batch.shape[1:], len(batch)), np.float32)

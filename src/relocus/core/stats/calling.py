@@ -12,7 +12,8 @@ from relocus.core.stats.responses import displacement
 from relocus.results.pair import Pair
 
 _COPY_CHANGE = 1.35  # a gain of one copy in two is 1.5
-_GAP_BINS, _EDGE_BINS = 3, 3
+_GAP_BINS = 3
+_EDGE_BINS = 3
 
 
 def q_values(searched: Sequence[Candidates]) -> list[np.ndarray]:
@@ -34,10 +35,8 @@ def q_values(searched: Sequence[Candidates]) -> list[np.ndarray]:
 def describe(candidates: Candidates, loci: np.ndarray, settings: Search) -> dict[str, Any]:
     """The columns of the regions table that depend on a region's loci alone."""
     pair = candidates.pair
-    moved, noise = (
-        np.linalg.norm(displacement(pair, settings)[loci], axis=1),
-        candidates.noise[loci],
-    )
+    moved = np.linalg.norm(displacement(pair, settings)[loci], axis=1)
+    noise = candidates.noise[loci]
     flags = {"coverage": _coverage_changed(pair, loci), "gap edge": _beside_gap(pair, loci)}
     return {
         "chrom": pair.chrom,
@@ -66,10 +65,12 @@ def _coverage_changed(pair: Pair, loci: np.ndarray) -> bool:
 def _beside_gap(pair: Pair, loci: np.ndarray) -> bool:
     """Whether a third of the loci are by a run of masked bins, at either end of the region too."""
     bins = pair.bins
-    first, last = bins[0], bins[-1]
+    first = bins[0]
+    last = bins[-1]
     if pair.origin is not None:
         region = pair.origin.contacts.region
-        first, last = region.start // pair.resolution, (region.end - 1) // pair.resolution
+        first = region.start // pair.resolution
+        last = (region.end - 1) // pair.resolution
     fenced = np.concatenate([[first - 1], bins, [last + 1]])
     before = np.flatnonzero(np.diff(fenced) > _GAP_BINS)
     edges = np.concatenate([fenced[before] + 1, fenced[before + 1] - 1])

@@ -31,7 +31,8 @@ class LinearResponse:
     """Taken about ``points``: the one structure that fits both maps, laid over ``midpoint``."""
 
     def __init__(self, origin: Origin, midpoint: np.ndarray, distances: Distances) -> None:
-        pooled, start = (distances.a + distances.b) / 2, midpoint * origin.radius
+        pooled = (distances.a + distances.b) / 2
+        start = midpoint * origin.radius
         fit = joint_mds(pooled, pooled, weights=distances.weights, start=np.stack([start, start]))
         self.points = superpose(fit.coordinates[0], start)
         self.weights = 1.0 if distances.weights is None else distances.weights
@@ -65,7 +66,8 @@ def _stress_hessian(
     points: np.ndarray, targets: np.ndarray, weights: np.ndarray | None
 ) -> np.ndarray:
     n = len(points)
-    hessian, own = np.zeros((3 * n, 3 * n), np.float32), np.zeros((3, 3))
+    hessian = np.zeros((3 * n, 3 * n), np.float32)
+    own = np.zeros((3, 3))
     for i in range(n):
         own.fill(0)
         for j in range(n):

@@ -28,7 +28,8 @@ def contrasts_of(contacts: Contacts) -> list[Contrast]:
 def _among_replicates(contacts: Contacts) -> list[Contrast]:
     """Each replicate against those before it in its condition."""
     depths = np.array([each.reads.sum(dtype=float) for each in contacts.libraries])
-    order, found = np.arange(len(depths)), []
+    order = np.arange(len(depths))
+    found = []
     cultures, counting = _variances(contacts.conditions * depths)
     for side in contacts.conditions:
         for later in np.flatnonzero(side)[1:]:

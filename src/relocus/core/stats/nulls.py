@@ -18,7 +18,9 @@ from relocus.core.stats.surrogates import beyond, square_root_covariance, surrog
 from relocus.results.pair import Origin, Pair
 
 # How much the size of variation wanders along a chromosome (sd of its log), where it is not known.
-_UNEVEN_CULTURES, _UNEVEN_MAPS, _UNEVEN_STRUCTURES = 0.2, 0.15, 0.25
+_UNEVEN_CULTURES = 0.2
+_UNEVEN_MAPS = 0.15
+_UNEVEN_STRUCTURES = 0.25
 # Replicates measure the noise, so less of a chromosome's own movement need be held against a peak.
 _BACKGROUND_WITH_REPLICATES = 0.5
 # Full refits of split real maps move up to 3% further than the linear response says.
@@ -98,7 +100,8 @@ def surrogate_draws(streams: Streams, templates: np.ndarray, unevenness: float) 
 def draw_noise(
     pair: Pair, test: str, count: int, rng: np.random.Generator, progress: Progress
 ) -> Noise:
-    origin, streams = pair.origin, streams_for(count, rng)
+    origin = pair.origin
+    streams = streams_for(count, rng)
     require_memory(
         _BYTES_PER_DRAW * len(pair.starts) * (count + CALIBRATION_DRAWS),
         f"{count:,} resamples of {len(pair.starts):,} loci",
@@ -108,11 +111,13 @@ def draw_noise(
         lengths = pair.relocalization[:, np.newaxis] + 1e-30
         capped = pair.displacement * np.minimum(1, _LONGEST * np.median(lengths) / lengths)
         return Noise(surrogate_draws(streams, capped[np.newaxis], _UNEVEN_STRUCTURES))
-    contacts, needed = origin.contacts, streams[:1] if test == "surrogates" else streams
+    contacts = origin.contacts
+    needed = streams[:1] if test == "surrogates" else streams
     distances = _distances(origin, None, portion(progress, 0, 0.3))
     progress(0.3, "Measuring how the structures respond")
     of_bins = LinearResponse(origin, contacts.by_block(pair.midpoint), distances)
-    total, step = np.add(*contacts.matrices()), portion(progress, 0.45, 0.75)
+    total = np.add(*contacts.matrices())
+    step = portion(progress, 0.45, 0.75)
     counting = counting_forces(total, contacts.bins, distances, of_bins, needed, step)
     response: LinearResponse | BlockResponse = of_bins
     if contacts.loci:
@@ -143,7 +148,8 @@ def _contrast_forces(
     origin: Origin, response: LinearResponse | BlockResponse, progress: Progress
 ) -> tuple[np.ndarray, float]:
     """The force of each contrast, and their counting variance over that of A against B."""
-    contrasts, forces = contrasts_of(origin.contacts), list[np.ndarray]()
+    contrasts = contrasts_of(origin.contacts)
+    forces = list[np.ndarray]()
     whom = "replicates" if origin.contacts.contrasts is None else "individuals"
     for pools, scale, _ in contrasts:
         progress(len(forces) / len(contrasts), f"Comparing {whom}")
@@ -161,7 +167,8 @@ def _between_cultures(
 ) -> Noise:
     """Counting noise, and fields like what the libraries of a condition differ by beyond it."""
     contrasts, counting_share = _contrast_forces(origin, response, progress)
-    level, band = np.linalg.inv(scale), max(5, len(origin.contacts.bins) // 16)
+    level = np.linalg.inv(scale)
+    band = max(5, len(origin.contacts.bins) // 16)
     counted = transform(level * counting_share**0.5, counting[:CALIBRATION_DRAWS])
     variation, freedom = beyond(transform(level, contrasts), counted, band)
     # A few smooth fields pin down the size of the variation only loosely: let the draws show it.
@@ -176,7 +183,8 @@ def _between_cultures(
     local = Noise(seen).level ** 2 / usual
     terms = 2 * len(contrasts)  # noise is far from round, so three axes count for about two
     overdispersed = local > chdtri(terms, _OVERDISPERSED_LEVEL) / terms
-    draws, excess = reads.draws + cultures.draws, np.where(overdispersed, np.sqrt(local), 1.0)
+    draws = reads.draws + cultures.draws
+    excess = np.where(overdispersed, np.sqrt(local), 1.0)
     if origin.contacts.contrasts is not None:
         # Individuals often differ at one locus, along one line. That has far longer tails than
         # round noise of its size, so their own differences go into the draws there.

@@ -16,7 +16,9 @@ from relocus.core.stats.region_test import Candidates, bar
 from relocus.core.stats.searches import neighbour_matrix
 
 # Numbers of nearest loci in 3D: that touch, that may move as one, and among which a peak is sought.
-_TOUCHING, _TOGETHER, _SURROUNDING = 6, 12, 24
+_TOUCHING = 6
+_TOGETHER = 12
+_SURROUNDING = 24
 _PEAK_LOCI = 6
 _LOCI_PER_STEP = 7000
 _MEMBER = 0.75  # of the bar, which is for the mean of a box: single loci scatter around that
@@ -28,7 +30,8 @@ def outline(candidates: Candidates, called: np.ndarray, settings: Search) -> lis
     boxes = [np.flatnonzero(candidates.labels == box + 1) for box in np.flatnonzero(called)]
     if candidates.test == "shuffle" or not boxes:
         return boxes
-    boxed, least = np.concatenate(boxes), bar(candidates.null, settings)
+    boxed = np.concatenate(boxes)
+    least = bar(candidates.null, settings)
     # In a long chain the boxes are large and their bar is low, so single loci would pass it by
     # chance. There, scores that are not high beyond doubt give way to a running median.
     points, score = candidates.points, candidates.score
@@ -43,7 +46,8 @@ def outline(candidates: Candidates, called: np.ndarray, settings: Search) -> lis
     floor = np.maximum(_MEMBER * least, _peaks(score, nearest, loci) / 2)
     members = np.sort(loci[score[loci] >= floor])
 
-    close, moves = nearest[:, : _TOGETHER + 1], candidates.pair.displacement
+    close = nearest[:, : _TOGETHER + 1]
+    moves = candidates.pair.displacement
     lengths = candidates.pair.relocalization
     alike = (
         np.einsum("ia,ika->ik", moves, moves[close]) > _SAME_WAY * lengths[:, None] * lengths[close]

@@ -28,10 +28,15 @@ def cover(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Find boxes until no point is left: each point's box (from 1), the values and the limits."""
     n = len(response)
-    pool, inside = sorted_on.copy(), np.ones(n, np.uint8)
+    pool = sorted_on.copy()
+    inside = np.ones(n, np.uint8)
     box = np.empty_like(pool)
-    labels, values, limits = np.zeros(n, np.int32), np.empty(n), np.empty((n, 6))
-    left, found, pool_sum = n, 0, response.sum()
+    labels = np.zeros(n, np.int32)
+    values = np.empty(n)
+    limits = np.empty((n, 6))
+    left = n
+    found = 0
+    pool_sum = response.sum()
     while left:
         faces = limits[found]
         _copy(faces, outer, 6)
@@ -99,7 +104,9 @@ def _summarize(
     if summary == MEAN:
         return total / size
     position = summary * (size - 1)
-    below, seen, lower = int(position), 0, 0
+    below = int(position)
+    seen = 0
+    lower = 0
     for i in ranked:
         if inside[i]:
             if seen == below:
@@ -147,11 +154,17 @@ def _peel(
 ) -> int:
     """Shrink the box face by face, updating ``inside`` and ``faces``. Returns its final size."""
     while True:
-        best_face, best_value, best_limit, best_lost, best_total = -1, -np.inf, 0.0, 0, 0
+        best_face = -1
+        best_value = -np.inf
+        best_limit = 0.0
+        best_lost = 0
+        best_total = 0
         for face in range(6):
-            axis, high = face >> 1, face & 1
+            axis = face >> 1
+            high = face & 1
             limit = _cut(axes, box, axis, size, 1 - peel if high else peel)
-            lost, kept_total = 0, total
+            lost = 0
+            kept_total = total
             while lost < size - 1:
                 i = box[axis, size - 1 - lost if high else lost]
                 if axes[axis, i] <= limit if high else axes[axis, i] >= limit:
@@ -169,8 +182,11 @@ def _peel(
                 value == best_value
                 and _volume(faces, face, limit) > _volume(faces, best_face, best_limit)
             ):
-                best_face, best_value, best_limit = face, value, limit
-                best_lost, best_total = lost, kept_total
+                best_face = face
+                best_value = value
+                best_limit = limit
+                best_lost = lost
+                best_total = kept_total
         if best_lost == 0 or (size - best_lost) / len(response) < min_mass:
             return size
         for k in range(best_lost):
@@ -178,7 +194,9 @@ def _peel(
         for row in range(len(box)):
             if 2 * row + 1 != best_face:
                 _compact(box[row], size, inside)
-        faces[best_face], size, total = best_limit, size - best_lost, best_total
+        faces[best_face] = best_limit
+        size = size - best_lost
+        total = best_total
 
 
 @kernel
@@ -197,7 +215,9 @@ def _paste(
     size, total = _tally(response, ranked, inside)
     value = _summarize(response, ranked, inside, size, total, summary)
     while True:
-        best_face, best_limit, best_slab = -1, 0.0, ranked[:0].copy()
+        best_face = -1
+        best_limit = 0.0
+        best_slab = ranked[:0].copy()
         wanted = max(1, int(paste * size))
         for face in range(6):
             slab = _slab(axes, pool, inside, faces, face, wanted)
@@ -208,14 +228,17 @@ def _paste(
                 response, ranked, inside, size + len(slab), total + response[slab].sum(), summary
             )
             if grown > value and extent(axes, ranked[inside[ranked] == 1]) <= max_volume:
-                best_face, best_limit, best_slab = face, axes[face >> 1, slab[-1]], slab
+                best_face = face
+                best_limit = axes[face >> 1, slab[-1]]
+                best_slab = slab
                 value = grown
             _mark(inside, slab, False)
         if best_face < 0:
             return
         _mark(inside, best_slab, True)
         faces[best_face] = best_limit
-        size, total = size + len(best_slab), total + response[best_slab].sum()
+        size = size + len(best_slab)
+        total = total + response[best_slab].sum()
 
 
 @kernel
@@ -228,8 +251,10 @@ def _slab(
     wanted: int,
 ) -> np.ndarray:
     """The next ``wanted`` points (and their ties) that a face meets as it moves out."""
-    axis, high = face >> 1, face & 1
-    slab, count = np.empty_like(pool[0]), 0
+    axis = face >> 1
+    high = face & 1
+    slab = np.empty_like(pool[0])
+    count = 0
     for i in pool[axis] if high else pool[axis, ::-1]:
         here = axes[axis, i]
         met = not inside[i] and (here > faces[face] if high else here < faces[face])

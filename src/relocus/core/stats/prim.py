@@ -58,14 +58,16 @@ class Prim:
         self._max_volume = settings.max_volume * np.prod(high - low) if capped else np.inf
 
     def __call__(self, response: ArrayLike) -> Boxes:
-        response, settings = np.asarray(response, float), self._settings
+        response = np.asarray(response, float)
+        settings = self._settings
         n = self._axes.shape[1]
         if response.shape != (n,) or not np.isfinite(response).all():
             raise InputError(f"The response must be {n} finite values, one for each point.")
         # A power of two keeps tied responses tied, and leaves room for their sum in 63 bits.
         shift = 62 - n.bit_length() - int(np.frexp(np.abs(response).max())[1])
         whole = np.ldexp(response, shift).astype(np.int64)
-        quantile, order = _QUANTILES[settings.summary], self._sorted
+        quantile = _QUANTILES[settings.summary]
+        order = self._sorted
         if quantile != MEAN:
             order = np.vstack([order, np.argsort(whole, kind="stable").astype(np.uint32)])
         labels, values, limits = cover(
@@ -88,8 +90,10 @@ class Prim:
         n_boxes = int(np.flatnonzero(values >= min(summarize(whole), values.max()))[-1]) + 1
         if n_boxes < len(values):
             labels = np.minimum(labels, n_boxes + 1)
-            values[n_boxes], limits[n_boxes] = summarize(whole[labels > n_boxes]), limits[-1]
-        values, limits = np.ldexp(values[: n_boxes + 1], -shift), limits[: n_boxes + 1]
+            values[n_boxes] = summarize(whole[labels > n_boxes])
+            limits[n_boxes] = limits[-1]
+        values = np.ldexp(values[: n_boxes + 1], -shift)
+        limits = limits[: n_boxes + 1]
         if self._max_volume < np.inf:
             for box in range(n_boxes):
                 if extent(self._axes, np.flatnonzero(labels == box + 1)) > self._max_volume:

@@ -29,7 +29,8 @@ def counting_forces(
     progress: Progress,
 ) -> np.ndarray:
     """(draws, n, 3). Each splits the ``total`` reads at random, and refits the share's terms."""
-    model, points = distances.share, response.points
+    model = distances.share
+    points = response.points
     assert model is not None
     variance = total * model.share * (1 - model.share) * (separations(bins) >= IGNORED_DIAGONALS)
     pull = distances.sensitivity * response.weights
@@ -61,7 +62,8 @@ def _split_reads(
     skew *= np.copysign(1, skew.sum())  # the null's sign is free; so swapping A and B is too
     cuts = np.clip(np.round(_LEVELS * (1 - skew / np.hypot(2, skew)) / 2), 1, _LEVELS - 1)
     odds = np.sqrt(cuts / (_LEVELS - cuts))
-    apart, separation = points[rows] - points[columns], bins[rows] - bins[columns]
+    apart = points[rows] - points[columns]
+    separation = bins[rows] - bins[columns]
     push = apart * (pull[rows, columns] / np.maximum(np.linalg.norm(apart, axis=1), 1e-9))[:, None]
     places = np.column_stack([rows, columns, separation, cuts]).astype(np.int32)
     effects = np.column_stack([push, np.ones(len(push)), sd / odds, -sd * odds])
@@ -99,12 +101,12 @@ def _accumulate(
 ) -> None:
     excess = np.empty(_BATCH, np.float32)
     for pixel in range(len(places)):
-        i, j, separation = (
-            np.uint32(places[pixel, 0]),
-            np.uint32(places[pixel, 1]),
-            np.uint32(places[pixel, 2]),
-        )
-        cut, high, low = np.uint16(places[pixel, 3]), effects[pixel, 4], effects[pixel, 5]
+        i = np.uint32(places[pixel, 0])
+        j = np.uint32(places[pixel, 1])
+        separation = np.uint32(places[pixel, 2])
+        cut = np.uint16(places[pixel, 3])
+        high = effects[pixel, 4]
+        low = effects[pixel, 5]
         for lane in range(_BATCH):
             excess[lane] = high if bits[pixel, lane] < cut else low
         for part in range(4):
@@ -124,7 +126,8 @@ def _absorbed(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The force that a unit of each coverage term, and of each separation's term, takes away."""
     n = len(points)
-    by_bin, by_separation = np.zeros((3 * n, n), np.float32), np.zeros((3 * n, n_separations))
+    by_bin = np.zeros((3 * n, n), np.float32)
+    by_separation = np.zeros((3 * n, n_separations))
     for i in range(n):
         for j in range(n):
             strength = gain[i, j] / distance_between(points, i, j)

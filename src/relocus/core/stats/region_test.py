@@ -95,14 +95,17 @@ def find_candidates(
         noise = draw_noise(pair, test, settings.resamples, rng, portion(progress, 0, 0.6))
     overall = np.einsum("kia,kia->ki", noise.null, noise.null) @ noise.level**-2
     observed = np.square(pair.relocalization / noise.level).sum()
-    points, field = _points(pair, test), field / np.reshape(noise.excess, (-1, 1))
+    points = _points(pair, test)
+    field = field / np.reshape(noise.excess, (-1, 1))
     level = noise.level * (np.nan if track else noise.excess)
     if settings.method == "scan" and not track:
         noise = replace(noise, draws=settled(points, noise.draws))
         field = settled(points, field[np.newaxis])[0]
     scorer = Scorer(noise)
     search = make_searcher(points, noise, scorer, settings)
-    found, score, margin = search(field), scorer(field), scorer.margin(field)
+    found = search(field)
+    score = scorer(field)
+    margin = scorer.margin(field)
 
     def search_null(draws: np.ndarray) -> list[np.ndarray]:
         return [margin * boxes.values[: boxes.n_boxes] for boxes in map(search, draws)]
@@ -147,7 +150,8 @@ def _shuffled(
     boxes = _table(test.boxes, len(test.boxes.values)).assign(p=np.nan, expected=np.nan)
     for column, box in reversed(list(enumerate(ranked_boxes(test.boxes.values)))):
         boxes.loc[box, ["p", "null"]] = test.p[column], column
-    rng, least = np.random.default_rng(seed), bar(test.null[:, 0], settings)
+    rng = np.random.default_rng(seed)
+    least = bar(test.null[:, 0], settings)
     return Candidates(
         pair,
         "shuffle",

@@ -10,7 +10,8 @@ from relocus.results.pair import Pair
 
 _UNEVEN_TRACKS = 0.15
 _BASELINE = 1.5  # sd under its mean at which a track counts as nothing
-_MOST_UNKNOWN, _MOST_SKEW = 0.5, 0.05
+_MOST_UNKNOWN = 0.5
+_MOST_SKEW = 0.05
 
 
 def displacement(pair: Pair, settings: Search) -> np.ndarray:
@@ -19,7 +20,8 @@ def displacement(pair: Pair, settings: Search) -> np.ndarray:
         return pair.displacement
     if pair.compartments is None:
         raise InputError("The residual needs compartments, which come from contact maps.")
-    change, length = np.abs(pair.compartments.change), pair.relocalization
+    change = np.abs(pair.compartments.change)
+    length = pair.relocalization
     slope = max(0, np.cov(change, length)[0, 1] / max(change.var(ddof=1), 1e-30))
     # The intercept stays in, so that what is left is still a length to set against noise.
     kept = np.maximum(length - slope * change, 0) / np.maximum(length, 1e-30)

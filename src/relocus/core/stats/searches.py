@@ -32,7 +32,9 @@ class Scorer:
     """Scores for each locus, or for the mean displacement in each row of ``groups``."""
 
     def __init__(self, noise: Noise, groups: csr_array | None = None) -> None:
-        self._groups, self._background, self._margin = groups, noise.background, noise.margin
+        self._groups = groups
+        self._background = noise.background
+        self._margin = noise.margin
         lengths = np.array([self._lengths(field) for field in noise.calibration])
         self._level = np.maximum(np.sqrt(np.square(lengths).mean(axis=0)), 1e-9)
         self._typical = np.median(self._level)
@@ -88,7 +90,8 @@ class _Scan:
         order = np.argsort(-scores, kind="stable")
         labels, taken = _disjoint(order, self._nearest, self._sizes)
         limits = np.empty((len(taken) + 1, 3, 2))
-        limits[..., 0], limits[..., 1] = np.inf, -np.inf
+        limits[..., 0] = np.inf
+        limits[..., 1] = -np.inf
         np.minimum.at(limits[..., 0], labels, self._points)
         np.maximum.at(limits[..., 1], labels, self._points)
         return Boxes(labels, scores[taken], limits[1:], len(taken))
@@ -125,7 +128,9 @@ def _disjoint(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Take neighbourhoods in ``order``, passing over those that overlap one already taken."""
     n = len(nearest)
-    labels, taken, found = np.zeros(n, np.int32), np.empty(n, np.int64), 0
+    labels = np.zeros(n, np.int32)
+    taken = np.empty(n, np.int64)
+    found = 0
     for candidate in order:
         members = nearest[candidate % n, : sizes[candidate // n]]
         for i in members:

@@ -55,7 +55,8 @@ def shuffle_test(
     random shuffles: in row k, point i takes the response of the point named in column i.
     """
     search = Prim(points, Search(**options))
-    boxes, response = search(response), np.asarray(response, float)
+    boxes = search(response)
+    response = np.asarray(response, float)
     in_order = np.arange(len(response))
     if permutations is None:
         rows = np.tile(in_order, (max(n_permutations, 0), 1))

@@ -17,11 +17,10 @@ def surrogates(
     the directions in which the fields vary most. Real variation is stronger in some stretches than
     in others, so each field's size wanders, with ``unevenness`` as the sd of its log.
     """
-    spectra, (k, n, axes) = _spectra(templates).astype(np.complex64), templates.shape
-    turns, fields = (
-        rng.random((count, k, n + 1), np.float32),
-        np.empty((count, n, axes), np.float32),
-    )
+    spectra = _spectra(templates).astype(np.complex64)
+    k, n, axes = templates.shape
+    turns = rng.random((count, k, n + 1), np.float32)
+    fields = np.empty((count, n, axes), np.float32)
     blur = rfft(rng.normal(size=(count, n)).astype(np.float32))
     wander = irfft(fourier_gaussian(blur, (0, max(1, n / _PATCHES / 2)), n), n)
     sizes = np.exp(unevenness * wander / wander.std() - unevenness**2) / k**0.5
@@ -43,7 +42,8 @@ def beyond(fields: np.ndarray, noise: np.ndarray, band: int) -> tuple[np.ndarray
 
     Power is averaged over ``band`` neighbouring frequencies.
     """
-    spectra, n = _spectra(fields), fields.shape[1]
+    spectra = _spectra(fields)
+    n = fields.shape[1]
     seen, known = (
         uniform_filter1d(
             sum(_power(_spectra(b)).sum(axis=0) for b in batches(each)) / len(each), band

@@ -100,11 +100,14 @@ def _write(parent: h5py.Group, name: str, value: Any) -> None:
         parent.create_dataset(name, data=value, **packing if value.size else {})
         return
     if isinstance(value, pd.DataFrame):
-        kind, parts = "table", {str(column): value[column].to_numpy() for column in value}
+        kind = "table"
+        parts = {str(column): value[column].to_numpy() for column in value}
     elif is_dataclass(value):
-        kind, parts = type(value).__name__, {f.name: getattr(value, f.name) for f in fields(value)}
+        kind = type(value).__name__
+        parts = {f.name: getattr(value, f.name) for f in fields(value)}
     elif isinstance(value, tuple):
-        kind, parts = "tuple", {str(k): item for k, item in enumerate(value)}
+        kind = "tuple"
+        parts = {str(k): item for k, item in enumerate(value)}
     else:  # a number, a text, None, or a column of texts
         text = json.dumps(value, default=lambda item: item.tolist())
         parent.create_dataset(name, data=np.frombuffer(text.encode(), np.uint8), fletcher32=True)

@@ -56,7 +56,8 @@ def write_corrected(
     corrected: Corrected, folder: PathLike, *, overwrite: bool = False, progress: Progress = silent
 ) -> None:
     """Write ``<sample>.cool`` and `FILES`. None takes its place until all are whole."""
-    folder, sheet = Path(folder).expanduser(), corrected.sheet
+    folder = Path(folder).expanduser()
+    sheet = corrected.sheet
     check_outputs(sheet, folder, overwrite=overwrite)
     with ExitStack() as stack:
         paths = [stack.enter_context(replacing(folder / cooler_name(s))) for s in sheet.samples]
@@ -80,7 +81,8 @@ def _write_blank(corrected: Corrected, path: Path) -> None:
 
     bins = cooler.binnify(pd.Series(corrected.cohort.sizes), corrected.cohort.resolution)
     firsts = [(bins["chrom"] == p.region.chrom).argmax() + p.bins[0] for p in corrected.parts]
-    parts, weights = list(zip(firsts, corrected.parts, strict=True)), np.full(len(bins), np.nan)
+    parts = list(zip(firsts, corrected.parts, strict=True))
+    weights = np.full(len(bins), np.nan)
     for first, part in parts:
         weights[first + np.flatnonzero(part.kept)] = 1
     pixels = (
@@ -109,7 +111,9 @@ def _assembly(cohort: Cohort) -> str | None:
 
 def _fill(corrected: Corrected, sample: int, path: Path) -> None:
     with h5py.File(path, "r+") as file:
-        counts, done, total = file["pixels/count"], 0, 0.0
+        counts = file["pixels/count"]
+        done = 0
+        total = 0.0
         for part in corrected.parts:
             values = part.sample(sample)
             total += np.nansum(values)
@@ -122,7 +126,8 @@ def _fill(corrected: Corrected, sample: int, path: Path) -> None:
 
 def _by_row(part: Bands) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The row and the band of each cell, in a cooler's order."""
-    n, step = len(part.kept), max(1, _PIXELS_AT_ONCE // part.n_bands)
+    n = len(part.kept)
+    step = max(1, _PIXELS_AT_ONCE // part.n_bands)
     for rows in np.split(np.arange(n), range(step, n, step)):
         lengths = np.minimum(part.n_bands, n - rows)
         starts = np.repeat(np.cumsum(lengths) - lengths, lengths)

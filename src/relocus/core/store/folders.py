@@ -81,7 +81,8 @@ def write_folder(result: Pair | Regions, page: str, folder: Path) -> None:
     if isinstance(result, Regions):
         tables = result.loci, result.table, result.sites, result.mark_tests
     else:
-        loci, held = result.loci.join(result.feature_table), memberships(result)
+        loci = result.loci.join(result.feature_table)
+        held = memberships(result)
         tables = loci, pd.DataFrame(columns=list(COLUMNS)), site_table(held), mark_table(held)
     texts = [*map(tab_separated, tables), summary(result), page]
     _write(result, folder / FILES[0], dict(zip(FILES[1:], texts, strict=True)))

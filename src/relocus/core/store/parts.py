@@ -30,7 +30,8 @@ class Parts:
     """
 
     def __init__(self, folder: Path, run: str) -> None:
-        self._folder, self._run = folder, run
+        self._folder = folder
+        self._run = run
 
     def load(self) -> dict[str, Candidates]:
         found = {}

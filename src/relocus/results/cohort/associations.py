@@ -65,8 +65,10 @@ class Associations:
 
     def table(self, rows: Any = slice(None)) -> pd.DataFrame:
         """Rows of `tests` in base pairs: ``chrom1 start1 end1 chrom2 start2 end2``, and on."""
-        tests, cohort = self.tests.iloc[rows].reset_index(drop=True), self.corrected.cohort
-        chroms, columns = tests["chrom"].astype(str), dict[str, Any]()
+        tests = self.tests.iloc[rows].reset_index(drop=True)
+        cohort = self.corrected.cohort
+        chroms = tests["chrom"].astype(str)
+        columns = dict[str, Any]()
         lengths = chroms.map(cohort.sizes).astype(np.int64)
         for side in "12":
             starts = tests[f"bin{side}"].astype(np.int64) * cohort.resolution
@@ -111,7 +113,8 @@ class Associations:
         called = f"{len(self.links):,} contact{'s' * (len(self.links) != 1)}"
         level = f"at q <= {self.settings.max_q:g} ({ADJUSTMENTS[self.settings.adjust]})"
         if self.contrast:
-            (a, b), up = self.contrast, int((self.hits["effect"] > 0).sum())
+            a, b = self.contrast
+            up = int((self.hits["effect"] > 0).sum())
             first = f"{called} found to differ between {a} and {b} {level}"
             first += f": {up:,} higher in {b}, {len(self.hits) - up:,} lower" * bool(len(self.hits))
         else:
@@ -120,7 +123,8 @@ class Associations:
         return [first + ".", *self._scope(), *self.cautions()]
 
     def _scope(self) -> list[str]:
-        sheet, size = self.corrected.sheet, self.corrected.cohort.resolution
+        sheet = self.corrected.sheet
+        size = self.corrected.cohort.resolution
         reach = int((self.tests["bin2"] - self.tests["bin1"]).max()) * size
         found = [
             f"{len(self.tests):,} tests of contacts up to {format_size(reach)} apart, at "
@@ -144,7 +148,8 @@ class Associations:
         return found + self.corrected.cohort.cautions()
 
     def cautions(self) -> list[str]:
-        table, found = self.corrected.sheet.table, []
+        table = self.corrected.sheet.table
+        found = []
         if "individual" in self.terms:
             useful = table.groupby("individual")["condition"].transform("nunique") > 1
             why = "Individuals are compared with themselves, so those in one condition"

@@ -74,13 +74,16 @@ class Corrected:
         Maps are built from these, and can have no holes. So a masked cell takes its share of all
         samples' reads, which is the same in each and 0 if it is empty.
         """
-        part, counts, form = self.parts[index], self.cohort.parts[index], self.settings.log
+        part = self.parts[index]
+        counts = self.cohort.parts[index]
+        form = self.settings.log
         sizes = counts.library_sizes
         pooled = counts.pooled()[: part.offsets[-1]] / sizes.sum()
         usual = np.exp(np.log(sizes).mean()) if self.levelled or self.removed_batches else None
 
         def shares(sample: int) -> np.ndarray:
-            size, values = usual or sizes[sample], part.sample(sample)
+            size = usual or sizes[sample]
+            values = part.sample(sample)
             none, whole = unlogged(log_counts(np.array([0, size]), form, size, sizes), form)
             linear = np.maximum(unlogged(values, form) - none, 0) / (whole - none)
             return np.where(np.isnan(values), pooled, linear)
@@ -100,7 +103,8 @@ class Corrected:
 
     def findings(self) -> list[str]:
         """What was done, what was masked and what was removed, in sentences."""
-        kept, total = np.concatenate([p.kept for p in self.parts]), self.tally[[*TALLIES]].sum()
+        kept = np.concatenate([p.kept for p in self.parts])
+        total = self.tally[[*TALLIES]].sum()
         batches = self.sheet.table["batch"].nunique()
         found = [
             f"{len(self.sheet)} samples in {batches} batch{'es' * (batches > 1)} at "

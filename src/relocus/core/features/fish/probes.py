@@ -13,7 +13,9 @@ from relocus.core.model.traces import Spots
 from relocus.core.read.chain import ChainFile
 from relocus.results.pair import Pair
 
-MIN_PROBES, MAX_PROBES, MAX_TRACES = 6, 3000, 50_000
+MIN_PROBES = 6
+MAX_PROBES = 3000
+MAX_TRACES = 50_000
 _MAX_CELLS = 30_000_000
 _MOST_LOST = 0.25
 _LEAST_COVERED = 0.1  # of a probe, by unmasked bins
@@ -89,9 +91,11 @@ def coarsening(pair: Pair, spans: np.ndarray) -> csr_array:
 
     A probe shorter than a bin is widened to one, which interpolates between its two nearest loci.
     """
-    centre, lengths = spans.mean(axis=1), np.diff(spans)[:, 0]
+    centre = spans.mean(axis=1)
+    lengths = np.diff(spans)[:, 0]
     reach = np.maximum(lengths, pair.resolution) / 2
-    low, high = centre - reach, centre + reach
+    low = centre - reach
+    high = centre + reach
     firsts = np.searchsorted(np.maximum.accumulate(pair.ends), low, "right")
     counts = (np.searchsorted(pair.starts, high) - firsts).clip(0) * (lengths > 0)
     probe = np.repeat(np.arange(len(spans)), counts)

@@ -7,7 +7,8 @@ from relocus.core.base.threads import in_parallel, simd_kernel
 
 MIN_SPOTS = 5  # four points in 3D fit almost any four others
 _ROWS_AT_ONCE = 64
-_SAMPLED, _FINALISTS = 1000, 400
+_SAMPLED = 1000
+_FINALISTS = 400
 
 
 def dissimilarities(shapes: np.ndarray, traces: np.ndarray) -> np.ndarray:
@@ -31,7 +32,8 @@ def medoid(traces: np.ndarray, progress: Progress = silent) -> int:
     if len(packed) > 2 * _SAMPLED:
         sample = packed[np.linspace(0, len(packed) - 1, _SAMPLED).astype(int)]
         rough = _means(packed[candidates], sample, portion(progress, 0, 0.5))
-        candidates, progress = candidates[np.argsort(rough)[:_FINALISTS]], portion(progress, 0.5, 1)
+        candidates = candidates[np.argsort(rough)[:_FINALISTS]]
+        progress = portion(progress, 0.5, 1)
     return int(candidates[_means(packed[candidates], packed, progress).argmin()])
 
 
@@ -62,10 +64,14 @@ def _compare(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 @simd_kernel
 def _unexplained(sums: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """-1 where there is no answer. Singular values come from the closed form for 3 by 3."""
-    left, cross, gram = np.full(first.shape, -1.0), np.empty((3, 3)), np.empty((3, 3))
+    left = np.full(first.shape, -1.0)
+    cross = np.empty((3, 3))
+    gram = np.empty((3, 3))
     for i in range(first.shape[0]):
         for j in range(first.shape[1]):
-            n, size_i, size_j = sums[i, 3, j, 3], first[i, j], second[i, j]
+            n = sums[i, 3, j, 3]
+            size_i = first[i, j]
+            size_j = second[i, j]
             if n < MIN_SPOTS:
                 continue
             for p in range(3):
@@ -87,7 +93,8 @@ def _unexplained(sums: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.
             d, e, f = gram[0, 1], gram[0, 2], gram[1, 2]
             spread = np.sqrt((a * a + b * b + c * c + 2 * (d * d + e * e + f * f)) / 6) + 1e-30
             half = (a * b * c + 2 * d * e * f - a * f * f - b * e * e - c * d * d) / (2 * spread**3)
-            angle, total = np.arccos(min(1.0, max(-1.0, half))) / 3, 0.0
+            angle = np.arccos(min(1.0, max(-1.0, half))) / 3
+            total = 0.0
             for k in range(3):
                 total += np.sqrt(max(0.0, mean + 2 * spread * np.cos(angle + 2 * np.pi * k / 3)))
             left[i, j] = max(0.0, 1 - total**2)

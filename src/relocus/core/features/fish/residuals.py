@@ -43,9 +43,11 @@ def residual_correlations(
     against = np.hstack([trend, residuals / (np.linalg.norm(residuals, axis=0) + 1e-12), distances])
     n = len(traces)
     draws = np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), resamples)])
-    draws, centred = draws.astype(np.float32), traces - np.nanmean(traces, axis=1, keepdims=True)
+    draws = draws.astype(np.float32)
+    centred = traces - np.nanmean(traces, axis=1, keepdims=True)
     axes = np.ascontiguousarray(np.nan_to_num(centred).transpose(2, 1, 0), np.float32)
-    products, squares = np.zeros((len(draws), against.shape[1])), np.zeros(len(draws))
+    products = np.zeros((len(draws), against.shape[1]))
+    squares = np.zeros(len(draws))
     step = max(1, _CELLS_AT_ONCE // max(n, len(draws)))
     for first in range(0, len(i), step):
         progress(first / len(i), "Resampling the traces")

@@ -55,7 +55,8 @@ def read_features(source: Source) -> pd.DataFrame:
 
 def features_on(features: pd.DataFrame, bands: Bands) -> np.ndarray:
     """(bins, 3): the log of each feature; NaN for a bin that lacks one or has none of it."""
-    own, size = on_chromosome(features, bands.region.chrom), bands.resolution
+    own = on_chromosome(features, bands.region.chrom)
+    size = bands.resolution
     bins = own["start"] // size
     if own.empty or bins.duplicated().any() or (own["end"] > (bins + 1) * size).any():
         raise InputError(
@@ -73,12 +74,14 @@ def hicnorm_weights(
     A cell's log mean is linear in the logs of its bins' lengths and GC, with those of their
     mappability as an offset. That is a sum of two bins' terms, so the fit needs only row sums.
     """
-    terms, offset = np.where(kept[:, None], features, 0)[:, :2], features[:, 2]
+    terms = np.where(kept[:, None], features, 0)[:, :2]
+    offset = features[:, 2]
     spread = terms[kept].std(axis=0)
     terms = (terms - terms[kept].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
     terms = np.column_stack([np.ones(len(kept)), terms])
     observed = kept * _row_sums(cells, offsets, kept.astype(float))
-    size, reach = next_fast_len(2 * len(kept), real=True), np.arange(len(offsets) - 1) > 0
+    size = next_fast_len(2 * len(kept), real=True)
+    reach = np.arange(len(offsets) - 1) > 0
     neighbours = 2 * rfft(reach, size).real[:, np.newaxis]
     slopes = np.zeros(3)
     for _ in range(_MOST_STEPS):
@@ -99,7 +102,8 @@ def _row_sums(cells: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np
     sums = np.zeros(len(weights))
     for distance in range(1, len(offsets) - 1):
         band = cells[offsets[distance] : offsets[distance + 1]]
-        later, later_weights = sums[distance:], weights[distance:]
+        later = sums[distance:]
+        later_weights = weights[distance:]
         for i in range(len(band)):
             sums[i] += band[i] * later_weights[i]
         for i in range(len(band)):

@@ -6,7 +6,8 @@ from relocus.core.base.threads import kernel, simd_kernel
 
 CORRECTED, LEFT, MASKED = range(3)
 _LEAST_VARIANCE = 5e-6  # within batches; the package rounds it to five decimals
-_TOLERANCE, _MOST_STEPS = 1e-7, 500
+_TOLERANCE = 1e-7
+_MOST_STEPS = 500
 
 
 class ComBat:
@@ -32,19 +33,23 @@ class ComBat:
         leave: bool = False,
         min_cells: int = 2,
     ) -> None:
-        self._batch, self._sizes = batch.astype(np.int64), np.bincount(batch).astype(float)
+        self._batch = batch.astype(np.int64)
+        self._sizes = np.bincount(batch).astype(float)
         covariates = np.empty((len(batch), 0)) if protected is None else protected
         covariates = (covariates - covariates.mean(axis=0)) / covariates.std(axis=0)
         self._covariates = np.ascontiguousarray(covariates, float)
         design = np.hstack([np.eye(len(self._sizes))[batch], covariates])
         self._solver = np.ascontiguousarray(np.linalg.pinv(design)[len(self._sizes) :])
-        self._mean_only, self._leave, self._min_cells = mean_only, leave, min_cells
+        self._mean_only = mean_only
+        self._leave = leave
+        self._min_cells = min_cells
 
     def __call__(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The corrected (samples, cells), and whether each cell is CORRECTED, LEFT or MASKED."""
         values = np.ascontiguousarray(values, float)
         within = _moments(values, self._batch, self._sizes)[1]
-        varies, tied = within.mean(axis=0) > _LEAST_VARIANCE, (within < 1e-24).any(axis=0)
+        varies = within.mean(axis=0) > _LEAST_VARIANCE
+        tied = (within < 1e-24).any(axis=0)
         baseline, sigma, means, variances = _standardize(
             values, self._batch, self._sizes, self._covariates, self._solver
         )
@@ -64,13 +69,18 @@ def _moments(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each batch's mean and variance in each cell."""
     samples, cells = values.shape
-    means, variances = np.zeros((len(sizes), cells)), np.zeros((len(sizes), cells))
+    means = np.zeros((len(sizes), cells))
+    variances = np.zeros((len(sizes), cells))
     for k in range(samples):
-        mean, row, weight = means[batch[k]], values[k], 1 / sizes[batch[k]]
+        mean = means[batch[k]]
+        row = values[k]
+        weight = 1 / sizes[batch[k]]
         for i in range(cells):
             mean[i] += row[i] * weight
     for k in range(samples):
-        mean, variance, row = means[batch[k]], variances[batch[k]], values[k]
+        mean = means[batch[k]]
+        variance = variances[batch[k]]
+        row = values[k]
         weight = 1 / (sizes[batch[k]] - 1)
         for i in range(cells):
             variance[i] += (row[i] - mean[i]) ** 2 * weight
@@ -87,7 +97,8 @@ def _standardize(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each value without batch effect or noise, each cell's sigma, and the moments in sigmas."""
     samples, cells = values.shape
-    baseline, rest = np.zeros((samples, cells)), np.empty((samples, cells))
+    baseline = np.zeros((samples, cells))
+    rest = np.empty((samples, cells))
     for c in range(len(solver)):
         slope = np.zeros(cells)
         for k in range(samples):
@@ -129,7 +140,8 @@ def _shrink(
         for i in range(count):
             own_mean[i] = means[b, cells[i]]
             own_variance[i] = spread[i] = variances[b, cells[i]]
-        (centre, tau), (m, v) = _prior(own_mean), _prior(own_variance)
+        centre, tau = _prior(own_mean)
+        m, v = _prior(own_variance)
         # The inverse gamma prior is multiplied through by v, which may be 0.
         scale = 1 / (v * (n / 2 + 1) + m * m + 1e-200)
         for _ in range(_MOST_STEPS):
@@ -144,12 +156,14 @@ def _shrink(
             if not moving:
                 break
         for i in range(count):
-            means[b, cells[i]], variances[b, cells[i]] = shift[i], spread[i]
+            means[b, cells[i]] = shift[i]
+            variances[b, cells[i]] = spread[i]
 
 
 @simd_kernel
 def _prior(values: np.ndarray) -> tuple[float, float]:
-    mean, squares = 0.0, 0.0
+    mean = 0.0
+    squares = 0.0
     for i in range(len(values)):
         mean += values[i] / len(values)
     for i in range(len(values)):
@@ -172,7 +186,10 @@ def _adjust(
             means[b, i] *= sigma[i]
             variances[b, i] = 1 / np.sqrt(variances[b, i])
     for k in range(len(values)):
-        row, base, shift, gain = values[k], baseline[k], means[batch[k]], variances[batch[k]]
+        row = values[k]
+        base = baseline[k]
+        shift = means[batch[k]]
+        gain = variances[batch[k]]
         for i in range(len(sigma)):
             other = row[i] if status[i] == LEFT else np.nan
             corrected = base[i] + (row[i] - base[i] - shift[i]) * gain[i]

@@ -14,7 +14,8 @@ from relocus.core.pipeline.cohort_counts import Counts
 from relocus.core.settings import WIDEST
 
 FURTHEST = 5_000_000  # base pairs
-_LEAST_GAIN, _MOST_PAIRS = 0.01, 10
+_LEAST_GAIN = 0.01
+_MOST_PAIRS = 10
 
 
 def adjusted_correlation(strata: Iterable[np.ndarray], samples: int) -> np.ndarray:
@@ -24,7 +25,8 @@ def adjusted_correlation(strata: Iterable[np.ndarray], samples: int) -> np.ndarr
     """
     total, weights = np.zeros((2, samples, samples))
     for band in (each for each in strata if each.shape[1] > 2):
-        centred, varied = band - band.mean(axis=1, keepdims=True), np.ptp(band, axis=1) > 0
+        centred = band - band.mean(axis=1, keepdims=True)
+        varied = np.ptp(band, axis=1) > 0
         centred /= np.where(varied, np.linalg.norm(centred, axis=1), np.inf)[:, np.newaxis]
         total += (band.shape[1] + 1) * centred @ centred.T
         weights += (band.shape[1] + 1) * np.outer(varied, varied)
@@ -40,7 +42,8 @@ def choose_width(
     """
     pairs = _alike(sheet, "individual") or _alike(sheet, "batch") or [(0, 1)]
     pairs = pairs[:: -(-len(pairs) // _MOST_PAIRS)]
-    n_bands, curve = min(n_bands, 2 + FURTHEST // counts.bands.resolution), list[float]()
+    n_bands = min(n_bands, 2 + FURTHEST // counts.bands.resolution)
+    curve = list[float]()
 
     def agreement(pair: tuple[int, int]) -> float:
         weights = window("box", len(curve))

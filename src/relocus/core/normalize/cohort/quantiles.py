@@ -24,12 +24,14 @@ def quantile_normalize(values: np.ndarray, ties: str = "mean", top: float = 0) -
 @kernel
 def _normalized(values: np.ndarray, order: np.ndarray, middle: bool) -> np.ndarray:
     samples, cells = values.shape
-    target, result = np.zeros(cells), np.empty_like(values)
+    target = np.zeros(cells)
+    result = np.empty_like(values)
     for k in range(samples):
         for rank in range(cells):
             target[rank] += values[k, order[k, rank]]
     for k in range(samples):
-        first, total = 0, 0.0
+        first = 0
+        total = 0.0
         for last in range(cells):
             total += target[last]
             if last + 1 < cells and values[k, order[k, last + 1]] == values[k, order[k, last]]:
@@ -41,5 +43,6 @@ def _normalized(values: np.ndarray, order: np.ndarray, middle: bool) -> np.ndarr
             value /= samples
             for rank in range(first, last + 1):
                 result[k, order[k, rank]] = value
-            first, total = last + 1, 0.0
+            first = last + 1
+            total = 0.0
     return result

@@ -36,7 +36,9 @@ class Steps:
 
     @cached_property
     def n_bands(self) -> int:
-        read, n, wanted = self.counts.bands.n_bands, len(self.kept), self.settings.bands
+        read = self.counts.bands.n_bands
+        n = len(self.kept)
+        wanted = self.settings.bands
         # Counts that were read only so far cannot be smoothed to their edge.
         usable = read if read == n else read - 2 * self.settings.reach
         if usable < min(max(wanted, 1) + 1, n):
@@ -45,9 +47,11 @@ class Steps:
 
     def run(self, progress: Progress) -> tuple[Bands, np.ndarray, np.ndarray]:
         """The values; and for each band its tally, and its sums (3, samples) for the decay."""
-        raw, settings = self.counts.bands, self.settings
+        raw = self.counts.bands
+        settings = self.settings
         shape = raw.region, raw.resolution, self.kept, self.n_bands, raw.n_samples
-        logs, result = Bands(*shape, float), Bands(*shape)
+        logs = Bands(*shape, float)
+        result = Bands(*shape)
         counts_of, sizes = self._balanced(portion(progress, 0, 0.1))
         weights = window(settings.smoother, settings.reach, settings.sigma)
 
@@ -57,14 +61,17 @@ class Steps:
 
         step = portion(progress, 0.1, 0.4)
         self._each_sample(transform, step, "Transforming each sample")
-        enough, blocks, notes = self._has_reads(), logs.blocks(), list[Notes]()
+        enough = self._has_reads()
+        blocks = logs.blocks()
+        notes = list[Notes]()
         items = (
             _Block(each, logs.within(each), logs.block(each), raw.block(each), enough[at])
             for each in blocks
             for at in [slice(*logs.offsets[[each.start, each.stop]])]
         )
         task = _Normalizer(settings, self.combat, len(self.kept), self.counts.library_sizes)
-        step, most = portion(progress, 0.4, 1), ration(logs.block_size())
+        step = portion(progress, 0.4, 1)
+        most = ration(logs.block_size())
         for bands, values, own in spread(task, items, len(blocks), step, _CORRECTING, most):
             notes += own
             for k, row in enumerate(values):
@@ -78,11 +85,9 @@ class Steps:
 
     def _balanced(self, progress: Progress) -> tuple[Callable[[int], np.ndarray], np.ndarray]:
         """Each sample's counts as the log takes them, and their library sizes."""
-        raw, sizes, offsets = (
-            self.counts.bands,
-            self.counts.library_sizes,
-            self.counts.bands.offsets,
-        )
+        raw = self.counts.bands
+        sizes = self.counts.library_sizes
+        offsets = self.counts.bands.offsets
         if self.settings.method == "bnbc":
             return raw.sample, sizes
 
@@ -149,11 +154,13 @@ class _Normalizer:
         self, distance: int, band: np.ndarray, reads: np.ndarray, enough: np.ndarray
     ) -> Notes:
         """Correct (samples, cells) in place."""
-        settings, kept = self.settings, ~np.isnan(band[0])
+        settings = self.settings
+        kept = ~np.isnan(band[0])
         # The package passes over the diagonal, and cannot take the band of one cell.
         passed = settings.leave and distance in (0, self.n_bins - 1)
         cells = np.flatnonzero(kept & enough)
-        values, status = band.take(cells, axis=1), np.full(len(cells), CORRECTED)
+        values = band.take(cells, axis=1)
+        status = np.full(len(cells), CORRECTED)
         if settings.method == "bnbc" and passed:
             status[:] = LEFT
         elif settings.method == "bnbc" and len(cells):
@@ -164,7 +171,8 @@ class _Normalizer:
         band[:, cells] = values
         corrected, left, masked = np.bincount(status, minlength=3)
         tally = corrected, left, np.sum(~kept), kept.sum() - len(cells), masked
-        known, sizes = cells[status != MASKED], self.library_sizes
+        known = cells[status != MASKED]
+        sizes = self.library_sizes
         before = log_counts(reads.take(known, axis=1), settings.log, sizes[:, np.newaxis], sizes)
         sums = reads @ kept.astype(float), before.sum(axis=1), band.take(known, axis=1).sum(axis=1)
         return np.array(tally), np.array(sums)

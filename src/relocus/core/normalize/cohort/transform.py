@@ -46,7 +46,8 @@ def smoothed(cells: np.ndarray, kept: np.ndarray, n_bands: int, weights: np.ndar
 
     Rows beyond an end repeat the last. Dropped bins take no part, and their cells are NaN.
     """
-    n, reach = len(kept), len(weights) // 2
+    n = len(kept)
+    reach = len(weights) // 2
     # A window's weight on kept cells is the product of its weights on kept rows and columns.
     share = np.where(kept, correlate1d(kept.astype(float), weights, mode="nearest"), np.nan)
     offsets = band_offsets(n, min(n, n_bands + 2 * reach))
@@ -63,13 +64,17 @@ def _smoothed(
     weights: np.ndarray,
 ) -> np.ndarray:
     """Both passes run along bands, each holding only the few bands that it needs next."""
-    n, size, reach = len(kept), len(weights), len(weights) // 2
+    n = len(kept)
+    size = len(weights)
+    reach = len(weights) // 2
     result = np.zeros(offsets[n_bands])
     padded, across = np.zeros((size, n + 2 * reach)), np.zeros((size, n + 2 * reach))
     for band in range(-2 * reach, n_bands + 2 * reach):
-        length, newest = min(n + 2 * reach, n + 2 * reach - band), padded[band % size]
+        length = min(n + 2 * reach, n + 2 * reach - band)
+        newest = padded[band % size]
         for p in range(length):
-            i, j = min(max(p - reach, 0), n - 1), min(max(p - reach + band, 0), n - 1)
+            i = min(max(p - reach, 0), n - 1)
+            j = min(max(p - reach + band, 0), n - 1)
             newest[p] = cells[offsets[abs(j - i)] + min(i, j)] if kept[i] and kept[j] else 0.0
         summed = across[(band - reach) % size]
         summed[:] = 0

@@ -15,7 +15,8 @@ from relocus.core.base.fdr import benjamini_hochberg
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.base.threads import in_parallel
 
-_MOST_GROUPS, _LEAST_GROUP = 20, 1500
+_MOST_GROUPS = 20
+_LEAST_GROUP = 1500
 _LEAST_WEIGHT = 0.1  # or a distance that is quiet in the other folds could never be called
 
 
@@ -59,7 +60,8 @@ def ihw_weights(
     takes for each fold the value that finds most when the other folds are held out in turn.
     Tests in different folds must be independent.
     """
-    n_groups, n_folds = groups.max() + 1, folds.max() + 1
+    n_groups = groups.max() + 1
+    n_folds = folds.max() + 1
     ordered = []
     for group in range(n_groups):
         members = np.flatnonzero(groups == group)
@@ -73,7 +75,8 @@ def ihw_weights(
 
     def trial(pair: tuple[int, int]) -> np.ndarray:
         """Discoveries (fold to be weighed, candidate): each of the pair is the other's test."""
-        fitted, found = curves(*pair), np.zeros((n_folds, len(candidates)))
+        fitted = curves(*pair)
+        found = np.zeros((n_folds, len(candidates)))
         tried = [_weights(fitted, sizes[:, pair].sum(axis=1), alpha, each) for each in candidates]
         for fold, other in (pair, pair[::-1]):
             held = [values[own == other] for values, own in ordered]
@@ -111,7 +114,8 @@ def _weights(
 
     A linear programme in the share used of each piece, and each step between thresholds.
     """
-    n_groups, total = len(curves), sizes.sum()
+    n_groups = len(curves)
+    total = sizes.sum()
     if roughness == 0 or n_groups == 1 or not total:
         return np.ones(n_groups)
     owner = np.repeat(np.arange(n_groups), [each.shape[1] for each in curves])
@@ -119,7 +123,8 @@ def _weights(
     # In numbers of tests, as the solver's tolerances are absolute and thresholds can be tiny.
     thresholds = sparse.csr_array((widths * total, (owner, np.arange(len(owner)))))
     false, found = widths * sizes[owner], rises * sizes[owner]
-    steps, slack = thresholds[1:] - thresholds[:-1], -sparse.eye_array(n_groups - 1)
+    steps = thresholds[1:] - thresholds[:-1]
+    slack = -sparse.eye_array(n_groups - 1)
     rows = [[[false - alpha * found], np.zeros((1, n_groups - 1))]]
     if np.isfinite(roughness):
         rows += [
@@ -143,6 +148,7 @@ def _weights(
 def _discoveries(ordered: list[np.ndarray], weights: np.ndarray, alpha: float) -> float:
     """How many tests weighted Benjamini-Hochberg calls, from each group's sorted p-values."""
     small = [p[: np.searchsorted(p, alpha * w)] / w for p, w in zip(ordered, weights, strict=True)]
-    ratios, spent = np.sort(np.concatenate(small)), weights @ [*map(len, ordered)]
+    ratios = np.sort(np.concatenate(small))
+    spent = weights @ [*map(len, ordered)]
     ranks = np.arange(1, len(ratios) + 1)
     return ranks[ratios * spent <= alpha * ranks].max(initial=0)

@@ -63,9 +63,11 @@ def components(product: np.ndarray, sheet: Sheet) -> tuple[np.ndarray, np.ndarra
     Batches have no order, so the correlation is that of the scores' ranks with their batch means.
     For two batches that is the size of Spearman's.
     """
-    count, batch = min(_COMPONENTS, len(sheet) - 1), sheet.codes("batch")
+    count = min(_COMPONENTS, len(sheet) - 1)
+    batch = sheet.codes("batch")
     variances, vectors = np.linalg.eigh(product)
-    variances, vectors = variances[::-1][:count].clip(min=0), vectors.T[::-1][:count]
+    variances = variances[::-1][:count].clip(min=0)
+    vectors = vectors.T[::-1][:count]
     vectors *= np.copysign(1, np.sum(vectors**3, axis=1, keepdims=True))
     ranked = np.array([ranks(each) for each in vectors]) - 0.5
     between = np.square(ranked @ np.eye(batch.max() + 1)[batch]) @ (1 / np.bincount(batch))

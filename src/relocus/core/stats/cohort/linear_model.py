@@ -73,7 +73,8 @@ def condition_design(
     sheet: Sheet, terms: Sequence[str], contrast: tuple[str, str]
 ) -> tuple[LinearModel, np.ndarray]:
     """The design, and the column to test. Other conditions stay in, to inform the variances."""
-    design, condition = linear_model_of(sheet, terms), sheet.column("condition").to_numpy(object)
+    design = linear_model_of(sheet, terms)
+    condition = sheet.column("condition").to_numpy(object)
     others = sorted({*condition} - {*contrast})
     design = design.adding(condition[:, None] == np.array(others, object))
     tested = (condition == contrast[1]).astype(float)

@@ -113,16 +113,20 @@ class MixedModel:
         else:
             columns = self.turned(tested)[:, :, None]
         rows, which = (np.ascontiguousarray(each, np.int64) for each in pairs)
-        df1, turned = columns.shape[2], self.turned(values)
+        df1 = columns.shape[2]
+        turned = self.turned(values)
         if not 0 < df1 < len(self.levels):
             return Fits(df1, *np.full((7, len(rows)), np.nan))
         starts = np.diff(self.levels, prepend=-1) > _TINY
-        strata, between = np.cumsum(starts) - 1, self.levels[self.levels > 0]
+        strata = np.cumsum(starts) - 1
+        between = self.levels[self.levels > 0]
         prior = prior or Prior.none(len(values))
         levels = np.r_[self.levels[starts], 0, between.mean() if between.size else 0]
-        counts, squares = np.r_[np.bincount(strata), prior.df], prior.variances * prior.df
+        counts = np.r_[np.bincount(strata), prior.df]
+        squares = prior.variances * prior.df
 
-        shared, varies = (strata, levels, counts, squares), np.count_nonzero(turned, axis=1) > 0
+        shared = (strata, levels, counts, squares)
+        varies = np.count_nonzero(turned, axis=1) > 0
 
         def task(start: int) -> np.ndarray:
             part = rows[start : start + _CHUNK], which[start : start + _CHUNK]

@@ -7,10 +7,14 @@ from scipy.special import betaln, digamma, polygamma
 
 from relocus.core.stats.cohort.mixed import MixedModel, Prior
 
-_CELLS_PER_TERM, _DEGREE = 100, 3  # of the trend's polynomial
+# of the trend's polynomial
+_CELLS_PER_TERM = 100
+_DEGREE = 3
 _MOST_CELLS = 20_000
 _CAUTION = 2  # standard errors
-_ROUNDS, _DOUBT = 20, 30  # equal weights are worth _DOUBT cells
+# equal weights are worth _DOUBT cells
+_ROUNDS = 20
+_DOUBT = 30
 
 
 def limma_prior(variances: np.ndarray, df: float) -> tuple[float, float]:
@@ -37,19 +41,25 @@ def trend_prior(
     scores = covariate.clip(*np.quantile(covariate, [0.005, 0.995]))
     powers = np.vander(scores - scores.mean(), 1 + min(_DEGREE, len(scores) // _CELLS_PER_TERM))
     terms = orth(powers) * len(scores) ** 0.5
-    some, unit = slice(None, None, -(-len(scores) // _MOST_CELLS)), np.median(variances)
-    x, y = terms[some], df * variances[some] / unit
+    some = slice(None, None, -(-len(scores) // _MOST_CELLS))
+    unit = np.median(variances)
+    x = terms[some]
+    y = df * variances[some] / unit
 
     def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
-        half, trend = 1 / point[0], x @ point[1:]
-        ratio, whole = y * np.exp(-trend) / (2 * half), half + df / 2
-        logs, shares = np.log1p(ratio).mean(), ratio / (1 + ratio)
+        half = 1 / point[0]
+        trend = x @ point[1:]
+        ratio = y * np.exp(-trend) / (2 * half)
+        whole = half + df / 2
+        logs = np.log1p(ratio).mean()
+        shares = ratio / (1 + ratio)
         value = whole * logs + df / 2 * (trend.mean() + np.log(half)) + betaln(df / 2, half)
         pull = df / 2 - whole * shares
         by_half = logs + pull.mean() / half + digamma(half) - digamma(whole)
         return value, np.r_[-by_half * half**2, pull @ x / len(x)]
 
-    start, free = np.r_[0.3, np.zeros(x.shape[1])], [(-20, 20)] * x.shape[1]
+    start = np.r_[0.3, np.zeros(x.shape[1])]
+    free = [(-20, 20)] * x.shape[1]
     best = minimize(cost, start, jac=True, bounds=[(1e-3, 10), *free]).x
     # With few df, cells can seem alike by chance, and then the far tail would be too light.
     doubt = _CAUTION * np.sqrt(8 / (df * (df + 2) * len(x)))
@@ -58,7 +68,8 @@ def trend_prior(
 
 def variance_priors(model: MixedModel, values: np.ndarray, counts: np.ndarray | None) -> Prior:
     """From the residuals of ``model``: with a trend in each cell's mean count, or as limma's."""
-    squares, prior = model.turned(values) ** 2, Prior.none(len(values))
+    squares = model.turned(values) ** 2
+    prior = Prior.none(len(values))
     for k, stratum in enumerate([model.levels == 0, model.levels > 0]):
         df = int(stratum.sum())
         if df and len(values) > 2 and np.median(variances := squares[:, stratum].mean(axis=1)):
@@ -72,7 +83,8 @@ def variance_priors(model: MixedModel, values: np.ndarray, counts: np.ndarray | 
 
 def sample_weights(model: MixedModel, individuals: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Each sample's relative precision within individuals, by REML over all cells together."""
-    turned, basis = model.turned(values), model.rotation
+    turned = model.turned(values)
+    basis = model.rotation
     turned = turned[turned.any(axis=1)]
     if not len(turned):
         return np.ones(len(basis))
@@ -81,12 +93,15 @@ def sample_weights(model: MixedModel, individuals: np.ndarray, values: np.ndarra
     turned /= np.sqrt(np.maximum(sizes / np.quantile(sizes, 0.95), 1) * sizes.mean())
     seen = turned.T @ turned / len(turned)
     members = basis.T @ (individuals[:, None] == np.unique(individuals))
-    own, between = np.ones(len(basis)), 0.3 * bool(model.levels.any())
+    own = np.ones(len(basis))
+    between = 0.3 * bool(model.levels.any())
     for _ in range(_ROUNDS):
         inverse = np.linalg.inv((basis.T * own) @ basis + between * members @ members.T)
         # Each variance is scaled by its squares over those that are expected.
-        scores, shared = inverse @ basis.T, inverse @ members
-        found, expected = (scores * (seen @ scores)).sum(axis=0), (scores * basis.T).sum(axis=0)
+        scores = inverse @ basis.T
+        shared = inverse @ members
+        found = (scores * (seen @ scores)).sum(axis=0)
+        expected = (scores * basis.T).sum(axis=0)
         doubt = _DOUBT / len(turned)
         own = (own**2 * found + doubt * own.mean()) / (own * expected + doubt)
         if between:

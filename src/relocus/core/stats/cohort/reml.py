@@ -43,7 +43,8 @@ def _criterion(ratio: float, data: Strata, with_value: np.bool_) -> tuple[float,
                 m[i, j, 1] -= term * rate
                 m[i, j, 2] += 2 * term * rate * rate
     for k in range(size):
-        inverse, times = 1 / m[k, k, 0], free if k == size - 1 else 1.0
+        inverse = 1 / m[k, k, 0]
+        times = free if k == size - 1 else 1.0
         first, second = m[k, k, 1] * inverse, m[k, k, 2] * inverse
         if with_value:
             value -= times * np.log(inverse)
@@ -83,7 +84,9 @@ def _minimum(low: float, high: float, typical: float, data: Strata) -> float:
 
 @kernel
 def _best_ratio(ratios: np.ndarray, typical: float, data: Strata) -> float:
-    best, least, falling = 0.0, np.inf, False
+    best = 0.0
+    least = np.inf
+    falling = False
     for k in range(len(_GRID)):
         value, slope, _ = _criterion(ratios[k], data, np.bool_(k == 0))
         if k == 0:
@@ -92,7 +95,8 @@ def _best_ratio(ratios: np.ndarray, typical: float, data: Strata) -> float:
             ratio = _minimum(_GRID[k - 1], _GRID[k], typical, data)
             value = _criterion(ratio, data, np.True_)[0]
             if value < least + _FLAT / 2:
-                best, least = ratio, value
+                best = ratio
+                least = value
         falling = slope < (-_FLAT if k == 0 else 0)
     return best
 
@@ -115,27 +119,36 @@ def fit_strata(
     individuals, with the sums of squares in ``prior``. Returns the cross-products at the optimum
     with their slopes, and (ratio, s, slope of log s, curvature) for each test.
     """
-    size, typical = tested.shape[2] + 1, levels[-1]
-    free, ratios = counts.sum() - (size - 1), np.expm1(_GRID) / typical
+    size = tested.shape[2] + 1
+    typical = levels[-1]
+    free = counts.sum() - (size - 1)
+    ratios = np.expm1(_GRID) / typical
     even = np.where(levels > 0, typical, 0.0)
-    products, m = np.empty((len(levels), size, size)), np.empty((size, size, 3))
-    weighted, found = np.zeros((len(rows), 2, size, size)), np.empty((len(rows), 4))
+    products = np.empty((len(levels), size, size))
+    m = np.empty((size, size, 3))
+    weighted = np.zeros((len(rows), 2, size, size))
+    found = np.empty((len(rows), 4))
     last = size - 1
     for t in range(len(rows)):
-        row, column, total = rows[t], columns[t], 0.0
+        row = rows[t]
+        column = columns[t]
+        total = 0.0
         products[:] = 0
         for n in range(len(strata)):
-            y, g = values[row, n], strata[n]
+            y = values[row, n]
+            g = strata[n]
             total += y * y
             products[g, last, last] += y * y
             for i in range(last):
                 products[g, last, i] += y * tested[column, n, i]
                 for j in range(i + 1):
                     products[g, i, j] += tested[column, n, i] * tested[column, n, j]
-        products[-2, last, last], products[-1, last, last] = prior[row, 0], prior[row, 1]
+        products[-2, last, last] = prior[row, 0]
+        products[-1, last, last] = prior[row, 1]
         for g in range(len(levels)):
             products[g, last, last] += _RIDGE * total * counts[g] / free
-        ratio, used = 0.0, levels
+        ratio = 0.0
+        used = levels
         if typical > 0 and total > 0:
             ratio = _best_ratio(ratios, typical, (levels, counts, products, free, m))
             if ratio == 0 and not bounded:
@@ -144,8 +157,10 @@ def fit_strata(
                 used = even
                 ratio = _minimum(-25.0, 25.0, typical, (even, counts, products, free, m))
         curve = _criterion(ratio, (used, counts, products, free, m), np.False_)[2]
-        found[t, 0], found[t, 1] = ratio, m[last, last, 0] / free
-        found[t, 2], found[t, 3] = m[last, last, 1] / m[last, last, 0], curve
+        found[t, 0] = ratio
+        found[t, 1] = m[last, last, 0] / free
+        found[t, 2] = m[last, last, 1] / m[last, last, 0]
+        found[t, 3] = curve
         for g in range(len(levels)):
             weight = 1 / (1 + ratio * used[g])
             for i in range(size):

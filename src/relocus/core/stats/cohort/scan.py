@@ -77,7 +77,8 @@ def scan(
             "Use a coarser resolution, smooth, or lower the least mean count."
         )
     whole: dict[str, Any] = {name: np.concatenate(found.pop(name)) for name in list(found)}
-    distances, folds = whole["bin2"] - whole["bin1"], _folds(whole["chrom"], whole["bin1"])
+    distances = whole["bin2"] - whole["bin1"]
+    folds = _folds(whole["chrom"], whole["bin1"])
     step = portion(progress, 0.9, 1)
     whole["q"] = adjusted(whole["p"], settings.adjust, distances, folds, settings.max_q, step)
     named = pd.Categorical.from_codes(whole.pop("chrom"), chroms)
@@ -86,7 +87,8 @@ def scan(
 
 def _mean_counts(corrected: Corrected, k: int) -> np.ndarray:
     """The reads behind each cell's value in the average sample."""
-    part, settings = corrected.parts[k], corrected.settings
+    part = corrected.parts[k]
+    settings = corrected.settings
     weights = window(settings.smoother, settings.reach, settings.sigma)
     cells = 1 / (weights @ weights) ** 2  # that an even window with this much noise would hold
     total = smoothed(corrected.cohort.parts[k].pooled(), part.kept, part.n_bands, weights)
@@ -104,13 +106,16 @@ def _pools(
     enough = counts >= settings.least_count
     waiting = np.add.reduceat(enough, part.offsets[:-1], dtype=int)[: last + 1]
     least = _POOL * (1 + reach)  # smoothed cells repeat their neighbours
-    held, size, sparse = [], 0, 0
+    held = []
+    size = 0
+    sparse = 0
     for distance in range(1, last + 1):
         bins, values = part.cells(distance)
         at = part.offsets[distance] + bins - part.bins[0]
         used = enough[at]
         held.append((bins[used], bins[used] + distance, values[used], counts[at[used]]))
-        size, sparse = size + used.sum(), sparse + int(np.sum(~used))
+        size = size + used.sum()
+        sparse = sparse + int(np.sum(~used))
         if distance == last or min(size, waiting[distance + 1 :].sum()) >= least:
             pool = Pool(part.region.chrom, *map(np.concatenate, zip(*held, strict=True)))
             held = []

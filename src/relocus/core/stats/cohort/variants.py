@@ -46,7 +46,8 @@ class Genotypes:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Batches of (cells, variants): each cell with every variant in either of its bins."""
         own = np.flatnonzero(self.sites["chrom"] == chrom)
-        anchors, bins = np.r_[first, second], self.sites["bin"].to_numpy()[own]
+        anchors = np.r_[first, second]
+        bins = self.sites["bin"].to_numpy()[own]
         # By bin, so that a batch needs few variants.
         order = np.argsort(anchors, kind="stable")
         low, high = (np.searchsorted(bins, anchors[order], side) for side in ("left", "right"))
@@ -70,14 +71,20 @@ def gather(
 ) -> Genotypes:
     names = {bare_name(name): name for name in cohort.sizes}
     regions = [part.bands.region for part in cohort.parts]
-    tables, kept, kinship, read, passed, seen = [], [], np.zeros(1), 0, 0, dict[str, str]()
+    tables = []
+    kept = []
+    kinship = np.zeros(1)
+    read = 0
+    passed = 0
+    seen = dict[str, str]()
     for calls in chunks:
         progress(0, f"Reading genotypes: {read:,} variants")
         own = {name: names.get(bare_name(name), "") for name in calls.sites["chrom"].unique()}
         sites = calls.sites.assign(chrom=calls.sites["chrom"].map(own))
         _check_assembly(sites, {own[k]: v for k, v in calls.lengths.items() if own.get(k)}, cohort)
         good = usable(calls.dosages, settings.least_carriers, settings.max_missing)
-        sites, dosages = sites[good], calls.dosages[good]
+        sites = sites[good]
+        dosages = calls.dosages[good]
         means = np.nanmean(dosages, axis=1, keepdims=True)
         dosages = np.where(np.isnan(dosages), means, dosages)
         scores = (dosages - means) / np.sqrt(means * (1 - means / 2))
@@ -89,7 +96,9 @@ def gather(
         tables.append(sites[inside])
         # Exact for called genotypes, and as fine as imputed ones are written.
         kept.append(dosages[inside].astype(np.float16))
-        read, passed, seen = read + len(good), passed + len(sites), seen | own
+        read = read + len(good)
+        passed = passed + len(sites)
+        seen = seen | own
     if not passed:
         raise InputError(
             f"None of the {read:,} variants has two genotypes or more with "
