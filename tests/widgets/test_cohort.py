@@ -32,10 +32,10 @@ def test_correcting_shows_the_diagnosis_and_writes_the_maps(panel, tmp_path, fin
     assert len(list(tmp_path.glob("*.cool"))) == 24
     assert panel.verdict.text() == replay(panel)["diagnosis"].findings()[0]
     assert float(panel.measures.item(0, 1).text()) > 2 * float(panel.measures.item(0, 2).text())
-    first = panel.figures.layer_sync.pixmap().toImage()
+    first = panel.figures.picture.pixmap().toImage()
     panel.figures.choice.textActivated.emit("Decay with distance")
     settle()
-    assert panel.figures.layer_sync.pixmap().toImage() != first
+    assert panel.figures.picture.pixmap().toImage() != first
     assert not panel.horizontalScrollBar().isVisible()
 
 

@@ -21,14 +21,14 @@ class Figures(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.choice, self.layer_sync, self.job = QComboBox(), QLabel(), Job(self)
+        self.choice, self.picture, self.job = QComboBox(), QLabel(), Job(self)
         self.problem = Note()
         self._makers: Mapping[str, Callable[[], Any]] = {}
-        self.layer_sync.setMinimumWidth(1)
-        self.layer_sync.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.picture.setMinimumWidth(1)
+        self.picture.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        for widget in self.choice, self.layer_sync, self.problem:
+        for widget in self.choice, self.picture, self.problem:
             layout.addWidget(widget)
         self.choice.textActivated.connect(self._draw)
         self.job.succeeded.connect(self._show)
@@ -40,7 +40,7 @@ class Figures(QWidget):
         self._makers = makers
         self._width = width
         self.job.cancel()
-        self.layer_sync.clear()
+        self.picture.clear()
         self.choice.clear()
         self.choice.addItems(list(makers))
         self.setHidden(not makers)
@@ -56,7 +56,7 @@ class Figures(QWidget):
         picture = QPixmap()
         picture.loadFromData(png)
         picture.setDevicePixelRatio(_SHARPER)
-        self.layer_sync.setPixmap(picture)
+        self.picture.setPixmap(picture)
         self.problem.say("" if png else "This cohort has too little for that figure.")
 
 
