@@ -205,7 +205,7 @@ def demo(no_window: bool, output: Path) -> None:
 @click.argument("path", type=_FOLDER, required=False)
 def view(path: Path | None) -> None:
     """Open napari on a result, its folder, a map or a structure, or on nothing."""
-    from relocus.core.read.kinds import check_input
+    from relocus.core.read.inputs import check_input
     from relocus.core.store.archive import SUFFIX
 
     is_input = path is not None and path.suffix.lower() != SUFFIX and not path.is_dir()

@@ -7,7 +7,8 @@ import napari
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import existing
-from relocus.core.read.kinds import TEXT_SUFFIXES, check_input, kind_of, suffixes
+from relocus.core.read.inputs import check_input
+from relocus.core.read.kinds import TEXT_SUFFIXES, kind_of, suffixes
 from relocus.core.store.archive import load
 from relocus.scene.actions import RECONSTRUCT, open_next_step, open_panel, open_workspace
 from relocus.scene.layer_sync import METADATA_KEY

@@ -9,8 +9,6 @@ from relocus.core.base.paths import PathLike
 from relocus.core.read.cells import Table
 from relocus.core.read.long_tables import WIDE, LongTable
 from relocus.core.read.map_layouts import layout_of
-from relocus.core.read.maps import open_map
-from relocus.core.read.placing import UnplacedError
 
 MOLECULES = frozenset((".pdb", ".ent", ".cif", ".mmcif"))
 STRUCTURE_SUFFIXES = (".3dg", ".g3d", ".xyz", *sorted(MOLECULES))
@@ -38,14 +36,6 @@ def kind_of(source: PathLike) -> Literal["map", "structure"] | None:
 
 def is_structure(source: PathLike) -> bool:
     return kind_of(source) == "structure"
-
-
-def check_input(source: PathLike) -> None:
-    """Refuse a file that is neither a map nor a structure, or is damaged."""
-    from relocus.core.read.beads import read_beads  # it builds on this module
-
-    with suppress(UnplacedError):
-        read_beads(source) if is_structure(source) else open_map(source)
 
 
 def coordinate_columns(table: Table) -> list[int]:

@@ -28,7 +28,8 @@ from relocus.core.model.pixels import Pixels
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
 from relocus.core.normalize.blocks import block_size
 from relocus.core.normalize.masking import read_contacts
-from relocus.core.read.maps import MapFile, open_maps, shared_lengths
+from relocus.core.read.map_file import MapFile
+from relocus.core.read.maps import open_maps, shared_lengths
 from relocus.core.read.placing import labels_of
 from relocus.core.settings import MAX_BLOCKS, Reconstruction
 

@@ -1,64 +1,24 @@
 """Contact map files: coolers and .hic here, and text through `text_maps`."""
 
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import h5py
-import numpy as np
 from scipy.sparse import coo_array
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import Interval, find_chromosome, listed, matches
+from relocus.core.base.genome import Interval, listed, matches
 from relocus.core.base.paths import PathLike, existing
-from relocus.core.model.pixels import Pixels, square
+from relocus.core.model.pixels import Pixels
+from relocus.core.read.kinds import is_structure
+from relocus.core.read.map_file import MapFile, reporting_damage
 from relocus.core.read.placing import Hints, UnplacedError
+from relocus.core.read.text_maps import open_text
 
 FORMATS = "a cooler, a .hic file, HiC-Pro's matrix, a Juicer dump, a multiMDS BED or a dense matrix"
 SCALE_ATTRIBUTE = "relocus-scale"  # marks a cooler whose values are not counts
 _PIXELS_AT_ONCE = 4_000_000
-
-
-class MapFile(ABC):
-    """A light handle: the file is opened for each read, so threads may share it."""
-
-    name: str  # as the user gave it
-    sizes: dict[str, int]
-    resolutions: list[int]
-    open_ended: frozenset[str] = frozenset()  # chromosomes that may go on beyond their size here
-
-    def length(self, chrom: str) -> tuple[int, bool]:
-        """The size of one of its chromosomes, and whether that is known to end there."""
-        return self.sizes[chrom], chrom not in self.open_ended
-
-    def read(self, region: Interval, resolution: int) -> np.ndarray:
-        """The symmetric matrix of ``region``, as stored: no balancing weights are applied.
-
-        The region starts on a bin's edge, and ``resolution`` is a multiple of a stored one.
-        """
-        return square(self.pixels(region, resolution), region.n_bins(resolution))
-
-    def pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
-        """What `read` sums, a few million pixels at a time. A cell may come more than once."""
-        stored = max(each for each in self.resolutions if resolution % each == 0)
-        chrom = find_chromosome(region.chrom, self.sizes, self.name)
-        factor = resolution // stored
-        own = Interval(chrom, region.start, min(region.end, self.sizes[chrom]))
-        if own.start >= own.end:
-            return
-        with _reading(self.name):
-            for rows, columns, values in self._pixels(own, stored):
-                if not np.all(np.isfinite(values) & (values >= 0)):
-                    raise InputError(
-                        f"{self.name} has negative, missing or infinite values in {chrom}. "
-                        "Give counts, not a log or difference map."
-                    )
-                yield rows.astype(np.int64) // factor, columns.astype(np.int64) // factor, values
-
-    @abstractmethod
-    def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
-        """Each contact once, with rows and columns counted from the region's start."""
 
 
 def _cooler_groups(path: str) -> list[str]:
@@ -150,29 +110,18 @@ class _Hic(MapFile):
             yield found.row + first, found.col + first, found.data
 
 
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, KeyError, RuntimeError) as error:
-        reason = str(error).splitlines()[0].rstrip(".")
-        raise InputError(f"Cannot read {name}; is it damaged or cut short? ({reason})") from error
-
-
 def open_map(source: PathLike, hints: Hints | None = None) -> MapFile:
     """Open a map in any format, which its content shows.
 
     An address may follow the path: a cooler's, such as ``x.mcool::resolutions/100000``, the BED of
     a HiC-Pro matrix, or the region of a dump or a dense matrix. ``hints`` can place those too.
     """
-    from relocus.core.read.text_maps import open_text  # it builds on this module
-
     name = os.fspath(source)
     location, _, address = name.partition("::")
     path = existing(location)
     if not path.stat().st_size:
         raise InputError(f"{name} is empty.")
-    with _reading(name):
+    with reporting_damage(name):
         if h5py.is_hdf5(path):
             return _Cooler(name, str(path), address)
         with path.open("rb") as file:
@@ -180,8 +129,6 @@ def open_map(source: PathLike, hints: Hints | None = None) -> MapFile:
                 return _Hic(name, str(path))
     if text := open_text(name, location, address, hints or Hints()):
         return text
-    from relocus.core.read.kinds import is_structure
-
     if is_structure(location):
         raise InputError(
             f"{name} is a structure, not a contact map. Compare two structures with "

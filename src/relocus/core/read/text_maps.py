@@ -13,8 +13,8 @@ from relocus.core.base.genome import Interval, format_size
 from relocus.core.base.memory import require_memory
 from relocus.core.model.pixels import Pixels
 from relocus.core.read.intervals import intervals_of
+from relocus.core.read.map_file import MapFile
 from relocus.core.read.map_layouts import Parsed, parse
-from relocus.core.read.maps import MapFile
 from relocus.core.read.placing import Hints, place_dump, place_matrix
 from relocus.core.read.tables import read_table
 

@@ -1,0 +1,61 @@
+"""The interface that a contact map file has in every format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import Interval, find_chromosome
+from relocus.core.model.pixels import Pixels, square
+
+
+class MapFile(ABC):
+    """A light handle: the file is opened for each read, so threads may share it."""
+
+    name: str  # as the user gave it
+    sizes: dict[str, int]
+    resolutions: list[int]
+    open_ended: frozenset[str] = frozenset()  # chromosomes that may go on beyond their size here
+
+    def length(self, chrom: str) -> tuple[int, bool]:
+        """The size of one of its chromosomes, and whether that is known to end there."""
+        return self.sizes[chrom], chrom not in self.open_ended
+
+    def read(self, region: Interval, resolution: int) -> np.ndarray:
+        """The symmetric matrix of ``region``, as stored: no balancing weights are applied.
+
+        The region starts on a bin's edge, and ``resolution`` is a multiple of a stored one.
+        """
+        return square(self.pixels(region, resolution), region.n_bins(resolution))
+
+    def pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
+        """What `read` sums, a few million pixels at a time. A cell may come more than once."""
+        stored = max(each for each in self.resolutions if resolution % each == 0)
+        chrom = find_chromosome(region.chrom, self.sizes, self.name)
+        factor = resolution // stored
+        own = Interval(chrom, region.start, min(region.end, self.sizes[chrom]))
+        if own.start >= own.end:
+            return
+        with reporting_damage(self.name):
+            for rows, columns, values in self._pixels(own, stored):
+                if not np.all(np.isfinite(values) & (values >= 0)):
+                    raise InputError(
+                        f"{self.name} has negative, missing or infinite values in {chrom}. "
+                        "Give counts, not a log or difference map."
+                    )
+                yield rows.astype(np.int64) // factor, columns.astype(np.int64) // factor, values
+
+    @abstractmethod
+    def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
+        """Each contact once, with rows and columns counted from the region's start."""
+
+
+@contextmanager
+def reporting_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, RuntimeError) as error:
+        reason = str(error).splitlines()[0].rstrip(".")
+        raise InputError(f"Cannot read {name}; is it damaged or cut short? ({reason})") from error
