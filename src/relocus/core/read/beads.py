@@ -7,6 +7,7 @@ its ``start``, perhaps with an ``end``. Where the file has no positions, it has 
 import pickle
 import re
 import zlib
+from collections.abc import Iterable
 from io import BytesIO
 from typing import Any, NoReturn
 
@@ -32,7 +33,7 @@ _OWN_TITLE = re.compile(r"(.+?) in .*, by Relocus \S+ Residue n is bin n of (\d+
 
 
 def read_beads(source: Source, resolution: int = 0) -> pd.DataFrame:
-    """``resolution`` chooses among those of a g3d file."""
+    """Read a structure as a row per bead. ``resolution`` chooses among those of a g3d file."""
     if isinstance(source, pd.DataFrame):
         beads = _from_table(read_table(source.replace([np.inf, -np.inf], np.nan)))
     elif not existing(source).stat().st_size:
@@ -42,17 +43,20 @@ def read_beads(source: Source, resolution: int = 0) -> pd.DataFrame:
     elif ".g3d" in suffixes(source)[-1:]:
         beads = _from_g3d(source, resolution)
     elif MOLECULES.intersection(suffixes(source)):
-        beads = _from_molecule(read_text(source), str(source), "cif" in "".join(suffixes(source)))
+        is_cif = "cif" in "".join(suffixes(source))
+        beads = _from_molecule(read_text(source), str(source), is_cif=is_cif)
     else:
         table = read_table(source)
-        beads = _from_table(read_table(source, r"\d") if _counts_its_columns(table) else table)
+        if _has_numbered_header(table):
+            table = read_table(source, heading=r"\d")
+        beads = _from_table(table)
     return beads.assign(chrom=beads.get("chrom", ""), model=beads.get("model", ""))
 
 
-def _counts_its_columns(table: Table) -> bool:
-    """Whether the first row is the header 0, 1, 2 that pandas writes over an array."""
+def _has_numbered_header(table: Table) -> bool:
+    """Tell whether the first row is the header 0, 1, 2 that pandas writes over an array."""
     first = table.cells.iloc[0].str.strip().tolist()
-    return not table.header and first == [*map(str, range(max(3, len(first))))]
+    return not table.header and first == [str(k) for k in range(max(3, len(first)))]
 
 
 def _from_table(table: Table) -> pd.DataFrame:
@@ -84,38 +88,50 @@ def _from_table(table: Table) -> pd.DataFrame:
         )
     if "chrom" in beads and "model" not in beads:  # Dip-C's 1(mat)
         beads[["chrom", "model"]] = beads["chrom"].str.extract(r"^(.+?)(?:\((\w+)\))?$").fillna("")
-    return beads if "start" in beads else _numbered(table, beads, axes[0] - 1)
+    if "start" in beads:
+        return beads
+    return _with_bead_numbers(table, beads, number_column=axes[0] - 1)
 
 
-def _numbered(table: Table, beads: pd.DataFrame, before: int) -> pd.DataFrame:
-    """A multiMDS structure, or an xyz file with or without a count and a first column."""
-    lines = [line.strip() for line in table.preamble.splitlines() if line.strip()[:1] not in "#"]
-    whole = [*map(whole_number, lines)]
-    if before < 0 or not table.is_numeric(before):
-        if whole and whole[0] not in (None, len(beads)):
+def _with_bead_numbers(table: Table, beads: pd.DataFrame, number_column: int) -> pd.DataFrame:
+    """Number or place the beads of a multiMDS structure or an xyz file.
+
+    An xyz file may lack both its count of beads and its first column.
+    """
+    lines = [line.strip() for line in table.preamble.splitlines()]
+    lines = [line for line in lines if line and not line.startswith("#")]
+    stated = [whole_number(line) for line in lines]
+    if number_column < 0 or not table.is_numeric(number_column):
+        if stated and stated[0] not in (None, len(beads)):
             raise InputError(
-                f"{table.name} announces {whole[0]:,} beads but has {len(beads):,}. "
+                f"{table.name} announces {stated[0]:,} beads but has {len(beads):,}. "
                 "Is it cut short, or several frames? Save one whole frame."
             )
         return beads.assign(number=np.arange(len(beads)))
-    numbers = table.positions(before, "the bead's number")
-    for chrom, size, first in reversed([*zip(lines, whole[1:], whole[2:], strict=False)]):
+    numbers = table.positions(number_column, "the bead's number")
+    # multiMDS writes three lines above the beads: chromosome, resolution and first position.
+    for k in reversed(range(len(lines) - 2)):
+        size = stated[k + 1]
+        first = stated[k + 2]
         if size and first is not None:
             starts = first + size * numbers
-            return beads.assign(chrom=chrom, start=starts, end=starts + size)
+            return beads.assign(chrom=lines[k], start=starts, end=starts + size)
     if np.gcd.reduce(numbers - numbers[0]) > 1:
         return beads.assign(start=numbers)
     return beads.assign(number=numbers - min(1, numbers.min()))
 
 
-def _from_molecule(text: str, name: str, is_cif: bool) -> pd.DataFrame:
-    """A bead for each atom. Relocus's own mmCIF has a chain for each run of bins, in one model."""
+def _from_molecule(text: str, name: str, *, is_cif: bool) -> pd.DataFrame:
+    """Read a bead for each atom of a PDB or mmCIF text.
+
+    Relocus's own mmCIF has a chain for each run of bins, in one model.
+    """
     try:
         if is_cif:
             structure = gemmi.make_structure_from_block(gemmi.cif.read_string(text)[0])
         else:
             structure = gemmi.read_pdb_string(text)
-            _require_columns(text, name)
+            _require_pdb_columns(text, name)
     except InputError:
         raise
     except (ValueError, RuntimeError, IndexError) as error:
@@ -135,7 +151,10 @@ def _from_molecule(text: str, name: str, is_cif: bool) -> pd.DataFrame:
         starts = (atoms["residue"] - 1) * size
         return atoms[XYZ].assign(chrom=chrom, start=starts, end=starts + size)
     parts = [atoms[key].astype(str) for key in ("model", "chain") if atoms[key].nunique() > 1]
-    atoms["model"] = parts[0].str.cat(parts[1:], "/") if parts[1:] else parts[0] if parts else ""
+    if len(parts) == 2:
+        atoms["model"] = parts[0] + "/" + parts[1]
+    else:
+        atoms["model"] = parts[0] if parts else ""
     if atoms["residue"].isna().any() or atoms.duplicated(["model", "residue"]).any():
         atoms = atoms.sort_values("serial", kind="stable")  # residues mean nothing here
         atoms["residue"] = atoms.groupby("model").cumcount()
@@ -143,8 +162,8 @@ def _from_molecule(text: str, name: str, is_cif: bool) -> pd.DataFrame:
     return atoms[[*XYZ, "model"]].assign(number=atoms["residue"] - first)
 
 
-def _require_columns(text: str, name: str) -> None:
-    """gemmi reads what it can of a number that has slipped out of its columns."""
+def _require_pdb_columns(text: str, name: str) -> None:
+    """Refuse a coordinate that has slipped out of its columns: gemmi would read part of it."""
     for number, line in enumerate(text.splitlines(), 1):
         fields = (line[at : at + 8].strip() for at in (30, 38, 46))
         if line.startswith(("ATOM", "HETATM")) and not all(map(_COORDINATE.fullmatch, fields)):
@@ -155,10 +174,14 @@ def _require_columns(text: str, name: str) -> None:
 
 
 class _PlainData(pickle.Unpickler):
-    """Version 1 of g3d is pickled. With no class or function to be had, it can run no code."""
+    """This unpickler reads version 1 of g3d. It finds no class or function, so runs no code."""
 
     def find_class(self, module: str, name: str) -> NoReturn:
         raise pickle.UnpicklingError(f"it asks to run {module}.{name}")
+
+
+def _nearest_to_usual(resolutions: Iterable[int]) -> int:
+    return min(resolutions, key=lambda size: abs(np.log(size / _USUAL_RESOLUTION)))
 
 
 def _from_g3d(source: PathLike, resolution: int) -> pd.DataFrame:
@@ -181,11 +204,11 @@ def _from_g3d(source: PathLike, resolution: int) -> pd.DataFrame:
             offsets = unpacked(start)["offsets"]
             if pickled:  # a PDB text for each chromosome
                 return pd.concat(
-                    _from_molecule(block(place), str(source), False).assign(chrom=chrom)
+                    _from_molecule(block(place), str(source), is_cif=False).assign(chrom=chrom)
                     for chrom, place in offsets.items()
                 )
             stored = {int(size): place for size, place in offsets.items()}
-            size = resolution or min(stored, key=lambda each: abs(np.log(each / _USUAL_RESOLUTION)))
+            size = resolution or _nearest_to_usual(stored)
             if size not in stored:
                 held = ", ".join(map(format_size, sorted(stored)))
                 raise InputError(f"{source} has nothing at {format_size(size)}. It has {held}.")

@@ -13,12 +13,12 @@ SAMPLED_LINES = 200
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", ".")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?\.?\d[\d,.' \xa0\u202f]*(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = r"\d{1,3}(?:[,.' \xa0\u202f]\d{3})+"
-_PLAINLY = ", with a point for decimals and no mark for thousands"
+_PLAIN_NUMBER_ADVICE = ", with a point for decimals and no mark for thousands"
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table as text.
+    """A table holds its cells as text, and converts a column on request.
 
     Attributes
     ----------
@@ -39,14 +39,14 @@ class Table:
     margin: int = 0
 
     def find(self, *patterns: str) -> list[int]:
-        """The columns whose whole name fits the first of ``patterns`` that any fits."""
+        """Find the columns whose whole name fits a pattern, trying ``patterns`` in order."""
         for pattern in patterns:
             if found := [k for k, name in enumerate(self.header) if re.fullmatch(pattern, name)]:
                 return found
         return []
 
     def axes(self) -> list[list[int]]:
-        """The columns named x, y and z, with or without a unit."""
+        """Find the columns named x, y and z, with or without a unit."""
         return [self.find(axis, rf"{axis} (in )?\w+") for axis in "xyz"]
 
     def only(self, rows: np.ndarray) -> "Table":
@@ -58,16 +58,21 @@ class Table:
         return texts.to_numpy(object)
 
     def is_blank(self, column: int) -> np.ndarray:
-        """Which cells are empty, or say that they are missing."""
+        """Mark the cells of a column that are empty, or say that they are missing."""
         return self._column(column).str.lower().isin(_MISSING).to_numpy()
 
     def is_numeric(self, column: int, *, blank: bool = False) -> bool:
-        """Judged on the first rows, so that a later typing error is reported as one."""
+        """Tell whether a column holds numbers. ``blank`` is the answer for an empty one.
+
+        Only the first rows are judged, so that a later typing error is reported as one.
+        """
         given = self._sample(column)
-        return sum(map(is_number, given)) > len(given) / 2 if len(given) else blank
+        if given.empty:
+            return blank
+        return sum(map(is_number, given)) > len(given) / 2
 
     def is_whole(self, column: int) -> bool:
-        """Whether its first rows could be positions."""
+        """Tell whether the first rows of a column could be positions."""
         given = self._sample(column)
         whole = given.str.fullmatch(rf"(?i)\+?\d+([.,]0*)?|{_GROUPED}|\d([.,]\d+)?e\+?\d+")
         decimals = given.str.fullmatch(r"\d{1,3}[.,]\d{3}(?<!00)")  # more likely than thousands
@@ -78,7 +83,7 @@ class Table:
         return texts[~texts.str.lower().isin(_MISSING)]
 
     def numbers(self, column: int, what: str) -> np.ndarray:
-        """Finite values, and NaN for cells that are empty or say that they are missing."""
+        """Read a column as finite values, with NaN for cells that are empty or missing."""
         texts = self._column(column)
         values = _parsed(texts)
         odd = texts[~np.isfinite(values)]
@@ -94,22 +99,22 @@ class Table:
         if may_be_grouped(values):
             marked = texts[texts.str.contains("[.,]")]
             if marked.str.fullmatch(_GROUPED).all():
-                self.require(pd.Series(False, marked.index), what + _PLAINLY, column)
+                self.require(pd.Series(False, marked.index), what + _PLAIN_NUMBER_ADVICE, column)
         return values
 
     def _comma_is_decimal(self, column: int, commas: pd.Series, what: str) -> bool:
-        """1,234 may be either; other cells must show which."""
+        """Tell whether commas mark decimals or thousands: for 1,234, other cells must show."""
         if not commas.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
             return True
         if commas.empty or self._column(column).str.contains(r"\.|,.*,").any():
             return False
         others = pd.Series(self.cells.head(SAMPLED_LINES).to_numpy().ravel()).str.strip()
         if not others.str.fullmatch(r"\d{6,}|-?(0,\d+|\d+,(\d\d?|\d{4,}))").any():
-            self.require(pd.Series(False, commas.index), what + _PLAINLY, column)
+            self.require(pd.Series(False, commas.index), what + _PLAIN_NUMBER_ADVICE, column)
         return True
 
     def positions(self, column: int, what: str) -> np.ndarray:
-        """Whole numbers of base pairs, whose digits may be grouped."""
+        """Read a column as whole numbers of base pairs, whose digits may be grouped."""
         texts = self._column(column)
         if not "".join(texts.tolist()).isdigit():
             grouped = texts.str.fullmatch(_GROUPED)
@@ -120,16 +125,17 @@ class Table:
         return values.astype(np.int64)
 
     def require(self, right: pd.Series | np.ndarray, what: str, column: int) -> None:
-        """Stop at the first row that is not ``right``."""
+        """Refuse the table at the first row that is not ``right``."""
         if not right.all():
             lines = right.index if isinstance(right, pd.Series) else self.cells.index
             line = lines[np.argmin(right)]
             got = self._column(column)[line][:40]
-            line = "{}, column {}".format(*line) if isinstance(line, tuple) else line
+            if isinstance(line, tuple):  # the cells of a matrix, stacked into one column
+                line = f"{line[0]}, column {line[1]}"
             raise InputError(f"{self.name}, line {line}: expected {what}; got {got!r}.")
 
     def require_no_empty_column(self) -> None:
-        """For layouts that go by the order of the columns."""
+        """Refuse an empty column, which would shift a layout that goes by column order."""
         if empty := [k for k in self.cells if (self._column(k) == "").all()]:
             raise InputError(
                 f"{self.name}: column {self.margin + empty[0] + 1} is empty. Delete it."
@@ -146,17 +152,18 @@ class Table:
 
 
 def stripped(texts: pd.Series) -> pd.Series:
-    """As ``.str.strip()``, which takes five times as long."""
-    return pd.Series([*map(str.strip, texts.tolist())], texts.index, object)
+    """Strip each text as ``.str.strip()`` does, in a fifth of the time."""
+    return pd.Series(list(map(str.strip, texts.tolist())), index=texts.index, dtype=object)
 
 
 def may_be_grouped(values: np.ndarray) -> bool:
-    """Whether they could be counts such as 12, 870 and 1.204, with a mark taken for decimals."""
+    """Tell whether values could be counts like 12, 870 and 1.204, with a mark for thousands."""
     if values.dtype.kind == "i":
         return False
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     whole = np.count_nonzero(sizes == np.floor(sizes))
-    return bool(len(sizes) / 5 < whole < len(sizes) - 2 and 1 <= sizes.min() <= sizes.max() < 1000)
+    partly_whole = len(sizes) / 5 < whole < len(sizes) - 2
+    return bool(partly_whole and sizes.min() >= 1 and sizes.max() < 1000)
 
 
 def is_number(text: str) -> bool:
@@ -164,7 +171,7 @@ def is_number(text: str) -> bool:
 
 
 def whole_number(text: str) -> int | None:
-    """From ``100000``, ``100,000``, ``100000.0`` or ``1e+05``; None for any other text."""
+    """Read ``100000``, ``100,000``, ``100000.0`` or ``1e+05``; give None for other text."""
     plain = re.sub(r"\D", "", text) if re.fullmatch(_GROUPED, text) else text.replace(",", ".")
     value = _parsed(pd.Series([plain]))[0]
     return int(value) if 0 <= value < 2**53 and value.is_integer() else None

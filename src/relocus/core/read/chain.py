@@ -12,7 +12,7 @@ from relocus.core.read.tables import read_text
 
 
 class ChainFile:
-    """It is read once; ``lift(chrom)`` gives a chromosome's `Lift`."""
+    """A chain file is read once, and ``lift(chrom)`` then gives a chromosome's `Lift`."""
 
     def __init__(self, source: PathLike) -> None:
         self.name = str(source)
@@ -30,13 +30,14 @@ def _lift(source: str, chains: list[str], chrom: str) -> Lift:
             _, before, size, _, first, _, after, new_size, strand, target, *_ = head.split()
             if not bare_name(before) == bare_name(after) == bare_name(chrom):
                 continue
-            words = [
-                w for line in body.splitlines() if not line.startswith("#") for w in line.split()
-            ]
+            rows = [line for line in body.splitlines() if not line.startswith("#")]
+            words = " ".join(rows).split()
+            # The last block of a chain has no gaps after it.
             length, skip, new_skip = np.array([*words, 0, 0], np.int64).reshape(-1, 3).T
             starts = int(first) + np.cumsum(length + skip) - length - skip
             targets = int(target) + np.cumsum(length + new_skip) - length - new_skip
-            targets = int(new_size) - targets if strand == "-" else targets
+            if strand == "-":
+                targets = int(new_size) - targets
             lengths = int(size), int(new_size)
             blocks.append(
                 np.column_stack([[number] * len(starts), starts, starts + length, targets])
@@ -47,4 +48,4 @@ def _lift(source: str, chains: list[str], chrom: str) -> Lift:
     if lengths is None:
         problem = f"has no chain from {chrom} to {chrom}" if chains else "is not a chain file"
         raise InputError(f"{source} {problem}.")
-    return Lift(source, lengths, np.vstack(blocks), np.array(reverse))
+    return Lift(source=source, lengths=lengths, blocks=np.vstack(blocks), reverse=np.array(reverse))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -31,10 +31,11 @@ _CONTIG = re.compile(r'##contig=<(?=(?:.*,)? *ID="?([^,">]+))(?:.*,)? *length="?
 
 @dataclass(frozen=True, eq=False)
 class Calls:
-    """``sites`` has ``chrom``, ``position`` (from 1) and ``variant``.
+    """A chunk of variants holds their sites and each individual's dosages.
 
-    ``dosages`` (variants, individuals) count the alternative allele, and are NaN where unknown.
-    ``lengths`` are those of the chromosomes, where the file states them.
+    ``sites`` has ``chrom``, ``position`` (from 1) and ``variant``. ``dosages`` (variants,
+    individuals) count the alternative allele, and are NaN where unknown. ``lengths`` are those of
+    the chromosomes, where the file states them.
     """
 
     sites: pd.DataFrame
@@ -43,34 +44,42 @@ class Calls:
 
 
 def read_genotypes(source: Source, individuals: Sequence[str]) -> Iterator[Calls]:
-    """The first chunk is read at once, so that a wrong file is refused before any work."""
+    """Read the dosages of ``individuals`` from a VCF or a table, in chunks.
+
+    The first chunk is read at once, so that a wrong file is refused before any work.
+    """
     name = "" if isinstance(source, pd.DataFrame) else str(source).lower()
     if name.endswith((".bcf", ".pgen", ".bgen")):
         raise InputError(f"Cannot read {source}. Convert it to VCF.")
-    is_vcf = name and (re.search(r"\.vcf(\.b?gz)?$", name) or _start(source) == _VCF_START)
-    chunks = _vcf(source, individuals) if is_vcf else _table(source, individuals)
+    if name and (re.search(r"\.vcf(\.b?gz)?$", name) or _starts_as_vcf(source)):
+        chunks = _read_vcf(source, individuals)
+    else:
+        chunks = _read_dosage_table(source, individuals)
     if (first := next(chunks, None)) is None:
         raise InputError(f"{source} holds no variant that passed its filters and has genotypes.")
     return chain([first], chunks)
 
 
-def _opened(path: Any) -> IO[str]:
-    with existing(path).open("rb") as file:
+def _opened(path: PathLike) -> IO[str]:
+    found = existing(path)
+    with found.open("rb") as file:
         packed = file.read(2) == b"\x1f\x8b" or str(path).lower().endswith("gz")
-    opener: Any = gzip.open if packed else open
-    return opener(existing(path), "rt", encoding="utf-8-sig", errors="replace")
+    if packed:
+        return gzip.open(found, "rt", encoding="utf-8-sig", errors="replace")
+    return found.open(encoding="utf-8-sig", errors="replace")
 
 
-def _start(path: Any) -> str:
-    """Empty if the file cannot be read, which its reader will explain."""
+def _starts_as_vcf(path: PathLike) -> bool:
+    """Tell whether a file starts as a VCF does. If it cannot be read, its reader will say why."""
     with suppress(OSError, EOFError, zlib.error), _opened(path) as file:
-        return file.read(len(_VCF_START))
-    return ""
+        return file.read(len(_VCF_START)) == _VCF_START
+    return False
 
 
-def _columns(
-    names: Sequence[str], keys: Sequence[str], individuals: Sequence[str], where: Any
+def _individual_columns(
+    names: Sequence[str], keys: Sequence[str], individuals: Sequence[str], where: PathLike
 ) -> list[int]:
+    """Find each individual's column among ``names``, in which it is spelled as in ``keys``."""
     for key, individual in zip(keys, individuals, strict=True):
         if key not in names:
             raise InputError(
@@ -82,17 +91,20 @@ def _columns(
     return [names.index(key) for key in keys]
 
 
-def _table(source: Source, individuals: Sequence[str]) -> Iterator[Calls]:
+def _read_dosage_table(source: Source, individuals: Sequence[str]) -> Iterator[Calls]:
     table = read_table(source, f"chrom|{CHROM}")
-    columns = _columns(table.header, column_names(individuals), individuals, table.name)
+    columns = _individual_columns(table.header, column_names(individuals), individuals, table.name)
     chrom, position, start, end, name = (
         [k for k in table.find(pattern) if k not in columns]
         for pattern in (CHROM, _POSITION, START, END, _NAME)
     )
     if not chrom or not (position or (start and end)):
         table.lacks("the columns chrom and position (from 1), or chrom, start and end as in BED")
-    positions = table.positions((position or start)[0], "a position") + (not position)
-    table.require(positions > 0, "a position that counts from 1", (position or start)[0])
+    position_column = position[0] if position else start[0]
+    positions = table.positions(position_column, "a position")
+    if not position:  # BED counts from 0
+        positions += 1
+    table.require(positions > 0, "a position that counts from 1", position_column)
     sites = pd.DataFrame({"chrom": table.texts(chrom[0], "a chromosome"), "position": positions})
     sites["variant"] = sites["chrom"] + ":" + sites["position"].astype(str)
     if name:
@@ -100,12 +112,13 @@ def _table(source: Source, individuals: Sequence[str]) -> Iterator[Calls]:
         sites["variant"] = sites["variant"].where(table.is_blank(name[0]), given)
     dosages = np.column_stack([table.numbers(k, "a dosage from 0 to 2") for k in columns])
     for k, values in zip(columns, dosages.T, strict=True):
-        table.require(~(np.abs(values - 1) > 1.001), "a dosage from 0 to 2, or an empty cell", k)
-    yield Calls(sites, dosages, {})
+        out_of_range = np.abs(values - 1) > 1.001
+        table.require(~out_of_range, "a dosage from 0 to 2, or an empty cell", k)
+    yield Calls(sites=sites, dosages=dosages, lengths={})
 
 
-def _vcf(path: PathLike, individuals: Sequence[str]) -> Iterator[Calls]:
-    """Lines are split only as far as the last individual asked for, and nothing else is decoded."""
+def _read_vcf(path: PathLike, individuals: Sequence[str]) -> Iterator[Calls]:
+    """Read a VCF in chunks, splitting each line only as far as the last individual asked for."""
     line = 1
 
     def lines() -> Iterator[str]:
@@ -118,7 +131,7 @@ def _vcf(path: PathLike, individuals: Sequence[str]) -> Iterator[Calls]:
         with _opened(path) as file:
             texts = lines()
             names, lengths = _header(texts)
-            columns = _columns(names[_FIXED_FIELDS:], individuals, individuals, path)
+            columns = _individual_columns(names[_FIXED_FIELDS:], individuals, individuals, path)
             rows = _variants(texts, len(names), [_FIXED_FIELDS + k for k in columns])
             while chunk := list(islice(rows, _CHUNK)):
                 *sites, dosages = zip(*chunk, strict=True)
@@ -134,7 +147,7 @@ def _vcf(path: PathLike, individuals: Sequence[str]) -> Iterator[Calls]:
 
 
 def _header(lines: Iterator[str]) -> tuple[list[str], dict[str, int]]:
-    """The names of the columns, and the lengths of the chromosomes."""
+    """Read the names of a VCF's columns, and the lengths of its chromosomes."""
     lengths: dict[str, int] = {}
     for text in lines:
         if text.startswith("#CHROM"):
@@ -149,7 +162,7 @@ def _header(lines: Iterator[str]) -> tuple[list[str], dict[str, int]]:
 def _variants(
     lines: Iterator[str], width: int, columns: list[int]
 ) -> Iterator[tuple[str, int, str, list[float]]]:
-    """A variant for each alternative allele: from GT, or from DS where there is none."""
+    """Yield a variant for each alternative allele, with dosages from GT or else from DS."""
     last = max(columns)
     # Few calls are distinct, so each is decoded once.
     decoder = cache(lambda field, allele: lru_cache(2**14)(partial(_dosage, field, allele)))
@@ -157,7 +170,8 @@ def _variants(
         if (count := text.count("\t") + 1) != width:
             raise ValueError(f"it has {count} fields, and the header {width}")
         cells = text.split("\t", last + 1)
-        chrom, position, name, reference, alternatives, _, filters, _, layout = cells[:9]
+        fixed = cells[:_FIXED_FIELDS]
+        chrom, position, name, reference, alternatives, _, filters, _, layout = fixed
         place = int(position)
         keys = layout.split(":")
         field = "GT" if "GT" in keys else "DS"
@@ -165,13 +179,13 @@ def _variants(
             continue
         at = keys.index(field)
         calls = [cells[k] for k in columns]
-        if keys[1:]:  # trailing fields may be left out
+        if len(keys) > 1:  # trailing fields may be left out
             calls = [(call + ":." * at).split(":", at + 1)[at] for call in calls]
         alleles = alternatives.split(",")
         stem = f"{chrom}:{place}:{reference}" if name == "." else name
         for number, letters in enumerate(alleles, 1):
-            variant = f"{stem}:{letters}" if name == "." or alleles[1:] else stem
-            yield chrom, place, variant, [*map(decoder(field, number), calls)]
+            variant = f"{stem}:{letters}" if name == "." or len(alleles) > 1 else stem
+            yield chrom, place, variant, list(map(decoder(field, number), calls))
 
 
 def _dosage(field: str, allele: int, text: str) -> float:
@@ -179,7 +193,7 @@ def _dosage(field: str, allele: int, text: str) -> float:
     if "." in parts:
         return np.nan
     if field == "GT":  # one copy of a haploid call counts as two
-        return 2 * [*map(int, parts)].count(allele) / len(parts)
+        return 2 * [int(part) for part in parts].count(allele) / len(parts)
     if not 0 <= (dosage := float(parts[allele - 1])) <= 2.001:
         raise ValueError(f"the dosage {text} is not from 0 to 2")
     return dosage

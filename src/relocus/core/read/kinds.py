@@ -17,20 +17,25 @@ TEXT_SUFFIXES = (".txt", ".tsv", ".bed", ".bedpe")  # which may hold anything
 
 
 def suffixes(source: PathLike) -> list[str]:
-    """The last of a file's suffixes, and any that only packing or .txt follows."""
+    """Return a file's last suffix other than .gz and .txt, and any that follow it."""
     found = [each.lower() for each in Path(str(source).partition("::")[0]).suffixes]
     last = max((k for k, each in enumerate(found) if each not in (".gz", ".txt")), default=0)
     return found[last:]
 
 
 def kind_of(source: PathLike) -> Literal["map", "structure"] | None:
-    """A quick look, which does not show that the file is sound."""
-    for suffix in suffixes(source)[:1]:
-        if suffix in (*MAP_SUFFIXES, *STRUCTURE_SUFFIXES):
-            return "map" if suffix in MAP_SUFFIXES else "structure"
+    """Tell a map from a structure by a quick look, which does not show that the file is sound."""
+    if found := suffixes(source):
+        if found[0] in MAP_SUFFIXES:
+            return "map"
+        if found[0] in STRUCTURE_SUFFIXES:
+            return "structure"
     with suppress(InputError):
         if head := LongTable(str(source).partition("::")[0]).head:
-            return "map" if layout_of(head) else "structure" if coordinate_columns(head) else None
+            if layout_of(head):
+                return "map"
+            if coordinate_columns(head):
+                return "structure"
     return None
 
 
@@ -39,11 +44,13 @@ def is_structure(source: PathLike) -> bool:
 
 
 def coordinate_columns(table: Table) -> list[int]:
-    """The columns of x, y and z: by name, or else those after the names and whole numbers."""
+    """Find the columns of x, y and z: by name, or else after the names and whole numbers."""
     if all(named := table.axes()):
         return [found[0] for found in named] if len(named[0]) == 1 else []
     width = table.cells.shape[1]
     numeric = [table.is_numeric(k) for k in range(min(width, WIDE))]
-    first = next((k for k, is_so in enumerate(numeric) if is_so and not table.is_whole(k)), width)
-    axes = [first, first + 1, first + 2]
-    return axes if first <= 3 and width < WIDE and numeric[first : first + 3] == [True] * 3 else []
+    fractional = (k for k, is_numeric in enumerate(numeric) if is_numeric and not table.is_whole(k))
+    first = next(fractional, width)
+    if first <= 3 and first + 3 <= width < WIDE and all(numeric[first : first + 3]):
+        return [first, first + 1, first + 2]
+    return []

@@ -33,16 +33,17 @@ _VALUE = "a number of contacts, 0 or more (not a log or difference map)"
 
 @dataclass(frozen=True)
 class Block:
-    """Rows: the columns of texts and positions, and (rows, k) ``values`` from those after them."""
+    """A block of rows has its text and position columns as ``keys``, then (rows, k) values."""
 
     keys: list
     values: np.ndarray
 
 
 class LongTable:
-    """``head`` is a `Table` of the first rows and columns, or None if there are no numbers.
+    """A long table is laid out from its first lines, and then read in blocks.
 
-    ``width`` counts the columns, some perhaps empty; ``titles`` is the header as written.
+    ``head`` is a `Table` of the first rows and columns, or None if there are no numbers. ``width``
+    counts the columns, some perhaps empty; ``titles`` is the header as written.
     """
 
     def __init__(self, source: PathLike) -> None:
@@ -55,33 +56,36 @@ class LongTable:
         else:
             with tables.opened(source) as file:
                 text = file.read(_HEAD_CHARACTERS)
-            lines = text.split("\n")[: -1 if len(text) == _HEAD_CHARACTERS else None]
-            first = next((k for k, line in enumerate(lines) if line.strip()[:1] not in "#"), 0)
+            lines = text.split("\n")
+            if len(text) == _HEAD_CHARACTERS:
+                lines.pop()  # it may be cut short
+            first = next((k for k, line in enumerate(lines) if not _is_blank_or_comment(line)), 0)
             lines = lines[: first + _HEAD_LINES]
-            self._separator = mark = tables.separator_of([t[:_HEAD_WIDTH] for t in lines[first:]])
+            mark = tables.separator_of([line[:_HEAD_WIDTH] for line in lines[first:]])
+            self._separator = mark
             rows = [_split(line, mark) for line in lines]
             grid = tables.grid_of([mark.join(row[:_HEAD_COLUMNS]) for row in rows], mark, self.name)
         grid = _with_masked_rows(grid)
         self.head = tables.table_of(self.name, grid)
-        while self.head and _is_ruler(self.head):
+        while self.head and _has_column_numbers(self.head):
             self.head = tables.table_of(self.name, grid.loc[self.head.cells.index[0] + 1 :])
         if self.head:
             self._first = self.head.cells.index[0]
             self.width = max(map(len, rows[self._first - 1 :])) - self.head.margin
             above = ([cell.strip(' "') for cell in row] for row in rows[: self._first - 1])
-            self._above = [[*filter(None, row)] for row in above if any(row)]
+            self._above = [[cell for cell in row if cell] for row in above if any(row)]
             self.titles = self._above[-1] if self._above else []
 
     def blocks(
         self, kinds: list[Kind], *, blanks: bool = False, signed: bool = False
     ) -> Iterator[Block]:
-        """The first ``len(kinds)`` columns, values last.
+        """Yield the first ``len(kinds)`` columns in blocks of rows. The values come last.
 
         With ``blanks`` a value may be empty. It is a number of contacts, unless it is ``signed``.
         """
         assert self.head
         if not self._separator:
-            yield _converted(self.head, kinds, blanks, signed)
+            yield _checked_block(self.head, kinds, blanks=blanks, signed=signed)
             return
         sample = self.head.cells.iloc[:, kinds.index("value") :]
         # Only a comma that cannot mark thousands is taken for decimals without a closer look.
@@ -94,13 +98,17 @@ class LongTable:
             # pandas pays for each column by the block, so a matrix's blocks are longer.
             size = _CHARACTERS_AT_ONCE * (1 + min(4, len(kinds) // 1000))
             while text := file.read(size) + file.readline():
-                block = self._plain(text, kinds, decimal, blanks)
+                block = self._plain_block(text, kinds, decimal=decimal, blanks=blanks)
                 if block is None or (not signed and (block.values < 0).any()):
-                    block = _converted(self._table(text, line, len(kinds)), kinds, blanks, signed)
+                    table = self._block_as_table(text, line=line, width=len(kinds))
+                    block = _checked_block(table, kinds, blanks=blanks, signed=signed)
                 yield block
                 line += text.count("\n")
 
-    def _plain(self, text: str, kinds: list[Kind], decimal: str, blanks: bool) -> Block | None:
+    def _plain_block(
+        self, text: str, kinds: list[Kind], *, decimal: str, blanks: bool
+    ) -> Block | None:
+        """Parse a block with pandas alone, or give None if it needs the shared reader."""
         assert self.head
         margin = self.head.margin
         grid = None
@@ -118,7 +126,7 @@ class LongTable:
                 dtype=texts,
                 decimal=decimal,
                 keep_default_na=False,
-                na_values=[*_NAN, *[""] * blanks],
+                na_values=[*_NAN, ""] if blanks else list(_NAN),
                 skipinitialspace=True,
                 low_memory=False,
             )
@@ -128,38 +136,44 @@ class LongTable:
             return None
         count = kinds.index("value")
         keys: list = [
-            (_plain_texts if kind == "text" else _plain_positions)(grid[margin + k])
-            for k, kind in enumerate(kinds[:count])
+            _plain_texts(grid[column]) if kind == "text" else _plain_positions(grid[column])
+            for column, kind in enumerate(kinds[:count], start=margin)
         ]
         values = grid.iloc[:, margin + count : margin + len(kinds)].to_numpy()
         if any(key is None for key in keys) or values.dtype.kind not in "if":
             return None
         if any((keys[k] <= keys[k - 1]).any() for k, kind in enumerate(kinds) if kind == "end"):
             return None
-        return None if np.isinf(values).any() or may_be_grouped(values) else Block(keys, values)
+        if np.isinf(values).any() or may_be_grouped(values):
+            return None
+        return Block(keys, values)
 
-    def _table(self, text: str, line: int, width: int) -> Table:
+    def _block_as_table(self, text: str, line: int, width: int) -> Table:
         assert self.head
         grid = tables.grid_of(text.split("\n"), self._separator, self.name)
         grid = grid.set_axis(grid.index + line - 1)
         cells = tables.data_rows(grid, self.head.margin, self._above).iloc[:, self.head.margin :]
         cells = cells.set_axis(range(cells.shape[1]), axis=1)
         table = replace(self.head, cells=cells)
-        if cells.shape[1] > max(width, self.head.cells.shape[1]):
-            beyond = max(width, self.head.cells.shape[1])
+        beyond = max(width, self.head.cells.shape[1])
+        if cells.shape[1] > beyond:
             table.require(table.is_blank(beyond), "no more columns than in the first rows", beyond)
         return table
 
 
+def _is_blank_or_comment(line: str) -> bool:
+    return not line.strip() or line.lstrip().startswith("#")
+
+
 def _split(line: str, mark: str) -> list[str]:
-    """The cells as written. A quoted one, such as "chr1:0-100,000", may hold the separator."""
+    """Split a line into cells as written. A quoted one may hold the separator."""
     if mark == " " or '"' not in line:
         return line.split(mark.strip(" ") or None)
     return re.findall(rf'(?:^|[{mark}])((?:"[^"]*"|[^{mark}])*)', line)
 
 
 def _with_masked_rows(grid: pd.DataFrame) -> pd.DataFrame:
-    """Below a matrix's header, a label alone is a masked bin and not a title."""
+    """Fill with nan the rows of a matrix that have only a label: they are masked bins."""
     filled = (grid != "").sum(axis=1)
     alone = (filled == 1) & (filled.cummax() >= WIDE)
     if alone.any():
@@ -168,8 +182,8 @@ def _with_masked_rows(grid: pd.DataFrame) -> pd.DataFrame:
     return grid
 
 
-def _is_ruler(head: Table) -> bool:
-    """Whether the first row numbers a matrix's columns. No row of contacts rises throughout."""
+def _has_column_numbers(head: Table) -> bool:
+    """Tell whether the first row numbers a matrix's columns: no row of contacts only rises."""
     cells = head.cells.iloc[0].str.replace(r"[,.' \xa0\u202f](?=\d{3}\b)", "", regex=True)
     numbers = pd.to_numeric(cells, errors="coerce").dropna().to_numpy(float)
     return len(numbers) >= WIDE and bool((np.diff(numbers) > 0).all())
@@ -190,7 +204,7 @@ def _plain_positions(column: pd.Series) -> np.ndarray | None:
     return values.astype(np.int64) if fits else None
 
 
-def _converted(table: Table, kinds: list[Kind], blanks: bool, signed: bool) -> Block:
+def _checked_block(table: Table, kinds: list[Kind], *, blanks: bool, signed: bool) -> Block:
     count = kinds.index("value")
     what = "a value" if signed else _VALUE
     keys = [
@@ -199,8 +213,9 @@ def _converted(table: Table, kinds: list[Kind], blanks: bool, signed: bool) -> B
         else table.positions(k, "a position")
         for k, kind in enumerate(kinds[:count])
     ]
-    for k in (k for k, kind in enumerate(kinds) if kind == "end"):
-        table.require(keys[k - 1] < keys[k], "an end after the start", k)
+    for k, kind in enumerate(kinds):
+        if kind == "end":
+            table.require(keys[k - 1] < keys[k], "an end after the start", k)
     if len(kinds) > count + 1:  # a matrix: all of its cells as one column
         cells = table.cells.reindex(columns=range(count, len(kinds)), fill_value="")
         stacked = cells.set_axis(cells.columns + 1 + table.margin, axis=1).stack()
@@ -211,5 +226,6 @@ def _converted(table: Table, kinds: list[Kind], blanks: bool, signed: bool) -> B
     if not blanks:
         table.texts(column, what)
     values = table.numbers(column, what)
-    table.require(~(values < 0) | signed, what, column)
+    if not signed:
+        table.require(~(values < 0), what, column)
     return Block(keys, values.reshape(-1, len(kinds) - count))

@@ -12,7 +12,7 @@ from relocus.core.model.pixels import Pixels, square
 
 
 class MapFile(ABC):
-    """A light handle: the file is opened for each read, so threads may share it."""
+    """A map is a light handle that opens its file for each read, so threads may share it."""
 
     name: str  # as the user gave it
     sizes: dict[str, int]
@@ -20,18 +20,21 @@ class MapFile(ABC):
     open_ended: frozenset[str] = frozenset()  # chromosomes that may go on beyond their size here
 
     def length(self, chrom: str) -> tuple[int, bool]:
-        """The size of one of its chromosomes, and whether that is known to end there."""
+        """Return the size of a chromosome, and whether it is known to end there."""
         return self.sizes[chrom], chrom not in self.open_ended
 
     def read(self, region: Interval, resolution: int) -> np.ndarray:
-        """The symmetric matrix of ``region``, as stored: no balancing weights are applied.
+        """Read the symmetric matrix of ``region`` as stored, with no balancing weights.
 
         The region starts on a bin's edge, and ``resolution`` is a multiple of a stored one.
         """
         return square(self.pixels(region, resolution), region.n_bins(resolution))
 
     def pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
-        """What `read` sums, a few million pixels at a time. A cell may come more than once."""
+        """Yield the pixels of ``region``, a few million at a time.
+
+        A pixel may come more than once, and its values then add up.
+        """
         stored = max(each for each in self.resolutions if resolution % each == 0)
         chrom = find_chromosome(region.chrom, self.sizes, self.name)
         factor = resolution // stored
@@ -49,11 +52,12 @@ class MapFile(ABC):
 
     @abstractmethod
     def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
-        """Each contact once, with rows and columns counted from the region's start."""
+        """Yield each contact once, with rows and columns counted from the region's start."""
 
 
 @contextmanager
 def reporting_damage(name: str) -> Iterator[None]:
+    """Turn a library's failure to read the file ``name`` into an `InputError`."""
     try:
         yield
     except (OSError, KeyError, RuntimeError) as error:

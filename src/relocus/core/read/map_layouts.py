@@ -30,7 +30,7 @@ _RECORD = np.dtype([("row", np.uint32), ("column", np.uint32), ("value", float)]
 
 
 class Spool:
-    """Parsed contacts in a temporary file: text is parsed once, and not held in memory."""
+    """A spool keeps contacts in a temporary file, so text is parsed once and not held."""
 
     def __init__(self, name: str) -> None:
         descriptor, path = tempfile.mkstemp(prefix="relocus-")
@@ -56,7 +56,7 @@ class Spool:
             ) from error
 
     def read(self, key: str, first: int, last: int) -> Iterator[Pixels]:
-        """Every contact whose row is from ``first`` to ``last``, and some others."""
+        """Yield every contact whose row is from ``first`` to ``last``, and some others."""
         for offset, count, least, most in self._runs[key]:
             if least <= last and first <= most:
                 run = np.fromfile(self._path, _RECORD, count, offset=offset)
@@ -70,10 +70,10 @@ def _remove(path: Path, owner: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Parsed:
-    """Contacts between ids, and the ``id`` of each bin with what the file says of its place.
+    """A parsed map has contacts between ids, and a table of each bin's ``id`` and place.
 
-    That is all, some or none of ``chrom``, ``start`` and ``end``. The ids of "intervals" are
-    starts, and are spooled by chromosome.
+    The place is as much of ``chrom``, ``start`` and ``end`` as the file gives. In the layout
+    "intervals" the ids are starts, and are spooled by chromosome.
     """
 
     layout: Layout
@@ -82,28 +82,34 @@ class Parsed:
 
 
 def layout_of(head: Table | None) -> Layout | None:
-    """None for a table that is no contact map."""
-    width = head.cells.shape[1] if head else 0
-    if head is None or width >= WIDE:
-        return "matrix" if head and head.is_numeric(width - 1, blank=True) else None
+    """Tell a map's layout from its first rows; give None for a table that is no contact map."""
+    if head is None:
+        return None
+    width = head.cells.shape[1]
+    if width >= WIDE:
+        return "matrix" if head.is_numeric(width - 1, blank=True) else None
     if width == 3 and all(map(head.is_whole, (0, 1))) and not head.find("z"):
         return "triplets"
     # cooler dump adds the balanced value after the count.
-    counted = width == 7 or (width == 8 and head.find("count") == [6])
-    return "intervals" if counted and all(map(head.is_whole, (1, 2, 4, 5))) else None
+    has_count = width == 7 or (width == 8 and head.find("count") == [6])
+    return "intervals" if has_count and all(map(head.is_whole, (1, 2, 4, 5))) else None
 
 
 def _is_padded_dump(head: Table) -> bool:
-    """Whether all but its last column are names and whole numbers, which no structure's are."""
+    """Tell whether all columns but the last are names and whole numbers, as in no structure."""
     *keys, last = head.cells.columns
     whole = [head.is_whole(k) for k in keys]
-    plain = all(is_so or not head.is_numeric(k) for k, is_so in zip(keys, whole, strict=True))
+    plain = all(whole[k] or not head.is_numeric(k) for k in keys)
     return len(keys) > 2 and plain and whole[-1] and head.is_numeric(last) and not head.find("z")
 
 
 def parse(source: PathLike) -> Parsed | None:
-    """A form lists, checks and then reads its maps, so the last few are remembered."""
-    status = (path := existing(source)).stat()
+    """Parse a text map, or give None if it is no map.
+
+    A form lists, checks and then reads its maps, so the last few are remembered.
+    """
+    path = existing(source)
+    status = path.stat()
     changed = status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return _parse(str(source), path.resolve(), changed)
 
@@ -122,11 +128,13 @@ def _parse(source: str, *state: object) -> Parsed | None:
             )
         return None
     spool = Spool(source)
-    read = {"triplets": _triplets, "intervals": _intervals, "matrix": _matrix}[layout]
+    read = {"triplets": _spool_triplets, "intervals": _spool_intervals, "matrix": _spool_matrix}[
+        layout
+    ]
     return Parsed(layout, spool, read(table, spool))
 
 
-def _triplets(table: LongTable, spool: Spool) -> pd.DataFrame:
+def _spool_triplets(table: LongTable, spool: Spool) -> pd.DataFrame:
     seen = np.zeros(0, np.int64)
     for block in table.blocks(["position", "position", "value"]):
         rows, columns = block.keys
@@ -135,17 +143,19 @@ def _triplets(table: LongTable, spool: Spool) -> pd.DataFrame:
     return pd.DataFrame({"id": np.sort(seen)})
 
 
-def _intervals(table: LongTable, spool: Spool) -> pd.DataFrame:
+def _spool_intervals(table: LongTable, spool: Spool) -> pd.DataFrame:
     seen = pd.DataFrame()
     for block in table.blocks(_INTERVALS):
-        chroms, starts, ends, others, other_starts, other_ends = block.keys
-        cis = np.flatnonzero(others.set_categories(chroms.categories).codes == chroms.codes)
+        chroms, starts, ends, other_chroms, other_starts, other_ends = block.keys
+        other_codes = other_chroms.set_categories(chroms.categories).codes
+        cis = np.flatnonzero(other_codes == chroms.codes)
         found = [seen]
         for code, rows in pd.Series(cis).groupby(chroms.codes[cis]):
             chrom = chroms.categories[code]
             at = rows.to_numpy()
             spool.add(chrom, starts[at], other_starts[at], block.values[at, 0])
             for first, last in (starts, ends), (other_starts, other_ends):
+                # Packed into one integer, the distinct intervals are found in one pass.
                 start, end = np.divmod(pd.unique(first[at] * 2**32 + last[at]), 2**32)
                 found.append(pd.DataFrame({"chrom": chrom, "start": start, "end": end}))
         seen = pd.concat(found).drop_duplicates()
@@ -154,39 +164,44 @@ def _intervals(table: LongTable, spool: Spool) -> pd.DataFrame:
     return seen.assign(id=seen["start"])
 
 
-def _matrix(table: LongTable, spool: Spool) -> pd.DataFrame:
+def _spool_matrix(table: LongTable, spool: Spool) -> pd.DataFrame:
     assert table.head
-    leading = _leading(table.head)
+    leading = _label_columns(table.head)
     count = 0
     labels = []
     width = table.width - len(leading)
     used = 0
-    for block in table.blocks([*leading, *["value"] * width], blanks=True):  # type: ignore[list-item]
+    value: list[Kind] = ["value"]
+    for block in table.blocks(leading + value * width, blanks=True):
         for first in range(0, len(block.values), _ROWS_AT_ONCE):
             part = block.values[first : first + _ROWS_AT_ONCE]
             rows, columns = np.nonzero(part)
             spool.add("", count + first + rows, columns, part[rows, columns])
-        labels.append(pd.DataFrame(dict(enumerate(map(np.asarray, block.keys)))))
+        labels.append(pd.DataFrame({k: np.asarray(key) for k, key in enumerate(block.keys)}))
         count += len(block.values)
-        used = max([used, *np.flatnonzero(~np.isnan(block.values).all(axis=0))[-1:] + 1])
+        filled_columns = np.flatnonzero(~np.isnan(block.values).all(axis=0))
+        if len(filled_columns):
+            used = max(used, filled_columns[-1] + 1)
     if not used <= count <= width or table.head.margin > 1:
+        after = " after empty columns" if table.head.margin > 1 else ""
         raise InputError(
             f"{table.name} has {count:,} rows of {used:,} values"
-            f"{' after empty columns' * (table.head.margin > 1)}, and a contact matrix is square. "
+            f"{after}, and a contact matrix is square. "
             "Is it cut short, or between two chromosomes? Write nan in the cells of a masked bin."
         )
     written = pd.concat(labels, ignore_index=True)
     if len(leading) >= 3:
         places = written.iloc[:, -3:].set_axis(["chrom", "start", "end"], axis=1)
     else:
-        names = (written[len(leading) - 1] if leading else None), pd.Series(table.titles[-count:])
-        found = (_places(each, table.name) for each in names if each is not None)
+        row_labels = [written[len(leading) - 1]] if leading else []
+        column_labels = pd.Series(table.titles[-count:])
+        found = (_bins_from_labels(each, table.name) for each in (*row_labels, column_labels))
         places = next((each for each in found if len(each) == count), pd.DataFrame())
     return places.assign(id=np.arange(count))
 
 
-def _leading(head: Table) -> list[Kind]:
-    """The columns before a matrix's values: names, numbers of rows, or ``chrom start end``."""
+def _label_columns(head: Table) -> list[Kind]:
+    """Classify the columns before a matrix's values: names, row numbers or intervals."""
 
     def rises(k: int) -> bool:
         try:
@@ -194,16 +209,17 @@ def _leading(head: Table) -> list[Kind]:
         except InputError:
             return False
 
-    for k in 0, 1:
-        if rises(k + 1) and rises(k + 2):
-            return [*["text"] * (k + 1), "position", "position"]  # type: ignore[list-item]
+    if rises(1) and rises(2):
+        return ["text", "position", "position"]
+    if rises(2) and rises(3):
+        return ["text", "text", "position", "position"]
     if not head.is_numeric(0, blank=True):
-        return ["text"] * (1 if head.is_numeric(1, blank=True) else 2)
-    return ["position"] * rises(0)
+        return ["text"] if head.is_numeric(1, blank=True) else ["text", "text"]
+    return ["position"] if rises(0) else []
 
 
-def _places(labels: pd.Series, name: str) -> pd.DataFrame:
-    """What labels such as ``chr1:0-100000`` say; nothing if they only count the rows."""
+def _bins_from_labels(labels: pd.Series, name: str) -> pd.DataFrame:
+    """Read labels such as ``chr1:0-100000``; give no rows if they only count the bins."""
     parts = labels.astype(str).str.extract(re.compile(_LABEL)).dropna(axis=1)
     if "start" not in parts or parts.empty:
         return pd.DataFrame()

@@ -22,14 +22,18 @@ _PIXELS_AT_ONCE = 4_000_000
 
 
 def _cooler_groups(path: str) -> list[str]:
-    """By their tables: the oldest coolers lack the attribute by which cooler lists them."""
+    """List the groups of an HDF5 file that hold a cooler's tables.
+
+    The oldest coolers lack the attribute by which cooler itself lists them.
+    """
 
     def within(group: h5py.Group) -> Iterator[str]:
         if "pixels" in group and "indexes" in group:
             yield group.name
         else:
             for child in group.values():
-                yield from within(child) if isinstance(child, h5py.Group) else ()
+                if isinstance(child, h5py.Group):
+                    yield from within(child)
 
     with h5py.File(path, "r") as file:
         return list(within(file))
@@ -47,7 +51,8 @@ class _Cooler(MapFile):
                 raise InputError(f"There is no map {group!r} in {path}. It has {listed(groups)}.")
             groups = named
         handles = [cooler.Cooler(f"{path}::{each}") for each in groups]
-        if scale := next(filter(None, (each.info.get(SCALE_ATTRIBUTE) for each in handles)), None):
+        scales = (each.info.get(SCALE_ATTRIBUTE) for each in handles)
+        if scale := next(filter(None, scales), None):
             raise InputError(
                 f"{name} holds corrected values on a {scale} scale, not counts. Give the raw map: "
                 "relocus cohort compare, diff and qtl correct a sheet's raw maps themselves."
@@ -61,7 +66,8 @@ class _Cooler(MapFile):
                 f"{name} holds {len(groups):,} maps. Name one, like {path}::{groups[0]}. "
                 f"It has {listed(each.rpartition('/')[2] for each in groups)}."
             )
-        self.name, self.resolutions = name, sorted(self._handles)
+        self.name = name
+        self.resolutions = sorted(self._handles)
         self.sizes = {str(chrom): int(size) for chrom, size in handles[0].chromsizes.items()}
 
     def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
@@ -70,17 +76,18 @@ class _Cooler(MapFile):
         with handle.open("r") as file:
             start, stop = file["indexes/bin1_offset"][[first, last]]
             # Only all of a square map can show whether it holds each contact twice.
-            square = handle.storage_mode == "square"
-            step = stop + 1 if square else _PIXELS_AT_ONCE
+            is_square = handle.storage_mode == "square"
+            step = stop + 1 if is_square else _PIXELS_AT_ONCE
             for begin in range(start, stop, step):
                 rows, columns, values = (
                     file["pixels"][name][begin : min(begin + step, stop)]
                     for name in ("bin1_id", "bin2_id", "count")
                 )
                 inside = (columns >= first) & (columns < last)
-                cells = rows[inside] - first, columns[inside] - first
-                pixels = coo_array((values[inside].astype(float), cells), (last - first,) * 2)
-                if square and (pixels != pixels.T).nnz == 0:
+                indices = rows[inside] - first, columns[inside] - first
+                n = last - first
+                pixels = coo_array((values[inside].astype(float), indices), shape=(n, n))
+                if is_square and (pixels != pixels.T).nnz == 0:
                     pixels.data[pixels.row > pixels.col] = 0
                 yield pixels.row, pixels.col, pixels.data
 
@@ -102,8 +109,8 @@ class _Hic(MapFile):
         bins = (region.end - region.start) / resolution
         step = resolution * (1 + int(4 * _PIXELS_AT_ONCE / bins))  # large maps are mostly empty
         for start in range(region.start, region.end, step):
-            ends = min(start + step, region.end), region.end
-            rows, columns = (f"{region.chrom}\t{start}\t{end}" for end in ends)
+            rows = f"{region.chrom}\t{start}\t{min(start + step, region.end)}"
+            columns = f"{region.chrom}\t{start}\t{region.end}"
             # The default count type would truncate float values in silence.
             found = file.fetch(rows, columns, query_type="BED", count_type="float").to_coo()
             first = (start - region.start) // resolution
@@ -142,27 +149,42 @@ def open_maps(
     regions: str | Sequence[str | None] | None = None,
     resolution: int | str | None = None,
 ) -> list[MapFile]:
-    """Those that do not say where they lie are placed by the others, or by what is asked for."""
+    """Open several maps, and place any that does not say where on the genome it lies.
+
+    The other maps, ``regions`` and ``resolution`` serve to place it.
+    """
     texts = [regions] if isinstance(regions, str | os.PathLike) else regions or ()
     asked = tuple(str(text) for text in texts if text)
     placed: dict[int, MapFile] = {}
     # A dump that the region places can then tell a matrix its bin size.
     for named in (), asked:
-        hints = Hints(named, lengths=shared_lengths([*placed.values()]))
-        for k in sorted({*range(len(sources))} - placed.keys()):
-            with suppress(UnplacedError):
-                placed[k] = open_map(sources[k], hints)
-    stored = tuple({size: 0 for file in placed.values() for size in file.resolutions})
-    hints = Hints(asked, resolution, shared_lengths([*placed.values()]), stored)
+        hints = Hints(regions=named, lengths=shared_lengths(list(placed.values())))
+        for k, source in enumerate(sources):
+            if k not in placed:
+                with suppress(UnplacedError):
+                    placed[k] = open_map(source, hints)
+    stored = [size for file in placed.values() for size in file.resolutions]
+    hints = Hints(
+        regions=asked,
+        resolution=resolution,
+        lengths=shared_lengths(list(placed.values())),
+        stored=tuple(dict.fromkeys(stored)),
+    )
     return [placed.get(k) or open_map(source, hints) for k, source in enumerate(sources)]
 
 
 def shared_lengths(files: Sequence[MapFile]) -> dict[str, tuple[int, bool]]:
-    """The chromosomes in all of ``files``, each with the best `MapFile.length` that any has."""
+    """Return the chromosomes that all ``files`` have, each with its best `MapFile.length`.
+
+    That is the first length that is known to be exact, or else the longest.
+    """
+    if not files:
+        return {}
     names = [matches(files[0].sizes, file.sizes) for file in files]
     shared = {}
-    for chrom in files[0].sizes if files else ():
+    for chrom in files[0].sizes:
         if all(chrom in own for own in names):
             lengths = [file.length(own[chrom]) for file, own in zip(files, names, strict=True)]
-            shared[chrom] = next((each for each in lengths if each[1]), max(lengths))
+            exact = [(size, is_exact) for size, is_exact in lengths if is_exact]
+            shared[chrom] = exact[0] if exact else max(lengths)
     return shared

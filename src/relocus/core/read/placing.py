@@ -30,7 +30,10 @@ class UnplacedError(InputError):
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user asked for, and what the other maps have: see `MapFile.length`."""
+    """Hints place a file by what the user asked for, and by what the other maps have.
+
+    ``lengths`` are as `MapFile.length` gives them, and ``stored`` are the maps' resolutions.
+    """
 
     regions: tuple[str, ...] = ()
     resolution: int | str | None = None
@@ -43,20 +46,20 @@ class Hints:
 
 
 def named_chromosome(source: str) -> str:
-    """The one chromosome in a file's name, or ""."""
+    """Return the one chromosome in a file's name, or ""."""
     found = {bare_name(name): name for name in _CHROMOSOME.findall(Path(source).name)}
     return next(iter(found.values())) if len(found) == 1 else ""
 
 
 def named_size(source: str) -> int:
-    """The one size in a file's name, such as 100kb, or 0. The end of a range is none."""
+    """Return the one size in a file's name, such as 100kb, or 0. A range is no size."""
     name = re.sub(r"(?i)\d\s?[km]?b?-[\d.]+[km]b", " ", Path(source).name)
     found = set(map(parse_size, _SIZE.findall(name)))
     return found.pop() if len(found) == 1 else 0
 
 
 def labels_of(a: str, b: str) -> tuple[str, str]:
-    """Names for the conditions: the files', or else those of their cells."""
+    """Name two conditions after their files, or else after their cells in a .scool file."""
     paths = [Path(each.partition("::")[0].removesuffix(".gz")) for each in (a, b)]
     cells = [each.partition(".scool::")[2].rpartition("/")[2] for each in (a, b)]
     for first, second in [path.stem for path in paths], cells:
@@ -66,33 +69,40 @@ def labels_of(a: str, b: str) -> tuple[str, str]:
 
 
 def place_dump(name: str, bins: pd.DataFrame, hints: Hints) -> pd.DataFrame:
-    """``bins`` have positions, but no chromosome."""
+    """Add the chromosome to ``bins`` that have only positions."""
     return bins.assign(chrom=_chromosome(name, hints))
 
 
 def place_matrix(name: str, n: int, hints: Hints) -> pd.DataFrame:
-    """``n`` bins without labels must be all of a chromosome, or just those of the range given."""
+    """Place ``n`` unlabelled bins, which must fill a chromosome or the range that is given."""
     chrom = _chromosome(name, hints)
     others = [hints.lengths[each] for each in same_chromosome(chrom, hints.lengths)]
-    known = [length for length, stated in others if stated] or [*known_lengths(chrom)]
+    known = [length for length, stated in others if stated] or list(known_lengths(chrom))
     texts = [hints.address] if hints.address else hints.regions
     ranges = [each for each in map(named_region, texts) if each.end < UNBOUNDED]
     given = [parse_size(hints.resolution)] if hints.resolution else []
     sizes = [named_size(name)] if named_size(name) else [*given, *hints.stored]
     # A resolution that was asked for may be meant to coarsen, so a known length has the last word.
-    wholes = [Interval(chrom, 0, length) for length in (*known, *(each for each, _ in others))]
-    for places in ([] if hints.address and ranges else wholes), ranges * (len(texts) == 1):
+    has_own_range = bool(hints.address and ranges)
+    attempts = []
+    if not has_own_range:
+        lengths = known + [length for length, _ in others]
+        attempts.append([Interval(chrom, 0, length) for length in lengths])
+    if len(texts) == 1:
+        attempts.append(ranges)
+    for places in attempts:
         fits = {(size, place.start) for size in sizes for place in places if spans(place, size, n)}
         if len(fits) == 1:
-            return even_bins(chrom, *fits.pop(), np.arange(n))
+            size, start = fits.pop()
+            return even_bins(chrom, size=size, start=start, numbers=np.arange(n))
     if not sizes:
         raise UnplacedError(
             f"{name} is a matrix that does not say its bin size. Give the resolution, or put it "
             "in the file's name, like 100kb."
         )
-    said = named_size(name) or (given and len({*sizes}) == 1)
-    if said and not known and not (hints.address and ranges):
-        return even_bins(chrom, sizes[0], 0, np.arange(n))  # nothing to check it against
+    size_is_stated = named_size(name) or (given and len(set(sizes)) == 1)
+    if size_is_stated and not known and not has_own_range:  # nothing to check it against
+        return even_bins(chrom, size=sizes[0], start=0, numbers=np.arange(n))
     raise UnplacedError(
         f"{name} has {n:,} rows, which is not all of {chrom} at "
         f"{' or '.join(map(format_size, dict.fromkeys(sizes)))}. Is it on another assembly? If "
@@ -102,9 +112,10 @@ def place_matrix(name: str, n: int, hints: Hints) -> pd.DataFrame:
 
 
 def spans(region: Interval, size: int, n: int) -> bool:
-    """Whether ``region`` has ``n`` bins. Juicer adds one where a chromosome ends on an edge."""
+    """Tell whether ``region`` has ``n`` bins. Juicer adds one if a chromosome ends on an edge."""
     count = -(-region.end // size) - region.start // size
-    return n == count or (n == count + 1 and region.start == region.end % size == 0)
+    may_have_extra = region.start == 0 and region.end % size == 0
+    return n == count or (may_have_extra and n == count + 1)
 
 
 def even_bins(chrom: str, size: int, start: int, numbers: np.ndarray) -> pd.DataFrame:
@@ -118,7 +129,7 @@ def _chromosome(name: str, hints: Hints) -> str:
     if chrom := named_chromosome(name):
         return chrom
     asked = [named_region(text).chrom for text in hints.regions] or list(hints.lengths)
-    if len({*map(bare_name, asked)}) != 1:
+    if len({bare_name(chrom) for chrom in asked}) != 1:
         raise UnplacedError(
             f"{name} does not say which chromosome it holds. Give one as the region, or put it in "
             "the file's name, like chr21."

@@ -40,7 +40,8 @@ def read_sheet(source: SheetSource) -> Sheet:
     if isinstance(source, Sheet):
         return source
     table = read_table(source, _HEADING)
-    found = {name: k[0] for name, patterns in _NAMES.items() if (k := table.find(*patterns))}
+    fitting = {name: table.find(*patterns) for name, patterns in _NAMES.items()}
+    found = {name: columns[0] for name, columns in fitting.items() if columns}
     if missing := [name for name in _REQUIRED if name not in found]:
         table.lacks(f"a column named {missing[0]}")
     if twice := [name for name in table.header if name and table.header.count(name) > 1]:
@@ -54,7 +55,7 @@ def read_sheet(source: SheetSource) -> Sheet:
     folder = Path() if isinstance(source, pd.DataFrame) else Path(source).expanduser().parent
     columns: dict[str, Any] = {
         "sample": table.texts(found["sample"], "the sample"),
-        "path": [_located(path, folder) for path in table.texts(found["path"], "the path")],
+        "path": [_absolute_path(path, folder) for path in table.texts(found["path"], "the path")],
     }
     for name, texts in columns.items():  # a name becomes a file's, and some disks ignore case
         repeated = pd.Index([each.casefold() for each in texts] if name == "sample" else texts)
@@ -75,11 +76,16 @@ def read_sheet(source: SheetSource) -> Sheet:
                     _check_spelling(table, name, at)
             except InputError as error:
                 faults[name] = str(error)
-    return Sheet(table.name, pd.DataFrame(columns), faults, _commented(source, table, found))
+    return Sheet(
+        name=table.name,
+        table=pd.DataFrame(columns),
+        faults=faults,
+        commented=_commented_samples(source, table, found),
+    )
 
 
-def _commented(source: Source, table: Table, found: dict[str, int]) -> tuple[str, ...]:
-    """Comments that would be whole rows. A sample may well have been named #wt1."""
+def _commented_samples(source: Source, table: Table, found: dict[str, int]) -> tuple[str, ...]:
+    """List the samples whose whole rows are comments, as one may well be named #wt1."""
     if isinstance(source, pd.DataFrame):
         return ()
     if is_workbook(source):
@@ -94,13 +100,15 @@ def _commented(source: Source, table: Table, found: dict[str, int]) -> tuple[str
     return tuple(needed.iloc[:, 0][whole])
 
 
-def _located(path: str, folder: Path) -> str:
-    """Absolute. A sheet that was written on Windows has backslashes."""
+def _absolute_path(path: str, folder: Path) -> str:
+    """Make a path absolute, and mend the backslashes of a sheet written on Windows."""
     file, mark, group = path.partition("::")
-    return f"{(folder / Path(file.replace(chr(92), '/')).expanduser()).resolve()}{mark}{group}"
+    given = Path(file.replace("\\", "/")).expanduser()
+    return f"{(folder / given).resolve()}{mark}{group}"
 
 
 def _known(table: Table, at: int) -> pd.Series:
+    """Return the texts of a column, with NaN where a cell says that it is unknown."""
     texts = table.cells.get(at, pd.Series("", table.cells.index)).str.strip()
     return texts.mask(texts.str.lower().isin(_UNKNOWN))
 
@@ -113,7 +121,7 @@ def _levels(table: Table, name: str, at: int) -> np.ndarray:
 
 
 def _check_spelling(table: Table, name: str, at: int) -> None:
-    """B1 beside b1, or 1.0 beside 1, is a slip that would silently make two levels of one."""
+    """Refuse B1 beside b1, or 1.0 beside 1, which would silently make two levels of one."""
     texts = _known(table, at).fillna("")
     first = texts.groupby(texts.str.casefold().str.removesuffix(".0")).transform("first")
     table.require(texts == first, f"the {name} spelled as in the rows above", at)

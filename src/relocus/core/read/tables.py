@@ -36,7 +36,7 @@ def read_table(source: Source, heading: str = "") -> Table:
 
 
 def read_tables(source: Source, heading: str = "") -> list[Table]:
-    """A text file's table, or one for each sheet of a workbook that has data.
+    """Read a text file's table, or one for each sheet of a workbook that has data.
 
     The data start at the first row with two numbers. The row above is the header, if it names
     them. A table of words needs ``heading``, a pattern for some of its columns' names: the data
@@ -44,7 +44,8 @@ def read_tables(source: Source, heading: str = "") -> list[Table]:
     """
     if isinstance(source, pd.DataFrame):
         cells = _as_text(source).set_axis(range(source.shape[1]), axis=1)
-        return [Table("The table", cells, column_names(source.columns), "")]
+        header = column_names(source.columns)
+        return [Table(name="The table", cells=cells, header=header, preamble="")]
     name = str(source)
     if is_workbook(source):
         tables = [table_of(title, grid, heading) for title, grid in sheets_of(source)]
@@ -70,7 +71,7 @@ def read_text(source: PathLike) -> str:
 
 @contextmanager
 def opened(source: PathLike) -> Iterator[TextIOWrapper]:
-    """A file as text, decompressed if its name says so."""
+    """Open a file as text, decompressed if its name says so."""
     try:
         with existing(source).open("rb") as file:
             unpack = fsspec.compression.compr[fsspec.utils.infer_compression(str(source))]
@@ -84,7 +85,7 @@ def is_workbook(source: PathLike) -> bool:
 
 
 def only_sheet(source: PathLike) -> tuple[str, pd.DataFrame]:
-    """The name and cells of a workbook's one sheet of data."""
+    """Return the name and cells of a workbook's one sheet of data."""
     sheets = sheets_of(source)
     first, *others = [each for each in sheets if table_of(*each)] or sheets[:1]
     if others:
@@ -93,11 +94,11 @@ def only_sheet(source: PathLike) -> tuple[str, pd.DataFrame]:
 
 
 def sheets_of(source: PathLike) -> list[tuple[str, pd.DataFrame]]:
-    """The name and cells of each sheet of a workbook."""
+    """Return the name and cells of each sheet of a workbook."""
     from python_calamine import CalamineError
 
     try:
-        sheets = pd.read_excel(existing(source), None, header=None, engine="calamine")
+        sheets = pd.read_excel(existing(source), sheet_name=None, header=None, engine="calamine")
     except (CalamineError, OSError) as error:
         raise InputError(f"Cannot read {source} as a workbook: {error}.") from error
     return [
@@ -112,20 +113,34 @@ def _as_text(grid: pd.DataFrame) -> pd.DataFrame:
 
 
 def separator_of(lines: list[str], heading: str = "") -> str:
+    """Work out the mark between the cells from the first lines. A space means any white space."""
     lines = [line.replace("\0", "") for line in lines[:SAMPLED_LINES]]
-    sample = [line for line in lines if line.strip() and line[0] != "#"]
-    marks = (m for m in "\t;|," if sum(line.count(m) >= 2 for line in sample) > len(sample) / 2)
-    # Numbers may hold commas between spaces, but a row split at its commas holds no two numbers.
-    splits = (m for m in marks if m != "," or any(map(_is_comma_row, csv.reader(sample))))
-    separator = next(splits, None) or next((m for m in "\t;" if m in "".join(sample[-1:])), " ")
-    if heading:  # words may hold any mark, so only the header can tell which one separates them
-        ways = [(m, line.split(m)) for m in "\t;|, " for line in lines]
-        separator = max(ways, key=lambda way: _headings(way[1], heading), default=",")[0]
-    return separator
+    if not heading:
+        return _separator_by_count([line for line in lines if line.strip() and line[0] != "#"])
+    if not lines:
+        return ","
+
+    # Words may hold any mark, so only the header can tell which one separates them.
+    def most_headings(mark: str) -> int:
+        return max(_count_headings(line.split(mark), heading) for line in lines)
+
+    return max("\t;|, ", key=most_headings)
+
+
+def _separator_by_count(sample: list[str]) -> str:
+    """Choose the first mark that most lines have twice, or else go by the last line."""
+    for mark in "\t;|,":
+        if sum(line.count(mark) >= 2 for line in sample) <= len(sample) / 2:
+            continue
+        # Numbers may hold commas between spaces, but a cell between commas holds no two numbers.
+        if mark != "," or any(map(_is_comma_row, csv.reader(sample))):
+            return mark
+    last_line = sample[-1] if sample else ""
+    return next((mark for mark in "\t;" if mark in last_line), " ")
 
 
 def grid_of(lines: list[str], separator: str, name: str) -> pd.DataFrame:
-    """Every cell as text, with the rows numbered from 1."""
+    """Split lines into a grid of text cells, with the rows numbered from 1."""
     if _UTF_16.match("\n".join(lines[:2])):
         raise InputError(f"{name} is UTF-16, as Excel's Unicode text is. Save it as UTF-8.")
     if separator == " ":
@@ -148,7 +163,7 @@ def grid_of(lines: list[str], separator: str, name: str) -> pd.DataFrame:
 
 
 def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:
-    """A quoted cell of several lines is put on its first one, and the others are left empty.
+    """Put a quoted cell of several lines on its first one, and leave the others empty.
 
     Any other quote that is left open is dropped, as it would take in the rows below it.
     """
@@ -157,6 +172,7 @@ def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:
     while odd:
         first = last = odd.pop(0)
         spanned = lines[first : odd[0] + 1] if odd else []
+        # What remains without the cells that are quoted from one separator to the next.
         bare = re.sub(rf'(?<![^{separator}])(?:"[^"]*")+(?![^{separator}])', "", " ".join(spanned))
         if spanned and '"' not in bare:
             opening = spanned[0].count(separator)
@@ -169,15 +185,16 @@ def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:
 
 
 def _has_row_names(grid: pd.DataFrame) -> bool:
-    """R's write.table numbers the rows, and leaves that column out of the header."""
-    filled = (top := grid.head(SAMPLED_LINES)) != ""
+    """Tell whether the rows are numbered in a column with no header, as R's write.table does."""
+    top = grid.head(SAMPLED_LINES)
+    filled = top != ""
     titles = top.iloc[0][filled.iloc[0]]
     rows = top[filled.any(axis=1)].iloc[1:]
     width = len(titles)
     if not 3 <= width < top.shape[1] or rows.empty or any(map(is_number, titles)):
         return False
     one_more = (rows[width] != "").all() and (rows.iloc[:, width + 1 :] == "").all(axis=None)
-    named = titles.index[-1] == width - 1 and _is_filled([*titles])
+    named = titles.index[-1] == width - 1 and _is_filled(list(titles))
     return bool(named and one_more and rows[0].str.isdigit().all() and rows[0].is_unique)
 
 
@@ -186,26 +203,28 @@ def _is_comma_row(cells: list[str]) -> bool:
 
 
 def table_of(name: str, grid: pd.DataFrame, heading: str = "") -> Table | None:
+    """Find the header and the rows of data in a grid, or give None if it has no data."""
     above: list[list[str]] = []
     top = [[cell.strip() for cell in row] for row in grid.head(SAMPLED_LINES).to_numpy()]
-    titles = max([[], *top], key=lambda row: _headings(row, heading)) if heading else []
+    titles = max([[], *top], key=lambda row: _count_headings(row, heading)) if heading else []
     numbered = _numbered_rows(grid, titles, heading)
     for line, *row in grid.itertuples():
         row = [cell.strip() for cell in row]
-        filled = _is_filled(row) or line in numbered
-        if (titles in above and filled and row != titles) if heading else _is_data(row):
+        if heading:
+            filled = _is_filled(row) or line in numbered
+            starts_data = titles in above and filled and row != titles
+        else:
+            starts_data = _is_data(row)
+        if starts_data:
             break
         above.append(row)
     else:
         return None
     # A first row that has lost a number must be reported, not taken for a title.
-    if (
-        not heading
-        and above
-        and above[-1][0] == row[0] != ""
-        and any(map(is_number, above[-1][1:]))
-    ):
-        row = above.pop()
+    if above and not heading:
+        label, *others = above[-1]
+        if label and label == row[0] and any(map(is_number, others)):
+            row = above.pop()
     preamble = "\n".join(" ".join(filter(None, each)) for each in above)
     cells = grid.iloc[len(above) :]
     first = next(k for k, cell in enumerate(row) if cell)
@@ -217,31 +236,39 @@ def table_of(name: str, grid: pd.DataFrame, heading: str = "") -> Table | None:
     while (cells.iloc[:, -1] == "").all():
         cells = cells.iloc[:, :-1]
     cells = cells.set_axis(range(cells.shape[1]), axis=1)
-    return Table(name, cells, header[margin:], preamble, margin)
+    return Table(name=name, cells=cells, header=header[margin:], preamble=preamble, margin=margin)
 
 
 def _numbered_rows(grid: pd.DataFrame, titles: list[str], heading: str) -> pd.Index:
-    """Rows named like #1 that have the columns of ``heading``, and so are no comments.
+    """Find the rows named like #1 that have the columns of ``heading``, and so are no comments.
 
     Among rows that start with a digit, though, such a row has been commented out.
     """
-    needed = [k for k, title in enumerate(titles) if _headings([title], heading)]
+    needed = [k for k, title in enumerate(titles) if _count_headings([title], heading)]
     if len(needed) < 2:
         return grid.index[:0]
     rows = grid[(grid[needed] != "").all(axis=1)]
-    lead = rows[next(k for k, title in enumerate(titles) if title)].str.strip()
-    return rows.index[lead.str.match(r"#\d") & (not lead.str.match(r"\d").any())]
+    first = next(k for k, title in enumerate(titles) if title)
+    lead = rows[first].str.strip()
+    if lead.str.match(r"\d").any():
+        return rows.index[:0]
+    return rows.index[lead.str.match(r"#\d")]
 
 
 def data_rows(grid: pd.DataFrame, first: int, above: list[list[str]]) -> pd.DataFrame:
-    """Without empty rows, comments and repeats of the rows ``above``. Data start at ``first``."""
+    """Drop empty rows, comments and repeats of the rows ``above``.
+
+    The data start in the column ``first``.
+    """
     lead = stripped(grid.get(first, grid[0]))
-    skipped = lead.isin([*filter(re.compile(_COMMENT).match, lead.unique())]).to_numpy(copy=True)
-    written = [[*filter(None, each)] for each in above]
+    comments = list(filter(re.compile(_COMMENT).match, lead.unique()))
+    skipped = lead.isin(comments).to_numpy(copy=True)
+    written = [[cell for cell in row if cell] for row in above]
     doubtful = (lead == "") | lead.isin([cell for each in written for cell in each[: first + 1]])
     for line, *others in grid[doubtful].itertuples():
         others = [cell.strip() for cell in others]
-        skipped[line - grid.index[0]] = not _is_filled(others) or [*filter(None, others)] in written
+        is_repeat = [cell for cell in others if cell] in written
+        skipped[line - grid.index[0]] = is_repeat or not _is_filled(others)
     return grid[~skipped]
 
 
@@ -258,11 +285,12 @@ def _header(above: list[list[str]], first_row: list[str]) -> tuple[str, ...]:
     return ()
 
 
-def _headings(row: list[str], pattern: str) -> int:
+def _count_headings(row: list[str], pattern: str) -> int:
     return sum(bool(re.fullmatch(pattern, name)) for name in set(column_names(row)))
 
 
 def _is_filled(row: list[str]) -> bool:
+    """Tell whether a row is neither empty nor a comment."""
     return not re.match(_COMMENT, next(filter(None, row), "#"))
 
 

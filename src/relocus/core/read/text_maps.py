@@ -24,7 +24,10 @@ _ROUNDING = 1e-3  # between the two triangles, as text
 
 
 class TextMap(MapFile):
-    """``bins`` has each id's ``chrom`` and ``start``, and its ``end`` if the file gives it."""
+    """A text map is read from its spool, at the one resolution that its bins have.
+
+    ``bins`` has each id's ``chrom`` and ``start``, and its ``end`` if the file gives it.
+    """
 
     def __init__(self, name: str, parsed: Parsed, bins: pd.DataFrame) -> None:
         self.name = name
@@ -32,9 +35,13 @@ class TextMap(MapFile):
         size = _bin_size(bins, name)
         self._bins = bins.assign(bin=bins["start"] // size).set_index("id")
         self.resolutions = [size]
-        last = self._bins.sort_values("bin").groupby("chrom").last().loc[bins["chrom"].unique()]
+        last = self._bins.sort_values("bin").groupby("chrom").last()
+        last = last.loc[bins["chrom"].unique()]  # in the file's order
         # A last bin that is shorter than the others ends where its chromosome does.
-        short = (last["end"] - last["start"] < size - 1) if "end" in last else last["bin"] < 0
+        if "end" in last:
+            short = last["end"] - last["start"] < size - 1
+        else:
+            short = pd.Series(False, index=last.index)
         ends = ((last["bin"] + 1) * size).mask(short, last.get("end"))
         self.sizes = {str(chrom): int(end) for chrom, end in ends.items()}
         self.open_ended = frozenset(map(str, last.index[~short]))
@@ -46,13 +53,13 @@ class TextMap(MapFile):
         places = places[places.between(0, n - 1)].astype(np.int32)
         if places.empty:
             return
-        key = region.chrom * (self._parsed.layout == "intervals")
+        key = region.chrom if self._parsed.layout == "intervals" else ""
         runs = []
         for *ids, values in self._parsed.spool.read(key, places.index.min(), places.index.max()):
             rows, columns = map(places.index.get_indexer, ids)
             inside = (rows >= 0) & (columns >= 0)
-            cells = (places.to_numpy()[each[inside]] for each in (rows, columns))
-            runs.append((*cells, values[inside]))
+            bins = places.to_numpy()
+            runs.append((bins[rows[inside]], bins[columns[inside]], values[inside]))
             require_memory(
                 _BYTES_PER_PIXEL * sum(len(run[2]) for run in runs),
                 f"Reading {region} from {self.name}",
@@ -61,26 +68,28 @@ class TextMap(MapFile):
         if runs:
             rows, columns, values = map(np.concatenate, zip(*runs, strict=True))
             del runs
-            matrix = coo_array((values, (rows, columns)), (n, n)).tocsr()
+            matrix = coo_array((values, (rows, columns)), shape=(n, n)).tocsr()
             if matrix.nnz < len(values):
                 raise InputError(
                     f"{self.name} lists some pairs of bins of {region.chrom} more than once. "
                     "Is it several maps or chromosomes joined? Give each as a file of its own."
                 )
-            pixels = self._once(self._unmasked(matrix, region.chrom), region.chrom).tocoo()
+            matrix = self._without_nan(matrix, region.chrom)
+            pixels = self._each_contact_once(matrix, region.chrom).tocoo()
             yield pixels.row, pixels.col, pixels.data
 
-    def _unmasked(self, matrix: csr_array, chrom: str) -> csr_array:
-        """NaN is no contact in a masked bin, near the diagonal, or in an unused triangle."""
+    def _without_nan(self, matrix: csr_array, chrom: str) -> csr_array:
+        """Drop NaN in masked bins, near the diagonal or in an unused triangle; refuse others."""
         if (missing := np.isnan(matrix.data)).any():
-            cells = matrix.tocoo()
-            rows = cells.row[missing]
-            columns = cells.col[missing]
+            pixels = matrix.tocoo()
+            rows = pixels.row[missing]
+            columns = pixels.col[missing]
             matrix.data[missing] = 0
             covered = matrix.sum(axis=0) + matrix.sum(axis=1) > 0
             lost = covered[rows] & covered[columns] & (abs(rows - columns) >= _EMPTY_DIAGONALS)
-            unused = not tril(matrix, -1).sum(), not triu(matrix, 1).sum()
-            if (lost & ~np.where(rows > columns, *unused)).any():
+            lower_is_used = tril(matrix, -1).sum() != 0
+            upper_is_used = triu(matrix, 1).sum() != 0
+            if (lost & np.where(rows > columns, lower_is_used, upper_is_used)).any():
                 raise InputError(
                     f"{self.name} has missing values (NaN) between bins of {chrom} that are not "
                     "masked. Give the raw counts, with 0 for no contact."
@@ -88,8 +97,11 @@ class TextMap(MapFile):
         matrix.eliminate_zeros()
         return matrix
 
-    def _once(self, matrix: csr_array, chrom: str) -> csr_array:
-        """A file may hold one triangle, each pair either way round, or both triangles."""
+    def _each_contact_once(self, matrix: csr_array, chrom: str) -> csr_array:
+        """Keep each contact once.
+
+        A file may hold one triangle, each pair either way round, or both triangles.
+        """
         mirror = matrix.T.tocsr()
         if matrix.multiply(mirror).nnz == np.count_nonzero(matrix.diagonal()):
             return matrix
@@ -102,7 +114,10 @@ class TextMap(MapFile):
 
 
 def open_text(name: str, location: str, address: str, hints: Hints) -> TextMap | None:
-    """``address`` is what follows ``::``: a HiC-Pro map's BED, or a dump's or a matrix's region."""
+    """Open a text map and place it on the genome, or give None if it is no map.
+
+    ``address`` is what follows ``::``: a HiC-Pro map's BED, or a dump's or a matrix's region.
+    """
     if (parsed := parse(location)) is None:
         return None
     bins = parsed.bins
@@ -118,18 +133,21 @@ def open_text(name: str, location: str, address: str, hints: Hints) -> TextMap |
 
 
 def _bin_size(bins: pd.DataFrame, name: str) -> int:
-    """Bins may be given by their start, from 0 or 1, or by their centre."""
+    """Work out the size of bins that are given by their start, from 0 or 1, or their centre."""
     starts = bins["start"].to_numpy()
     size = int(np.gcd.reduce(starts - starts[0]))
+    even = True
     if "end" in bins:
         widths = bins["end"].to_numpy() - starts
-        size = size if size == widths.max() + 1 else int(widths.max())
+        if size != widths.max() + 1:  # a bin that includes its end is written one short
+            size = int(widths.max())
         inner = starts < bins.groupby("chrom")["start"].transform("max").to_numpy()
-        size *= widths.min() > 0 and (widths[inner] >= size - 1).all()
+        even = widths.min() > 0 and (widths[inner] >= size - 1).all()
     offsets = np.unique(starts % max(size, 1))
-    if size < 1 or len(offsets) > 1 or bins.duplicated(["chrom", "start"]).any():
+    if not even or size < 1 or len(offsets) > 1 or bins.duplicated(["chrom", "start"]).any():
         raise InputError(f"{name} has bins of varying size. Bin it at a fixed resolution.")
-    if offsets[0] not in (0, 1, 0 if "end" in bins else size // 2):
+    allowed = (0, 1) if "end" in bins else (0, 1, size // 2)
+    if offsets[0] not in allowed:
         raise InputError(
             f"The bins of {name} do not start at multiples of {format_size(size)}. "
             "Bin it from the start of the chromosome."
@@ -145,7 +163,8 @@ def _hicpro_bins(path: Path, address: str, ids: np.ndarray) -> pd.DataFrame:
         bins["id"] = table.positions(others[0], "a bin's id")
         table.require(~bins["id"].duplicated().to_numpy(), "an id of its own", others[0])
     elif ids[0] == 0 or ids[-1] == len(bins):
-        bins["id"] = np.arange(len(bins)) + (ids[0] > 0)
+        first_id = 1 if ids[0] > 0 else 0
+        bins["id"] = first_id + np.arange(len(bins))
     else:
         table.lacks("the bins' ids in a fourth column")
     if len(unknown := np.setdiff1d(ids, bins["id"])):
@@ -161,7 +180,9 @@ def _bed_beside(path: Path) -> Path:
     stems = dict.fromkeys([stem, re.sub(r"_iced$", "", stem)])
     # HiC-Pro keeps iced/SIZE/x_iced.matrix, and its bins in raw/SIZE.
     folder = path.absolute().parent
-    folders = [folder, *[folder.parent.parent / "raw" / folder.name] * (len(stems) > 1)]
+    folders = [folder]
+    if len(stems) > 1:
+        folders.append(folder.parent.parent / "raw" / folder.name)
     names = [f"{s}{end}.bed{gz}" for s in stems for end in ("_abs", "") for gz in ("", ".gz")]
     for bed in (each / name for each in folders for name in names):
         if bed.is_file() and not bed.samefile(path):

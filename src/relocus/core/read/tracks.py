@@ -26,23 +26,24 @@ _COMPLETE = 0.75  # of the bases from a track's first record to its last
 
 
 def source_name(source: Source) -> str:
-    """A file's name without its endings."""
+    """Return a file's name without its endings."""
     if isinstance(source, pd.DataFrame):
         return "track"
     return Path(Path(source).name.removesuffix(".gz")).stem
 
 
 class TrackFile:
-    """A bigWig, bedGraph, BED, narrowPeak or broadPeak file, or a table of chrom, position, value.
+    """A track is read once, and then put onto the bins of any number of chromosomes.
 
-    It is read once, for any number of chromosomes.
+    It is a bigWig, bedGraph, BED, narrowPeak or broadPeak file, or a table of chrom, position and
+    value.
     """
 
     def __init__(self, source: Source) -> None:
         self.name = source_name(source)
         self._source = source
         self._bigwig = None
-        self._listed_only = False
+        self._gaps_are_zero = False
         if isinstance(source, pd.DataFrame):
             self._rows = self._read(read_table(source))
         elif _is_bigwig(source):
@@ -61,28 +62,32 @@ class TrackFile:
                 | {"value": table.numbers(value, "a value")}
             )
         if _is_gtf(table):
-            self._listed_only = True
+            self._gaps_are_zero = True
             return _annotated_genes(table).assign(value=1.0)
         rows, rest = intervals_of(table)
         rest = measured(table, rest)
         numeric = [k for k in rest if table.is_numeric(k)]
         stranded = _STRAND in rest and table.cells[_STRAND].head(100).isin(["+", "-", "."]).all()
-        is_peaks = stranded and _SIGNAL_VALUE in numeric and not _is_drawn_bed(table, rows)
+        is_peaks = stranded and _SIGNAL_VALUE in numeric and not _has_thick_start(table, rows)
         # A peak or a BED feature says that there is nothing between it and the next, nor beyond.
-        self._listed_only = stranded or not numeric or numeric[0] != rest[0]
-        named = [*table.find(*_VALUE), *[_SIGNAL_VALUE] * int(is_peaks)]
-        column = next((k for k in (*named, *rest[int(stranded) : 2]) if k in numeric), None)
+        self._gaps_are_zero = stranded or not numeric or numeric[0] != rest[0]
+        named = table.find(*_VALUE)
+        if is_peaks:
+            named.append(_SIGNAL_VALUE)
+        # In a stranded BED the fourth column is a name, even if it is a number.
+        by_position = rest[1:2] if stranded else rest[:2]
+        column = next((k for k in named + by_position if k in numeric), None)
         if column is not None and not named and not stranded:
             _require_one_signal(table, numeric)
         if column is None and rest:  # or they would be taken for names, and the track for flat
             percent = table.cells[rest[0]].str.fullmatch(r"-?[\d.,]+\s*%")
             table.require(~percent, "a number without its % sign", rest[0])
         values = np.ones(len(rows)) if column is None else table.numbers(column, "a value")
-        is_filler = self._listed_only and np.mean(np.isin(values, (0, -1))) > _MOST_FILLERS
+        is_filler = self._gaps_are_zero and np.mean(np.isin(values, (0, -1))) > _MOST_FILLERS
         return rows.assign(value=1.0 if is_filler else values)
 
     def on_bins(self, chrom: str, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """The mean signal in each bin; NaN where the track says nothing.
+        """Return the mean signal in each bin, with NaN where the track says nothing.
 
         A sparse track leaves out its zeros. One that is nearly complete, or has negative values,
         leaves out what it could not measure.
@@ -98,12 +103,12 @@ class TrackFile:
         unknown = rows[rows["value"].isna()].assign(value=1.0)
         first, last = rows["start"].min(), rows["end"].max()
         complete = (rows["end"] - rows["start"]).sum() > _COMPLETE * (last - first)
-        if self._listed_only:
+        if self._gaps_are_zero:
             counted = ends - starts
         elif complete or (rows["value"] < 0).any():
             counted = _integral(rows.assign(value=1.0), starts, ends)
         else:
-            counted = (ends - starts) * ((ends > first) & (starts < last))
+            counted = np.where((ends > first) & (starts < last), ends - starts, 0)
         known = counted - _integral(unknown, starts, ends)
         return _integral(rows.dropna(), starts, ends) / np.where(known > 0.5, known, np.nan)
 
@@ -120,13 +125,12 @@ class TrackFile:
             raise InputError(f"Cannot read {self._source}; is it damaged? ({error})") from error
 
     def on_all(self, bins: Sequence[tuple[str, np.ndarray, np.ndarray]]) -> list[np.ndarray]:
-        """`on_bins` for each chromosome; a track that touches none of them is a mistake."""
+        """Put the track onto each chromosome's bins, and refuse it if it touches none."""
         values = [self.on_bins(*each) for each in bins]
         if all(np.isnan(each).all() for each in values):
             name = "The table" if isinstance(self._source, pd.DataFrame) else self._source
-            raise InputError(
-                f"{name} has no values on the loci of {', '.join(c for c, *_ in bins)}."
-            )
+            chroms = ", ".join(chrom for chrom, _, _ in bins)
+            raise InputError(f"{name} has no values on the loci of {chroms}.")
         return values
 
 
@@ -136,7 +140,10 @@ def _is_bigwig(source: PathLike) -> bool:
 
 
 def _is_bedgraph(table: LongTable) -> bool:
-    """Four bare columns, the last of numbers. Only such tracks have tens of millions of rows."""
+    """Tell whether a table is four bare columns, the last of numbers.
+
+    Only such tracks have tens of millions of rows.
+    """
     head = table.head
     if head is None or head.header or not head.cells.shape[1] == table.width == 4:
         return False
@@ -145,19 +152,21 @@ def _is_bedgraph(table: LongTable) -> bool:
 
 def _bedgraph_rows(table: LongTable) -> pd.DataFrame:
     blocks = table.blocks(["text", "position", "end", "value"], blanks=True, signed=True)
-    columns = zip(*((*block.keys, block.values[:, 0]) for block in blocks), strict=True)
-    chroms, starts, ends, values = map(np.concatenate, columns)
+    parts = [(*block.keys, block.values[:, 0]) for block in blocks]
+    chroms, starts, ends, values = map(np.concatenate, zip(*parts, strict=True))
+    del parts
     rows = {"chrom": pd.Categorical(chroms), "start": starts, "end": ends}
     return pd.DataFrame(rows | {"value": values.astype(float, copy=False)}, copy=False)
 
 
-def _is_drawn_bed(table: Table, rows: pd.DataFrame) -> bool:
-    """Where peaks have their signal, a long BED has the start of each feature's thick part."""
+def _has_thick_start(table: Table, rows: pd.DataFrame) -> bool:
+    """Tell whether the column of a peak's signal holds a long BED's thickStart instead."""
     thick = table.numbers(_SIGNAL_VALUE, "a number")
     return bool(((thick == 0) | (thick >= rows["start"])).all())
 
 
 def _holds_points(table: Table) -> bool:
+    """Tell whether a table gives values at single positions, and not over intervals."""
     if table.find(END) or len(table.cells.columns) < 3:
         return False
     if table.find("pos|position"):
@@ -170,12 +179,13 @@ def _holds_points(table: Table) -> bool:
         )
         for k in (1, 2)
     )
-    return bool(
-        (third < second).mean() > 0.5 or table.cells[2].head(100).str.match(r"-?0[.,]").any()
-    )
+    if (third < second).mean() > 0.5:  # an end would lie after its start
+        return True
+    return bool(table.cells[2].head(100).str.match(r"-?0[.,]").any())
 
 
 def _point_columns(table: Table) -> list[int]:
+    """Find the columns of the chromosome, the position and the value."""
     named = [*table.find(CHROM)[:1], *table.find("pos|position")]
     if len(named) < 2:
         return [0, 1, 2]
@@ -183,7 +193,9 @@ def _point_columns(table: Table) -> list[int]:
     numeric = [k for k in rest if table.is_numeric(k)]
     if not (signal := table.find(*_VALUE)):
         _require_one_signal(table, numeric)
-    return [*named[:2], *signal, *numeric, *rest, table.cells.shape[1]][:3]
+    candidates = signal or numeric or rest
+    value = candidates[0] if candidates else table.cells.shape[1]
+    return [named[0], named[1], value]
 
 
 def _require_one_signal(table: Table, numeric: list[int]) -> None:
@@ -192,7 +204,7 @@ def _require_one_signal(table: Table, numeric: list[int]) -> None:
 
 
 def _integral(rows: pd.DataFrame, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The sum of value times overlap in each of the sorted, disjoint bins."""
+    """Sum value times overlap in each of the sorted, disjoint bins."""
     edges = np.unique([starts, ends])
     size = len(edges) + 1
     partial, level, count = np.zeros((3, size))
@@ -210,7 +222,7 @@ def _integral(rows: pd.DataFrame, starts: np.ndarray, ends: np.ndarray) -> np.nd
 
 
 def read_genes(source: Source) -> pd.DataFrame:
-    """``chrom start end name`` from a BED with names, a GTF or a GFF3."""
+    """Read ``chrom start end name`` from a BED with names, a GTF or a GFF3."""
     table = read_table(source)
     if _is_gtf(table):
         return _annotated_genes(table)
@@ -237,7 +249,8 @@ def _annotated_genes(table: Table) -> pd.DataFrame:
         found = attributes.str.extract(rf'(?:^|;)\s*{re.escape(key)}[ =]"?([^";]+)')[0]
         names = names.fillna(found)
     table.require(names.notna(), "a gene_name or gene_id", 8)
-    rows = intervals_at(table, 0, 3, 4, closed=True).assign(name=names.to_numpy())
+    rows = intervals_at(table, chrom=0, start=3, end=4, closed=True)
+    rows = rows.assign(name=names.to_numpy())
     if kind == "exon":  # a gene also lies between its exons
         spans = {"start": "min", "end": "max"}
         rows = rows.groupby(["chrom", "name"], as_index=False).agg(spans)[list(rows)]
