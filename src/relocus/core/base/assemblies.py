@@ -28,24 +28,27 @@ def _lengths() -> pd.DataFrame:
 
 
 def named_assembly(text: str) -> str:
-    """The UCSC name of the assembly that ``text`` mentions, or "" if it mentions none."""
+    """Return the UCSC name of the assembly that ``text`` mentions, or "" if there is none."""
     match = _NAME.search(text.lower())
     return _ALIASES.get(match[0], match[0]) if match else ""
 
 
 def same_length(length: int, stated: int, resolution: int) -> bool:
-    """Files made from a list of bins know a chromosome's length only to the end of its last bin."""
+    """Tell whether a file's ``stated`` length of a chromosome fits its true ``length``.
+
+    Files made from a list of bins know the length only to the end of the last bin.
+    """
     return stated == length or (stated % 1000 == 0 and 0 < stated - length < resolution)
 
 
 def known_lengths(chrom: str) -> dict[int, str]:
-    """The lengths that ``chrom`` has, each with its assembly."""
+    """Return each length that ``chrom`` is known to have, with its assembly."""
     known = _lengths().reindex([bare_name(chrom)], fill_value=0).iloc[0]
     return {int(size): str(name) for name, size in known.items() if size}
 
 
 def measured_assembly(chrom: str, length: int, resolution: int = 0) -> str:
-    """The one assembly in which ``chrom`` has this length, or ""."""
+    """Return the one assembly in which ``chrom`` has this length, or ""."""
     known = known_lengths(chrom)
     found = [name for size, name in known.items() if same_length(size, length, resolution)]
     return found[0] if len(found) == 1 else ""

@@ -27,14 +27,14 @@ except ImportError as error:
     ) from error
 
 CONNECT_SECONDS = 10
-_ROLL_CALL_SECONDS = 1
-_USABLE = 0.7  # of a worker's memory: Dask pauses it at 0.8
+_WORKER_LIST_SECONDS = 1
+_USABLE_SHARE = 0.7  # of a worker's memory: Dask pauses it at 0.8
 _LOST = "The Dask scheduler was lost, or cancelled the jobs. Start it again, and repeat the run."
 
 
 @contextmanager
 def connected(client: Client) -> Iterator["Cluster"]:
-    """A client that is given stays open."""
+    """Connect to a Dask cluster for the length of a block. A client that is given stays open."""
     with ExitStack() as stack:
         if not isinstance(client, distributed.Client):
             client = stack.enter_context(_client_for(str(client)))
@@ -63,23 +63,27 @@ def _client_for(place: str) -> distributed.Client:
 
 
 class Cluster:
-    """Jobs are placed from here: Dask would crowd them onto the worker that holds their task."""
+    """This executor places jobs itself: Dask would crowd them where their task is held."""
 
     def __init__(self, client: distributed.Client) -> None:
         self._client = client
-        self._called = -float("inf")
+        self._last_listed = -float("inf")
         self._machines: list[Machine] = []
         self._checked: set[str] = set()
 
     def machines(self) -> list[Machine]:
-        if time.monotonic() - self._called > _ROLL_CALL_SECONDS:
-            with self._reaching():
+        if time.monotonic() - self._last_listed > _WORKER_LIST_SECONDS:
+            with self._using_scheduler():
                 workers = self._client.sync(self._client.scheduler.identity)["workers"]
-                self._check_versions([*workers.keys() - self._checked])
-            self._called = time.monotonic()
+                self._check_versions(list(workers.keys() - self._checked))
+            self._last_listed = time.monotonic()
             self._machines = [
-                Machine(name, each["nthreads"], _USABLE * (each["memory_limit"] or float("inf")))
-                for name, each in workers.items()
+                Machine(
+                    name=name,
+                    slots=worker["nthreads"],
+                    memory=_USABLE_SHARE * (worker["memory_limit"] or float("inf")),
+                )
+                for name, worker in workers.items()
             ]
         return self._machines
 
@@ -93,7 +97,7 @@ class Cluster:
         self._checked.update(workers)
 
     def short_jobs(self, task: Callable[[Any], Any]) -> Callable[[Any], Future]:
-        parcel = self._sent(task, ())
+        parcel = self._send_task(task, ())
         placed = dict[Future, str]()
 
         def start(item: Any) -> Future:
@@ -111,12 +115,13 @@ class Cluster:
     def long_jobs(
         self, task: Callable[[Any, Notify], Any], hear: Notify, files: Sequence[Path]
     ) -> Iterator[Callable[[Any, Machine], Future]]:
-        parcel = self._sent(task, files)
+        parcel = self._send_task(task, files)
         topic = f"relocus-{secrets.token_hex(8)}"
         running = set[Future]()
 
         def start(item: Any, machine: Machine) -> Future:
-            running.add(future := self._submit(machine, _long_job, parcel, item, topic))
+            future = self._submit(machine, _long_job, parcel, item, topic)
+            running.add(future)
             future.add_done_callback(running.discard)
             return future
 
@@ -124,7 +129,7 @@ class Cluster:
         try:
             yield start
         finally:
-            with suppress(ClusterError), self._reaching():
+            with suppress(ClusterError), self._using_scheduler():
                 for future in running.copy():
                     future.cancel()
                 self._client.unsubscribe_topic(topic)
@@ -139,21 +144,21 @@ class Cluster:
         except CancelledError as error:
             raise ClusterError(_LOST) from error
 
-    def _sent(self, task: Callable, files: Sequence[Path]) -> distributed.Future:
-        """The scheduler keeps it, so that it outlives any worker. Scattered data would not."""
-        seen = {str(path): quick_digest(path) for path in files}
+    def _send_task(self, task: Callable, files: Sequence[Path]) -> distributed.Future:
+        """Send a task to the scheduler, where it outlives any worker, unlike scattered data."""
+        digests = {str(path): quick_digest(path) for path in files}
         self.machines()  # a wrong version is told before a worker fails to open the parcel
-        with self._reaching():
-            contents = cloudpickle.dumps(task), code_version(), seen
-            return self._client.submit(_Parcel, *contents, pure=False)
+        with self._using_scheduler():
+            pickled = cloudpickle.dumps(task)
+            return self._client.submit(_Parcel, pickled, code_version(), digests, pure=False)
 
     def _submit(self, machine: Machine | None, *call: Any) -> Future:
         place = {"workers": [machine.name], "allow_other_workers": True} if machine else {}
-        with self._reaching():
+        with self._using_scheduler():
             return self._client.get_executor(pure=False, **place).submit(*call)
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _using_scheduler(self) -> Iterator[None]:
         if self._client.status != "running":
             raise ClusterError(_LOST)
         try:
@@ -164,7 +169,7 @@ class Cluster:
 
 
 class _Parcel:
-    """A task with the arrays that all its jobs share. Each worker fetches and opens it once."""
+    """A parcel holds a task and the arrays that its jobs share. A worker opens it once."""
 
     def __init__(self, pickled: bytes, version: str, files: dict[str, str]) -> None:
         self._pickled = pickled
@@ -209,7 +214,7 @@ def _short_job(parcel: _Parcel, item: Any) -> Any:
 
 def _long_job(parcel: _Parcel, item: Any, topic: str) -> Any:
     worker = distributed.get_worker()
-    key = distributed.get_worker().get_current_task()
+    key = worker.get_current_task()
 
     def tell(note: Any) -> None:
         # Dask cannot stop a running task. It marks it so, also when the client is killed.

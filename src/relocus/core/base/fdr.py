@@ -4,13 +4,16 @@ import numpy as np
 
 
 def benjamini_hochberg(p: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
-    """The q of each p over its weight. A weight of 0 gives 1. NaN is no test, and stays NaN."""
+    """Compute the q-values of ``p`` divided by ``weights``.
+
+    A weight of 0 gives 1. NaN is no test, and stays NaN.
+    """
     weighted = np.divide(p, weights, out=np.ones(len(p)), where=~(p >= weights))
     return step_up(weighted * np.count_nonzero(~np.isnan(p)))
 
 
 def step_up(expected: np.ndarray) -> np.ndarray:
-    """The q of each finding, from the number as strong that chance would give in all."""
+    """Compute each finding's q-value from how many as strong are ``expected`` by chance."""
     order = np.argsort(expected)
     q = np.empty(len(expected))
     rates = expected[order] / np.arange(1, len(order) + 1)

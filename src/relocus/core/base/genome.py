@@ -24,7 +24,7 @@ UNBOUNDED = 2**40  # the end of a chromosome of unknown length
 
 @dataclass(frozen=True)
 class Interval:
-    """A stretch of one chromosome, 0-based and half-open."""
+    """An interval is a stretch of one chromosome, 0-based and half-open."""
 
     chrom: str
     start: int
@@ -34,7 +34,7 @@ class Interval:
         return f"{self.chrom}:{self.start}-{self.end}"
 
     def n_bins(self, resolution: int) -> int:
-        """Counted from its start; the last may be short."""
+        """Count the bins from the interval's start. The last one may be short."""
         return -((self.start - self.end) // resolution)
 
 
@@ -43,7 +43,7 @@ def _base_pairs(number: str, unit: str) -> int:
 
 
 def parse_size(size: int | str) -> int:
-    """Base pairs from ``100000``, ``"100kb"`` or ``"1.5 Mb"``."""
+    """Read ``100000``, ``"100kb"`` or ``"1.5 Mb"`` as base pairs."""
     match = re.fullmatch(_SIZE, str(size).strip(), re.IGNORECASE)
     if not match or not (base_pairs := _base_pairs(*match.groups())):
         raise InputError(f"Cannot read {size!r} as a resolution. Write it like 100kb or 100000.")
@@ -58,7 +58,7 @@ def format_size(base_pairs: int) -> str:
 
 
 def stretches(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Sorted ``spans`` for a reader: joined across gaps that are slight beside them."""
+    """Join sorted ``spans`` across gaps that are slight beside them, for a reader's sake."""
     joined: list[tuple[int, int]] = []
     for start, end in spans:
         while joined and start - joined[-1][1] <= _SLIGHT_GAP * (end - joined[-1][0]):
@@ -68,39 +68,43 @@ def stretches(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def longest_stretches(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The `stretches`, from the longest."""
+    """Join ``spans`` into `stretches`, and sort those from the longest."""
     return sorted(stretches(spans), key=lambda span: span[0] - span[1])
 
 
 def format_longest(spans: Iterable[tuple[int, int]]) -> str:
-    """The longest stretch, and the number of the others: ``20-21.5 Mb +2``."""
+    """Write the longest stretch and the number of the others, like ``20-21.5 Mb +2``."""
     longest, *others = longest_stretches(spans)
-    return format_span(*longest) + f" +{len(others)}" * bool(others)
+    text = format_span(*longest)
+    return f"{text} +{len(others)}" if others else text
 
 
 def format_span(start: int, end: int) -> str:
-    """A range for people to read, which `parse_region` also takes: ``47.4-47.5 Mb``."""
+    """Write a range like ``47.4-47.5 Mb``, which both people and `parse_region` can read."""
     if end < 10_000:  # such as the numbers of beads
         return f"{start}-{end}"
     return f"{start / 1e6:.10g}-{end / 1e6:.10g} Mb"
 
 
 def bare_name(chrom: str) -> str:
-    """The form in which ``1``, ``chr1``, ``Chr01`` and ``chrI`` are equal."""
+    """Put a name into the form in which ``1``, ``chr1``, ``Chr01`` and ``chrI`` are equal."""
     name = re.sub(r"^(chr(omosome[ _]?)?)?(0(?=\d+$))?", "", chrom.strip().lower())
     return "m" if name == "mt" else _ROMAN.get(name, name)
 
 
 def same_chromosome(chrom: str, names: Iterable[str]) -> list[str]:
-    """Those of ``names`` that mean ``chrom``; one that is spelled alike comes first."""
+    """List the ``names`` that mean ``chrom``. One that is spelled alike comes first."""
     return sorted(_by_bare_name(names).get(bare_name(chrom), []), key=lambda name: name != chrom)
 
 
 def matches(chroms: Iterable[str], names: Iterable[str]) -> dict[str, str]:
-    """Each of ``chroms`` that ``names`` has, with its name there."""
+    """Map each of ``chroms`` that is among ``names`` to its spelling there."""
     held = _by_bare_name(names)
-    found = {chrom: held.get(bare_name(chrom)) for chrom in chroms}
-    return {chrom: chrom if chrom in same else same[0] for chrom, same in found.items() if same}
+    found = {}
+    for chrom in chroms:
+        if same := held.get(bare_name(chrom)):
+            found[chrom] = chrom if chrom in same else same[0]
+    return found
 
 
 def _by_bare_name(names: Iterable[str]) -> dict[str, list[str]]:
@@ -108,18 +112,19 @@ def _by_bare_name(names: Iterable[str]) -> dict[str, list[str]]:
     for name in names:
         held.setdefault(bare_name(name), []).append(name)
     # X is ten only in a genome like budding yeast's, of sixteen chromosomes.
-    if held.keys() & _YEAST == _YEAST - {"17"} and ("x" in held) != ("10" in held):
+    is_like_yeast = (held.keys() & _YEAST) == (_YEAST - {"17"})
+    if is_like_yeast and ("x" in held) != ("10" in held):
         held["x"] = held["10"] = held.get("x") or held["10"]
     return held
 
 
 def is_main_chromosome(chrom: str) -> bool:
-    """False for scaffolds, alternative haplotypes and mitochondria."""
+    """Tell a main chromosome from scaffolds, alternative haplotypes and mitochondria."""
     return bool(_MAIN.fullmatch(bare_name(chrom)))
 
 
 def find_chromosome(chrom: str, names: Iterable[str], where: str) -> str:
-    """The name under which ``where`` knows ``chrom``."""
+    """Return the one of ``names`` that means ``chrom``. The error calls their file ``where``."""
     names = list(names)
     if same := same_chromosome(chrom, names):
         return same[0]
@@ -128,7 +133,8 @@ def find_chromosome(chrom: str, names: Iterable[str], where: str) -> str:
 
 def listed(names: Iterable[str], most: int = 30) -> str:
     names = list(names)
-    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+    text = ", ".join(names[:most])
+    return f"{text}, ..." if len(names) > most else text
 
 
 def parse_region(
@@ -143,7 +149,7 @@ def parse_region(
         chrom = find_chromosome(text, sizes, where)
         return Interval(chrom, 0, sizes[chrom])
     if position and (match := _POSITION.fullmatch(text)):
-        start = _base_pairs(*match.groups()[1:])
+        start = _base_pairs(number=match[2], unit=match[3])
         return Interval(find_chromosome(match[1], sizes, where), start, start + 1)
     if not (match := _RANGE.fullmatch(text)):
         raise InputError(f"Cannot read the region {text!r}. Write it like chr21 or chr21:20-30Mb.")
@@ -156,16 +162,15 @@ def parse_region(
     if start >= end:  # 20000000-30M: the unit was not meant for both
         start = _base_pairs(first, first_unit) if len(first) > 5 else end
     if start >= min(end, sizes[chrom]):
-        raise InputError(
-            f"The region {text!r} is empty: it must start before its end"
-            + f", and {chrom} is {sizes[chrom]:,} bp long" * (sizes[chrom] < UNBOUNDED)
-            + "."
-        )
+        message = f"The region {text!r} is empty: it must start before its end"
+        if sizes[chrom] < UNBOUNDED:
+            message += f", and {chrom} is {sizes[chrom]:,} bp long"
+        raise InputError(f"{message}.")
     return Interval(chrom, start, min(end, sizes[chrom]))
 
 
 def named_region(text: str) -> Interval:
-    """As `parse_region`, on whichever chromosome ``text`` names."""
+    """Read a region on whichever chromosome ``text`` names, whose length is unknown."""
     return parse_region(text, {str(text).partition(":")[0].strip(): UNBOUNDED}, text)
 
 

@@ -16,12 +16,12 @@ def silent(done: float, message: str) -> None:
 
 
 def portion(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
-    """The callback for a step that takes the bar from ``start`` to ``end``."""
+    """Make the callback for a step that takes the bar from ``start`` to ``end``."""
     return lambda done, message: progress(start + done * (end - start), prefix + message)
 
 
 class TimeLeft:
-    """Called with the share done, it gives "about 4 min left", or "" if it is too early to tell."""
+    """A timer turns the share done into "about 4 min left", or "" if it is too early to tell."""
 
     def __init__(self) -> None:
         self._start = monotonic()
@@ -34,7 +34,7 @@ class TimeLeft:
 
 
 def format_duration(seconds: float) -> str:
-    """No finer than an estimate deserves."""
+    """Write a duration no more finely than an estimate deserves."""
     if seconds < 90:
         return f"{5 * max(1, round(seconds / 5))} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

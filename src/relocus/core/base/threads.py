@@ -24,7 +24,10 @@ _thread = threading.local()
 
 
 def _compiler(**options: Any) -> Any:
-    """Threads run nogil kernels, because numba's parallel=True can abort napari."""
+    """Make a decorator that compiles a kernel to run without the GIL.
+
+    Our own threads run the kernels, because numba's parallel=True can abort napari.
+    """
 
     def compiled(function: Callable) -> Any:
         jit = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
@@ -42,7 +45,10 @@ simd_kernel = _compiler(fastmath=True)  # free to reorder sums, which lets LLVM 
 
 @cache
 def thread_pool() -> ThreadPoolExecutor:
-    """One thread per usable core; set NUMBA_NUM_THREADS for fewer. Its tasks must not nest."""
+    """Return the shared pool, which has a thread for each usable core.
+
+    Set NUMBA_NUM_THREADS for fewer. The pool's tasks must not nest.
+    """
     return ThreadPoolExecutor(CORES, "relocus")
 
 
@@ -51,7 +57,10 @@ if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not 
 
 
 def on_a_thread(task: Callable[[Item], Value], item: Item) -> Future[Value]:
-    """A task that the pool's own thread starts runs there: waiting for another could deadlock."""
+    """Start ``task(item)`` on the pool, or run it at once if this thread is the pool's.
+
+    A thread of the pool that waited for another could deadlock.
+    """
 
     def run() -> Value:
         _thread.is_pooled = True
@@ -70,7 +79,7 @@ def in_order(
     ahead: Callable[[], int],
     waiting: Callable[[int], None],
 ) -> Iterator[Future]:
-    """Finished futures, with no more than ``ahead()`` items taken on at a time.
+    """Start ``items``, at most ``ahead()`` at a time, and yield their finished futures in order.
 
     ``waiting`` is told how many are finished. If it raises, those that wait are dropped.
     """
@@ -79,7 +88,9 @@ def in_order(
     count = 0
     try:
         while True:
-            started.extend(map(start, islice(items, max(0, max(1, ahead()) - len(started)))))
+            room = max(1, ahead()) - len(started)
+            for item in islice(items, max(0, room)):
+                started.append(start(item))
             if not started:
                 return
             waiting(count)
@@ -100,10 +111,10 @@ def in_parallel(
     """Run ``task`` on every item, on this machine's threads. See also `jobs.spread`."""
     listed = list(items)
     futures = in_order(
-        partial(on_a_thread, task),
-        listed,
-        lambda: len(listed),
-        lambda count: progress(count / len(listed), message),
+        start=partial(on_a_thread, task),
+        items=listed,
+        ahead=lambda: len(listed),
+        waiting=lambda count: progress(count / len(listed), message),
     )
     return [future.result() for future in futures]
 
@@ -121,9 +132,10 @@ _blas_limits = list[Any]()
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """BLAS rounds differently on each number of threads, and its idle ones spin beside ours.
+    """Hold BLAS to one thread for the length of a block.
 
-    The limit holds for the whole process, so it is lifted by the last thread to leave.
+    BLAS rounds differently on each number of threads, and its idle ones spin beside ours. The limit
+    holds for the whole process, so it is lifted by the last thread to leave.
     """
     with _blas_lock:
         _blas_limits.append(_blas().limit(limits=1))

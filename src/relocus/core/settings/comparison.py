@@ -12,7 +12,7 @@ MAX_BLOCKS = 6500  # the side of the largest square map that is fitted
 
 @dataclass(frozen=True)
 class Reconstruction(Settings):
-    """How two maps become two structures."""
+    """These settings say how two maps become two structures."""
 
     PUBLISHED: ClassVar = {
         "exponent": 0.25,
@@ -94,13 +94,13 @@ class Reconstruction(Settings):
 
     @property
     def is_normalized(self) -> bool:
-        """Whether depth and coverage are kept from passing for movement."""
+        """Tell whether depth and coverage are kept from passing for movement."""
         return self.equalize and self.smoothing > 0
 
 
 @dataclass(frozen=True)
 class Search(Settings):
-    """How regions are found and tested."""
+    """These settings say how regions are found and tested."""
 
     PUBLISHED: ClassVar = {"test": "shuffle", "method": "prim", "min_effect": 0.0}
 
@@ -164,7 +164,7 @@ class Search(Settings):
 
 @dataclass(frozen=True)
 class Wavelet(Settings):
-    """How peaks of the relocalization are called along the genome."""
+    """These settings say how peaks of the relocalization are called along the genome."""
 
     PUBLISHED: ClassVar = {"ends": False, "gaps": False}
 
@@ -184,7 +184,7 @@ class Wavelet(Settings):
 
 @dataclass(frozen=True)
 class Imaging(Settings):
-    """How structures are compared with FISH."""
+    """These settings say how structures are compared with FISH."""
 
     unit: Literal["auto", "um", "nm"] = setting(
         "auto",

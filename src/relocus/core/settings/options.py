@@ -10,7 +10,7 @@ Preset = Literal["default", "published"]
 SEED = 0
 
 
-def checked_seed(seed: Any) -> int:
+def checked_seed(seed: object) -> int:
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"The seed must be a whole number, 0 or more; got {seed!r}.")
     return int(seed)
@@ -18,7 +18,7 @@ def checked_seed(seed: Any) -> int:
 
 @dataclass(frozen=True)
 class Option:
-    """What a form or a flag needs to know about one setting."""
+    """An option tells a form or a flag what it needs to know about one setting."""
 
     name: str
     default: Any
@@ -32,22 +32,27 @@ def setting(default: Any, label: str, help: str, limits: tuple[float, float] | N
     return field(default=default, metadata={"label": label, "help": help, "limits": limits})
 
 
-def _words(annotation: Any) -> tuple[str, ...]:
+def _literal_choices(annotation: Any) -> tuple[str, ...]:
     if get_origin(annotation) is Literal:
         return get_args(annotation)
-    return tuple(word for part in get_args(annotation) for word in _words(part))
+    return tuple(word for part in get_args(annotation) for word in _literal_choices(part))
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Checks its fields on creation, and knows the presets."""
+    """A group of settings checks its fields on creation, and knows the presets."""
 
     PUBLISHED: ClassVar[dict[str, Any]] = {}
 
     @classmethod
     def options(cls) -> list[Option]:
         return [
-            Option(each.name, each.default, choices=_words(each.type), **each.metadata)
+            Option(
+                name=each.name,
+                default=each.default,
+                choices=_literal_choices(each.type),
+                **each.metadata,
+            )
             for each in fields(cls)
         ]
 
@@ -58,10 +63,11 @@ class Settings:
         names = [each.name for each in fields(cls)]
         if unknown := sorted(changes.keys() - set(names)):
             raise InputError(f"There is no option {unknown[0]!r}. Choose from {', '.join(names)}.")
-        return cls(**(cls.PUBLISHED if preset == "published" else {}) | changes)
+        values = cls.PUBLISHED if preset == "published" else {}
+        return cls(**(values | changes))
 
     def changes(self, preset: str) -> dict[str, Any]:
-        """The values that differ from those of ``preset``."""
+        """Return the values that differ from those of ``preset``."""
         usual = vars(self.from_preset(preset))
         return {name: value for name, value in vars(self).items() if value != usual[name]}
 
@@ -73,8 +79,10 @@ class Settings:
             if option.limits:
                 low, high = option.limits
                 whole = isinstance(option.default, int)
-                allowed.append(f"a {'whole ' * whole}number from {low:g} to {high:g}")
-                fits |= isinstance(value, Integral if whole else Real) and low <= value <= high  # type: ignore[operator]
+                noun = "whole number" if whole else "number"
+                allowed.append(f"a {noun} from {low:g} to {high:g}")
+                is_number = isinstance(value, Integral if whole else Real)
+                fits = fits or (is_number and low <= value <= high)
             elif not option.choices:
                 allowed = ["True", "False"]
                 fits = value in (True, False)
