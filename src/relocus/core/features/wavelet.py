@@ -25,7 +25,10 @@ def _period(n: int) -> int:
 
 
 def transform(signal: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """(n, scales). The signal is mirrored out to a power of two, and taken as periodic."""
+    """Compute the wavelet coefficients of a signal, of shape (n, scales).
+
+    The signal is mirrored out to a power of two, and taken as periodic.
+    """
     n = len(signal)
     period = _period(n)
     wavelets = np.zeros((len(scales), period))
@@ -39,7 +42,8 @@ def transform(signal: np.ndarray, scales: np.ndarray) -> np.ndarray:
 
 
 def local_maxima(column: np.ndarray, scale: int, least: float) -> np.ndarray:
-    width = _width(scale)
+    """Find the maxima of at least ``least`` in one scale's coefficients, a window apart."""
+    width = _window_width(scale)
     marks = []
     for origin in 0, -(width // 2):
         firsts = np.arange(origin, len(column), width)
@@ -48,11 +52,12 @@ def local_maxima(column: np.ndarray, scale: int, least: float) -> np.ndarray:
         marks.append((firsts + blocks.argmax(axis=1))[inner])
     found = np.union1d(*marks)
     close = np.flatnonzero(np.diff(found) < width)
-    found = np.delete(found, close + (column[found[close]] > column[found[close + 1]]))
+    left_is_higher = column[found[close]] > column[found[close + 1]]
+    found = np.delete(found, np.where(left_is_higher, close + 1, close))
     return found[column[found] >= least]
 
 
-def _width(scale: int) -> int:
+def _window_width(scale: int) -> int:
     return max(2 * scale + 1, 5)
 
 
@@ -63,21 +68,25 @@ class _Ridge:
     misses: int = 0
 
 
-def _follow(maxima: list[np.ndarray], scales: np.ndarray) -> list[_Ridge]:
+def _link_ridges(maxima: list[np.ndarray], scales: np.ndarray) -> list[_Ridge]:
+    """Link the maxima of each scale into ridges, from the coarsest scale to the finest."""
     live: list[_Ridge] = []
     retired = []
     for level in reversed(range(len(scales))):
-        scale, found = scales[level], maxima[level]
+        scale = scales[level]
+        found = maxima[level]
         held: dict[int, _Ridge] = {}
         # With a sentinel far out on either side, every ridge has a maximum left and right of it.
         fenced = np.concatenate([[-(2**40)], found, [2**40]])
         places = np.array([ridge.path[-1] for ridge in live], np.int64)
         right = np.searchsorted(fenced, places)
-        nearest = fenced[right - (places - fenced[right - 1] <= fenced[right] - places)]
+        before = fenced[right - 1]
+        after = fenced[right]
+        nearest = np.where(places - before <= after - places, before, after)
         for ridge, here, there in zip(live, places.tolist(), nearest.tolist(), strict=True):
             if scale == 1:
                 ridge.path.append(here)
-            elif abs(there - here) <= _width(scale):
+            elif abs(there - here) <= _window_width(scale):
                 ridge.path.append(there)
                 ridge.misses = 0
             elif ridge.misses >= _MOST_MISSES and scale >= 2:
@@ -99,17 +108,21 @@ def _follow(maxima: list[np.ndarray], scales: np.ndarray) -> list[_Ridge]:
 def ridges(
     signal: np.ndarray, scales: np.ndarray, transformed: np.ndarray, measured: np.ndarray
 ) -> pd.DataFrame:
-    """A row per ridge: ``position``, the ``scale`` and ``value`` of its top, ``snr``, ``eligible``.
+    """Find the ridges of a signal, whose `transform` is ``transformed``.
 
-    ``transformed`` is its `transform`. Noise is read only where it is ``measured``, not filled in.
+    Each has a row: its ``position``, the ``scale`` and ``value`` of its top, its ``snr``, and
+    whether it is ``eligible``. Noise is read only where the signal is ``measured``, not filled in.
     """
     levels = np.append(0, scales)
     coefficients = np.column_stack([signal, transformed])
     least = _LEAST_HEIGHT * coefficients.max()
-    maxima = [local_maxima(*each, least) for each in zip(coefficients.T, levels, strict=True)]
+    maxima = [
+        local_maxima(column, scale, least)
+        for column, scale in zip(coefficients.T, levels, strict=True)
+    ]
     finest = np.abs(coefficients[:, 1])
     rows = []
-    for ridge in _follow(maxima, levels):
+    for ridge in _link_ridges(maxima, levels):
         position = ridge.path[-1]
         path = np.array(ridge.path[::-1])
         own = np.arange(ridge.top + 1 - len(path), ridge.top + 1)
@@ -118,10 +131,10 @@ def ridges(
         value = heights.max() if wide.any() else 0.0
         near = slice(max(0, position - _NOISE_REACH), position + _NOISE_REACH + 1)
         around = finest[near][measured[near]]
-        noise = max(np.quantile(around, 0.95) if len(around) else np.inf, least / 3, 1e-300)
-        rows.append(
-            (position, levels[own[heights.argmax()]], value, value / noise, levels[ridge.top])
-        )
+        noise = np.quantile(around, 0.95) if len(around) else np.inf
+        noise = max(noise, least / 3, 1e-300)
+        scale = levels[own[heights.argmax()]]
+        rows.append((position, scale, value, value / noise, levels[ridge.top]))
     table = pd.DataFrame(rows, columns=["position", "scale", "value", "snr", "top"])
     table = table.astype({"position": int, "scale": int, "value": float, "snr": float})
     positions = table["position"].to_numpy()

@@ -5,27 +5,28 @@ from scipy.linalg import orthogonal_procrustes
 
 
 def radius_of_gyration(pair: np.ndarray) -> float:
-    """Root mean square distance of the loci of a (2, n, 3) pair from their structure's centre."""
+    """Compute the root mean square distance of loci from their centre, over a (2, n, 3) pair."""
     return float(np.sqrt(pair.var(axis=1).sum(axis=1).mean()))
 
 
 def superpose(moving: np.ndarray, fixed: np.ndarray) -> np.ndarray:
-    """``moving`` laid over ``fixed``. It may be reflected: distances do not fix handedness."""
+    """Lay ``moving`` over ``fixed``, reflected if need be: distances do not fix handedness."""
     centred = moving - moving.mean(axis=0)
     turn, _ = orthogonal_procrustes(centred, fixed - fixed.mean(axis=0))
     return centred @ turn + fixed.mean(axis=0)
 
 
 def rigid_motions(points: np.ndarray) -> np.ndarray:
-    """(6, 3n): the displacements of three shifts and three small turns."""
+    """Return the displacements of three shifts and three small rotations, of shape (6, 3n)."""
     turns = np.cross(np.eye(3)[:, np.newaxis], points - points.mean(axis=0))
     return np.vstack([np.tile(np.eye(3), len(points)), turns.reshape(3, -1)])
 
 
 def signed_axes(points: np.ndarray) -> np.ndarray:
-    """Principal axes as columns, by falling variance, each pointing away from the first loci.
+    """Return the principal axes as columns, by falling variance.
 
-    The signs depend on the shape alone, so the matrix may be a reflection.
+    Each points away from the first loci. The signs thus depend on the shape alone, so the matrix
+    may be a reflection.
     """
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1]
@@ -35,13 +36,13 @@ def signed_axes(points: np.ndarray) -> np.ndarray:
 
 
 def principal_rotation(points: np.ndarray) -> np.ndarray:
-    """The proper rotation to principal axes: the third axis follows from the first two."""
+    """Find the proper rotation to principal axes: the third follows from the first two."""
     axes = signed_axes(points)
     axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])
     return axes
 
 
 def rotation_to(axis: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The proper rotation that puts the unit ``axis`` on x, and the most of the rest on y."""
+    """Find the proper rotation that puts the unit ``axis`` on x, and most other variance on y."""
     second = signed_axes(points - np.outer(points @ axis, axis))[:, 0]
     return np.column_stack([axis, second, np.cross(axis, second)])

@@ -21,7 +21,7 @@ Objective = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 
 
 class Minima(NamedTuple):
-    """Where each start ended. ``slopes`` is the root mean square of its gradient there."""
+    """The minima say where each start ended. ``slopes`` is its root mean square gradient."""
 
     points: np.ndarray
     values: np.ndarray
@@ -44,7 +44,7 @@ def minimize(
     values = np.full(count, np.inf)
     slopes = np.full(count, np.inf)
     steps = np.ones(count)
-    moves, turns = np.empty((2, count, _MEMORY, size), np.float32)
+    moves, gradient_changes = np.empty((2, count, _MEMORY, size), np.float32)
     products = np.zeros((count, _MEMORY))
     stored = np.zeros(count, np.int64)
     active = np.ones(count, bool)
@@ -57,12 +57,12 @@ def minimize(
             (trial, trial_values, trial_gradients),
             (points, values, gradients, slopes),
             (directions, steps),
-            (moves, turns, products, stored),
+            (moves, gradient_changes, products, stored),
             active,
             float(curvature),
             float(slope),
         )
-    return Minima(points, values, slopes, evaluations)
+    return Minima(points=points, values=values, slopes=slopes, evaluations=evaluations)
 
 
 @simd_kernel
@@ -75,6 +75,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 @simd_kernel
 def _combine(out: np.ndarray, a: np.ndarray, factor: float, b: np.ndarray) -> None:
+    """Set ``out`` to ``a + factor * b``."""
     single = np.float32(factor)
     for i in range(len(out)):
         out[i] = a[i] + single * b[i]
@@ -98,11 +99,11 @@ def _advance(
     curvature: float,
     slope: float,
 ) -> bool:
-    """Accept or shorten each start's trial step, and propose its next. False once all are done."""
+    """Accept or shorten each start's trial step, propose its next, and tell if any goes on."""
     trial, trial_values, trial_gradients = tried
     points, values, gradients, slopes = accepted
     directions, steps = search
-    moves, turns, products, stored = history
+    moves, gradient_changes, products, stored = history
     for k in np.flatnonzero(active):
         required = 1e-4 * steps[k] * _dot(gradients[k], directions[k])
         first = slopes[k] > 1e30
@@ -110,8 +111,8 @@ def _advance(
             if not first:
                 slot = stored[k] % _MEMORY
                 _combine(moves[k, slot], trial[k], -1.0, points[k])
-                _combine(turns[k, slot], trial_gradients[k], -1.0, gradients[k])
-                products[k, slot] = _dot(moves[k, slot], turns[k, slot])
+                _combine(gradient_changes[k, slot], trial_gradients[k], -1.0, gradients[k])
+                products[k, slot] = _dot(moves[k, slot], gradient_changes[k, slot])
                 # Negative curvature would make the estimate indefinite: start it afresh.
                 stored[k] = stored[k] + 1 if products[k, slot] > 0 else 0
             _combine(points[k], trial[k], 0.0, trial[k])
@@ -119,7 +120,13 @@ def _advance(
             values[k] = trial_values[k]
             slopes[k] = np.sqrt(_dot(gradients[k], gradients[k]) / points.shape[1])
             _descent(
-                directions[k], gradients[k], moves[k], turns[k], products[k], stored[k], curvature
+                directions[k],
+                gradients[k],
+                moves[k],
+                gradient_changes[k],
+                products[k],
+                stored[k],
+                curvature,
             )
             steps[k] = 1.0
         else:
@@ -134,25 +141,29 @@ def _descent(
     direction: np.ndarray,
     gradient: np.ndarray,
     moves: np.ndarray,
-    turns: np.ndarray,
+    gradient_changes: np.ndarray,
     products: np.ndarray,
     stored: int,
     curvature: float,
 ) -> None:
-    """The two-loop recursion (Nocedal 1980)."""
+    """Fill in the direction of descent, by the two-loop recursion (Nocedal 1980)."""
     _combine(direction, gradient, -2.0, gradient)
-    shares = np.empty(_MEMORY)
+    alphas = np.empty(_MEMORY)
     oldest = max(0, stored - _MEMORY)
     for age in range(stored - 1, oldest - 1, -1):
         slot = age % _MEMORY
-        shares[slot] = _dot(moves[slot], direction) / products[slot]
-        _add(direction, -shares[slot], turns[slot])
+        alphas[slot] = _dot(moves[slot], direction) / products[slot]
+        _add(direction, -alphas[slot], gradient_changes[slot])
     if stored:
         newest = (stored - 1) % _MEMORY
-        curvature = _dot(turns[newest], turns[newest]) / products[newest]
+        curvature = _dot(gradient_changes[newest], gradient_changes[newest]) / products[newest]
     scale = np.float32(1 / curvature)
     for i in range(len(direction)):
         direction[i] *= scale
     for age in range(oldest, stored):
         slot = age % _MEMORY
-        _add(direction, shares[slot] - _dot(turns[slot], direction) / products[slot], moves[slot])
+        _add(
+            direction,
+            alphas[slot] - _dot(gradient_changes[slot], direction) / products[slot],
+            moves[slot],
+        )

@@ -25,7 +25,7 @@ _PAIRS_WORTH_A_THREAD = 200_000
 
 @dataclass(frozen=True)
 class Convergence:
-    """How a fit ended. ``slope`` is the gradient per locus, in mean distances."""
+    """This records how a fit ended. ``slope`` is the gradient per locus, in mean distances."""
 
     converged: bool
     stress: float
@@ -35,7 +35,7 @@ class Convergence:
 
 @dataclass(frozen=True, eq=False)
 class JointFit:
-    """Two aligned structures, ``coordinates`` (2, n, 3), in the units of the distances."""
+    """A fit holds two aligned structures, ``coordinates`` (2, n, 3), in the distances' units."""
 
     coordinates: np.ndarray
     convergence: Convergence
@@ -90,19 +90,30 @@ def joint_mds(
     tolerance
         Stop once the gradient per locus is this small, in mean distances.
     """
-    problem = _Problem.checked(d_a, d_b, similarity, weights, tolerance)
-    if problem.similarity.any():
-        return problem.solve(starts, start, align_cycles, seed, progress)
-    a, b = (
-        replace(problem, distances=(distances, distances), similarity=problem.similarity + 1).solve(
-            starts,
-            None if start is None else start[[side, side]],
-            False,
-            seed,
-            portion(progress, side / 2, (side + 1) / 2),
-        )
-        for side, distances in enumerate(problem.distances)
+    problem = _Problem.checked(
+        d_a, d_b, similarity=similarity, weights=weights, tolerance=tolerance
     )
+    if problem.similarity.any():
+        return problem.solve(
+            starts=starts, start=start, align=align_cycles, seed=seed, progress=progress
+        )
+
+    def fit_alone(side: int) -> JointFit:
+        """Fit one structure by itself, as a pair of two copies."""
+        distances = problem.distances[side]
+        twins = replace(
+            problem, distances=(distances, distances), similarity=problem.similarity + 1
+        )
+        return twins.solve(
+            starts=starts,
+            start=None if start is None else start[[side, side]],
+            align=False,
+            seed=seed,
+            progress=portion(progress, side / 2, (side + 1) / 2),
+        )
+
+    a = fit_alone(0)
+    b = fit_alone(1)
     convergence = Convergence(
         converged=a.converged and b.converged,
         stress=(a.stress + b.stress) / 2,
@@ -141,10 +152,16 @@ class _Problem:
         if per_locus.shape not in ((), (n,)) or not np.all((per_locus >= 0) & (per_locus < np.inf)):
             raise InputError(f"The similarity must be one value or {n}, finite and not negative.")
         unit = float(np.abs(a[-1, :-1]).mean() + np.abs(b[-1, :-1]).mean()) / 2
-        return cls((a, b), np.broadcast_to(per_locus, n), w, unit or 1.0, tolerance)
+        return cls(
+            distances=(a, b),
+            similarity=np.broadcast_to(per_locus, n),
+            weights=w,
+            unit=unit or 1.0,
+            tolerance=tolerance,
+        )
 
     def solve(
-        self, starts: int, start: np.ndarray | None, align: bool, seed: int, progress: Progress
+        self, *, starts: int, start: np.ndarray | None, align: bool, seed: int, progress: Progress
     ) -> JointFit:
         n = len(self.similarity)
         if start is None:
@@ -159,11 +176,12 @@ class _Problem:
         for depth, loci in enumerate(levels):
             final = len(loci) == n
             step = portion(progress, depth / len(levels), (depth + 1) / len(levels))
-            minima = self._descend(loci, pairs, final, align, step)
+            minima = self._descend(loci, pairs, final=final, align=align, progress=step)
             pairs = minima.points.reshape(pairs.shape)
             if not final:
                 finer = levels[depth + 1]
-                kept = _contenders(minima.values, len(loci), max(1, starts // 4 ** (depth + 1)))
+                most = max(1, starts // 4 ** (depth + 1))
+                kept = _contenders(minima.values, n=len(loci), most=most)
                 pairs = lift(pairs[kept], *self.distances, loci, finer, 1 / self.unit)
         best = np.argmin(minima.values)
         slope = float(minima.slopes[best]) / n
@@ -177,7 +195,7 @@ class _Problem:
         return JointFit(coordinates - coordinates.mean(axis=(0, 1)), convergence, seed)
 
     def _descend(
-        self, loci: np.ndarray, pairs: np.ndarray, final: bool, align: bool, progress: Progress
+        self, loci: np.ndarray, pairs: np.ndarray, *, final: bool, align: bool, progress: Progress
     ) -> Minima:
         n = len(loci)
         shape = pairs.shape
@@ -193,14 +211,17 @@ class _Problem:
             progress(0, "Fitting the structures")
             points = points.reshape(shape)
             gradients = gradients.reshape(shape)
-            a, b = ((points, s, targets[s], weights, active, stress, gradients) for s in (0, 1))
+
+            def fill_stress(side: int) -> None:
+                pair_stress(points, side, targets[side], weights, active, stress, gradients)
+
             if np.count_nonzero(active) * n * n / 2 > _PAIRS_WORTH_A_THREAD:
-                other = pool.submit(lambda: pair_stress(*a))
-                pair_stress(*b)
+                other = pool.submit(fill_stress, 0)
+                fill_stress(1)
                 other.result()
             else:
-                pair_stress(*a)
-                pair_stress(*b)
+                fill_stress(0)
+                fill_stress(1)
             add_coupling(points, coupling, active, stress, values, gradients)
 
         slope = (self.tolerance if final else _COARSE_SLOPE) * n
@@ -232,7 +253,7 @@ def _level_sizes(n: int) -> list[int]:
 
 
 def _contenders(stress: np.ndarray, n: int, most: int) -> np.ndarray:
-    """The distinct minima that could still win: the ranking on few loci is itself noisy."""
+    """Pick the distinct minima that could still win: the ranking on few loci is noisy."""
     order = np.argsort(stress, kind="stable")
     excess = stress[order] / max(stress[order[0]], 1e-12) - 1
     distinct = np.diff(excess, prepend=-1) > 1e-4

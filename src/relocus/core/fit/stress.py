@@ -15,7 +15,7 @@ _LANES = 32
 
 @simd_kernel
 def pack(matrix: np.ndarray, loci: np.ndarray, scale: float) -> np.ndarray:
-    """The lower triangle of ``matrix`` among ``loci``, times ``scale``."""
+    """Pack the lower triangle of ``matrix`` among ``loci`` row by row, times ``scale``."""
     packed = np.empty(len(loci) * (len(loci) - 1) // 2 + _LANES, np.float32)
     packed[-_LANES:] = 0
     for i in range(1, len(loci)):
@@ -50,10 +50,10 @@ def pair_stress(
                 dx, dy, dz = xi - x[j], yi - y[j], zi - z[j]
                 squared = dx * dx + dy * dy + dz * dz + _TINY
                 inverse = np.float32(1) / np.sqrt(squared)
-                miss = squared * inverse - targets[first + j]
-                miss = miss if np.int32(j) < np.int32(i) else np.float32(0)
-                weighted = miss if weights is None else miss * weights[first + j]
-                row += weighted * miss
+                residual = squared * inverse - targets[first + j]
+                residual = residual if np.int32(j) < np.int32(i) else np.float32(0)
+                weighted = residual if weights is None else residual * weights[first + j]
+                row += weighted * residual
                 pull = (weighted + weighted) * inverse
                 sx += pull * dx
                 sy += pull * dy
@@ -134,7 +134,7 @@ def anchored_stress(
     values: np.ndarray,
     gradients: np.ndarray,
 ) -> None:
-    """Each locus's stress against fixed ``anchors`` (2, 3, m), with its coupling.
+    """Fill in each locus's stress against fixed ``anchors`` (2, 3, m), with its coupling.
 
     ``points`` and ``gradients`` are (loci, 6): A's place, then B's. ``targets`` is (2, loci, m).
     """
@@ -156,9 +156,9 @@ def anchored_stress(
             for j in range(len(row)):
                 dx, dy, dz = xi - x[j], yi - y[j], zi - z[j]
                 distance = np.sqrt(dx * dx + dy * dy + dz * dz + _TINY)
-                miss = distance - row[j]
-                total += weights[j] * miss * miss
-                pull = (miss + miss) * weights[j] / distance
+                residual = distance - row[j]
+                total += weights[j] * residual * residual
+                pull = (residual + residual) * weights[j] / distance
                 sx += pull * dx
                 sy += pull * dy
                 sz += pull * dz

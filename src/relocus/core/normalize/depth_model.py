@@ -1,4 +1,4 @@
-"""The share of each pixel's reads that depth, coverage and distance decay give to map A.
+"""The share of each pixel's reads that depth, coverage and P(s) give to map A.
 
     logit share(i, j) = coverage(i) + coverage(j) + decay(|i - j|)
 
@@ -20,20 +20,21 @@ _KNOT_RATIO = 2**0.5
 # them would push that locus's neighbours about. One this many sd off the model counts half.
 OUTLIER = 5.0
 _ROBUST_STEPS = 4
-_STEP = "Matching depth, coverage and decay"
+_PROGRESS_MESSAGE = "Matching depth, coverage and decay"
 _PRIOR_PRECISION = 0.01  # just enough to keep terms without reads finite
 
 
 @dataclass(frozen=True, eq=False)
 class DepthModel:
-    """A fitted model. Its terms are the n coverage terms, then the decay at each knot.
+    """A fitted model has n coverage terms, then a term for P(s) at each knot.
 
     Attributes
     ----------
     share
-        (n, n). On the ignored diagonals it is the observed share, so they show no difference.
+        A's share of each pixel, of shape (n, n). On the ignored diagonals it is the observed
+        share, so they show no difference.
     basis
-        (separations, knots): how the decay is interpolated between its knots.
+        The weights that interpolate P(s) between its knots, of shape (separations, knots).
     information
         The Cholesky factor of the terms' information matrix, with no pixel taken for an outlier.
     """
@@ -50,7 +51,8 @@ def fit_depth_model(
     n = len(bins)
     basis = _decay_basis(int(bins[-1] - bins[0]))
     slopes = np.diff(np.eye(basis.shape[1]), axis=0)
-    prior = np.zeros((n + basis.shape[1],) * 2)
+    n_terms = n + basis.shape[1]
+    prior = np.zeros((n_terms, n_terms))
     prior[n:, n:] = _PRIOR_PRECISION * slopes.T @ slopes
     prior[range(n), range(n)] = _PRIOR_PRECISION
     terms = np.concatenate([np.zeros(n), np.full(basis.shape[1], np.log(a.sum() / b.sum()))])
@@ -58,13 +60,16 @@ def fit_depth_model(
 
     def newton_step(outlier: float) -> tuple[np.ndarray, tuple[np.ndarray, bool]]:
         residuals, variances = np.zeros((2, n, len(basis)))
-        odds = np.exp(terms[:n]), np.exp(basis @ terms[n:])
-        _evaluate(a, b, bins, *odds, outlier, share, variance, residuals, variances)
+        bin_odds = np.exp(terms[:n])
+        separation_odds = np.exp(basis @ terms[n:])
+        _evaluate(
+            a, b, bins, bin_odds, separation_odds, outlier, share, variance, residuals, variances
+        )
         # Each pixel stands twice in these tables, once for either of its bins.
         score = np.concatenate([residuals.sum(axis=1), residuals.sum(axis=0) @ basis / 2])
-        cross = variances @ basis
+        mixed = variances @ basis
         curvature = prior + np.block(
-            [[variance, cross], [cross.T, basis.T * variances.sum(axis=0) @ basis / 2]]
+            [[variance, mixed], [mixed.T, basis.T * variances.sum(axis=0) @ basis / 2]]
         )
         curvature[range(n), range(n)] += variance.sum(axis=1)
         factor = cho_factor(curvature.T, overwrite_a=True, check_finite=False)
@@ -72,19 +77,20 @@ def fit_depth_model(
         return step / max(1, np.abs(step).max()), factor  # long steps overshoot a logistic curve
 
     for iteration in range(50):
-        progress(iteration / (iteration + 3) / 2, _STEP)
-        step, information = newton_step(1e9)
+        progress(iteration / (iteration + 3) / 2, _PROGRESS_MESSAGE)
+        step, information = newton_step(outlier=1e9)  # no pixel is an outlier yet
         terms += step
         if np.abs(step).max() < 0.01:
             break
     for iteration in range(_ROBUST_STEPS):
-        progress((1 + iteration / _ROBUST_STEPS) / 2, _STEP)
-        terms += newton_step(OUTLIER)[0]
+        progress((1 + iteration / _ROBUST_STEPS) / 2, _PROGRESS_MESSAGE)
+        step, _ = newton_step(outlier=OUTLIER)
+        terms += step
     return DepthModel(share, basis, information)
 
 
 def _decay_basis(longest: int) -> np.ndarray:
-    """Hat functions that are linear in log separation."""
+    """Build the basis of P(s) from hat functions that are linear in log separation."""
     count = max(2, round(np.log(longest / IGNORED_DIAGONALS) / np.log(_KNOT_RATIO)) + 1)
     knots = np.log(np.unique(np.geomspace(IGNORED_DIAGONALS, longest, count).round()))
     steps = np.log(np.maximum(np.arange(longest + 1), 1))
@@ -116,8 +122,8 @@ def _evaluate(
             odds = bin_odds[i] * bin_odds[j] * separation_odds[separation]
             share[i, j] = odds / (1 + odds)
             excess = a[i, j] - total * share[i, j]
-            spread = total * share[i, j] / (1 + odds)
-            weight = 1 / (1 + (excess / outlier) ** 2 / (spread + 1))
-            variance[i, j] = weight * spread
+            binomial_variance = total * share[i, j] / (1 + odds)
+            weight = 1 / (1 + (excess / outlier) ** 2 / (binomial_variance + 1))
+            variance[i, j] = weight * binomial_variance
             residuals[i, separation] += weight * excess
-            variances[i, separation] += weight * spread
+            variances[i, separation] += weight * binomial_variance

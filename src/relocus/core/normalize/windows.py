@@ -4,7 +4,7 @@ import numpy as np
 
 from relocus.core.base.threads import kernel
 
-_REACHES = np.array([0, 1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 64, 128, 256])
+_HALF_WIDTHS = np.array([0, 1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 64, 128, 256])
 
 
 def window_sums(layers: np.ndarray, bins: np.ndarray, enough: float) -> np.ndarray:
@@ -12,8 +12,8 @@ def window_sums(layers: np.ndarray, bins: np.ndarray, enough: float) -> np.ndarr
 
     Windows are measured in genomic bins, so they do not jump across gaps.
     """
-    first = np.searchsorted(bins, bins[:, np.newaxis] - _REACHES)
-    last = np.searchsorted(bins, bins[:, np.newaxis] + _REACHES, side="right")
+    first = np.searchsorted(bins, bins[:, np.newaxis] - _HALF_WIDTHS)
+    last = np.searchsorted(bins, bins[:, np.newaxis] + _HALF_WIDTHS, side="right")
     return _window_sums(layers, first, last, float(enough))
 
 
@@ -22,6 +22,7 @@ def _window_sums(
     layers: np.ndarray, first: np.ndarray, last: np.ndarray, enough: float
 ) -> np.ndarray:
     count, n, _ = layers.shape
+    # In a summed-area table, the sum of any window follows from its four corners.
     table = np.zeros((n + 1, n + 1, count))
     for i in range(n):
         for k in range(count):

@@ -26,7 +26,7 @@ def cover(
     summary: float,
     max_volume: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Find boxes until no point is left: each point's box (from 1), the values and the limits."""
+    """Find boxes until no point is left. Return each point's box (from 1), values and limits."""
     n = len(response)
     pool = sorted_on.copy()
     inside = np.ones(n, np.uint8)
@@ -50,7 +50,7 @@ def cover(
         values[found] = _summarize(response, ranked, inside, size, total, summary)
         found += 1
         for i in ranked:
-            labels[i] += found * inside[i]
+            labels[i] += found * inside[i]  # a product, to spare the loop a branch
             inside[i] ^= 1
         for row in range(len(pool)):
             _compact(pool[row], left, inside)
@@ -74,6 +74,7 @@ def _mark(inside: np.ndarray, indices: np.ndarray, flag: bool) -> None:
 
 @kernel
 def _compact(indices: np.ndarray, size: int, inside: np.ndarray) -> None:
+    """Move the indices that are marked inside to the front, in their order."""
     kept = np.uint64(0)
     for k in range(np.uint64(size)):
         i = indices[k]
@@ -83,6 +84,7 @@ def _compact(indices: np.ndarray, size: int, inside: np.ndarray) -> None:
 
 @kernel
 def _tally(response: np.ndarray, indices: np.ndarray, inside: np.ndarray) -> tuple[int, int]:
+    """Count the points that are marked inside, and sum their responses."""
     size = total = 0
     for i in indices:
         if inside[i]:
@@ -100,7 +102,7 @@ def _summarize(
     total: int,
     summary: float,
 ) -> float:
-    """The mean, or a quantile, of the ``size`` responses marked inside."""
+    """Compute the mean, or a quantile, of the ``size`` responses marked inside."""
     if summary == MEAN:
         return total / size
     position = summary * (size - 1)
@@ -118,8 +120,11 @@ def _summarize(
 
 
 @kernel
-def _cut(axes: np.ndarray, box: np.ndarray, axis: int, size: int, share: float) -> float:
-    """The Hyndman-Fan type 8 quantile, in R's order of operations: boxes hang on its last bit."""
+def _axis_quantile(axes: np.ndarray, box: np.ndarray, axis: int, size: int, share: float) -> float:
+    """Compute the Hyndman-Fan type 8 quantile of a box's points on one axis.
+
+    The operations are in R's order, because boxes hang on the last bit.
+    """
     position = _THIRD + share * (size + 1 - _THIRD - _THIRD)
     whole = int(position + 4 * _EPSILON)
     fraction = position - whole
@@ -132,6 +137,7 @@ def _cut(axes: np.ndarray, box: np.ndarray, axis: int, size: int, share: float) 
 
 @kernel
 def _volume(faces: np.ndarray, moved: int, limit: float) -> float:
+    """Compute the volume of a box whose face ``moved`` is put at ``limit``."""
     volume = 1.0
     for low in range(0, 6, 2):
         top = limit if moved == low + 1 else faces[low + 1]
@@ -152,7 +158,7 @@ def _peel(
     min_mass: float,
     summary: float,
 ) -> int:
-    """Shrink the box face by face, updating ``inside`` and ``faces``. Returns its final size."""
+    """Shrink the box face by face, updating ``inside`` and ``faces``, and return its size."""
     while True:
         best_face = -1
         best_value = -np.inf
@@ -162,7 +168,7 @@ def _peel(
         for face in range(6):
             axis = face >> 1
             high = face & 1
-            limit = _cut(axes, box, axis, size, 1 - peel if high else peel)
+            limit = _axis_quantile(axes, box, axis, size, 1 - peel if high else peel)
             lost = 0
             kept_total = total
             while lost < size - 1:
@@ -250,7 +256,7 @@ def _slab(
     face: int,
     wanted: int,
 ) -> np.ndarray:
-    """The next ``wanted`` points (and their ties) that a face meets as it moves out."""
+    """Collect the next ``wanted`` points, and their ties, that a face meets as it moves out."""
     axis = face >> 1
     high = face & 1
     slab = np.empty_like(pool[0])
@@ -270,7 +276,7 @@ def _slab(
 
 @kernel
 def extent(axes: np.ndarray, members: np.ndarray) -> float:
-    """The volume of the smallest box around ``members``."""
+    """Compute the volume of the smallest box around ``members``."""
     volume = 1.0
     for axis in axes:
         volume *= axis[members].max() - axis[members].min()

@@ -14,7 +14,7 @@ _QUANTILES = {"mean": MEAN, "median": 0.5, "quartile": 0.25}
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
-    """PRIM's boxes, in the order found.
+    """PRIM's boxes are listed in the order in which they were found.
 
     Attributes
     ----------
@@ -23,7 +23,7 @@ class Boxes:
     values
         The summary of the response in each box; -inf for a box over the volume cap.
     limits
-        (boxes, 3, 2): the low and high face on each axis, inclusive.
+        The low and high face on each axis, inclusive, of shape (boxes, 3, 2).
     n_boxes
         Boxes up to the last one whose value reaches that of all points. Any later ones are
         merged into one left-over box, which comes last.
@@ -40,7 +40,7 @@ class Boxes:
 
 
 class Prim:
-    """PRIM on fixed points, sorted once for any number of responses. See `prim`."""
+    """This runs PRIM on fixed points, sorted once for any number of responses. See `prim`."""
 
     def __init__(self, points: ArrayLike, settings: Search) -> None:
         points = np.asarray(points, float)
@@ -83,11 +83,12 @@ class Prim:
         )
 
         def summarize(members: np.ndarray) -> float:
-            return (
-                members.sum() / len(members) if quantile == MEAN else np.quantile(members, quantile)
-            )
+            if quantile == MEAN:
+                return members.sum() / len(members)
+            return np.quantile(members, quantile)
 
-        n_boxes = int(np.flatnonzero(values >= min(summarize(whole), values.max()))[-1]) + 1
+        threshold = min(summarize(whole), values.max())
+        n_boxes = int(np.flatnonzero(values >= threshold)[-1]) + 1
         if n_boxes < len(values):
             labels = np.minimum(labels, n_boxes + 1)
             values[n_boxes] = summarize(whole[labels > n_boxes])
@@ -98,7 +99,7 @@ class Prim:
             for box in range(n_boxes):
                 if extent(self._axes, np.flatnonzero(labels == box + 1)) > self._max_volume:
                     values[box] = -np.inf
-        return Boxes(labels, values, limits.reshape(-1, 3, 2), n_boxes)
+        return Boxes(labels=labels, values=values, limits=limits.reshape(-1, 3, 2), n_boxes=n_boxes)
 
 
 def prim(

@@ -11,7 +11,7 @@ _PATCHES = 40  # stretches of a chromosome over which the size of variation may 
 def surrogates(
     templates: np.ndarray, count: int, unevenness: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Fields with the autocorrelation of ``templates``, but with their phases drawn afresh.
+    """Draw fields with the autocorrelation of ``templates``, but with fresh phases.
 
     That spreads any peak over the whole chromosome. The three axes share their phases, which keeps
     the directions in which the fields vary most. Real variation is stronger in some stretches than
@@ -24,7 +24,7 @@ def surrogates(
     blur = rfft(rng.normal(size=(count, n)).astype(np.float32))
     wander = irfft(fourier_gaussian(blur, (0, max(1, n / _PATCHES / 2)), n), n)
     sizes = np.exp(unevenness * wander / wander.std() - unevenness**2) / k**0.5
-    for batch, turn, size in zip(*map(batches, (fields, turns, sizes)), strict=True):
+    for batch, turn, size in zip(batches(fields), batches(turns), batches(sizes), strict=True):
         phases = np.exp(2j * np.pi * turn)
         phases[:, :, 0] = np.sign(phases[:, :, 0].real)
         mixed = irfft(np.einsum("dkf,kfa->dfa", phases, spectra), axis=1)
@@ -33,24 +33,21 @@ def surrogates(
 
 
 def batches(fields: np.ndarray) -> list[np.ndarray]:
-    """Views of few enough fields for a long chain's temporaries to stay small."""
+    """Split fields into small views, so that a long chromosome's temporary arrays stay small."""
     return np.split(fields, range(_FIELDS_AT_ONCE, len(fields), _FIELDS_AT_ONCE))
 
 
 def beyond(fields: np.ndarray, noise: np.ndarray, band: int) -> tuple[np.ndarray, float]:
-    """``fields`` less the power of ``noise``, and their degrees of freedom.
+    """Take the power of ``noise`` out of ``fields``; return them and their degrees of freedom.
 
     Power is averaged over ``band`` neighbouring frequencies.
     """
     spectra = _spectra(fields)
     n = fields.shape[1]
-    seen, known = (
-        uniform_filter1d(
-            sum(_power(_spectra(b)).sum(axis=0) for b in batches(each)) / len(each), band
-        )
-        for each in (fields, noise)
-    )
-    spectra *= np.sqrt(np.clip(1 - known / np.maximum(seen, 1e-30), 0, 1))[:, np.newaxis]
+    observed = _mean_power(fields, band)
+    expected = _mean_power(noise, band)
+    kept_share = np.clip(1 - expected / np.maximum(observed, 1e-30), 0, 1)
+    spectra *= np.sqrt(kept_share)[:, np.newaxis]
     power = _power(spectra)
     # The three axes count as one: a culture's difference has few directions of its own.
     freedom = max(3, power.sum() ** 2 / max(np.square(power).sum(), 1e-30))
@@ -58,7 +55,10 @@ def beyond(fields: np.ndarray, noise: np.ndarray, band: int) -> tuple[np.ndarray
 
 
 def square_root_covariance(fields: np.ndarray) -> np.ndarray:
-    """(n, 3, 3): the symmetric root of each locus's covariance, so neighbours' axes stay alike."""
+    """Compute the square root of each locus's covariance, of shape (n, 3, 3).
+
+    The root is the symmetric one, so that the axes of neighbouring loci stay alike.
+    """
     return square_root(np.einsum("kia,kib->iab", fields, fields) / len(fields))
 
 
@@ -76,6 +76,12 @@ def transform(matrices: np.ndarray, fields: np.ndarray) -> np.ndarray:
 def _spectra(fields: np.ndarray) -> np.ndarray:
     # Mirrored first, so that joining the chromosome's ends makes no step.
     return rfft(np.concatenate([fields, fields[:, ::-1]], axis=1), axis=1)
+
+
+def _mean_power(fields: np.ndarray, band: int) -> np.ndarray:
+    """Average the power spectrum over the fields, and over ``band`` neighbouring frequencies."""
+    total = sum(_power(_spectra(batch)).sum(axis=0) for batch in batches(fields))
+    return uniform_filter1d(total / len(fields), band)
 
 
 def _power(spectra: np.ndarray) -> np.ndarray:

@@ -12,15 +12,16 @@ _FINALISTS = 400
 
 
 def dissimilarities(shapes: np.ndarray, traces: np.ndarray) -> np.ndarray:
-    """(shapes, traces): the share of variance left after the best shift, turn, mirror and scale.
+    """Compute the share of variance left after the best shift, rotation, mirror and scale.
 
-    Each pair is compared on the probes that both have; NaN if those are too few.
+    The result has shape (shapes, traces). Each pair is compared on the probes that both have, and
+    gets NaN if those are too few.
     """
     return _compare(_packed(shapes), _packed(traces))
 
 
 def medoid(traces: np.ndarray, progress: Progress = silent) -> int:
-    """The trace with the least mean dissimilarity to the others, among the more complete half.
+    """Find the trace with the least mean dissimilarity to all, among the more complete half.
 
     A trace that lacks spots is easier to fit, and would win by that alone. Comparing all pairs
     grows as the square, so of over 2,000 traces only the 400 that do best against an even sample
@@ -31,13 +32,13 @@ def medoid(traces: np.ndarray, progress: Progress = silent) -> int:
     candidates = np.flatnonzero(spots >= np.median(spots))
     if len(packed) > 2 * _SAMPLED:
         sample = packed[np.linspace(0, len(packed) - 1, _SAMPLED).astype(int)]
-        rough = _means(packed[candidates], sample, portion(progress, 0, 0.5))
+        rough = _mean_dissimilarities(packed[candidates], sample, portion(progress, 0, 0.5))
         candidates = candidates[np.argsort(rough)[:_FINALISTS]]
         progress = portion(progress, 0.5, 1)
-    return int(candidates[_means(packed[candidates], packed, progress).argmin()])
+    return int(candidates[_mean_dissimilarities(packed[candidates], packed, progress).argmin()])
 
 
-def _means(rows: np.ndarray, others: np.ndarray, progress: Progress) -> np.ndarray:
+def _mean_dissimilarities(rows: np.ndarray, others: np.ndarray, progress: Progress) -> np.ndarray:
     def means(block: np.ndarray) -> np.ndarray:
         return np.nanmean(_compare(block, others), axis=1)
 
@@ -46,7 +47,10 @@ def _means(rows: np.ndarray, others: np.ndarray, progress: Progress) -> np.ndarr
 
 
 def _packed(traces: np.ndarray) -> np.ndarray:
-    """(traces, 4, probes): centred x, y and z with 0 for a missing spot, then 1 for a seen one."""
+    """Pack traces into shape (traces, 4, probes).
+
+    The rows are the centred x, y and z, with 0 for a missing spot, then 1 for each seen spot.
+    """
     centred = np.nan_to_num(traces - np.nanmean(traces, axis=1, keepdims=True))
     seen = np.isfinite(traces[..., :1])
     return np.ascontiguousarray(np.concatenate([centred, seen], axis=2).transpose(0, 2, 1))
@@ -55,15 +59,20 @@ def _packed(traces: np.ndarray) -> np.ndarray:
 def _compare(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     # One product gives every pair's cross terms, sums and count on the probes that they share.
     probes = first.shape[2]
-    sums = (first.reshape(-1, probes) @ second.reshape(-1, probes).T).reshape(len(first), 4, -1, 4)
-    squares = [np.square(each[:, :3]).sum(axis=1) for each in (first, second)]
-    left = _unexplained(sums, squares[0] @ second[:, 3].T, first[:, 3] @ squares[1].T)
+    products = first.reshape(-1, probes) @ second.reshape(-1, probes).T
+    sums = products.reshape(len(first), 4, -1, 4)
+    first_squares = np.square(first[:, :3]).sum(axis=1) @ second[:, 3].T
+    second_squares = first[:, 3] @ np.square(second[:, :3]).sum(axis=1).T
+    left = _unexplained(sums, first_squares, second_squares)
     return np.where(left < 0, np.nan, left)
 
 
 @simd_kernel
 def _unexplained(sums: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """-1 where there is no answer. Singular values come from the closed form for 3 by 3."""
+    """Compute each pair's share of unexplained variance, or -1 where there is no answer.
+
+    The singular values come from the closed form for a 3 by 3 matrix.
+    """
     left = np.full(first.shape, -1.0)
     cross = np.empty((3, 3))
     gram = np.empty((3, 3))
