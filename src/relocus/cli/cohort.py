@@ -27,8 +27,8 @@ def cohort() -> None:
 @settings_flags(Correction)
 def correct(output: Path, **options: Any) -> None:
     """Remove batch effects, and write a log-scale cooler for each sample."""
+    from relocus.api.cohort.correction import write_corrected
     from relocus.cli.terminal import say
-    from relocus.core.store.coolers import write_corrected
 
     with working_on_sheet(options, output) as (sheet, progress):
         done = relocus.cohort.correct(sheet, progress=portion(progress, 0, 0.5), **given(options))

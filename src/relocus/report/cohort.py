@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from relocus.api.cohort.diagnosis import Diagnosis
 from relocus.core.base.genome import format_size
 from relocus.core.base.paths import PathLike
+from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import write_files
 from relocus.core.store.coolers import check_outputs
 from relocus.core.store.folders import tab_separated
 from relocus.report.page import inline, number, render
+from relocus.results.cohort.diagnosis import Diagnosis
 
 _TABLES = (
     *("summary", "decay", "distributions", "explained"),
@@ -17,6 +18,7 @@ _TABLES = (
 FILES = ("report.html", *(f"qc_{name}.tsv" for name in _TABLES))
 
 
+@takes_options()
 def write_diagnosis(diagnosis: Diagnosis, folder: PathLike, *, overwrite: bool = False) -> Path:
     """Write the report and the tables behind it. Returns the report's path."""
     folder = Path(folder).expanduser()

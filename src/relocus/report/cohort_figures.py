@@ -10,12 +10,14 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from relocus.api.cohort.diagnosis import BOX, STAGES, Diagnosis
 from relocus.core.base.genome import format_size
 from relocus.core.model.sheet import Sheet
+from relocus.core.pipeline.cohort_diagnosis import STAGES
+from relocus.core.stats.cohort.band_diagnosis import BOX
 from relocus.report.palette import BATCHES, NEUTRAL, REGION, RISING, SIDES, SIGNED
 from relocus.report.style import INK, PAGE
 from relocus.results.cohort.associations import Associations
+from relocus.results.cohort.diagnosis import Diagnosis
 
 _SEPARATION = "Separation (Mb)"
 _MOST_NAMES = 30

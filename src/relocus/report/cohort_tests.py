@@ -10,6 +10,7 @@ import pandas as pd
 from relocus.core.base.genome import format_size, format_span
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, silent
+from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import replacing, write_files
 from relocus.core.store.coolers import check_outputs
 from relocus.core.store.folders import tab_separated
@@ -25,6 +26,7 @@ def file_names(kind: str) -> tuple[str, ...]:
     return f"{kind}.html", f"{kind}.bedpe", f"{kind}_tests.tsv.gz", f"{kind}.json"
 
 
+@takes_options()
 def write_associations(
     found: Associations, folder: PathLike, *, overwrite: bool = False, progress: Progress = silent
 ) -> Path:

@@ -13,10 +13,12 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval
+from relocus.core.model.cohort import Cohort
 from relocus.core.model.sheet import Sheet
 from relocus.core.normalize.balance import balancing_weights, separations
-from relocus.core.pipeline.cohort_counts import Cohort, count_bands
+from relocus.core.pipeline.cohort_counts import count_bands
 from relocus.core.settings import SEED
+from relocus.core.settings.keywords import takes_options
 from relocus.simulate.chromosomes import (
     RESOLUTION,
     contact_rates,
@@ -146,6 +148,7 @@ def make_design(
     return pd.DataFrame(rows, columns=["sample", "batch", "individual", "condition"])
 
 
+@takes_options()
 def simulate_cohort(
     design: pd.DataFrame | None = None,
     effects: Effects | None = None,

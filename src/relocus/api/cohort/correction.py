@@ -1,35 +1,30 @@
-"""Band-wise normalization and batch correction (BNBC; Fletez-Brant et al.), and its baselines."""
+"""Correct a cohort by BNBC (Fletez-Brant et al.) or one of its baselines, and write it out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, TypeAlias
-
-import numpy as np
-import pandas as pd
+from pathlib import Path
+from typing import TypeAlias, Unpack
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
-from relocus.core.base.genome import bare_name
+from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, portion, silent
-from relocus.core.model.intervals import paint
-from relocus.core.model.sheet import Sheet
-from relocus.core.normalize.cohort.baselines import balanceable, features_on, read_features
-from relocus.core.normalize.cohort.combat import ComBat
-from relocus.core.normalize.cohort.hicrep import choose_width
-from relocus.core.normalize.cohort.steps import Steps
-from relocus.core.normalize.coverage import well_covered
-from relocus.core.pipeline.cohort_counts import Cohort, Counts, read_cohort
+from relocus.core.model.cohort import Cohort
+from relocus.core.pipeline.cohort_correction import check_design, correct_cohort, protected_columns
+from relocus.core.pipeline.cohort_counts import read_counts
+from relocus.core.read.bin_features import read_features
 from relocus.core.read.intervals import read_intervals
 from relocus.core.read.sheet import SheetSource, read_sheet
 from relocus.core.read.tables import Source
 from relocus.core.settings import Correction, Preset
-from relocus.results.cohort.corrected import TALLIES, Corrected, uses_combat
-
-_DECAY_POINTS = 40
+from relocus.core.settings.cohort_keywords import CorrectionOptions
+from relocus.core.settings.keywords import takes_options
+from relocus.core.store.coolers import write_coolers
+from relocus.results.cohort.corrected import Corrected
 
 Samples: TypeAlias = SheetSource | Cohort
 
 
+@takes_options(Correction)
 @takes_client
 def correct(
     samples: Samples,
@@ -42,9 +37,9 @@ def correct(
     features: Source | None = None,
     client: Client = None,
     progress: Progress = silent,
-    **options: Any,
+    **options: Unpack[CorrectionOptions],
 ) -> Corrected:
-    """Make a cohort's maps comparable cell by cell, and remove their batch effects.
+    """Make a cohort's maps comparable pixel by pixel, and remove their batch effects.
 
     Parameters
     ----------
@@ -65,151 +60,81 @@ def correct(
 
     Notes
     -----
-    Quantile normalization gives every sample the same decay with distance, even where the
-    difference is biological. The values are for comparing samples, not cells: they are not
-    balanced.
+    Quantile normalization gives every sample the same P(s), even where the difference is
+    biological. The values are for comparing samples, not pixels: they are not balanced.
     """
-    settings = Correction.from_preset(preset, **options)
-    sheet = samples.sheet if isinstance(samples, Cohort) else read_sheet(samples)
-    protected = _protected(sheet, settings, [protect] if isinstance(protect, str) else protect)
-    combat = _combat(sheet, settings, protected)
-    if (features is None) == (settings.method == "hicnorm"):
-        raise InputError("HiCNorm, and no other method, takes a table of bin features.")
-    table = None if features is None else read_features(features)
-    excluded = None if exclude is None else read_intervals(exclude)
-    cohort = _counts(samples, sheet, regions, resolution, settings, portion(progress, 0, 0.3))
-    named = set() if excluded is None else set(map(bare_name, excluded["chrom"]))
-    if named and named.isdisjoint(map(bare_name, cohort.sizes)):
-        raise InputError("The intervals to exclude name none of the maps' chromosomes.")
-    jobs = []
-    skipped = list(cohort.skipped)
-    for counts in cohort.parts:
-        own = None if table is None else features_on(table, counts.bands)
-        if (kept := _kept(counts, sheet, settings, excluded, own)).sum() > 1:
-            jobs.append(Steps(counts, kept, settings, combat, own))
-        else:
-            skipped.append(f"{counts.bands.region} has no bins that every batch covers.")
-    if not jobs:
-        raise InputError(f"{skipped[-1]} Lower the least coverage, or exclude less.")
-    curve = None
-    if settings.width == "auto":
-        largest = max(jobs, key=lambda job: job.kept.sum())
-        step = portion(progress, 0.3, 0.4)
-        width, curve = choose_width(largest.counts, sheet, largest.kept, largest.n_bands, step)
-        smoother: Any = settings.smoother.replace("none", "box") if width else "none"
-        settings = replace(settings, width=width or Correction.width, smoother=smoother)
-        jobs = [replace(job, settings=settings) for job in jobs]
-    cohort = replace(cohort, parts=tuple(job.counts for job in jobs), skipped=tuple(skipped))
-    done = _run(cohort, jobs, preset, portion(progress, 0.4, 1))
-    return replace(done, protected=protected, width_curve=curve)
+    return correct_with_settings(
+        samples,
+        Correction.from_preset(preset, **options),
+        regions=regions,
+        resolution=resolution,
+        preset=preset,
+        protect=[protect] if isinstance(protect, str) else protect,
+        exclude=exclude,
+        features=features,
+        progress=progress,
+    )
 
 
-def uncorrected(corrected: Corrected, progress: Progress = silent) -> Corrected:
-    """The same bins, logs and smoothing, with nothing else done: what correction starts from."""
-    settings = replace(corrected.settings, method="bnbc", quantile=False, combat=False, leave=False)
-    parts = zip(corrected.cohort.parts, corrected.parts, strict=True)
-    jobs = [Steps(counts, part.kept, settings) for counts, part in parts]
-    return _run(corrected.cohort, jobs, corrected.preset, progress)
-
-
-def corrected_again(corrected: Corrected, cohort: Cohort, progress: Progress) -> Corrected:
-    """The same BNBC on the same bins, for other counts of the same samples."""
-    settings = corrected.settings
-    combat = _combat(cohort.sheet, settings, corrected.protected)
-    parts = zip(cohort.parts, corrected.parts, strict=True)
-    jobs = [Steps(counts, part.kept, settings, combat) for counts, part in parts]
-    done = _run(cohort, jobs, corrected.preset, progress)
-    return replace(done, protected=corrected.protected, width_curve=corrected.width_curve)
-
-
-def _run(cohort: Cohort, jobs: list[Steps], preset: str, progress: Progress) -> Corrected:
-    costs = np.cumsum([0, *(job.n_bands * len(job.kept) for job in jobs)])
-    parts = []
-    tallies = []
-    sums = []
-    for k, job in enumerate(jobs):
-        region = job.counts.bands.region
-        start, end = costs[k : k + 2] / costs[-1]
-        part, counted, summed = job.run(portion(progress, start, end, f"{region.chrom}: "))
-        bands = pd.DataFrame({"region": str(region), "band": range(len(counted))})
-        parts.append(part)
-        tallies.append(bands.join(pd.DataFrame(counted, columns=TALLIES)))
-        sums.append(summed)
-    tally = pd.concat(tallies, ignore_index=True)
-    decay = _decay(tally, np.concatenate(sums), cohort.sheet, cohort.resolution)
-    return Corrected(cohort, tuple(parts), preset, jobs[0].settings, tally, decay)
-
-
-def _protected(sheet: Sheet, settings: Correction, names: Sequence[str]) -> tuple[str, ...]:
-    condition = ["condition"] * (settings.protect_condition and "condition" in sheet.table)
-    columns = [sheet.column(name) for name in (*condition, *names)]
-    if any(column.name == "batch" for column in columns):
-        raise InputError("The batch cannot be protected. To keep its effect, switch ComBat off.")
-    return tuple(dict.fromkeys(column.name for column in columns if column.nunique() > 1))
-
-
-def _combat(sheet: Sheet, settings: Correction, protected: Sequence[str]) -> ComBat | None:
-    if not uses_combat(settings, sheet):
-        return None
-    sheet.check_batches(protected)
-    options = {name: getattr(settings, name) for name in ("mean_only", "leave", "min_cells")}
-    return ComBat(sheet.codes("batch"), sheet.model_matrix(protected).to_numpy(), **options)
-
-
-def _counts(
+def correct_with_settings(
     samples: Samples,
-    sheet: Sheet,
+    settings: Correction,
+    *,
     regions: str | Sequence[str] | None,
     resolution: int | str | None,
-    settings: Correction,
+    preset: Preset,
+    protect: Sequence[str],
+    exclude: Source | None,
+    features: Source | None,
     progress: Progress,
-) -> Cohort:
-    if not isinstance(samples, Cohort):
-        bands = settings.bands and settings.bands + 2 * settings.reach
-        return read_cohort(
-            sheet, regions, resolution, bands=bands, arms=settings.arms, progress=progress
+) -> Corrected:
+    """Check the design and the small files first, then read the maps and correct them."""
+    sheet = samples.sheet if isinstance(samples, Cohort) else read_sheet(samples)
+    protected = protected_columns(sheet, settings, protect)
+    check_design(sheet, settings, protected)
+    if (features is None) == (settings.method == "hicnorm"):
+        raise InputError("HiCNorm, and no other method, takes a table of bin features.")
+    feature_table = None if features is None else read_features(features)
+    excluded = None if exclude is None else read_intervals(exclude)
+    if isinstance(samples, Cohort):
+        if regions or resolution:
+            raise InputError("These counts are already read. Give the regions to read_cohort.")
+        cohort = samples
+    else:
+        cohort = read_counts(
+            sheet,
+            regions,
+            resolution,
+            # The smoother needs bands beyond the last one that is corrected.
+            bands=settings.bands + 2 * settings.reach if settings.bands else 0,
+            arms=settings.arms,
+            progress=portion(progress, 0, 0.3),
         )
-    if regions or resolution:
-        raise InputError("These counts are already read. Give the regions to read_cohort.")
-    return samples
+    values = correct_cohort(
+        cohort,
+        settings,
+        preset=preset,
+        protected=protected,
+        excluded=excluded,
+        features=feature_table,
+        progress=portion(progress, 0.3, 1),
+    )
+    return Corrected(**vars(values))
 
 
-def _kept(
-    counts: Counts,
-    sheet: Sheet,
-    settings: Correction,
-    excluded: pd.DataFrame | None,
-    features: np.ndarray | None,
-) -> np.ndarray:
-    raw = counts.bands
-    kept = raw.kept.copy() if features is None else ~np.isnan(features[:, 0])
-    if settings.min_coverage:  # by batch: one shallow sample would drop bins by chance alone
-        for batch in sheet.table.groupby("batch").indices.values():
-            coverage = counts.coverage[batch].sum(axis=0)
-            kept &= well_covered(coverage, coverage > 0, settings.min_coverage)
-    if settings.method == "ice-oe":
-        kept &= balanceable(counts.bands, kept)
-    if excluded is not None:
-        kept &= paint(excluded, raw.region.chrom, raw.bins * raw.resolution, raw.resolution, 0) == 0
-    return kept
+@takes_options()
+def write_corrected(
+    corrected: Corrected, folder: PathLike, *, overwrite: bool = False, progress: Progress = silent
+) -> None:
+    """Write ``<sample>.cool`` for each sample, with the findings and the tables of the correction.
 
-
-def _decay(tally: pd.DataFrame, sums: np.ndarray, sheet: Sheet, resolution: int) -> pd.DataFrame:
-    bands = tally["band"].to_numpy()
-    known = (tally["corrected"] + tally["uncorrected"]).to_numpy()
-    kept = known + (tally["empty"] + tally["masked"]).to_numpy()
-    edges = np.geomspace(1, bands.max() + 1, _DECAY_POINTS, endpoint=False).astype(int)
-    ranges = np.searchsorted(edges, bands, side="right")
-    tables = []
-    for rows in (ranges == each for each in np.unique(ranges[(known > 0) & (bands > 0)])):
-        reads, before, after = sums[rows].sum(axis=0)
-        separation = round(np.average(bands[rows], weights=kept[rows]) * resolution)
-        means = {"before": before / known[rows].sum(), "after": after / known[rows].sum()}
-        place = {"sample": sheet.samples, "separation": separation}
-        tables.append(pd.DataFrame(place | {"reads": reads / kept[rows].sum()} | means))
-    if not tables:
-        raise InputError(
-            "No cell off the diagonal could be corrected: no band has enough cells with reads. Use "
-            "a longer region, or a coarser resolution if the maps are sparse."
-        )
-    return pd.concat(tables, ignore_index=True)
+    No file takes its place until all of them are whole.
+    """
+    write_coolers(
+        corrected,
+        Path(folder).expanduser(),
+        summary="\n".join(corrected.findings()) + "\n",
+        samples=corrected.samples.rename(columns={"path": "raw"}),
+        overwrite=overwrite,
+        progress=progress,
+    )

@@ -10,7 +10,6 @@ import pandas as pd
 from scipy.linalg import null_space
 from scipy.spatial.distance import squareform
 
-from relocus.api.cohort.correction import corrected_again
 from relocus.api.find_regions import call_regions
 from relocus.api.reconstruct import fit_contacts
 from relocus.core.base.errors import InputError
@@ -20,12 +19,14 @@ from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.contacts import Contacts, Library
 from relocus.core.model.sheet import Sheet
 from relocus.core.normalize.checks import check_contacts
-from relocus.core.normalize.cohort.depth import depth_ratio, thinned, thinning
+from relocus.core.normalize.cohort.depth import depth_ratio, thinned
+from relocus.core.pipeline.cohort_correction import corrected_again
 from relocus.core.pipeline.cohort_counts import regions_of
 from relocus.core.read.map_sets import Maps
 from relocus.core.read.sheet import SheetSource, read_sheet
 from relocus.core.settings import MAX_BLOCKS, SEED, Reconstruction, Search, checked_seed
 from relocus.core.stats.region_test import find_candidates
+from relocus.results.cohort.cautions import thinning
 from relocus.results.cohort.corrected import Corrected
 from relocus.results.regions import Regions
 

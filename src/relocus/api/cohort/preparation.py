@@ -1,106 +1,134 @@
-"""What the two tests share: checking the options and the batches, and preparing the values."""
+"""Check the options and the batches of `diff` and `qtl`, and prepare the values that they test."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import pandas as pd
 
-from relocus.api.cohort.correction import Samples, correct
+from relocus.api.cohort.correction import Samples, correct_with_settings
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress
-from relocus.core.pipeline.cohort_counts import Cohort
+from relocus.core.model.cohort import Cohort
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
 from relocus.core.read.sheet import read_sheet
+from relocus.core.read.tables import Source
 from relocus.core.settings import Correction, Preparation, Preset, Testing
+from relocus.core.settings.keywords import options_for
 from relocus.results.cohort.corrected import Corrected
 
 Names = str | Sequence[str]
-Kind = TypeVar("Kind", bound=Testing)
+TestSettings = TypeVar("TestSettings", bound=Testing)
 
-# the paper's, at its 40 kb
-_REACH = 1_000_000
-_LEAST_BANDS = 25
+# The paper tests this far, which is 25 bands at its 40 kb.
+_AUTO_SEPARATION = 1_000_000
+_LEAST_AUTO_BANDS = 25
 _OWN_CONDITION = "the sheet's condition"  # a column's name, which messages show
 
 
-class Job(Generic[Kind]):
-    """``terms`` are the sheet's columns to adjust for."""
+class CohortUnderTest(Generic[TestSettings]):
+    """This holds the samples that are to be tested, and knows how to correct them for the test.
+
+    Attributes
+    ----------
+    settings
+        Those of the test, with what was chosen for ``batch`` and ``bands`` in place of "auto".
+    terms
+        The columns of the sheet to adjust for.
+    """
 
     def __init__(
         self,
-        kind: type[Kind],
         samples: Samples | Corrected,
+        settings_type: type[TestSettings],
+        *,
         regions: Names | None,
         resolution: int | str | None,
         covariates: Names,
         preset: Preset,
-        options: dict[str, Any],
+        exclude: Source | None,
+        features: Source | None,
+        options: Mapping[str, object],
     ) -> None:
-        self.place: dict[str, Any] = {"regions": regions, "resolution": resolution}
-        self.files = {name: options.pop(name, None) for name in ("exclude", "features")}
-        own = {o.name: options.pop(o.name) for o in Preparation.options() if o.name in options}
-        self.preset = preset
-        self.correction = Correction.from_preset(preset, **own)
-        settings = kind.from_preset(preset, **options)
-        most = 0
+        self._regions = regions
+        self._resolution = resolution
+        self._preset = preset
+        self._exclude = exclude
+        self._features = features
+        preparation = options_for(Preparation, options)
+        self._correction = Correction.from_preset(preset, **preparation)
+        settings = settings_type.from_preset(preset, **options_for(settings_type, options))
+        corrected_bands = 0
         if isinstance(samples, Corrected):
-            if own or self.files["exclude"] is not None:
+            if preparation or exclude is not None:
                 raise InputError("This cohort is already corrected. Give those options to correct.")
-            self.correction = samples.settings
-            self.files["exclude"] = _dropped(samples)
-            most = max(part.n_bands for part in samples.parts) - 1
+            self._correction = samples.settings
+            self._exclude = _dropped_bins(samples)
+            corrected_bands = max(part.n_bands for part in samples.parts) - 1
             samples = samples.cohort
-        self.samples = samples if isinstance(samples, Cohort) else read_sheet(samples)
-        self.sheet = self.samples.sheet if isinstance(self.samples, Cohort) else self.samples
+        self._counts = samples if isinstance(samples, Cohort) else None
+        self.sheet = samples.sheet if isinstance(samples, Cohort) else read_sheet(samples)
         if settings.batch == "auto":
-            is_bnbc = self.correction.method == "bnbc"
+            is_bnbc = self._correction.method == "bnbc"
             settings = replace(settings, batch="model" if is_bnbc else "ignore")
-        listed = [covariates] if isinstance(covariates, str) else covariates
-        self.terms = ["batch"] * (settings.batch == "model")
-        self.terms += [str(self.sheet.column(name).name) for name in listed]
+        names = [covariates] if isinstance(covariates, str) else covariates
+        self.terms = ["batch"] if settings.batch == "model" else []
+        self.terms += [str(self.sheet.column(name).name) for name in names]
         if settings.batch != "ignore" and self.sheet.column("batch").nunique() > 1:
             self.sheet.check_batches([])
         bands = settings.bands
         if bands == "auto":
-            bands = max(_LEAST_BANDS, _REACH // self._bin_size())
-        self.settings = replace(settings, bands=min(bands or most, most or bands))
+            bands = max(_LEAST_AUTO_BANDS, _AUTO_SEPARATION // self._bin_size())
+        if corrected_bands and (bands == 0 or bands > corrected_bands):
+            bands = corrected_bands
+        self.settings = replace(settings, bands=bands)
+        self._correction = replace(self._correction, bands=bands, combat=settings.batch == "combat")
 
     def compare_by(self, name: str) -> None:
-        """Make this column the condition. The sheet's own, if it has one, is adjusted for."""
+        """Make this column the protected condition, and adjust for the sheet's own condition."""
         column = self.sheet.column(name)
         if column.name in self.terms:
             raise InputError(f"The {column.name} is what is tested, so it cannot be a covariate.")
+        self._correction = replace(self._correction, protect_condition=True)
         if column.name == "condition":
             return
         if "condition" in self.sheet.table:
             self.sheet = self.sheet.assign(**{_OWN_CONDITION: self.sheet.column("condition")})
             self.terms = [each for each in self.terms if each != "condition"] + [_OWN_CONDITION]
         self.sheet = self.sheet.assign(condition=column.astype(str).str.removesuffix(".0"))
-        held = self.samples
-        self.samples = replace(held, sheet=self.sheet) if isinstance(held, Cohort) else self.sheet
+        if self._counts is not None:
+            self._counts = replace(self._counts, sheet=self.sheet)
 
-    def values(self, progress: Progress, counts: Cohort | None = None, **changes: Any) -> Corrected:
-        """Of the samples, or of other ``counts`` of them."""
-        changes |= {"bands": self.settings.bands, "combat": self.settings.batch == "combat"}
-        return correct(
-            counts or self.samples,
-            preset=self.preset,
+    def replace_counts(self, counts: Cohort) -> None:
+        """Go on with other counts of the same samples and regions, such as thinned ones."""
+        self._counts = counts
+        self._regions = None
+        self._resolution = None
+
+    def correct(self, progress: Progress) -> Corrected:
+        """Correct the samples as the test needs them, reading their maps if that is not done."""
+        return correct_with_settings(
+            self.sheet if self._counts is None else self._counts,
+            self._correction,
+            regions=self._regions,
+            resolution=self._resolution,
+            preset=self._preset,
             protect=[name for name in self.terms if name != "batch"],
+            exclude=self._exclude,
+            features=self._features,
             progress=progress,
-            **({} if counts else self.place) | self.files | vars(self.correction) | changes,
         )
 
     def _bin_size(self) -> int:
-        if isinstance(self.samples, Cohort):
-            return self.samples.resolution
-        maps = MapSet(open_maps(list(self.sheet.table["path"]), **self.place))
-        return maps.checked_resolution(self.place["resolution"] or maps.resolutions[0])
+        if self._counts is not None:
+            return self._counts.resolution
+        maps = MapSet(open_maps(list(self.sheet.table["path"]), self._regions, self._resolution))
+        return maps.checked_resolution(self._resolution or maps.resolutions[0])
 
 
-def _dropped(corrected: Corrected) -> pd.DataFrame | None:
-    """Its dropped bins, as intervals."""
+def _dropped_bins(corrected: Corrected) -> pd.DataFrame | None:
+    """List the bins that a correction dropped as intervals, or give None if it kept all."""
     size = corrected.cohort.resolution
     rows = [
         (part.region.chrom, start, start + size)

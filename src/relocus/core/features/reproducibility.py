@@ -8,14 +8,16 @@ from scipy.ndimage import uniform_filter1d
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress
+from relocus.core.base.rations import rationed
 from relocus.core.base.threads import in_parallel
 from relocus.core.features.compartments import find_compartments
-from relocus.core.model.bands import Bands, rationed
+from relocus.core.model.bands import Bands
+from relocus.core.model.cohort import CorrectedValues
 from relocus.core.model.contacts import MIN_BINS
 from relocus.core.normalize.cohort.hicrep import FURTHEST, adjusted_correlation
+from relocus.core.normalize.cohort.shares import contact_shares
 from relocus.core.normalize.cohort.transform import smoothed, window
 from relocus.core.settings import WIDEST
-from relocus.results.cohort.corrected import Corrected
 
 _SMOOTHED = 200_000  # base pairs on each side, as in the paper, unless the correction smoothed
 _MOST_VALUES = 20_000_000
@@ -24,10 +26,10 @@ _MOST_BINS = 600
 _LEAST_REACH = 0.25  # the share of a region that bands must span to show compartments
 
 
-def sample_correlations(stage: Corrected, index: int) -> pd.DataFrame:
+def sample_correlations(stage: CorrectedValues, index: int) -> pd.DataFrame:
     """A row for each pair of samples, in part ``index``."""
     part = stage.parts[index]
-    shares = stage.contacts(index)
+    shares = contact_shares(stage, index)
     sheet = stage.sheet
     width = min(_SMOOTHED // part.resolution, WIDEST, (part.n_bands - 2) // 4)
     weights = window("box" if stage.settings.smoother == "none" else "none", width)
@@ -53,7 +55,7 @@ def sample_correlations(stage: Corrected, index: int) -> pd.DataFrame:
 
 
 def compartment_scores(
-    stages: Sequence[Corrected], index: int, progress: Progress
+    stages: Sequence[CorrectedValues], index: int, progress: Progress
 ) -> list[pd.DataFrame]:
     """A table for each stage, on bins of 100 kb or more, smoothed over three as in the paper."""
     part = stages[0].parts[index]
@@ -67,7 +69,7 @@ def compartment_scores(
     places, n = _coarse_places(part, factor)
 
     def maps() -> Iterator[np.ndarray]:
-        for done, shares in enumerate(stage.contacts(index) for stage in stages):
+        for done, shares in enumerate(contact_shares(stage, index) for stage in stages):
             for k in range(len(samples)):
                 progress((done + k / len(samples)) / len(stages), "Finding compartments")
                 half = np.bincount(places, shares(k), n * n + 1)[:-1].reshape(n, n)

@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from tempfile import TemporaryFile, gettempdir
@@ -12,33 +12,15 @@ from numpy.typing import DTypeLike
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval
-from relocus.core.base.threads import Item, Value
 
 _IN_MEMORY = 2**27  # bytes; more go to a temporary file
 _BLOCK = 2**19  # values that one task takes on
-_AT_ONCE = 25_000_000  # values that all threads together take on, each with about ten copies
 
 
 def band_offsets(n_bins: int, n_bands: int) -> np.ndarray:
     """Where each band starts, and the last one ends, when they are laid end to end."""
     bands = np.arange(n_bands + 1)
     return bands * n_bins - bands * (bands - 1) // 2
-
-
-def ration(values: int) -> int:
-    """How many tasks of this size may be taken on, so that memory does not grow with the cores."""
-    return max(1, _AT_ONCE // int(values))
-
-
-def rationed(task: Callable[[Item], Value], values: int) -> Callable[[Item], Value]:
-    """``task``, run by no more threads at once than its `ration`."""
-    turns = threading.Semaphore(ration(values))
-
-    def run(item: Item) -> Value:
-        with turns:
-            return task(item)
-
-    return run
 
 
 class Bands:

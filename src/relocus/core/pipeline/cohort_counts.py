@@ -4,8 +4,6 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from tempfile import gettempdir
 
 import numpy as np
@@ -16,13 +14,13 @@ from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.base.threads import kernel
 from relocus.core.features.compartments import second_arm
 from relocus.core.model.bands import Bands, band_offsets
+from relocus.core.model.cohort import Cohort, Counts
 from relocus.core.model.pixels import Pixels
 from relocus.core.model.sheet import Sheet
 from relocus.core.normalize.coverage import well_covered
 from relocus.core.read.intervals import read_intervals
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
-from relocus.core.read.sheet import SheetSource, read_sheet
 
 MAX_CELLS = 50_000_000  # of one sample in one region, which is what is held in memory
 # per value: counts and result; the transformed values
@@ -31,75 +29,16 @@ _BYTES_WORKING = 8
 _GAP_COVERAGE = 0.25
 
 
-@dataclass(frozen=True, eq=False)
-class Counts:
-    """The reads of one region, which is taken for a whole map.
-
-    Attributes
-    ----------
-    coverage
-        (samples, bins): each bin's reads off the diagonal, at any distance within the region.
-    fingerprints
-        The SHA-256 of each sample's bands.
-    scaled
-        The samples whose values are mostly not whole numbers.
-    """
-
-    bands: Bands
-    coverage: np.ndarray
-    fingerprints: tuple[str, ...]
-    scaled: tuple[str, ...] = ()
-
-    @cached_property
-    def library_sizes(self) -> np.ndarray:
-        return self.coverage.sum(axis=1) / 2
-
-    def pooled(self) -> np.ndarray:
-        """The bands of all samples, summed."""
-        return sum(map(self.bands.sample, range(len(self.coverage))), np.zeros(1))
-
-
-@dataclass(frozen=True, eq=False)
-class Cohort:
-    """A sheet with its counts: a part for each chromosome or arm.
-
-    ``sizes`` has the chromosomes that all maps share; ``skipped`` says why any was left out.
-    """
-
-    sheet: Sheet
-    parts: tuple[Counts, ...]
-    sizes: dict[str, int]
-    skipped: tuple[str, ...] = ()
-
-    @property
-    def resolution(self) -> int:
-        return self.parts[0].bands.resolution
-
-    def cautions(self) -> list[str]:
-        names = ", ".join(dict.fromkeys(name for part in self.parts for name in part.scaled))
-        found = [
-            f"The values of {names} are not whole numbers. They were taken for raw counts; if they "
-            "are balanced, that will look like a difference between samples."
-        ]
-        skipped = [f"Skipped: {why}" for why in self.skipped]
-        return self.sheet.cautions() + found * bool(names) + skipped
-
-
-def read_cohort(
-    samples: SheetSource,
-    regions: str | Sequence[str] | None = None,
-    resolution: int | str | None = None,
+def read_counts(
+    sheet: Sheet,
+    regions: str | Sequence[str] | None,
+    resolution: int | str | None,
     *,
-    bands: int = 0,
-    arms: bool = False,
-    progress: Progress = silent,
+    bands: int,
+    arms: bool,
+    progress: Progress,
 ) -> Cohort:
-    """Read the counts up to ``bands`` bins apart (0 for all), to correct them in several ways.
-
-    ``regions`` are names, ranges or BED files, and by default the main chromosomes that have
-    reads. ``resolution`` is by default the finest that all of the maps have.
-    """
-    sheet = read_sheet(samples)
+    """Read each region of the sheet's maps, up to ``bands`` bins apart (0 for all)."""
     maps = MapSet(open_maps(list(sheet.table["path"]), regions, resolution))
     size = maps.checked_resolution(maps.resolutions[0] if resolution is None else resolution)
     wanted = regions_of(maps, regions, size)

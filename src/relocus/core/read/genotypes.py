@@ -5,7 +5,6 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import chain, islice
 from typing import IO
@@ -17,6 +16,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
 from relocus.core.base.names import column_names
 from relocus.core.base.paths import PathLike, existing
+from relocus.core.model.genotypes import Calls
 from relocus.core.read.intervals import CHROM, END, START
 from relocus.core.read.tables import Source, read_table
 
@@ -27,20 +27,6 @@ _NAME = r"(variant|snp|rs|marker) ?(id|name)?|id|name"
 _COLUMNS = ["chrom", "position", "variant"]
 _FIXED_FIELDS = 9  # before the samples
 _CONTIG = re.compile(r'##contig=<(?=(?:.*,)? *ID="?([^,">]+))(?:.*,)? *length="?(\d+)')
-
-
-@dataclass(frozen=True, eq=False)
-class Calls:
-    """A chunk of variants holds their sites and each individual's dosages.
-
-    ``sites`` has ``chrom``, ``position`` (from 1) and ``variant``. ``dosages`` (variants,
-    individuals) count the alternative allele, and are NaN where unknown. ``lengths`` are those of
-    the chromosomes, where the file states them.
-    """
-
-    sites: pd.DataFrame
-    dosages: np.ndarray
-    lengths: dict[str, int]
 
 
 def read_genotypes(source: Source, individuals: Sequence[str]) -> Iterator[Calls]:

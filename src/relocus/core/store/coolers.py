@@ -15,15 +15,13 @@ import pandas as pd
 
 from relocus.core.base.assemblies import measured_assembly
 from relocus.core.base.errors import InputError
-from relocus.core.base.paths import PathLike
-from relocus.core.base.progress import Progress, silent
+from relocus.core.base.progress import Progress
 from relocus.core.model.bands import Bands
+from relocus.core.model.cohort import Cohort, CorrectedValues
 from relocus.core.model.sheet import Sheet
-from relocus.core.pipeline.cohort_counts import Cohort
 from relocus.core.read.maps import SCALE_ATTRIBUTE
 from relocus.core.store.atomic import replacing, write_files
 from relocus.core.store.folders import check_folder, tab_separated
-from relocus.results.cohort.corrected import Corrected
 
 FILES = ("correction.txt", "corrected_samples.tsv", "corrected_cells.tsv", "corrected_decay.tsv")
 _PIXELS_AT_ONCE = 2_000_000
@@ -52,11 +50,16 @@ def check_outputs(
     check_folder(folder, names, overwrite=overwrite)
 
 
-def write_corrected(
-    corrected: Corrected, folder: PathLike, *, overwrite: bool = False, progress: Progress = silent
+def write_coolers(
+    corrected: CorrectedValues,
+    folder: Path,
+    *,
+    summary: str,
+    samples: pd.DataFrame,
+    overwrite: bool,
+    progress: Progress,
 ) -> None:
     """Write ``<sample>.cool`` and `FILES`. None takes its place until all are whole."""
-    folder = Path(folder).expanduser()
     sheet = corrected.sheet
     check_outputs(sheet, folder, overwrite=overwrite)
     with ExitStack() as stack:
@@ -69,13 +72,12 @@ def write_corrected(
             if path != paths[-1]:
                 shutil.copyfile(paths[-1], path)
             _fill(corrected, k, path)
-        samples = corrected.samples.rename(columns={"path": "raw"})
         tables = map(tab_separated, (samples, corrected.tally, corrected.decay))
-        texts = "\n".join(corrected.findings()) + "\n", *tables
+        texts = [summary, *tables]
         write_files(dict(zip(map(folder.joinpath, FILES), texts, strict=True)))
 
 
-def _write_blank(corrected: Corrected, path: Path) -> None:
+def _write_blank(corrected: CorrectedValues, path: Path) -> None:
     """With a pixel for each masked cell too: one that is left out would read as 0."""
     import cooler  # slow to load
 
@@ -98,7 +100,9 @@ def _write_blank(corrected: Corrected, path: Path) -> None:
         assembly=_assembly(corrected.cohort),
         ordered=True,
         h5opts={"compression_opts": 1},
-        **dict.fromkeys(("boundscheck", "dupcheck", "triucheck"), False),
+        boundscheck=False,
+        dupcheck=False,
+        triucheck=False,
     )
 
 
@@ -109,7 +113,7 @@ def _assembly(cohort: Cohort) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _fill(corrected: Corrected, sample: int, path: Path) -> None:
+def _fill(corrected: CorrectedValues, sample: int, path: Path) -> None:
     with h5py.File(path, "r+") as file:
         counts = file["pixels/count"]
         done = 0
@@ -134,7 +138,7 @@ def _by_row(part: Bands) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield np.repeat(rows, lengths), np.arange(len(starts)) - starts
 
 
-def _metadata(corrected: Corrected, sample: int) -> dict[str, Any]:
+def _metadata(corrected: CorrectedValues, sample: int) -> dict[str, Any]:
     regions = [
         {"region": str(part.region), "bands": part.n_bands - 1, "sha256": raw.fingerprints[sample]}
         for part, raw in zip(corrected.parts, corrected.cohort.parts, strict=True)
@@ -146,6 +150,6 @@ def _metadata(corrected: Corrected, sample: int) -> dict[str, Any]:
         "scale": corrected.scale,
         "preset": corrected.preset,
         "settings": settings,
-        "protected": list(corrected.protected * corrected.removed_batches),
+        "protected": list(corrected.protected) if corrected.removed_batches else [],
         "regions": regions,
     }

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.special import chdtri
 
 from relocus.core.base.genome import format_size
-from relocus.core.normalize.cohort.depth import thinning
+from relocus.core.model.genotypes import Genotypes
 from relocus.core.settings import Testing
-from relocus.core.stats.cohort.variants import Genotypes
+from relocus.results.cohort.cautions import cohort_cautions, thinning
 from relocus.results.cohort.corrected import Corrected
 
 ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni": "Bonferroni"}
@@ -145,7 +145,7 @@ class Associations:
             found.append(f"{sparse:,} cells with a mean under {least:g} reads were not tested.")
         if flat := self.left_out["flat"]:
             found.append(f"{flat:,} tests were left out, as nothing varied beyond those terms.")
-        return found + self.corrected.cohort.cautions()
+        return found + cohort_cautions(self.corrected.cohort)
 
     def cautions(self) -> list[str]:
         table = self.corrected.sheet.table

@@ -7,18 +7,16 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.genome import format_size
-from relocus.core.model.bands import Bands
-from relocus.core.model.sheet import Sheet
-from relocus.core.normalize.cohort.transform import SCALES, log_counts, unlogged
-from relocus.core.normalize.decay import NOTABLE_SLOPE, decay_slope
-from relocus.core.pipeline.cohort_counts import Cohort
-from relocus.core.settings import Correction
-
-TALLIES = ("corrected", "uncorrected", "dropped", "empty", "masked")
+from relocus.core.base.words import counted
+from relocus.core.model.cohort import TALLIES, CorrectedValues
+from relocus.core.normalize.cohort.shares import contact_shares
+from relocus.core.normalize.cohort.tallies import decay_slopes
+from relocus.core.normalize.decay import NOTABLE_SLOPE
+from relocus.results.cohort.cautions import cohort_cautions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Corrected:
+class Corrected(CorrectedValues):
     """A cohort's comparable values.
 
     Attributes
@@ -33,73 +31,26 @@ class Corrected:
     protected
         The columns of the sheet that ComBat kept, if it ran, and that `compare` holds constant.
     tally
-        A row per region and band. Its cells are ``corrected``; or left ``uncorrected``, under the
+        A row per region and band. Its pixels are ``corrected``; or left ``uncorrected``, under the
         published preset; or NaN because a bin was ``dropped``, they are ``empty`` of reads, or
         they could not be corrected and are ``masked``.
     decay
-        A row per sample and range of ``separation``: the mean of its ``reads``, of their logs
-        ``before`` correction, and of its values ``after``.
+        P(s), in a row per sample and range of ``separation``: the mean of its ``reads``, of their
+        logs ``before`` correction, and of its values ``after``.
     """
 
-    cohort: Cohort
-    parts: tuple[Bands, ...]
-    preset: str
-    settings: Correction
-    tally: pd.DataFrame
-    decay: pd.DataFrame
-    protected: tuple[str, ...] = ()
-    width_curve: np.ndarray | None = None
-
-    @property
-    def sheet(self) -> Sheet:
-        return self.cohort.sheet
-
-    @property
-    def scale(self) -> str:
-        return SCALES[self.settings.log]
-
-    @property
-    def removed_batches(self) -> bool:
-        return uses_combat(self.settings, self.sheet)
-
-    @property
-    def levelled(self) -> bool:
-        """Whether every sample was given the same decay."""
-        method = self.settings.method
-        return method == "ice-oe" or (method == "bnbc" and self.settings.quantile)
-
     def contacts(self, index: int) -> Callable[[int], np.ndarray]:
-        """For part ``index``: a sample's values as shares of its reads, with no pseudo-count.
+        """Make a function that gives a sample's values in part ``index`` as shares of its reads.
 
-        Maps are built from these, and can have no holes. So a masked cell takes its share of all
-        samples' reads, which is the same in each and 0 if it is empty.
+        The pseudo-count is taken out, and a masked pixel takes its share of all samples' reads.
         """
-        part = self.parts[index]
-        counts = self.cohort.parts[index]
-        form = self.settings.log
-        sizes = counts.library_sizes
-        pooled = counts.pooled()[: part.offsets[-1]] / sizes.sum()
-        usual = np.exp(np.log(sizes).mean()) if self.levelled or self.removed_batches else None
-
-        def shares(sample: int) -> np.ndarray:
-            size = usual or sizes[sample]
-            values = part.sample(sample)
-            none, whole = unlogged(log_counts(np.array([0, size]), form, size, sizes), form)
-            linear = np.maximum(unlogged(values, form) - none, 0) / (whole - none)
-            return np.where(np.isnan(values), pooled, linear)
-
-        return shares
+        return contact_shares(self, index)
 
     @property
     def samples(self) -> pd.DataFrame:
-        """The sheet, with each sample's ``contacts`` and the ``decay_slope`` of its counts."""
-        reads = self.decay.pivot(index="separation", columns="sample", values="reads")
-        reads = reads[self.sheet.samples][(reads > 0).all(axis=1)]
-        separations = reads.index.to_numpy() / self.cohort.resolution
-        n_bins = max(len(part.kept) for part in self.parts)
-        slopes = [decay_slope(separations, curve, n_bins).value for curve in reads.to_numpy().T]
+        """Give the sheet with each sample's ``contacts``, and the ``decay_slope`` of its P(s)."""
         contacts = sum(part.library_sizes for part in self.cohort.parts)
-        return self.sheet.table.assign(contacts=contacts, decay_slope=slopes)
+        return self.sheet.table.assign(contacts=contacts, decay_slope=decay_slopes(self))
 
     def findings(self) -> list[str]:
         """What was done, what was masked and what was removed, in sentences."""
@@ -107,7 +58,7 @@ class Corrected:
         total = self.tally[[*TALLIES]].sum()
         batches = self.sheet.table["batch"].nunique()
         found = [
-            f"{len(self.sheet)} samples in {batches} batch{'es' * (batches > 1)} at "
+            f"{len(self.sheet)} samples in {counted(batches, 'batch', 'batches')} at "
             f"{format_size(self.cohort.resolution)}: {kept.sum():,} bins used, "
             f"{np.sum(~kept):,} dropped.",
             f"Steps: {self.steps}.",
@@ -122,21 +73,26 @@ class Corrected:
                 f"Batches of one individual ({', '.join(alone)}) lose that individual's own "
                 "differences with the batch effect."
             )
-        return [*found, *self._decay_findings(), *self.cohort.cautions()]
+        return [*found, *self._decay_findings(), *cohort_cautions(self.cohort)]
 
     @property
     def steps(self) -> str:
+        """List the steps of the correction in one line."""
         settings = self.settings
         steps = {"bnbc": [], "ice-oe": ["ICE-OE"], "hicnorm": ["HiCNorm"]}[settings.method]
         steps.append("counts per million" if settings.log == "none" else f"{settings.log} log form")
         if settings.smoother != "none":
-            steps.append(f"{settings.smoother} smoothing of width {settings.width}")
-            steps[-1] += ", chosen by HiCRep's correlation" * (self.width_curve is not None)
+            smoothing = f"{settings.smoother} smoothing of width {settings.width}"
+            if self.width_curve is not None:
+                smoothing += ", chosen by HiCRep's correlation"
+            steps.append(smoothing)
         if settings.method == "bnbc" and settings.quantile:
             steps.append("quantile normalization")
         if self.removed_batches:
-            kept = f", protecting {' and '.join(self.protected)}" * bool(self.protected)
-            steps.append(f"ComBat{' of the means' * settings.mean_only}{kept}")
+            combat = "ComBat of the means" if settings.mean_only else "ComBat"
+            if self.protected:
+                combat += f", protecting {' and '.join(self.protected)}"
+            steps.append(combat)
         return "; ".join(steps)
 
     def _lone_individuals(self) -> list[str]:
@@ -165,7 +121,3 @@ class Corrected:
         regions = ", ".join(dict.fromkeys(part.region.chrom for part in self.parts))
         size = format_size(self.cohort.resolution)
         return f"<Corrected cohort of {len(self.sheet)} samples, {regions} at {size}>"
-
-
-def uses_combat(settings: Correction, sheet: Sheet) -> bool:
-    return settings.method == "bnbc" and settings.combat and sheet.table["batch"].nunique() > 1

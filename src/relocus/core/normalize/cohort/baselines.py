@@ -11,19 +11,12 @@ from relocus.core.base.threads import kernel, simd_kernel
 from relocus.core.model.bands import Bands
 from relocus.core.model.intervals import on_chromosome
 from relocus.core.normalize.balance import ice
-from relocus.core.read.intervals import intervals_of
-from relocus.core.read.tables import Source, read_table
 
 # Looser and bolder than for two maps, since a cohort may have thousands to balance.
 _ICE_TOLERANCE = 1e-3
 _ICE_STEP = 0.7
 _MOST_STEPS = 500
 _LEAST_PARTNERS = 10
-_FEATURES = {
-    "length": r"(effective |eff |fragment |frag )?(length|len)|f|density",
-    "gc": r"gc( content| fraction| percent)?|gcc",
-    "mappability": r"mapp?ability|map|m",
-}
 
 
 def balanceable(counts: Bands, kept: np.ndarray) -> np.ndarray:
@@ -41,18 +34,6 @@ def ice_weights(cells: np.ndarray, offsets: np.ndarray, kept: np.ndarray) -> np.
     return ice(row_sums, kept, tolerance=_ICE_TOLERANCE, step=_ICE_STEP)
 
 
-def read_features(source: Source) -> pd.DataFrame:
-    """``chrom start end`` with each bin's effective fragment length, GC and mappability."""
-    table = read_table(source)
-    features, rest = intervals_of(table)
-    columns = [each[0] for each in map(table.find, _FEATURES.values()) if each]
-    if len(columns := columns if table.header else rest[:3]) < 3:
-        table.lacks("the columns chrom, start, end, length, gc and mappability")
-    for name, column in zip(_FEATURES, columns, strict=True):
-        features[name] = table.numbers(column, f"the {name}")
-    return features
-
-
 def features_on(features: pd.DataFrame, bands: Bands) -> np.ndarray:
     """(bins, 3): the log of each feature; NaN for a bin that lacks one or has none of it."""
     own = on_chromosome(features, bands.region.chrom)
@@ -62,7 +43,9 @@ def features_on(features: pd.DataFrame, bands: Bands) -> np.ndarray:
         raise InputError(
             f"The bin features need one row for each bin of {bands.region.chrom} at {size:,} bp."
         )
-    values = own.set_index(bins)[list(_FEATURES)].reindex(bands.bins).to_numpy(float)
+    values = (
+        own.set_index(bins)[["length", "gc", "mappability"]].reindex(bands.bins).to_numpy(float)
+    )
     return np.log(np.where((values > 0).all(axis=1, keepdims=True), values, np.nan))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from relocus.core.base.progress import Progress, portion
 from relocus.core.base.threads import in_parallel
 from relocus.core.model.bands import Bands
-from relocus.core.pipeline.cohort_counts import Cohort, Counts
+from relocus.core.model.cohort import Cohort, Counts
 
 _HARMLESS = 1.25
 
@@ -20,11 +20,6 @@ def depth_ratio(cohort: Cohort, weights: np.ndarray) -> float:
     """B's depth over A's, or 1 if they are close. ``weights`` sum the samples into B less A."""
     slope = weights @ np.log(sum(part.library_sizes for part in cohort.parts))
     return float(np.exp(slope)) if abs(slope) > np.log(_HARMLESS) else 1.0
-
-
-def thinning(labels: tuple[str, str], ratio: float) -> str:
-    times = max(ratio, 1 / ratio)
-    return f"{labels[ratio > 1]} had {times:.1f} times the reads, and was thinned to match"
 
 
 def thinned(cohort: Cohort, shares: np.ndarray, seed: int, progress: Progress) -> Cohort:

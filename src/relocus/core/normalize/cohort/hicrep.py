@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from relocus.core.base.progress import Progress
+from relocus.core.base.rations import rationed
 from relocus.core.base.threads import in_parallel
-from relocus.core.model.bands import rationed
+from relocus.core.model.cohort import Counts
 from relocus.core.model.sheet import Sheet
 from relocus.core.normalize.cohort.transform import smoothed, window
-from relocus.core.pipeline.cohort_counts import Counts
 from relocus.core.settings import WIDEST
 
 FURTHEST = 5_000_000  # base pairs

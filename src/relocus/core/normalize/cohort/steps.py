@@ -10,13 +10,14 @@ import numpy as np
 from relocus.core.base.errors import InputError
 from relocus.core.base.jobs import spread
 from relocus.core.base.progress import Progress, portion
+from relocus.core.base.rations import ration, rationed
 from relocus.core.base.threads import in_parallel
-from relocus.core.model.bands import Bands, ration, rationed
+from relocus.core.model.bands import Bands
+from relocus.core.model.cohort import Counts
 from relocus.core.normalize.cohort import baselines
 from relocus.core.normalize.cohort.combat import CORRECTED, LEFT, MASKED, ComBat
 from relocus.core.normalize.cohort.quantiles import quantile_normalize
 from relocus.core.normalize.cohort.transform import log_counts, smoothed, window
-from relocus.core.pipeline.cohort_counts import Counts
 from relocus.core.settings import Correction
 
 Notes = tuple[np.ndarray, np.ndarray]
@@ -25,7 +26,7 @@ _CORRECTING = "Correcting each band"
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class RegionCorrection:
     """``features`` are HiCNorm's, for each bin."""
 
     counts: Counts

@@ -8,7 +8,6 @@ from relocus.core.model.bands import band_offsets
 
 # Sums of the same values in another order differ in their last bits, and would not rank as ties.
 _GRID = 2.0**30
-SCALES = {"usual": "log2", "sparse": "log2", "package": "natural log", "none": "linear"}
 
 
 def log_counts(

@@ -12,7 +12,7 @@ from relocus.core.stats.cohort.mixed import MixedModel
 _COMPONENTS = 4
 
 
-class Model:
+class VarianceModel:
     """``"batch"``, ``"batch+population"`` or ``"batch|condition"``, with random individuals."""
 
     def __init__(self, sheet: Sheet, text: str) -> None:
@@ -37,24 +37,18 @@ class Model:
         return fits.r2[known], float(chance)
 
 
-def models_for(sheet: Sheet, texts: Sequence[str]) -> list[Model]:
+def models_for(sheet: Sheet, texts: Sequence[str]) -> list[VarianceModel]:
     """The usual models that the design allows, then those asked for."""
     usual = ["batch", *["batch|condition", "condition|batch"] * ("condition" in sheet.table)]
-    asked = [Model(sheet, text) for text in texts]
+    asked = [VarianceModel(sheet, text) for text in texts]
     for text, model in zip(texts, asked, strict=True):
         if not model.is_possible:
             raise InputError(
                 f"The R² of {text!r} cannot be measured: it must tell some samples apart, but not "
                 "all of them, beyond what is given."
             )
-    models = [Model(sheet, text) for text in usual] + asked
+    models = [VarianceModel(sheet, text) for text in usual] + asked
     return list({model.name: model for model in models if model.is_possible}.values())
-
-
-def box(values: np.ndarray) -> list[float]:
-    """The whiskers and quartiles, from low to high."""
-    least, q1, median, q3, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
-    return [max(least, q1 - 1.5 * (q3 - q1)), q1, median, q3, min(most, q3 + 1.5 * (q3 - q1))]
 
 
 def components(product: np.ndarray, sheet: Sheet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,15 +11,16 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.base.jobs import spread
 from relocus.core.base.progress import Progress, portion
-from relocus.core.model.bands import Bands, ration
+from relocus.core.base.rations import ration
+from relocus.core.model.bands import Bands
+from relocus.core.model.cohort import CorrectedValues
+from relocus.core.model.genotypes import Genotypes
 from relocus.core.normalize.cohort.transform import smoothed, window
 from relocus.core.settings import Testing
 from relocus.core.stats.cohort.adjust import adjusted
 from relocus.core.stats.cohort.linear_model import LinearModel
 from relocus.core.stats.cohort.mixed import Prior
 from relocus.core.stats.cohort.moderate import sample_weights, variance_priors
-from relocus.core.stats.cohort.variants import Genotypes
-from relocus.results.cohort.corrected import Corrected
 
 _POOL = 4000  # cells that share weights and priors, at the least
 _FOLDS = 5
@@ -37,7 +38,7 @@ class Pool:
 
 
 def scan(
-    corrected: Corrected,
+    corrected: CorrectedValues,
     design: LinearModel,
     tested: np.ndarray | Genotypes,
     settings: Testing,
@@ -85,7 +86,7 @@ def scan(
     return pd.DataFrame({"chrom": named} | whole, copy=False), left
 
 
-def _mean_counts(corrected: Corrected, k: int) -> np.ndarray:
+def _mean_counts(corrected: CorrectedValues, k: int) -> np.ndarray:
     """The reads behind each cell's value in the average sample."""
     part = corrected.parts[k]
     settings = corrected.settings

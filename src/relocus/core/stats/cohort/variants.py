@@ -1,7 +1,6 @@
 """The variants that a cohort is tested against: their filters, bins and principal components."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -9,53 +8,13 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import bare_name
 from relocus.core.base.progress import Progress
-from relocus.core.pipeline.cohort_counts import Cohort
-from relocus.core.read.genotypes import Calls
+from relocus.core.base.words import counted
+from relocus.core.model.cohort import Cohort
+from relocus.core.model.genotypes import Calls, Genotypes
 from relocus.core.settings import QtlTesting
+from relocus.core.stats.cohort.linear_model import LinearModel
 
-_BATCH = 2**16  # tests
-
-
-@dataclass(frozen=True, eq=False)
-class Genotypes:
-    """The variants that passed the filters and lie in the cohort's regions, in genomic order.
-
-    Attributes
-    ----------
-    sites
-        ``chrom`` as the maps name it, ``position`` (from 1), ``variant`` and ``bin``.
-    dosages
-        (variants, individuals), with the mean in place of a missing one.
-    kinship
-        The individuals' covariance over all variants that ``passed``, of those that were ``read``.
-    """
-
-    sites: pd.DataFrame
-    dosages: np.ndarray
-    kinship: np.ndarray
-    read: int
-    passed: int
-
-    def components(self, count: int) -> np.ndarray:
-        """(individuals, count): the leading principal components."""
-        spreads, axes = np.linalg.eigh(self.kinship)
-        return axes[:, spreads > 1e-9 * spreads[-1]][:, ::-1][:, :count]
-
-    def pairs(
-        self, chrom: str, first: np.ndarray, second: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Batches of (cells, variants): each cell with every variant in either of its bins."""
-        own = np.flatnonzero(self.sites["chrom"] == chrom)
-        anchors = np.r_[first, second]
-        bins = self.sites["bin"].to_numpy()[own]
-        # By bin, so that a batch needs few variants.
-        order = np.argsort(anchors, kind="stable")
-        low, high = (np.searchsorted(bins, anchors[order], side) for side in ("left", "right"))
-        ends = np.cumsum(high - low)
-        for start in range(0, ends.max(initial=0), _BATCH):
-            tests = np.arange(start, min(start + _BATCH, ends[-1]))
-            at = np.searchsorted(ends, tests, "right")
-            yield order[at] % len(first), own[high[at] - (ends[at] - tests)]
+_MOST_PCS = 3  # the paper's
 
 
 def usable(dosages: np.ndarray, least_carriers: int, max_missing: float) -> np.ndarray:
@@ -66,7 +25,7 @@ def usable(dosages: np.ndarray, least_carriers: int, max_missing: float) -> np.n
     return known & (common >= 2) & (common == (carriers > 0).sum(axis=1))
 
 
-def gather(
+def gather_variants(
     chunks: Iterable[Calls], cohort: Cohort, settings: QtlTesting, progress: Progress
 ) -> Genotypes:
     names = {bare_name(name): name for name in cohort.sizes}
@@ -126,3 +85,26 @@ def _check_assembly(sites: pd.DataFrame, lengths: dict[str, int], cohort: Cohort
                 f"{chrom} is {size:,} bp long in the maps, but reaches "
                 f"{max(last, lengths.get(chrom, 0)):,} in the genotypes. Use one assembly for both."
             )
+
+
+def check_qtl_design(design: LinearModel, settings: QtlTesting) -> int:
+    """Refuse a design with no room for the dosage, or count the df between individuals to spare."""
+    if settings.pcs == "auto" or settings.pcs == 0:
+        return design.check("the dosage", spent=1) - 1
+    return design.check(f"{settings.pcs} genotype PCs, the dosage", spent=1 + settings.pcs) - 1
+
+
+def with_genotype_pcs(
+    design: LinearModel, genotypes: Genotypes, settings: QtlTesting, spare_df: int
+) -> tuple[LinearModel, int]:
+    """Add the genotypes' leading principal components to a design, and say how many they are."""
+    if settings.pcs == "auto":
+        individuals = len(genotypes.kinship)
+        wanted = min(_MOST_PCS, individuals // 10, genotypes.passed // 100, spare_df // 2)
+    else:
+        wanted = settings.pcs
+    components = genotypes.components(wanted)
+    count = components.shape[1]
+    if count:
+        design = design.adding(components[design.units], counted(count, "genotype PC"))
+    return design, count

@@ -1,0 +1,64 @@
+"""These records hold genotypes, as they are read and as they are tested."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+_BATCH = 2**16  # tests
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """``sites`` has ``chrom``, ``position`` (from 1) and ``variant``.
+
+    ``dosages`` (variants, individuals) count the alternative allele, and are NaN where unknown.
+    ``lengths`` are those of the chromosomes, where the file states them.
+    """
+
+    sites: pd.DataFrame
+    dosages: np.ndarray
+    lengths: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Genotypes:
+    """The variants that passed the filters and lie in the cohort's regions, in genomic order.
+
+    Attributes
+    ----------
+    sites
+        ``chrom`` as the maps name it, ``position`` (from 1), ``variant`` and ``bin``.
+    dosages
+        (variants, individuals), with the mean in place of a missing one.
+    kinship
+        The individuals' covariance over all variants that ``passed``, of those that were ``read``.
+    """
+
+    sites: pd.DataFrame
+    dosages: np.ndarray
+    kinship: np.ndarray
+    read: int
+    passed: int
+
+    def components(self, count: int) -> np.ndarray:
+        """(individuals, count): the leading principal components."""
+        spreads, axes = np.linalg.eigh(self.kinship)
+        return axes[:, spreads > 1e-9 * spreads[-1]][:, ::-1][:, :count]
+
+    def pairs(
+        self, chrom: str, first: np.ndarray, second: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Batches of (cells, variants): each cell with every variant in either of its bins."""
+        own = np.flatnonzero(self.sites["chrom"] == chrom)
+        anchors = np.r_[first, second]
+        bins = self.sites["bin"].to_numpy()[own]
+        # By bin, so that a batch needs few variants.
+        order = np.argsort(anchors, kind="stable")
+        low, high = (np.searchsorted(bins, anchors[order], side) for side in ("left", "right"))
+        ends = np.cumsum(high - low)
+        for start in range(0, ends.max(initial=0), _BATCH):
+            tests = np.arange(start, min(start + _BATCH, ends[-1]))
+            at = np.searchsorted(ends, tests, "right")
+            yield order[at] % len(first), own[high[at] - (ends[at] - tests)]

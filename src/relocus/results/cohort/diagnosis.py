@@ -1,0 +1,94 @@
+"""The diagnosis tells what a cohort's batches explain, before and after correction."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from relocus.core.base.correlation import correlation
+from relocus.core.base.genome import Interval
+from relocus.core.pipeline.cohort_diagnosis import STAGES
+from relocus.results.cohort.corrected import Corrected
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis:
+    """Every table has a ``stage``, "before" or "after", and any ``separation`` is in base pairs.
+
+    "Before" is after the log and any smoothing. A box is the `BOX` columns: quartiles, and
+    whiskers 1.5 times their range beyond them.
+
+    Attributes
+    ----------
+    decay
+        Each ``sample``'s mean ``value`` by ``separation``.
+    distributions
+        A box for each ``sample`` at a short, a middle and a long ``separation``.
+    explained
+        For each ``model`` and ``separation``: a box of the R2 of its ``cells``, smoothed along
+        distance, with their ``mean`` and the mean that ``chance`` alone would give.
+    components
+        For each ``separation``, the first four principal ``component``s: their ``share`` of the
+        variance, and their rank ``correlation`` with the batch.
+    scores
+        Each ``sample``'s ``pc1`` to ``pc4`` over all bands, with the ``share1`` to ``share4``.
+    correlations
+        HiCRep's ``scc`` for each ``sample1`` and ``sample2``, and their ``relation``.
+    compartments
+        Each ``sample``'s ``score`` by ``chrom start end``, of one but arbitrary sign. It is empty
+        if too few bands were corrected.
+    region
+        The largest, from which the last two come.
+    """
+
+    corrected: Corrected
+    region: Interval
+    decay: pd.DataFrame
+    distributions: pd.DataFrame
+    explained: pd.DataFrame
+    components: pd.DataFrame
+    scores: pd.DataFrame
+    correlations: pd.DataFrame
+    compartments: pd.DataFrame
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row per ``measure``, with its value ``before`` and ``after``."""
+        rows = {}
+        for model, table in self.explained.groupby("model", sort=False):
+            rows[f"Mean R² of {model}"] = table.groupby("stage")["mean"].mean()
+        first = self.components[self.components["component"] == 1]
+        rows["Correlation of PC1 with batch"] = first.groupby("stage")["correlation"].mean()
+        for relation, table in self.correlations.groupby("relation"):
+            rows[f"SCC, {relation}"] = table.groupby("stage")["scc"].mean()
+        summary = pd.DataFrame(rows).T[list(STAGES)].dropna(how="all")
+        return summary.rename_axis(index="measure", columns=None).reset_index()
+
+    @property
+    def compartments_kept(self) -> pd.Series:
+        """Each sample's correlation between its compartment scores before and after."""
+        kept = {
+            sample: correlation(*(own["score"][own["stage"] == s].to_numpy() for s in STAGES))
+            for sample, own in self.compartments.groupby("sample", sort=False)
+        }
+        return pd.Series(kept, dtype=float)
+
+    def findings(self) -> list[str]:
+        found = []
+        for model, table in self.explained.groupby("model", sort=False):
+            means = table.groupby("stage")[["mean", "chance"]].mean()
+            found.append(
+                f"R² of {model}: {means['mean']['before']:.0%} before and "
+                f"{means['mean']['after']:.0%} after, where chance gives "
+                f"{means['chance']['before']:.0%}."
+            )
+        if self.corrected.removed_batches:
+            found.append("ComBat lowers the batch's R² by construction, so that proves little.")
+        if len(kept := self.compartments_kept):
+            found.append(
+                f"Compartment scores after correction correlate with those before at "
+                f"{kept.median():.2f} (median), and at {kept.min():.2f} in {kept.idxmin()}."
+            )
+        return found
+
+    def __repr__(self) -> str:
+        return f"<Diagnosis: {' '.join(self.findings()[:1])}>"
