@@ -11,6 +11,8 @@ import relocus
 from relocus.simulate.chromosomes import RESOLUTION, contact_rates, polymer, sequence
 from relocus.simulate.sample import LABELS, sample_file, sample_folder, sample_maps
 
+pytest_plugins = ["cohort_fixtures"]
+
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -21,7 +23,11 @@ def pytest_collection_modifyitems(items):
 
     It starts by compiling the kernels for two maps, so the other starts with the cohorts' kernels.
     """
-    items.sort(key=lambda item: not item.nodeid.startswith("tests/cohort/"))
+    items.sort(
+        key=lambda item: (
+            "cohort" not in item.nodeid.partition("::")[0] or "qapp" in item.fixturenames
+        )
+    )
     for item in items:
         if "qapp" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("windows"))

@@ -9,7 +9,8 @@ from scipy.stats import ttest_rel
 from relocus import InputError
 from relocus.cohort import correct, diff, qtl, simulate_cohort
 from relocus.core.base import threads
-from relocus.core.stats.cohort import scan, variants
+from relocus.core.model import genotypes as genotype_model
+from relocus.core.stats.cohort import scan
 from relocus.core.stats.cohort.mixed import MixedModel
 from relocus.simulate.cohort import make_design
 
@@ -43,7 +44,7 @@ def test_planted_qtls_are_found_under_their_variants(planted, qtls):
 def test_each_variant_meets_the_cells_of_its_bin(planted, monkeypatch):
     table = planted.variants.head(3).assign(chrom="S", position=[1_000_000, 1_000_001, 1_100_000])
     table.iloc[:, 3:] = np.arange(12) % 2
-    monkeypatch.setattr(variants, "_BATCH", 4)
+    monkeypatch.setattr(genotype_model, "_BATCH", 4)
     found = qtl(planted.cohort, table, bands=2, quantile=False)
     met = {
         (row.position, row.start1 // 10**5, row.start2 // 10**5)

@@ -9,9 +9,9 @@ import pytest
 from relocus import InputError
 from relocus.cohort import correct, read_cohort
 from relocus.core.model import bands
+from relocus.core.model.cohort import TALLIES
 from relocus.core.pipeline import cohort_counts as counts
 from relocus.core.read import maps as map_files
-from relocus.results.cohort.corrected import TALLIES
 from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 
 

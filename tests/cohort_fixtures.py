@@ -1,9 +1,13 @@
+"""The tests of cohorts share these fixtures."""
+
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import relocus
-from relocus.simulate.cohort import make_design, simulate_cohort
+from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 from relocus.simulate.sample import sample_cohort
 
 
@@ -40,3 +44,24 @@ def write_sheet(write_cool, tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def no_effects():
+    return Effects(condition_move=0, condition_cells=0, qtls=0)
+
+
+@pytest.fixture(scope="session")
+def planted(no_effects):
+    effects = replace(no_effects, condition_cells=20, condition_effect=1, qtls=15, qtl_effect=0.8)
+    return relocus.cohort.simulate_cohort(None, effects, bins=80, depth=2e6, variants=100)
+
+
+@pytest.fixture(scope="session")
+def differences(planted):
+    return relocus.cohort.diff(planted.cohort)
+
+
+@pytest.fixture(scope="session")
+def qtls(planted):
+    return relocus.cohort.qtl(planted.cohort, planted.variants)

@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 
 from relocus import InputError
 from relocus.cohort import correct, diagnose, read_sheet
-from relocus.core.stats.cohort.explained import Model, components
+from relocus.core.stats.cohort.explained import VarianceModel, components
 from relocus.report.cohort import diagnosis_html
 from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 
@@ -46,7 +46,7 @@ def test_r2_matches_lmertest(shared, real_sheet):
     folder = shared / "reference/lmm"
     cells = pd.read_csv(folder / "cells.tsv", sep="\t")[sheet.samples].to_numpy()
     theirs = pd.read_csv(folder / "batch_balanced.tsv", sep="\t")["r2"]
-    assert np.allclose(Model(sheet, "batch").explained(cells)[0], theirs, atol=1e-3)
+    assert np.allclose(VarianceModel(sheet, "batch").explained(cells)[0], theirs, atol=1e-3)
 
 
 def test_for_two_batches_the_correlation_of_a_component_is_spearmans(corrected):
