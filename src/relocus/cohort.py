@@ -1,4 +1,4 @@
-"""Cohorts in the console."""
+"""These functions correct, diagnose and test cohorts from the console."""
 
 from relocus.api.cohort.associations import diff as diff
 from relocus.api.cohort.associations import qtl as qtl

@@ -1,4 +1,4 @@
-"""What every cohort command shares. The flags' names are those of `correct`."""
+"""Every cohort command shares these flags, which are named after the keywords of `correct`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,7 +47,10 @@ sheet_options = stacked(
 def working_on_sheet(
     options: dict[str, Any], output: Path, names: tuple[str, ...] | None = None
 ) -> Iterator[tuple["Sheet", Progress]]:
-    """Takes its own flags out of ``options``. ``names`` are as for `check_outputs`."""
+    """Read the sheet and claim the output folder, taking the flags for that out of ``options``.
+
+    ``names`` are the files that will be written, as for `check_outputs`.
+    """
     from relocus.cli.terminal import working
     from relocus.core.read.sheet import read_sheet
     from relocus.core.store.coolers import check_outputs

@@ -1,4 +1,4 @@
-"""The commands that test a cohort's cells. Each imports what it needs when it runs."""
+"""These commands test a cohort's pixels. Each imports what it needs when it runs."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -26,16 +26,17 @@ def _run(test: Callable, output: Path, **options: Any) -> None:
     from relocus.report.cohort_tests import file_names, hit_rows, write_associations
 
     names = file_names(test.__name__)
+    report, calls = names[:2]
     options["covariates"] += options.pop("protect")
     with working_on_sheet(options, output, names) as (sheet, progress):
         found = test(sheet, progress=portion(progress, 0, 0.6), **given(options))
         write_associations(found, output, overwrite=True, progress=portion(progress, 0.6, 1))
     say("\n".join(found.findings()))
     header, rows = hit_rows(found, 15)
-    print_table(header, rows, names[1])
+    print_table(header, rows, calls)
     if len(found.hits) > len(rows):
-        say(f"All {len(found.hits):,} calls are in {names[1]}.")
-    say_written(output, names[0])
+        say(f"All {len(found.hits):,} calls are in {calls}.")
+    say_written(output, report)
 
 
 @click.command()

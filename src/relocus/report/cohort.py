@@ -1,4 +1,4 @@
-"""The report on a cohort's batch effects, before and after correction."""
+"""Report on a cohort's batch effects, before and after correction."""
 
 from pathlib import Path
 
@@ -12,15 +12,21 @@ from relocus.report.page import inline, number, render
 from relocus.results.cohort.diagnosis import Diagnosis
 
 _TABLES = (
-    *("summary", "decay", "distributions", "explained"),
-    *("components", "scores", "correlations", "compartments"),
+    "summary",
+    "decay",
+    "distributions",
+    "explained",
+    "components",
+    "scores",
+    "correlations",
+    "compartments",
 )
 FILES = ("report.html", *(f"qc_{name}.tsv" for name in _TABLES))
 
 
 @takes_options()
 def write_diagnosis(diagnosis: Diagnosis, folder: PathLike, *, overwrite: bool = False) -> Path:
-    """Write the report and the tables behind it. Returns the report's path."""
+    """Write the report and the tables behind it, and return the report's path."""
     folder = Path(folder).expanduser()
     check_outputs(diagnosis.corrected.sheet, folder, FILES, overwrite=overwrite)
     texts = diagnosis_html(diagnosis), *(tab_separated(getattr(diagnosis, t)) for t in _TABLES)

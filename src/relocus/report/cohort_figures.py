@@ -1,4 +1,4 @@
-"""A cohort's diagnosis (before on the left, after on the right) and tests. They need `styled`."""
+"""Draw a cohort's diagnosis and tests. The figures must be made within `styled`."""
 
 from collections.abc import Callable, Iterator
 from itertools import cycle
@@ -29,7 +29,7 @@ def batch_colours(sheet: Sheet) -> dict[str, str]:
 
 
 def _colours(diagnosis: Diagnosis) -> pd.Series:
-    """Each sample's colour, by its name, in the order of the batches."""
+    """Give each sample's colour by its name, in the order of the batches."""
     sheet = diagnosis.corrected.sheet
     batches = sheet.table.set_index("sample")["batch"].sort_values(kind="stable")
     return batches.map(batch_colours(sheet))
@@ -38,7 +38,7 @@ def _colours(diagnosis: Diagnosis) -> pd.Series:
 def _panels(
     figure: Figure, *tables: pd.DataFrame, titles: list[str] | None = None, sharey: bool = True
 ) -> Iterator[tuple[Axes, pd.DataFrame]]:
-    """A row for each table and a column for each stage."""
+    """Yield axes with their data, in a row for each table and a column for each stage."""
     rows = figure.subplots(len(tables), 2, sharey="row" if sharey else False, squeeze=False)
     for k, (row, table) in enumerate(zip(rows, tables, strict=True)):
         for axes, stage in zip(row, STAGES, strict=True):
@@ -47,7 +47,7 @@ def _panels(
 
 
 def decay_figure(diagnosis: Diagnosis) -> Figure:
-    """The curves, and each less their mean: the decay itself would hide their differences."""
+    """Draw P(s), and each curve less their mean: the decay itself would hide their differences."""
     figure = Figure((PAGE, 4.2))
     colours = _colours(diagnosis)
     decay = diagnosis.decay
@@ -178,7 +178,7 @@ FIGURES: dict[str, Callable[[Diagnosis], Figure | None]] = {
 
 
 def calibration_figure(found: Associations) -> Figure:
-    """The QQ plot and the histogram of p."""
+    """Draw the QQ plot and the histogram of p."""
     figure = Figure((PAGE, 2.9))
     points = found.qq()
     bars = found.histogram()
@@ -195,7 +195,7 @@ def calibration_figure(found: Associations) -> Figure:
 
 
 def calls_figure(found: Associations) -> Figure:
-    """Where the strongest calls lie, on the chromosome that has most."""
+    """Draw where the strongest calls lie, on the chromosome that has most."""
     links = found.links
     figure = Figure((PAGE, 2.4))
     chrom = links["chrom1"].mode()[0]

@@ -1,4 +1,4 @@
-"""The report and the files of differential contacts and contact QTLs."""
+"""Write the report and the files of differential contacts and contact QTLs."""
 
 import gzip
 import json
@@ -22,7 +22,7 @@ _MOST_ROWS = 200
 
 
 def file_names(kind: str) -> tuple[str, ...]:
-    """The report, the calls, every test, and the parameters."""
+    """Name the files of the report, the calls, every test, and the parameters."""
     return f"{kind}.html", f"{kind}.bedpe", f"{kind}_tests.tsv.gz", f"{kind}.json"
 
 
@@ -30,7 +30,10 @@ def file_names(kind: str) -> tuple[str, ...]:
 def write_associations(
     found: Associations, folder: PathLike, *, overwrite: bool = False, progress: Progress = silent
 ) -> Path:
-    """Write `file_names`. None takes its place until all are whole. Returns the report's path."""
+    """Write `file_names`, and return the report's path.
+
+    No file takes its place until all of them are whole.
+    """
     folder = Path(folder).expanduser()
     names = file_names(found.kind)
     check_outputs(found.corrected.sheet, folder, names, overwrite=overwrite)
@@ -43,13 +46,15 @@ def write_associations(
             file.write(tab_separated(found.table(slice(0))).encode())
             for start in range(0, len(found.tests), _ROWS_AT_ONCE):
                 progress(start / len(found.tests), "Writing the tests")
-                file.write(_rows(found.table(slice(start, start + _ROWS_AT_ONCE))).encode())
+                file.write(
+                    _tab_separated_rows(found.table(slice(start, start + _ROWS_AT_ONCE))).encode()
+                )
         write_files(texts | {record: json.dumps(notes, indent=2, default=np.generic.item) + "\n"})
     return page
 
 
-def _rows(table: pd.DataFrame) -> str:
-    """The rows of `tab_separated`, which would take longer than the tests did."""
+def _tab_separated_rows(table: pd.DataFrame) -> str:
+    """Format rows as `tab_separated` does, which itself would take longer than the tests did."""
     columns = []
     for _, column in table.items():
         if not pd.api.types.is_numeric_dtype(column):
@@ -62,7 +67,7 @@ def _rows(table: pd.DataFrame) -> str:
 
 
 def bedpe(found: Associations) -> str:
-    """The ten standard columns, with -log10 q as the score, and then the statistics."""
+    """Format the calls as BEDPE, with -log10 q as the score and the statistics after it."""
     hits = found.hits
     names = hits["variant"] if found.genotypes else [f"diff{k + 1}" for k in range(len(hits))]
     scores = np.abs(np.log10(hits["q"].clip(1e-300))).round(2)
@@ -71,18 +76,16 @@ def bedpe(found: Associations) -> str:
 
 
 def hit_rows(found: Associations, most: int) -> tuple[list[str], list[list[str]]]:
-    """The header and the strongest calls, for people to read."""
-    named = bool(found.genotypes)
-    rows = [
-        [
-            f"{row.chrom1}:{format_span(row.start1, row.end1)}",
-            format_span(row.start2, row.end2),
-            *([row.variant] if named else []),
-            *(f"{row.effect:+.2f}", f"{row.p:.2g}", f"{row.q:.2g}"),
-        ]
-        for row in found.links.head(most).itertuples()
-    ]
-    return ["First bin", "Second bin", *["Variant"] * named, "Effect", "p", "q"], rows
+    """Format a header and the strongest calls for people to read."""
+    variant_header = ["Variant"] if found.genotypes else []
+    rows = []
+    for link in found.links.head(most).itertuples():
+        first_bin = f"{link.chrom1}:{format_span(link.start1, link.end1)}"
+        second_bin = format_span(link.start2, link.end2)
+        variant = [link.variant] if found.genotypes else []
+        statistics = [f"{link.effect:+.2f}", f"{link.p:.2g}", f"{link.q:.2g}"]
+        rows.append([first_bin, second_bin, *variant, *statistics])
+    return ["First bin", "Second bin", *variant_header, "Effect", "p", "q"], rows
 
 
 def associations_html(found: Associations) -> str:

@@ -1,7 +1,7 @@
-"""A simulated cohort with known batch, condition and genotype effects.
+"""Simulate a cohort with known batch, condition and genotype effects.
 
 Each sample is sequenced from a 3D structure of its own. Moves are in radii of gyration, and
-effects on single cells in natural logs.
+effects on single pixels in natural logs.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ from relocus.simulate.chromosomes import (
 )
 
 _CHROM = "chrS"
-# bins between the anchors of a planted cell
+# bins between the anchors of a planted pixel
 _NEAREST = 2
 _FURTHEST = 20
 _LEAST_CARRIERS = 2  # of each genotype that occurs, or the paper would not test the variant
@@ -37,23 +37,23 @@ _LEAST_CARRIERS = 2  # of each genotype that occurs, or the paper would not test
 
 @dataclass(frozen=True)
 class Effects:
-    """What is planted. Set one to 0 to leave it out.
+    """These are the sizes of the planted effects. Set one to 0 to leave it out.
 
     Attributes
     ----------
     batch_decay, batch_coverage, batch_cells, batch_spread
-        The sd between batches: of the decay's exponent, of each bin's and each cell's log
+        The sd between batches: of the exponent of P(s), of each bin's and each pixel's log
         contact, and of the log of ``culture_cells``.
     batch_move, condition_move
         How far a run of loci lies from its place in the last batch, and another in condition B.
     individual_move
         The sd between individuals of the place of a third run, along one line.
     individual_shape, individual_cells, culture_shape, culture_cells
-        How much the structure and each cell differ between individuals, and between samples.
+        How much the structure and each pixel differ between individuals, and between samples.
     condition_cells, condition_effect
-        The number of single cells that B changes, up or down, and by how much.
+        The number of single pixels that B changes, up or down, and by how much.
     qtls, qtl_effect
-        The number of variants that change a cell of their bin, and by how much for each allele.
+        The number of variants that change a pixel of their bin, and by how much for each allele.
     """
 
     batch_decay: float = 0.1
@@ -75,7 +75,7 @@ class Effects:
 
 @dataclass(frozen=True, eq=False)
 class Simulated:
-    """A cohort and its truth.
+    """This holds a simulated cohort and its truth.
 
     Attributes
     ----------
@@ -84,7 +84,7 @@ class Simulated:
     loci
         A row per bin: its position, its ``compartment``, and the ``move`` that it takes part in.
     cells
-        A row per planted cell, as in BEDPE, with its ``cause`` ("condition" or a variant's
+        A row per planted pixel, as in BEDPE, with its ``cause`` ("condition" or a variant's
         name) and its ``effect``.
     variants
         ``chrom``, ``position`` (from 1) and ``variant``, then each individual's dosage.
@@ -97,7 +97,7 @@ class Simulated:
     variants: pd.DataFrame
 
     def write(self, folder: Path) -> Path:
-        """Write the maps, ``genotypes.vcf`` and the truth. Returns the sheet's path."""
+        """Write the maps, ``genotypes.vcf`` and the truth, and return the sheet's path."""
         import cooler
 
         folder.mkdir(parents=True, exist_ok=True)
@@ -130,21 +130,23 @@ def make_design(
     *,
     crossed: bool = False,
 ) -> pd.DataFrame:
-    """A sheet in which each batch has so many individuals of conditions A and B.
+    """Make a sheet in which each batch has so many individuals of conditions A and B.
 
     If ``crossed``, each further replicate of an individual goes to the next batch.
     """
-    people = [(b, c) for b, sizes in enumerate(batches) for c in (0, 1) for _ in range(sizes[c])]
-    rows = [
-        (
-            f"sim{k:02}_{r + 1}",
-            f"batch{(b + r * crossed) % len(batches) + 1}",
-            f"sim{k:02}",
-            "AB"[c],
-        )
-        for k, (b, c) in enumerate(people, 1)
-        for r in range(replicates)
+    people = [
+        (batch, condition)
+        for batch, sizes in enumerate(batches)
+        for condition, size in zip("AB", sizes, strict=True)
+        for _ in range(size)
     ]
+    rows = []
+    for number, (first_batch, condition) in enumerate(people, 1):
+        individual = f"sim{number:02}"
+        for replicate in range(replicates):
+            batch = (first_batch + replicate) % len(batches) if crossed else first_batch
+            sample = f"{individual}_{replicate + 1}"
+            rows.append((sample, f"batch{batch + 1}", individual, condition))
     return pd.DataFrame(rows, columns=["sample", "batch", "individual", "condition"])
 
 
@@ -186,8 +188,11 @@ def simulate_cohort(
         loci.loc[run, "move"] = name if size else ""
     coverage = rng.lognormal(0, 0.2, bins)
     usual = _rates(structure, coverage)
-    genotypes, cells, by_cell = _planted_cells(sheet, planted, usual, variants, rng)
-    batch, person = sheet.codes("batch"), sheet.codes("individual")
+    genotypes, truth, by_pixel = _planted_pixels(
+        sheet, planted, rates=usual, variants=variants, rng=rng
+    )
+    batch = sheet.codes("batch")
+    person = sheet.codes("individual")
     in_b = sheet.column("condition") == "B"
     separation = separations(np.arange(bins))
 
@@ -195,79 +200,86 @@ def simulate_cohort(
         upper = np.triu(rng.normal(0, size, (bins, bins)))
         return upper + np.triu(upper, 1).T
 
-    def bend(size: float) -> np.ndarray:
+    def deformation(size: float) -> np.ndarray:
         return size * smooth_field(bins, bins / 40, rng)
 
-    def technical() -> np.ndarray:
+    def batch_bias() -> np.ndarray:
         coverage = rng.normal(0, planted.batch_coverage, bins)
         decay = rng.normal(0, planted.batch_decay) * np.log1p(separation)
         return coverage[:, np.newaxis] + coverage + decay + noise(planted.batch_cells)
 
-    by_batch = [(technical(), *rng.lognormal(0, [planted.batch_spread, 0.3])) for _ in set(batch)]
-    own = [(bend(planted.individual_shape), noise(planted.individual_cells)) for _ in set(person)]
+    by_batch = [(batch_bias(), *rng.lognormal(0, [planted.batch_spread, 0.3])) for _ in set(batch)]
+    own = [
+        (deformation(planted.individual_shape), noise(planted.individual_cells))
+        for _ in set(person)
+    ]
     maps = []
     places = rng.spawn(1)[0].normal(size=len(own))
     for k in range(len(sheet)):
         bias, spread, deeper = by_batch[batch[k]]
-        shape, habit = own[person[k]]
-        shape = structure + shape + bend(planted.culture_shape) + in_b.iloc[k] * moves["condition"]
+        shape, individual_bias = own[person[k]]
+        shape = structure + shape + deformation(planted.culture_shape)
+        if in_b.iloc[k]:
+            shape += moves["condition"]
         shape += places[person[k]] * moves["individual"]
-        rates = _rates(shape + (batch[k] == batch.max()) * moves["batch"], coverage)
-        logs = bias + habit + noise(spread * planted.culture_cells)
-        logs[cells["start1"] // RESOLUTION, cells["start2"] // RESOLUTION] += by_cell[:, k]
+        if batch[k] == batch.max():
+            shape += moves["batch"]
+        rates = _rates(shape, coverage)
+        logs = bias + individual_bias + noise(spread * planted.culture_cells)
+        logs[truth["start1"] // RESOLUTION, truth["start2"] // RESOLUTION] += by_pixel[:, k]
         reads = depth * deeper * rng.lognormal(0, 0.15)
         maps.append(sequence(rates * np.exp(logs), reads, rng))
     region = Interval(_CHROM, 0, bins * RESOLUTION)
-    counts = count_bands(sheet, [[pixels_of(each)] for each in maps], region, RESOLUTION)
-    cohort = Cohort(sheet, (counts,), {_CHROM: region.end})
-    return Simulated(cohort, tuple(maps), loci, cells, genotypes)
+    chunks = [[pixels_of(each)] for each in maps]
+    counts = count_bands(sheet, chunks, region=region, resolution=RESOLUTION)
+    cohort = Cohort(sheet=sheet, parts=(counts,), sizes={_CHROM: region.end})
+    return Simulated(cohort=cohort, maps=tuple(maps), loci=loci, cells=truth, variants=genotypes)
 
 
 def _rates(structure: np.ndarray, coverage: np.ndarray) -> np.ndarray:
-    """In an experiment, a locus gives as many reads wherever it sits."""
+    """Give balanced contact rates: in an experiment, a locus has as many reads wherever it sits."""
     rates = contact_rates(structure)
     weights = coverage * balancing_weights(rates, np.full(rates.shape, len(rates)))
     return rates * np.outer(weights, weights)
 
 
-def _planted_cells(
+def _planted_pixels(
     sheet: Sheet, planted: Effects, rates: np.ndarray, variants: int, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
-    """The variants, the planted cells, and each cell's change in each sample."""
+    """Draw the variants, the planted pixels, and each pixel's change in each sample."""
     people = sorted(set(sheet.column("individual")))
     qtls = min(planted.qtls, variants)
     count = qtls + planted.condition_cells
     bins = len(rates)
     near = np.triu(np.tril(rates, _FURTHEST), _NEAREST)
-    # The stronger half: an effect on a cell of two or three reads could never be seen.
+    # The stronger half: an effect on a pixel of two or three reads could never be seen.
     places = np.argwhere(near >= np.median(near[near > 0]))
     if count > len(places):
-        raise InputError(f"{bins} bins have room for {len(places)} planted cells, not {count}.")
+        raise InputError(f"{bins} bins have room for {len(places)} planted pixels, not {count}.")
     anchors = rng.choice(places, count, replace=False).T
-    homes = np.r_[
+    variant_bins = np.r_[
         anchors[rng.integers(2, size=qtls), range(qtls)], rng.choice(bins, variants - qtls)
     ]
-    positions = homes * RESOLUTION + rng.integers(1, RESOLUTION, variants)
+    positions = variant_bins * RESOLUTION + rng.integers(1, RESOLUTION, variants)
     dosages = np.zeros((variants, len(people)), int)
     frequencies = rng.uniform(0.3, 0.5, variants)
     for _ in range(20):  # a handful of individuals may never pass
         carriers = (dosages[..., np.newaxis] == range(3)).sum(axis=1)
-        poor = ((carriers > 0) & (carriers < _LEAST_CARRIERS) | (carriers == len(people))).any(
-            axis=1
-        )
+        too_rare = (carriers > 0) & (carriers < _LEAST_CARRIERS)
+        poor = (too_rare | (carriers == len(people))).any(axis=1)
         dosages[poor] = rng.binomial(2, frequencies[poor, np.newaxis], dosages[poor].shape)
     names = [f"var{rank + 1}" for rank in positions.argsort().argsort()]
     genotypes = pd.DataFrame({"chrom": _CHROM, "position": positions, "variant": names})
     genotypes = genotypes.join(pd.DataFrame(dosages, columns=people))
     sizes = np.repeat([planted.qtl_effect, planted.condition_effect], [qtls, count - qtls])
-    cells = pd.DataFrame(index=range(count))
+    truth = pd.DataFrame(index=range(count))
     for side, starts in enumerate(anchors * RESOLUTION, 1):
-        cells[f"chrom{side}"] = _CHROM
-        cells[f"start{side}"] = starts
-        cells[f"end{side}"] = starts + RESOLUTION
-    cells["cause"] = names[:qtls] + ["condition"] * (count - qtls)
-    cells["effect"] = sizes * rng.choice([-1, 1], count)
+        truth[f"chrom{side}"] = _CHROM
+        truth[f"start{side}"] = starts
+        truth[f"end{side}"] = starts + RESOLUTION
+    truth["cause"] = names[:qtls] + ["condition"] * (count - qtls)
+    truth["effect"] = sizes * rng.choice([-1, 1], count)
     in_b = np.tile(sheet.column("condition") == "B", (count - qtls, 1))
     doses = np.vstack([dosages[:qtls, sheet.codes("individual")] - 1, in_b])
-    changes = cells["effect"].to_numpy()[:, np.newaxis] * doses
-    return genotypes.sort_values("position", ignore_index=True), cells, changes
+    changes = truth["effect"].to_numpy()[:, np.newaxis] * doses
+    return genotypes.sort_values("position", ignore_index=True), truth, changes

@@ -149,7 +149,7 @@ def test_a_banded_job_holds_no_dense_matrix(tmp_path, rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < n * n / 2  # half of a dense matrix of single bytes
-    with pytest.raises(InputError, match=f"limit is {counts.MAX_CELLS:,}, or 2,500 bands"):
+    with pytest.raises(InputError, match=f"limit is {counts.MAX_PIXELS:,}, or 2,500 bands"):
         correct(pd.DataFrame(rows))
 
 

@@ -1,5 +1,6 @@
-"""Whether samples are alike as whole maps: HiCRep's correlations, and compartments."""
+"""Measure how alike samples are as whole maps, by HiCRep's correlation and by compartments."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -19,30 +20,32 @@ from relocus.core.normalize.cohort.shares import contact_shares
 from relocus.core.normalize.cohort.transform import smoothed, window
 from relocus.core.settings import WIDEST
 
-_SMOOTHED = 200_000  # base pairs on each side, as in the paper, unless the correction smoothed
+_SMOOTHING_REACH = 200_000  # base pairs on each side, as in the paper; for unsmoothed values
 _MOST_VALUES = 20_000_000
-_COARSE = 100_000
+_LEAST_BIN_SIZE = 100_000
 _MOST_BINS = 600
 _LEAST_REACH = 0.25  # the share of a region that bands must span to show compartments
 
 
 def sample_correlations(stage: CorrectedValues, index: int) -> pd.DataFrame:
-    """A row for each pair of samples, in part ``index``."""
+    """Tabulate HiCRep's correlation for each pair of samples, in part ``index``."""
     part = stage.parts[index]
     shares = contact_shares(stage, index)
     sheet = stage.sheet
-    width = min(_SMOOTHED // part.resolution, WIDEST, (part.n_bands - 2) // 4)
+    width = min(_SMOOTHING_REACH // part.resolution, WIDEST, (part.n_bands - 2) // 4)
     weights = window("box" if stage.settings.smoother == "none" else "none", width)
     n_bands = min(part.n_bands - len(weights) + 1, 2 + FURTHEST // part.resolution)
     step = 1 + part.offsets[n_bands] * len(sheet) // _MOST_VALUES
 
-    def thinned(k: int) -> list[np.ndarray]:
+    def spaced_pixels(k: int) -> list[np.ndarray]:
         bands = np.split(
             smoothed(1e6 * shares(k), part.kept, n_bands, weights), part.offsets[1:n_bands]
         )
         return [band[~np.isnan(band)][::step].copy() for band in bands[1:]]
 
-    strata = zip(*in_parallel(rationed(thinned, part.offsets[-1]), range(len(sheet))), strict=True)
+    strata = zip(
+        *in_parallel(rationed(spaced_pixels, part.offsets[-1]), range(len(sheet))), strict=True
+    )
     scc = adjusted_correlation(map(np.array, strata), len(sheet))
     first, second = np.triu_indices(len(sheet), 1)
     same = [
@@ -57,22 +60,25 @@ def sample_correlations(stage: CorrectedValues, index: int) -> pd.DataFrame:
 def compartment_scores(
     stages: Sequence[CorrectedValues], index: int, progress: Progress
 ) -> list[pd.DataFrame]:
-    """A table for each stage, on bins of 100 kb or more, smoothed over three as in the paper."""
+    """Tabulate each stage's compartment scores, on bins of 100 kb or more.
+
+    The scores are smoothed over three bins, as in the paper.
+    """
     part = stages[0].parts[index]
     samples = stages[0].sheet.samples
-    factor = max(-(-len(part.kept) // _MOST_BINS), round(_COARSE / part.resolution))
+    factor = max(math.ceil(len(part.kept) / _MOST_BINS), round(_LEAST_BIN_SIZE / part.resolution))
     bins = np.unique(np.flatnonzero(part.kept) // factor)
     size = factor * part.resolution
     none = [pd.DataFrame(columns=["sample", "chrom", "start", "end", "score"]) for _ in stages]
     if part.n_bands < _LEAST_REACH * len(part.kept) or len(bins) < MIN_BINS:
         return none
-    places, n = _coarse_places(part, factor)
+    indices, n = _coarse_indices(part, factor)
 
     def maps() -> Iterator[np.ndarray]:
         for done, shares in enumerate(contact_shares(stage, index) for stage in stages):
             for k in range(len(samples)):
                 progress((done + k / len(samples)) / len(stages), "Finding compartments")
-                half = np.bincount(places, shares(k), n * n + 1)[:-1].reshape(n, n)
+                half = np.bincount(indices, shares(k), n * n + 1)[:-1].reshape(n, n)
                 yield (half + half.T)[np.ix_(bins, bins)]
 
     try:
@@ -86,9 +92,12 @@ def compartment_scores(
     return [table.assign(score=s) for s in uniform_filter1d(scores, 3).reshape(len(stages), -1)]
 
 
-def _coarse_places(part: Bands, factor: int) -> tuple[np.ndarray, int]:
-    """Each cell's place in a flat (n, n) map of coarser bins; n * n if a bin of it was dropped."""
+def _coarse_indices(part: Bands, factor: int) -> tuple[np.ndarray, int]:
+    """Index each pixel in a flat (n, n) map of coarser bins, and give n.
+
+    A pixel of a dropped bin gets the index n * n.
+    """
     rows, columns = part.positions()
-    n = -(-len(part.kept) // factor)
-    places = rows // factor * n + columns // factor
-    return np.where(part.kept[rows] & part.kept[columns], places, n * n), n
+    n = math.ceil(len(part.kept) / factor)
+    indices = rows // factor * n + columns // factor
+    return np.where(part.kept[rows] & part.kept[columns], indices, n * n), n

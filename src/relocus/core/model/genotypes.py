@@ -11,10 +11,10 @@ _BATCH = 2**16  # tests
 
 @dataclass(frozen=True, eq=False)
 class Calls:
-    """``sites`` has ``chrom``, ``position`` (from 1) and ``variant``.
+    """This holds a chunk of variants, with the ``chrom position variant`` of each in ``sites``.
 
-    ``dosages`` (variants, individuals) count the alternative allele, and are NaN where unknown.
-    ``lengths`` are those of the chromosomes, where the file states them.
+    Positions count from 1. ``dosages`` (variants, individuals) count the alternative allele, and
+    are NaN where unknown. ``lengths`` are those of the chromosomes, where the file states them.
     """
 
     sites: pd.DataFrame
@@ -24,7 +24,7 @@ class Calls:
 
 @dataclass(frozen=True, eq=False)
 class Genotypes:
-    """The variants that passed the filters and lie in the cohort's regions, in genomic order.
+    """This holds the variants that passed the filters and lie in the regions, in genomic order.
 
     Attributes
     ----------
@@ -43,14 +43,14 @@ class Genotypes:
     passed: int
 
     def components(self, count: int) -> np.ndarray:
-        """(individuals, count): the leading principal components."""
+        """Give the leading principal components, as (individuals, count)."""
         spreads, axes = np.linalg.eigh(self.kinship)
         return axes[:, spreads > 1e-9 * spreads[-1]][:, ::-1][:, :count]
 
     def pairs(
         self, chrom: str, first: np.ndarray, second: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Batches of (cells, variants): each cell with every variant in either of its bins."""
+        """Pair each pixel with every variant in its two bins, in batches of (pixels, variants)."""
         own = np.flatnonzero(self.sites["chrom"] == chrom)
         anchors = np.r_[first, second]
         bins = self.sites["bin"].to_numpy()[own]

@@ -1,4 +1,4 @@
-"""Reading a cohort's maps into bands, one sample at a time."""
+"""Read a cohort's maps into bands, one sample at a time."""
 
 import hashlib
 import os
@@ -22,10 +22,9 @@ from relocus.core.read.intervals import read_intervals
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
 
-MAX_CELLS = 50_000_000  # of one sample in one region, which is what is held in memory
-# per value: counts and result; the transformed values
-_BYTES_KEPT = 8
-_BYTES_WORKING = 8
+MAX_PIXELS = 50_000_000  # of one sample in one region, which is what is held in memory
+_BYTES_KEPT = 8  # for each value: its count and its result
+_BYTES_WORKING = 8  # for each value of the region in hand: its log
 _GAP_COVERAGE = 0.25
 
 
@@ -47,9 +46,11 @@ def read_counts(
     skipped = []
     for k, whole in enumerate(wanted):
         step = portion(progress, k / len(wanted), (k + 1) / len(wanted), f"{whole.chrom}: ")
-        for region in _arms(maps, whole, size, step) if arms else [whole]:
-            pixels = [file.pixels(region, size) for file in maps.files]
-            counts = count_bands(sheet, pixels, region, size, bands, step)
+        for region in _split_into_arms(maps, whole, size, step) if arms else [whole]:
+            chunks = [file.pixels(region, size) for file in maps.files]
+            counts = count_bands(
+                sheet, chunks, region=region, resolution=size, bands=bands, progress=step
+            )
             if counts.library_sizes.all():
                 parts.append(counts)
             else:
@@ -57,74 +58,89 @@ def read_counts(
                 skipped.append(f"{empty} has no contacts in {region} away from the diagonal.")
     if not parts or (regions and skipped):
         raise InputError(skipped[0])
-    return Cohort(sheet, tuple(parts), maps.sizes, tuple(skipped))
+    return Cohort(sheet=sheet, parts=tuple(parts), sizes=maps.sizes, skipped=tuple(skipped))
 
 
 def count_bands(
     sheet: Sheet,
-    pixels: Sequence[Iterable[Pixels]],
+    chunks: Sequence[Iterable[Pixels]],
+    *,
     region: Interval,
     resolution: int,
     bands: int = 0,
     progress: Progress = silent,
 ) -> Counts:
-    """Sum each sample's ``pixels``."""
+    """Sum each sample's ``chunks`` of pixels into bands, refusing maps that are not raw counts."""
     n = region.n_bins(resolution)
-    store = Bands(region, resolution, np.ones(n, bool), bands + 1 if bands else n, len(sheet))
+    stored = Bands(
+        region,
+        resolution,
+        kept=np.ones(n, bool),
+        n_bands=bands + 1 if bands else n,
+        n_samples=len(sheet),
+    )
     coverage = np.zeros((len(sheet), n))
-    seen = []
+    fingerprints = []
     scaled = []
     for k, name in enumerate(sheet.samples):
         progress(k / len(sheet), f"Reading {name}")
-        cells = np.zeros(store.offsets[-1], np.float32)
-        for chunk in pixels[k]:
-            _add(*chunk, store.offsets, cells, coverage[k])
-        if cells.sum() < np.count_nonzero(cells) / 2:
+        pixels = np.zeros(stored.offsets[-1], np.float32)
+        for chunk in chunks[k]:
+            _add_to_bands(*chunk, stored.offsets, pixels, coverage[k])
+        if pixels.sum() < np.count_nonzero(pixels) / 2:
             raise InputError(f"The map of {name} holds balanced values. Give its raw counts.")
-        if np.count_nonzero(cells != np.rint(cells)) > np.count_nonzero(cells) / 2:
+        if np.count_nonzero(pixels != np.rint(pixels)) > np.count_nonzero(pixels) / 2:
             scaled.append(name)
-        seen.append(hashlib.sha256(cells.data).hexdigest())
-        if seen[-1] in seen[:-1] and np.count_nonzero(cells) > n:
+        fingerprints.append(hashlib.sha256(pixels.data).hexdigest())
+        if fingerprints[-1] in fingerprints[:-1] and np.count_nonzero(pixels) > n:
+            twin = sheet.samples[fingerprints.index(fingerprints[-1])]
             raise InputError(
-                f"{sheet.samples[seen.index(seen[-1])]} and {name} hold the same reads in "
-                f"{region}. Samples must be different libraries."
+                f"{twin} and {name} hold the same reads in {region}. Samples must be different "
+                "libraries."
             )
-        store.put(k, cells)
-    return Counts(store, coverage, tuple(seen), tuple(scaled))
+        stored.put(k, pixels)
+    return Counts(
+        bands=stored, coverage=coverage, fingerprints=tuple(fingerprints), scaled=tuple(scaled)
+    )
 
 
 @kernel
-def _add(
+def _add_to_bands(
     rows: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,
     offsets: np.ndarray,
-    cells: np.ndarray,
+    pixels: np.ndarray,
     coverage: np.ndarray,
 ) -> None:
+    """Add a chunk of reads to the bands in ``pixels``, and to each bin's ``coverage``."""
     for k in range(len(values)):
         first = min(rows[k], columns[k])
         distance = abs(columns[k] - rows[k])
         if distance < len(offsets) - 1:
-            cells[offsets[distance] + first] += values[k]
+            pixels[offsets[distance] + first] += values[k]
         if distance:
             coverage[first] += values[k]
             coverage[first + distance] += values[k]
 
 
-def _named(text: str) -> list[str]:
+def _region_texts(text: str) -> list[str]:
+    """List the ranges in a BED file, or else give the one region that the text names."""
     if ".bed" not in str(text).lower():
         return [text]
     return [f"{row.chrom}:{row.start}-{row.end}" for row in read_intervals(text).itertuples()]
 
 
 def regions_of(maps: MapSet, texts: str | Sequence[str] | None, size: int = 1) -> list[Interval]:
-    """In genomic order, on bins of ``size``. One that two regions touch goes to the first."""
+    """List the regions in genomic order, on the edges of bins of ``size``.
+
+    A bin that two regions touch goes to the first.
+    """
     listed = [texts] if isinstance(texts, str | os.PathLike) else texts or maps.chromosomes
-    regions = [maps.region(each) for text in listed for each in _named(text)]
+    regions = [maps.region(each) for text in listed for each in _region_texts(text)]
     check_apart(regions)
     order = list(maps.sizes)
-    placed = list[Interval]()
+    placed: list[Interval] = []
     for region in sorted(regions, key=lambda each: (order.index(each.chrom), each.start)):
         region = maps.on_bin_edges(region, size)
         taken = placed[-1].end if placed and placed[-1].chrom == region.chrom else 0
@@ -133,12 +149,15 @@ def regions_of(maps: MapSet, texts: str | Sequence[str] | None, size: int = 1) -
     return placed
 
 
-def _arms(maps: MapSet, region: Interval, size: int, progress: Progress) -> list[Interval]:
+def _split_into_arms(
+    maps: MapSet, region: Interval, size: int, progress: Progress
+) -> list[Interval]:
+    """Split a region at its widest gap in coverage, if that is wide enough for a centromere."""
     coverage = np.zeros(region.n_bins(size))
     for file in maps.files:
         progress(0, "Looking for the centromere")
         for chunk in file.pixels(region, size):
-            _add(*chunk, np.zeros(1, np.int64), np.zeros(0, np.float32), coverage)
+            _add_to_bands(*chunk, np.zeros(1, np.int64), np.zeros(0, np.float32), coverage)
     bins = np.flatnonzero(well_covered(coverage, coverage > 0, _GAP_COVERAGE))
     if len(bins) < 6 or not (second := second_arm(bins, size)).any():
         return [region]
@@ -150,15 +169,16 @@ def _arms(maps: MapSet, region: Interval, size: int, progress: Progress) -> list
 
 
 def _check_room(regions: list[Interval], size: int, bands: int, samples: int) -> None:
+    """Refuse regions whose bands would not fit in memory, or in the temporary folder."""
     lengths = [region.n_bins(size) for region in regions]
-    cells = [int(band_offsets(n, min(bands + 1, n) if bands else n)[-1]) for n in lengths]
+    pixels = [int(band_offsets(n, min(bands + 1, n) if bands else n)[-1]) for n in lengths]
     remedy = "Correct fewer bands (--bands), or use a coarser resolution"
-    if max(cells) > MAX_CELLS:
+    if max(pixels) > MAX_PIXELS:
         raise InputError(
-            f"{regions[np.argmax(cells)]} has {max(cells):,} cells at {format_size(size)}, and the "
-            f"limit is {MAX_CELLS:,}, or {MAX_CELLS // max(lengths):,} bands. {remedy}."
+            f"{regions[np.argmax(pixels)]} has {max(pixels):,} pixels at {format_size(size)}, and "
+            f"the limit is {MAX_PIXELS:,}, or {MAX_PIXELS // max(lengths):,} bands. {remedy}."
         )
-    needed = samples * (_BYTES_KEPT * sum(cells) + _BYTES_WORKING * max(cells))
+    needed = samples * (_BYTES_KEPT * sum(pixels) + _BYTES_WORKING * max(pixels))
     if needed > (free := shutil.disk_usage(gettempdir()).free):
         raise InputError(
             f"The bands need {needed / 1e9:.1f} GB in {gettempdir()}, which has {free / 1e9:.1f}. "

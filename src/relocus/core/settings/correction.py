@@ -1,4 +1,4 @@
-"""The settings of a cohort's correction."""
+"""These settings steer a cohort's correction."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
@@ -6,14 +6,14 @@ from typing import Any, ClassVar, Literal, Self
 from relocus.core.base.errors import InputError
 from relocus.core.settings.options import Settings, setting
 
-WIDEST = 30  # bins on each side of a smoothed cell
+WIDEST = 30  # bins on each side of a smoothed pixel
 GROUP_SEARCH = ("max_q", "min_effect", "resamples")  # what is offered of a search of two groups
 _NO_SMOOTHER = "A smoothing width needs a smoother. Choose box or gaussian."
 
 
 @dataclass(frozen=True)
 class Correction(Settings):
-    """How a cohort's counts become comparable values."""
+    """These settings say how a cohort's counts become comparable values."""
 
     PUBLISHED: ClassVar = {
         "log": "package",
@@ -55,7 +55,7 @@ class Correction(Settings):
         "package is the R package's own. none keeps counts per million.",
     )
     smoother: Literal["none", "box", "gaussian"] = setting(
-        "none", "Smoother", "Average each cell with its neighbours. This blurs single contacts."
+        "none", "Smoother", "Average each pixel with its neighbours. This blurs single contacts."
     )
     width: int | Literal["auto"] = setting(
         5,
@@ -70,7 +70,7 @@ class Correction(Settings):
     min_reads: int = setting(
         1,
         "Least reads",
-        "Mask the cells with fewer reads than this in all samples together, counting those that "
+        "Mask the pixels with fewer reads than this in all samples together, counting those that "
         "the smoother takes in.",
         (0, 1_000_000),
     )
@@ -86,31 +86,31 @@ class Correction(Settings):
     top: float = setting(
         0.05,
         "Strongest kept",
-        "This share of each band's strongest cells is shifted, not ranked, so that a change in a "
+        "This share of each band's strongest pixels is shifted, not ranked, so that a change in a "
         "loop survives quantile normalization.",
         (0, 0.5),
     )
-    combat: bool = setting(True, "ComBat", "Take each batch's mean and spread out of each cell.")
+    combat: bool = setting(True, "ComBat", "Take each batch's mean and spread out of each pixel.")
     mean_only: bool = setting(False, "Mean only", "Let ComBat leave the spread as it is.")
     protect_condition: bool = setting(
         True, "Protect the condition", "Keep ComBat from taking the condition for a batch effect."
     )
     min_cells: int = setting(
         10,
-        "Least cells",
-        "ComBat needs this many cells of a band to learn its priors from.",
+        "Least pixels",
+        "ComBat needs this many pixels of a band to learn its priors from.",
         (2, 10_000),
     )
     leave: bool = setting(
         False,
         "Leave as the package does",
-        "Keep uncorrected the diagonal, the cells that are equal within a batch and the bands "
-        "with too few cells. Otherwise they are corrected, or masked if they cannot be.",
+        "Keep uncorrected the diagonal, the pixels that are equal within a batch and the bands "
+        "with too few pixels. Otherwise they are corrected, or masked if they cannot be.",
     )
 
     @classmethod
     def from_preset(cls, preset: str, **changes: Any) -> Self:
-        """A width alone is refused even at its default, which is the one that the paper names."""
+        """Apply a preset, and refuse a width without a smoother even if it is the default one."""
         settings = super().from_preset(preset, **changes)
         if "smoother" not in changes and "width" in changes and not settings.reach:
             raise InputError(_NO_SMOOTHER)
@@ -125,5 +125,7 @@ class Correction(Settings):
 
     @property
     def reach(self) -> int:
-        """The most bins that the smoother may take in on each side."""
-        return WIDEST if self.width == "auto" else 0 if self.smoother == "none" else self.width
+        """Give the most bins that the smoother may take in on each side."""
+        if self.width == "auto":
+            return WIDEST
+        return 0 if self.smoother == "none" else self.width

@@ -1,4 +1,4 @@
-"""The settings of the tests of a cohort's pixels."""
+"""These settings steer the tests of a cohort's pixels."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -15,7 +15,7 @@ _BANDS = (
 
 
 class Preparation(Correction):
-    """The options of a correction that a test leaves to its user."""
+    """These are the options of a correction that a test leaves to its user."""
 
     @classmethod
     def options(cls) -> list[Option]:
@@ -24,7 +24,7 @@ class Preparation(Correction):
 
 @dataclass(frozen=True)
 class Testing(Settings):
-    """How each cell is tested."""
+    """These settings say how each pixel is tested."""
 
     PUBLISHED: ClassVar = {
         "batch": "combat",
@@ -46,14 +46,14 @@ class Testing(Settings):
     least_count: float = setting(
         2.0,
         "Least mean count",
-        "Test the cells with at least this many reads in the average sample, counting those that "
+        "Test the pixels with at least this many reads in the average sample, counting those that "
         "the smoother takes in.",
         (0, 1_000_000),
     )
     batch: Literal["auto", "model", "combat", "ignore"] = setting(
         "auto",
         "Batches",
-        "model fits each cell's batch effects within its test. combat removes them beforehand, as "
+        "model fits each pixel's batch effects within its test. combat removes them beforehand, as "
         "the paper does, which makes small p-values too common. auto is model, but ignore under "
         "the baselines, which have no batch correction.",
     )
@@ -63,7 +63,7 @@ class Testing(Settings):
     moderation: Literal["trend", "limma", "none"] = setting(
         "trend",
         "Moderation",
-        "Draw each cell's variances towards those of cells with as many reads, or towards one "
+        "Draw each pixel's variances towards those of pixels with as many reads, or towards one "
         "value as limma does.",
     )
     bounded: bool = setting(
@@ -76,7 +76,7 @@ class Testing(Settings):
 
 @dataclass(frozen=True)
 class DiffTesting(Testing):
-    """How each cell is tested against the condition."""
+    """These settings say how each pixel is tested against the condition."""
 
     PUBLISHED: ClassVar = Testing.PUBLISHED | {"equalize": False}
 
@@ -90,7 +90,7 @@ class DiffTesting(Testing):
 
 @dataclass(frozen=True)
 class QtlTesting(Testing):
-    """How each cell is tested against the variants in its two bins."""
+    """These settings say how each pixel is tested against the variants in its two bins."""
 
     PUBLISHED: ClassVar = Testing.PUBLISHED | {"moderation": "none", "pcs": 3}
 

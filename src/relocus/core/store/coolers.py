@@ -1,4 +1,4 @@
-"""The folder of a corrected cohort: a cooler for each sample, and what was done to it."""
+"""Write the folder of a corrected cohort: a cooler for each sample, and what was done to it."""
 
 import json
 import re
@@ -31,7 +31,7 @@ _UNSAFE = re.compile(r'[\x00-\x1f%/\\:*?"<>|]|^\.|^(?=(con|prn|aux|nul|com\d|lpt
 
 
 def cooler_name(sample: str) -> str:
-    """``<sample>.cool``, with any character that a file's name cannot hold written as in a URL."""
+    """Name a sample's cooler, writing any character that a file's name cannot hold as in a URL."""
     name = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", sample)
     if len(name.encode()) > _LONGEST_NAME:
         raise InputError(f"The sample name {sample[:40]}... is too long for a file. Shorten it.")
@@ -71,14 +71,14 @@ def write_coolers(
             progress(k / len(paths), f"Writing {sheet.samples[k]}")
             if path != paths[-1]:
                 shutil.copyfile(paths[-1], path)
-            _fill(corrected, k, path)
+            _write_values(corrected, k, path)
         tables = map(tab_separated, (samples, corrected.tally, corrected.decay))
         texts = [summary, *tables]
         write_files(dict(zip(map(folder.joinpath, FILES), texts, strict=True)))
 
 
 def _write_blank(corrected: CorrectedValues, path: Path) -> None:
-    """With a pixel for each masked cell too: one that is left out would read as 0."""
+    """Write a cooler of zeros. Masked pixels are in it too: one left out would read as 0."""
     import cooler  # slow to load
 
     bins = cooler.binnify(pd.Series(corrected.cohort.sizes), corrected.cohort.resolution)
@@ -90,7 +90,7 @@ def _write_blank(corrected: CorrectedValues, path: Path) -> None:
     pixels = (
         {"bin1_id": first + rows, "bin2_id": first + rows + bands, "count": np.zeros(len(rows))}
         for first, part in parts
-        for rows, bands in _by_row(part)
+        for rows, bands in _pixels_by_row(part)
     )
     cooler.create_cooler(
         str(path),
@@ -107,13 +107,14 @@ def _write_blank(corrected: CorrectedValues, path: Path) -> None:
 
 
 def _assembly(cohort: Cohort) -> str | None:
-    """The one that the chromosomes' lengths show, if they show one."""
+    """Name the assembly that the chromosomes' lengths show, if they show one."""
     chroms = {part.bands.region.chrom for part in cohort.parts}
     found = {measured_assembly(c, cohort.sizes[c], cohort.resolution) for c in chroms} - {""}
     return found.pop() if len(found) == 1 else None
 
 
-def _fill(corrected: CorrectedValues, sample: int, path: Path) -> None:
+def _write_values(corrected: CorrectedValues, sample: int, path: Path) -> None:
+    """Put one sample's values and metadata into a blank cooler."""
     with h5py.File(path, "r+") as file:
         counts = file["pixels/count"]
         done = 0
@@ -121,15 +122,15 @@ def _fill(corrected: CorrectedValues, sample: int, path: Path) -> None:
         for part in corrected.parts:
             values = part.sample(sample)
             total += np.nansum(values)
-            for rows, bands in _by_row(part):
+            for rows, bands in _pixels_by_row(part):
                 counts[done : done + len(rows)] = values[part.offsets[bands] + rows].astype("f4")
                 done += len(rows)
         file.attrs.update(sum=total, metadata=json.dumps(_metadata(corrected, sample)))
         file.attrs[SCALE_ATTRIBUTE] = corrected.scale
 
 
-def _by_row(part: Bands) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The row and the band of each cell, in a cooler's order."""
+def _pixels_by_row(part: Bands) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the row and the band of each pixel, in chunks and in a cooler's order."""
     n = len(part.kept)
     step = max(1, _PIXELS_AT_ONCE // part.n_bands)
     for rows in np.split(np.arange(n), range(step, n, step)):

@@ -1,1 +1,1 @@
-"""The results of a cohort's correction, diagnosis and tests."""
+"""These are the results of a cohort's correction, diagnosis and tests."""

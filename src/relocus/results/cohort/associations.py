@@ -1,5 +1,6 @@
-"""The result of testing a cohort's cells."""
+"""The tests of a cohort's pixels return this result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy.special import chdtri
 
 from relocus.core.base.genome import format_size
+from relocus.core.base.words import counted
 from relocus.core.model.genotypes import Genotypes
 from relocus.core.settings import Testing
 from relocus.results.cohort.cautions import cohort_cautions, thinning
@@ -20,7 +22,7 @@ _FEW_DF = 4
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Associations:
-    """Differential contacts, which have a ``contrast``, or contact QTLs, which have ``genotypes``.
+    """This holds differential contacts, with a ``contrast``, or contact QTLs, with ``genotypes``.
 
     Attributes
     ----------
@@ -35,8 +37,8 @@ class Associations:
     terms, between
         What was adjusted for, and the degrees of freedom that were left between individuals.
     left_out
-        The numbers of cells too ``sparse`` to test, and of tests that were ``flat``: the terms
-        explained all of the cell or of the variant.
+        The numbers of pixels too ``sparse`` to test, and of tests that were ``flat``: the terms
+        explained all of the pixel or of the variant.
     depth_ratio, seed
         The second condition's depth over the first's, if the deeper was thinned to match.
     """
@@ -63,12 +65,12 @@ class Associations:
             return f"Differential contacts: {self.contrast[1]} against {self.contrast[0]}"
         return "Contact QTLs"
 
-    def table(self, rows: Any = slice(None)) -> pd.DataFrame:
-        """Rows of `tests` in base pairs: ``chrom1 start1 end1 chrom2 start2 end2``, and on."""
+    def table(self, rows: slice | Sequence[int] | np.ndarray = slice(None)) -> pd.DataFrame:
+        """Give rows of `tests`, with ``chrom1 start1 end1 chrom2 start2 end2`` in base pairs."""
         tests = self.tests.iloc[rows].reset_index(drop=True)
         cohort = self.corrected.cohort
         chroms = tests["chrom"].astype(str)
-        columns = dict[str, Any]()
+        columns: dict[str, pd.Series] = {}
         lengths = chroms.map(cohort.sizes).astype(np.int64)
         for side in "12":
             starts = tests[f"bin{side}"].astype(np.int64) * cohort.resolution
@@ -81,45 +83,47 @@ class Associations:
 
     @cached_property
     def hits(self) -> pd.DataFrame:
-        """The `table` of the tests that are called, by rising p."""
+        """Give the `table` of the tests that are called, by rising p."""
         called = np.flatnonzero(self.tests["q"] <= self.settings.max_q)
         return self.table(called[np.argsort(self.tests["p"].to_numpy()[called], kind="stable")])
 
     @property
     def links(self) -> pd.DataFrame:
-        """The `hits` with each cell once, under its strongest variant."""
+        """Give the `hits` with each pixel once, under its strongest variant."""
         return self.hits.drop_duplicates(["chrom1", "start1", "start2"], ignore_index=True)
 
     @property
     def inflation(self) -> float:
-        """Genomic control's lambda: the median chi-square over that expected by chance."""
+        """Give genomic control's lambda: the median chi-square over that expected by chance."""
         return float(chdtri(1, self.tests["p"].median()) / chdtri(1, 0.5))
 
     def qq(self, points: int = 400) -> pd.DataFrame:
-        """``expected`` and ``observed`` -log10 p, at ranks that are even on a log scale."""
+        """Tabulate ``expected`` and ``observed`` -log10 p, at ranks even on a log scale."""
         ordered = np.sort(self.tests["p"].to_numpy())
         ranks = np.unique(np.geomspace(1, len(ordered), points).round().astype(int))
         p = {"expected": (ranks - 0.5) / len(ordered), "observed": ordered[ranks - 1]}
         return -np.log10(pd.DataFrame(p).clip(1e-300))
 
     def histogram(self, bars: int = 20) -> pd.DataFrame:
-        """``low``, ``high``, their ``tests``, and the ``density``, which is 1 by chance."""
+        """Count the ``tests`` with p from ``low`` to ``high``. Their ``density`` is 1 by chance."""
         tests, edges = np.histogram(self.tests["p"], bars, (0, 1))
         shares = {"tests": tests, "density": tests * bars / len(self.tests)}
         return pd.DataFrame({"low": edges[:-1], "high": edges[1:]} | shares)
 
     def findings(self) -> list[str]:
-        """What was called, what was tested and how, and what to beware of, in sentences."""
-        called = f"{len(self.links):,} contact{'s' * (len(self.links) != 1)}"
+        """Say what was called, what was tested and how, and what to beware of, in sentences."""
+        called = counted(len(self.links), "contact")
         level = f"at q <= {self.settings.max_q:g} ({ADJUSTMENTS[self.settings.adjust]})"
         if self.contrast:
             a, b = self.contrast
             up = int((self.hits["effect"] > 0).sum())
             first = f"{called} found to differ between {a} and {b} {level}"
-            first += f": {up:,} higher in {b}, {len(self.hits) - up:,} lower" * bool(len(self.hits))
+            if not self.hits.empty:
+                first += f": {up:,} higher in {b}, {len(self.hits) - up:,} lower"
         else:
             first = f"{called} with a QTL {level}"
-            first += f"; variants called: {self.hits['variant'].nunique():,}" * bool(len(self.hits))
+            if not self.hits.empty:
+                first += f"; variants called: {self.hits['variant'].nunique():,}"
         return [first + ".", *self._scope(), *self.cautions()]
 
     def _scope(self) -> list[str]:
@@ -148,6 +152,7 @@ class Associations:
         return found + cohort_cautions(self.corrected.cohort)
 
     def cautions(self) -> list[str]:
+        """Say what in the design or the settings may mislead, in sentences."""
         table = self.corrected.sheet.table
         found = []
         if "individual" in self.terms:
@@ -172,12 +177,12 @@ class Associations:
         return found
 
     def parameters(self) -> dict[str, Any]:
-        """All that is needed to run it again, as JSON can hold it."""
+        """Collect all that is needed to run the tests again, in a form that JSON can hold."""
         corrected = self.corrected
         return {
             "preset": self.preset,
             "contrast": self.contrast,
-            "conditions": self.contrast and corrected.sheet.table["condition"].tolist(),
+            "conditions": corrected.sheet.table["condition"].tolist() if self.contrast else None,
             "seed": self.seed,
             "adjusted_for": self.terms,
             "resolution": int(corrected.cohort.resolution),

@@ -1,4 +1,4 @@
-"""The result of a correction."""
+"""A correction returns this result."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from relocus.results.cohort.cautions import cohort_cautions
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corrected(CorrectedValues):
-    """A cohort's comparable values.
+    """This holds a cohort's comparable values, and tells what was done to them.
 
     Attributes
     ----------
@@ -53,7 +53,7 @@ class Corrected(CorrectedValues):
         return self.sheet.table.assign(contacts=contacts, decay_slope=decay_slopes(self))
 
     def findings(self) -> list[str]:
-        """What was done, what was masked and what was removed, in sentences."""
+        """Say what was done, what was masked and what was removed, in sentences."""
         kept = np.concatenate([p.kept for p in self.parts])
         total = self.tally[[*TALLIES]].sum()
         batches = self.sheet.table["batch"].nunique()

@@ -12,7 +12,9 @@ from relocus.results.cohort.corrected import Corrected
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis:
-    """Every table has a ``stage``, "before" or "after", and any ``separation`` is in base pairs.
+    """This holds the tables that describe a cohort before and after its correction.
+
+    Every table has a ``stage``, "before" or "after", and any ``separation`` is in base pairs.
 
     "Before" is after the log and any smoothing. A box is the `BOX` columns: quartiles, and
     whiskers 1.5 times their range beyond them.
@@ -20,12 +22,12 @@ class Diagnosis:
     Attributes
     ----------
     decay
-        Each ``sample``'s mean ``value`` by ``separation``.
+        P(s): each ``sample``'s mean ``value`` by ``separation``.
     distributions
         A box for each ``sample`` at a short, a middle and a long ``separation``.
     explained
-        For each ``model`` and ``separation``: a box of the R2 of its ``cells``, smoothed along
-        distance, with their ``mean`` and the mean that ``chance`` alone would give.
+        For each ``model`` and ``separation``: a box of its pixels' R2, smoothed along distance,
+        with their number (``cells``), their ``mean`` and the mean that ``chance`` would give.
     components
         For each ``separation``, the first four principal ``component``s: their ``share`` of the
         variance, and their rank ``correlation`` with the batch.
@@ -52,7 +54,7 @@ class Diagnosis:
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row per ``measure``, with its value ``before`` and ``after``."""
+        """Tabulate each ``measure`` with its value ``before`` and ``after``."""
         rows = {}
         for model, table in self.explained.groupby("model", sort=False):
             rows[f"Mean R² of {model}"] = table.groupby("stage")["mean"].mean()
@@ -65,7 +67,7 @@ class Diagnosis:
 
     @property
     def compartments_kept(self) -> pd.Series:
-        """Each sample's correlation between its compartment scores before and after."""
+        """Correlate each sample's compartment scores before and after."""
         kept = {
             sample: correlation(*(own["score"][own["stage"] == s].to_numpy() for s in STAGES))
             for sample, own in self.compartments.groupby("sample", sort=False)
@@ -73,6 +75,7 @@ class Diagnosis:
         return pd.Series(kept, dtype=float)
 
     def findings(self) -> list[str]:
+        """Say what each model explains and how well compartments were kept, in sentences."""
         found = []
         for model, table in self.explained.groupby("model", sort=False):
             means = table.groupby("stage")[["mean", "chance"]].mean()

@@ -1,1 +1,1 @@
-"""Making a cohort's samples comparable, band by band: BNBC and its baselines."""
+"""Make a cohort's samples comparable band by band, by BNBC or one of its baselines."""

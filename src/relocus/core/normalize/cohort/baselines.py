@@ -1,4 +1,4 @@
-"""The paper's baselines, which remove each sample's biases by itself: ICE-OE and HiCNorm."""
+"""The paper's baselines, ICE with observed/expected and HiCNorm, treat each sample by itself."""
 
 from functools import partial
 
@@ -20,7 +20,7 @@ _LEAST_PARTNERS = 10
 
 
 def balanceable(counts: Bands, kept: np.ndarray) -> np.ndarray:
-    """The bins with enough partners in every sample. ICE would not converge with the others."""
+    """Mark the bins with enough partners in every sample. ICE would not converge on the others."""
     partners = (
         _row_sums(np.sign(counts.sample(k)), counts.offsets, kept.astype(float))
         for k in range(counts.n_samples)
@@ -28,14 +28,14 @@ def balanceable(counts: Bands, kept: np.ndarray) -> np.ndarray:
     return np.all([each >= min(_LEAST_PARTNERS, counts.n_bands / 2) for each in partners], axis=0)
 
 
-def ice_weights(cells: np.ndarray, offsets: np.ndarray, kept: np.ndarray) -> np.ndarray:
+def ice_weights(pixels: np.ndarray, offsets: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """Run `ice` on one sample's bands, without the main diagonal."""
-    row_sums = partial(_row_sums, cells, offsets)
+    row_sums = partial(_row_sums, pixels, offsets)
     return ice(row_sums, kept, tolerance=_ICE_TOLERANCE, step=_ICE_STEP)
 
 
 def features_on(features: pd.DataFrame, bands: Bands) -> np.ndarray:
-    """(bins, 3): the log of each feature; NaN for a bin that lacks one or has none of it."""
+    """Give the log of each feature as (bins, 3), with NaN for a bin that lacks one or has a 0."""
     own = on_chromosome(features, bands.region.chrom)
     size = bands.resolution
     bins = own["start"] // size
@@ -50,11 +50,11 @@ def features_on(features: pd.DataFrame, bands: Bands) -> np.ndarray:
 
 
 def hicnorm_weights(
-    cells: np.ndarray, offsets: np.ndarray, kept: np.ndarray, features: np.ndarray
+    pixels: np.ndarray, offsets: np.ndarray, kept: np.ndarray, features: np.ndarray
 ) -> np.ndarray:
-    """1 over each bin's factor in HiCNorm's Poisson regression (Hu et al. 2012).
+    """Fit HiCNorm's Poisson regression (Hu et al. 2012), and give 1 over each bin's factor.
 
-    A cell's log mean is linear in the logs of its bins' lengths and GC, with those of their
+    A pixel's log mean is linear in the logs of its bins' lengths and GC, with those of their
     mappability as an offset. That is a sum of two bins' terms, so the fit needs only row sums.
     """
     terms = np.where(kept[:, None], features, 0)[:, :2]
@@ -62,7 +62,7 @@ def hicnorm_weights(
     spread = terms[kept].std(axis=0)
     terms = (terms - terms[kept].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
     terms = np.column_stack([np.ones(len(kept)), terms])
-    observed = kept * _row_sums(cells, offsets, kept.astype(float))
+    observed = kept * _row_sums(pixels, offsets, kept.astype(float))
     size = next_fast_len(2 * len(kept), real=True)
     reach = np.arange(len(offsets) - 1) > 0
     neighbours = 2 * rfft(reach, size).real[:, np.newaxis]
@@ -80,11 +80,11 @@ def hicnorm_weights(
 
 
 @simd_kernel
-def _row_sums(cells: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The map without its diagonal, times ``weights``."""
+def _row_sums(pixels: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Multiply the map, without its diagonal, by the vector ``weights``."""
     sums = np.zeros(len(weights))
     for distance in range(1, len(offsets) - 1):
-        band = cells[offsets[distance] : offsets[distance + 1]]
+        band = pixels[offsets[distance] : offsets[distance + 1]]
         later = sums[distance:]
         later_weights = weights[distance:]
         for i in range(len(band)):
@@ -95,11 +95,11 @@ def _row_sums(cells: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np
 
 
 @kernel
-def weighted(cells: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each cell times the weights of its two bins."""
-    result = np.empty_like(cells)
+def weighted(pixels: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Multiply each pixel by the weights of its two bins."""
+    result = np.empty_like(pixels)
     for distance in range(len(offsets) - 1):
         for i in range(len(weights) - distance):
-            cell = offsets[distance] + i
-            result[cell] = cells[cell] * weights[i] * weights[i + distance]
+            pixel = offsets[distance] + i
+            result[pixel] = pixels[pixel] * weights[i] * weights[i + distance]
     return result

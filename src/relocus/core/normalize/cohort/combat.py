@@ -1,4 +1,4 @@
-"""Parametric ComBat (Johnson et al. 2007) on one band."""
+"""Remove the batch effects of one band by parametric ComBat (Johnson et al. 2007)."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _MOST_STEPS = 500
 
 
 class ComBat:
-    """A design, to be applied to any number of bands.
+    """This holds a design, and corrects any number of bands by it.
 
     Parameters
     ----------
@@ -20,7 +20,7 @@ class ComBat:
     protected
         (samples, covariates), without an intercept and not confounded with the batches.
     leave
-        Return unchanged the cells that are equal within a batch, and all cells if fewer than
+        Return unchanged the pixels that are equal within a batch, and all pixels if fewer than
         ``min_cells`` remain. The prior on a batch's spread can in fact correct the former.
     """
 
@@ -45,44 +45,63 @@ class ComBat:
         self._min_cells = min_cells
 
     def __call__(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The corrected (samples, cells), and whether each cell is CORRECTED, LEFT or MASKED."""
+        """Correct (samples, pixels), and tell whether each pixel is CORRECTED, LEFT or MASKED."""
         values = np.ascontiguousarray(values, float)
         within = _moments(values, self._batch, self._sizes)[1]
         varies = within.mean(axis=0) > _LEAST_VARIANCE
         tied = (within < 1e-24).any(axis=0)
         baseline, sigma, means, variances = _standardize(
-            values, self._batch, self._sizes, self._covariates, self._solver
+            values,
+            batch=self._batch,
+            sizes=self._sizes,
+            covariates=self._covariates,
+            solver=self._solver,
         )
         fitted = (varies | self._mean_only) & (sigma > 1e-9) & ~(tied & self._leave)
         fitted &= np.count_nonzero(fitted) >= self._min_cells
         if fitted.any():
-            _shrink(means, variances, np.flatnonzero(fitted), self._sizes, self._mean_only)
+            _shrink(
+                means,
+                variances,
+                pixels=np.flatnonzero(fitted),
+                sizes=self._sizes,
+                mean_only=self._mean_only,
+            )
             fitted &= (variances > 0).all(axis=0)
         left = (varies | self._mean_only) & self._leave
         status = np.where(fitted, CORRECTED, np.where(left, LEFT, MASKED))
-        return _adjust(values, baseline, sigma, means, variances, self._batch, status), status
+        adjusted = _adjust(
+            values,
+            baseline=baseline,
+            sigma=sigma,
+            means=means,
+            variances=variances,
+            batch=self._batch,
+            status=status,
+        )
+        return adjusted, status
 
 
 @simd_kernel
 def _moments(
     values: np.ndarray, batch: np.ndarray, sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each batch's mean and variance in each cell."""
-    samples, cells = values.shape
-    means = np.zeros((len(sizes), cells))
-    variances = np.zeros((len(sizes), cells))
+    """Compute each batch's mean and variance in each pixel."""
+    samples, pixels = values.shape
+    means = np.zeros((len(sizes), pixels))
+    variances = np.zeros((len(sizes), pixels))
     for k in range(samples):
         mean = means[batch[k]]
         row = values[k]
         weight = 1 / sizes[batch[k]]
-        for i in range(cells):
+        for i in range(pixels):
             mean[i] += row[i] * weight
     for k in range(samples):
         mean = means[batch[k]]
         variance = variances[batch[k]]
         row = values[k]
         weight = 1 / (sizes[batch[k]] - 1)
-        for i in range(cells):
+        for i in range(pixels):
             variance[i] += (row[i] - mean[i]) ** 2 * weight
     return means, variances
 
@@ -95,51 +114,52 @@ def _standardize(
     covariates: np.ndarray,
     solver: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each value without batch effect or noise, each cell's sigma, and the moments in sigmas."""
-    samples, cells = values.shape
-    baseline = np.zeros((samples, cells))
-    rest = np.empty((samples, cells))
+    """Fit each value without its batch effect, each pixel's sigma, and the moments in sigmas."""
+    samples, pixels = values.shape
+    baseline = np.zeros((samples, pixels))
+    rest = np.empty((samples, pixels))
     for c in range(len(solver)):
-        slope = np.zeros(cells)
+        slope = np.zeros(pixels)
         for k in range(samples):
-            for i in range(cells):
+            for i in range(pixels):
                 slope[i] += solver[c, k] * values[k, i]
         for k in range(samples):
-            for i in range(cells):
+            for i in range(pixels):
                 baseline[k, i] += covariates[k, c] * slope[i]
     for k in range(samples):
-        for i in range(cells):
+        for i in range(pixels):
             rest[k, i] = values[k, i] - baseline[k, i]
     means, variances = _moments(rest, batch, sizes)
-    grand, pooled = np.zeros(cells), np.zeros(cells)
+    grand = np.zeros(pixels)
+    pooled = np.zeros(pixels)
     for b in range(len(sizes)):
-        for i in range(cells):
+        for i in range(pixels):
             grand[i] += means[b, i] * (sizes[b] / samples)
             pooled[i] += variances[b, i] * ((sizes[b] - 1) / samples)
-    sigma = np.empty(cells)
-    for i in range(cells):
+    sigma = np.empty(pixels)
+    for i in range(pixels):
         sigma[i] = np.sqrt(pooled[i]) + 1e-100
     for b in range(len(sizes)):
-        for i in range(cells):
+        for i in range(pixels):
             means[b, i] = (means[b, i] - grand[i]) / sigma[i]
             variances[b, i] /= sigma[i] ** 2
     for k in range(samples):
-        for i in range(cells):
+        for i in range(pixels):
             baseline[k, i] += grand[i]
     return baseline, sigma, means, variances
 
 
 @simd_kernel
 def _shrink(
-    means: np.ndarray, variances: np.ndarray, cells: np.ndarray, sizes: np.ndarray, mean_only: bool
+    means: np.ndarray, variances: np.ndarray, pixels: np.ndarray, sizes: np.ndarray, mean_only: bool
 ) -> None:
-    """Replace the moments of ``cells`` by their posterior means."""
-    count = len(cells)
+    """Replace the moments of ``pixels`` by their posterior means."""
+    count = len(pixels)
     own_mean, own_variance, shift, spread = np.empty((4, count))
     for b, n in enumerate(sizes):
         for i in range(count):
-            own_mean[i] = means[b, cells[i]]
-            own_variance[i] = spread[i] = variances[b, cells[i]]
+            own_mean[i] = means[b, pixels[i]]
+            own_variance[i] = spread[i] = variances[b, pixels[i]]
         centre, tau = _prior(own_mean)
         m, v = _prior(own_variance)
         # The inverse gamma prior is multiplied through by v, which may be 0.
@@ -156,12 +176,13 @@ def _shrink(
             if not moving:
                 break
         for i in range(count):
-            means[b, cells[i]] = shift[i]
-            variances[b, cells[i]] = spread[i]
+            means[b, pixels[i]] = shift[i]
+            variances[b, pixels[i]] = spread[i]
 
 
 @simd_kernel
 def _prior(values: np.ndarray) -> tuple[float, float]:
+    """Compute the mean and the variance of a batch's estimates over the pixels."""
     mean = 0.0
     squares = 0.0
     for i in range(len(values)):
@@ -181,6 +202,7 @@ def _adjust(
     batch: np.ndarray,
     status: np.ndarray,
 ) -> np.ndarray:
+    """Take each batch's mean and spread out of the values, overwriting the fitted arrays."""
     for b in range(len(means)):
         for i in range(len(sigma)):
             means[b, i] *= sigma[i]

@@ -1,7 +1,7 @@
-"""Giving two conditions the same depth.
+"""Give two conditions the same depth.
 
 The log of a small count is biased in a way that normalization cannot undo, so a shallow condition
-would differ from a deep one in many cells.
+would differ from a deep one in many pixels.
 """
 
 from dataclasses import replace
@@ -13,13 +13,13 @@ from relocus.core.base.threads import in_parallel
 from relocus.core.model.bands import Bands
 from relocus.core.model.cohort import Cohort, Counts
 
-_HARMLESS = 1.25
+_HARMLESS_RATIO = 1.25
 
 
 def depth_ratio(cohort: Cohort, weights: np.ndarray) -> float:
-    """B's depth over A's, or 1 if they are close. ``weights`` sum the samples into B less A."""
+    """Give B's depth over A's, or 1 if they are close. ``weights`` sum samples into B less A."""
     slope = weights @ np.log(sum(part.library_sizes for part in cohort.parts))
-    return float(np.exp(slope)) if abs(slope) > np.log(_HARMLESS) else 1.0
+    return float(np.exp(slope)) if abs(slope) > np.log(_HARMLESS_RATIO) else 1.0
 
 
 def thinned(cohort: Cohort, shares: np.ndarray, seed: int, progress: Progress) -> Cohort:
@@ -27,7 +27,9 @@ def thinned(cohort: Cohort, shares: np.ndarray, seed: int, progress: Progress) -
 
     def thin(index: int, counts: Counts) -> Counts:
         raw = counts.bands
-        bands = Bands(raw.region, raw.resolution, raw.kept, raw.n_bands, raw.n_samples)
+        bands = Bands(
+            raw.region, raw.resolution, kept=raw.kept, n_bands=raw.n_bands, n_samples=raw.n_samples
+        )
 
         def task(k: int) -> None:
             part, whole = np.modf(raw.sample(k))

@@ -1,5 +1,6 @@
-"""HiCRep's stratum-adjusted correlation, and its choice of a smoothing width (Yang et al. 2017)."""
+"""Compute HiCRep's stratum-adjusted correlation, and choose a width by it (Yang et al. 2017)."""
 
+import math
 from collections.abc import Iterable
 from itertools import combinations
 
@@ -19,9 +20,9 @@ _MOST_PAIRS = 10
 
 
 def adjusted_correlation(strata: Iterable[np.ndarray], samples: int) -> np.ndarray:
-    """(samples, samples), from bands of (samples, cells). NaN for a sample that never varies.
+    """Correlate all samples over bands of (samples, pixels). One that never varies gets NaN.
 
-    A band's weight is its cells times the variance of their scaled ranks, or (cells + 1) / 12.
+    A band's weight is its pixels times the variance of their scaled ranks, or (pixels + 1) / 12.
     """
     total, weights = np.zeros((2, samples, samples))
     for band in (each for each in strata if each.shape[1] > 2):
@@ -36,31 +37,34 @@ def adjusted_correlation(strata: Iterable[np.ndarray], samples: int) -> np.ndarr
 def choose_width(
     counts: Counts, sheet: Sheet, kept: np.ndarray, n_bands: int, progress: Progress
 ) -> tuple[int, np.ndarray]:
-    """The least width beyond which replicates' correlation gains under 0.01, and that curve.
+    """Find the least width beyond which replicates' correlation gains under 0.01, and the curve.
 
     Without replicates, the pairs are samples of one batch.
     """
-    pairs = _alike(sheet, "individual") or _alike(sheet, "batch") or [(0, 1)]
-    pairs = pairs[:: -(-len(pairs) // _MOST_PAIRS)]
+    pairs = _pairs_sharing(sheet, "individual") or _pairs_sharing(sheet, "batch") or [(0, 1)]
+    pairs = pairs[:: math.ceil(len(pairs) / _MOST_PAIRS)]
     n_bands = min(n_bands, 2 + FURTHEST // counts.bands.resolution)
-    curve = list[float]()
+    curve: list[float] = []
 
     def agreement(pair: tuple[int, int]) -> float:
         weights = window("box", len(curve))
         both = np.array([smoothed(counts.bands.sample(k), kept, n_bands, weights) for k in pair])
         strata = np.split(both, counts.bands.offsets[1:n_bands], axis=1)[1:]
-        # Cells that are empty in both would pass for agreement.
+        # Pixels that are empty in both would pass for agreement.
         return adjusted_correlation((band[:, band.sum(axis=0) > 0] for band in strata), 2)[0, 1]
 
     while len(curve) <= WIDEST and (len(curve) < 2 or curve[-1] - curve[-2] >= _LEAST_GAIN):
         progress(len(curve) / (len(curve) + 5), "Choosing the smoothing width")
         found = in_parallel(rationed(agreement, counts.bands.offsets[-1]), pairs)
         curve.append(float(np.nan_to_num(found).mean()))
-    return len(curve) - 1 - (curve[-1] - curve[-2] < _LEAST_GAIN), np.array(curve)
+    widest_tried = len(curve) - 1
+    has_levelled_off = curve[-1] - curve[-2] < _LEAST_GAIN
+    width = widest_tried - 1 if has_levelled_off else widest_tried
+    return width, np.array(curve)
 
 
-def _alike(sheet: Sheet, factor: str) -> list[tuple[int, int]]:
-    """The pairs of samples that share ``factor``, and their condition."""
-    names = [factor, *["condition"] * ("condition" in sheet.table)]
+def _pairs_sharing(sheet: Sheet, factor: str) -> list[tuple[int, int]]:
+    """List the pairs of samples that share both ``factor`` and their condition."""
+    names = [factor, "condition"] if "condition" in sheet.table else [factor]
     groups = sheet.table.groupby(names).indices.values()
     return [pair for group in groups for pair in combinations(group, 2)]

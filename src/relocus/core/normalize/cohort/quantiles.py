@@ -1,4 +1,4 @@
-"""Quantile normalization of one band (Bolstad et al. 2003)."""
+"""Normalize the quantiles of one band (Bolstad et al. 2003)."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from relocus.core.base.threads import kernel
 
 
 def quantile_normalize(values: np.ndarray, ties: str = "mean", top: float = 0) -> np.ndarray:
-    """Give each row of (samples, cells) the mean of the sorted rows.
+    """Give each row of (samples, pixels) the mean of the sorted rows.
 
     Tied values take the "mean" of that target over their ranks, or its value at the "middle" one.
     The ``top`` share of each row is only shifted along with the value under it: the highest value
@@ -23,18 +23,18 @@ def quantile_normalize(values: np.ndarray, ties: str = "mean", top: float = 0) -
 
 @kernel
 def _normalized(values: np.ndarray, order: np.ndarray, middle: bool) -> np.ndarray:
-    samples, cells = values.shape
-    target = np.zeros(cells)
+    samples, pixels = values.shape
+    target = np.zeros(pixels)
     result = np.empty_like(values)
     for k in range(samples):
-        for rank in range(cells):
+        for rank in range(pixels):
             target[rank] += values[k, order[k, rank]]
     for k in range(samples):
         first = 0
         total = 0.0
-        for last in range(cells):
+        for last in range(pixels):
             total += target[last]
-            if last + 1 < cells and values[k, order[k, last + 1]] == values[k, order[k, last]]:
+            if last + 1 < pixels and values[k, order[k, last + 1]] == values[k, order[k, last]]:
                 continue
             if middle:
                 value = (target[(first + last) // 2] + target[(first + last + 1) // 2]) / 2

@@ -1,4 +1,4 @@
-"""The correction of one region: first each sample by itself, then each band by itself."""
+"""Correct one region: first each sample by itself, then each band by itself."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,14 +20,17 @@ from relocus.core.normalize.cohort.quantiles import quantile_normalize
 from relocus.core.normalize.cohort.transform import log_counts, smoothed, window
 from relocus.core.settings import Correction
 
-Notes = tuple[np.ndarray, np.ndarray]
 
-_CORRECTING = "Correcting each band"
+class _BandSummary(NamedTuple):
+    """This holds a band's pixels by `TALLIES`, and its sums (3, samples) for `decay_table`."""
+
+    tally: np.ndarray
+    sums: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class RegionCorrection:
-    """``features`` are HiCNorm's, for each bin."""
+    """This corrects a region's counts on the ``kept`` bins. ``features`` are HiCNorm's, by bin."""
 
     counts: Counts
     kept: np.ndarray
@@ -37,6 +40,7 @@ class RegionCorrection:
 
     @cached_property
     def n_bands(self) -> int:
+        """Count the bands that are corrected, with the diagonal."""
         read = self.counts.bands.n_bands
         n = len(self.kept)
         wanted = self.settings.bands
@@ -47,12 +51,11 @@ class RegionCorrection:
         return min(usable, (wanted or n) + 1)
 
     def run(self, progress: Progress) -> tuple[Bands, np.ndarray, np.ndarray]:
-        """The values; and for each band its tally, and its sums (3, samples) for the decay."""
+        """Give the corrected values, and the tally and the sums for P(s) of each band."""
         raw = self.counts.bands
         settings = self.settings
-        shape = raw.region, raw.resolution, self.kept, self.n_bands, raw.n_samples
-        logs = Bands(*shape, float)
-        result = Bands(*shape)
+        logs = self._empty_bands(np.float64)
+        result = self._empty_bands(np.float32)
         counts_of, sizes = self._balanced(portion(progress, 0, 0.1))
         weights = window(settings.smoother, settings.reach, settings.sigma)
 
@@ -62,30 +65,60 @@ class RegionCorrection:
 
         step = portion(progress, 0.1, 0.4)
         self._each_sample(transform, step, "Transforming each sample")
-        enough = self._has_reads()
+        enough = self._has_enough_reads()
         blocks = logs.blocks()
-        notes = list[Notes]()
+        summaries: list[_BandSummary] = []
         items = (
-            _Block(each, logs.within(each), logs.block(each), raw.block(each), enough[at])
-            for each in blocks
-            for at in [slice(*logs.offsets[[each.start, each.stop]])]
+            _Block(
+                bands=bands,
+                slices=logs.within(bands),
+                values=logs.block(bands),
+                reads=raw.block(bands),
+                enough=enough[logs.offsets[bands.start] : logs.offsets[bands.stop]],
+            )
+            for bands in blocks
         )
-        task = _Normalizer(settings, self.combat, len(self.kept), self.counts.library_sizes)
+        task = _BlockCorrection(
+            settings=settings,
+            combat=self.combat,
+            n_bins=len(self.kept),
+            library_sizes=self.counts.library_sizes,
+        )
         step = portion(progress, 0.4, 1)
-        most = ration(logs.block_size())
-        for bands, values, own in spread(task, items, len(blocks), step, _CORRECTING, most):
-            notes += own
+        at_once = ration(logs.block_size())
+        done = spread(
+            task,
+            items,
+            count=len(blocks),
+            progress=step,
+            message="Correcting each band",
+            most=at_once,
+        )
+        for bands, values, block_summaries in done:
+            summaries += block_summaries
             for k, row in enumerate(values):
                 result.put(k, row, bands.start)
-        tallies, sums = map(np.array, zip(*notes, strict=True))
+        tallies = np.array([each.tally for each in summaries])
+        sums = np.array([each.sums for each in summaries])
         return result, tallies, sums
+
+    def _empty_bands(self, dtype: type) -> Bands:
+        raw = self.counts.bands
+        return Bands(
+            raw.region,
+            raw.resolution,
+            kept=self.kept,
+            n_bands=self.n_bands,
+            n_samples=raw.n_samples,
+            dtype=dtype,
+        )
 
     def _each_sample(self, task: Callable, progress: Progress, message: str) -> list:
         raw = self.counts.bands
         return in_parallel(rationed(task, raw.offsets[-1]), range(raw.n_samples), progress, message)
 
     def _balanced(self, progress: Progress) -> tuple[Callable[[int], np.ndarray], np.ndarray]:
-        """Each sample's counts as the log takes them, and their library sizes."""
+        """Give a function for each sample's counts as the log takes them, and the library sizes."""
         raw = self.counts.bands
         sizes = self.counts.library_sizes
         offsets = self.counts.bands.offsets
@@ -93,20 +126,20 @@ class RegionCorrection:
             return raw.sample, sizes
 
         def fit(k: int) -> tuple[np.ndarray, np.ndarray]:
-            cells = raw.sample(k)
+            pixels = raw.sample(k)
             if self.features is None:
-                weights = baselines.ice_weights(cells, offsets, self.kept)
+                weights = baselines.ice_weights(pixels, offsets, self.kept)
             else:
-                weights = baselines.hicnorm_weights(cells, offsets, self.kept, self.features)
-            sums = np.add.reduceat(baselines.weighted(cells, offsets, weights), offsets[:-1])
+                weights = baselines.hicnorm_weights(pixels, offsets, self.kept, self.features)
+            sums = np.add.reduceat(baselines.weighted(pixels, offsets, weights), offsets[:-1])
             # Scaled back to its reads, so that the log's pseudo-count keeps its meaning.
-            scale = cells[offsets[1] :].sum() / max(sums[1:].sum(), 1e-300)
+            scale = pixels[offsets[1] :].sum() / max(sums[1:].sum(), 1e-300)
             return weights * scale**0.5, sums * scale
 
         fits = self._each_sample(fit, progress, "Balancing each sample")
         decays = np.array([decay for _, decay in fits])
         gains = np.ones_like(decays)
-        if self.settings.method == "ice-oe":
+        if self.settings.method == "ice-oe":  # observed/expected, times the cohort's mean P(s)
             np.divide(decays.mean(axis=0), decays, out=gains, where=decays > 0)
             sizes = np.full(len(sizes), sizes.mean())
 
@@ -116,7 +149,8 @@ class RegionCorrection:
 
         return counts_of, sizes
 
-    def _has_reads(self) -> np.ndarray:
+    def _has_enough_reads(self) -> np.ndarray:
+        """Mark the pixels whose smoothing window has enough reads in all samples together."""
         if not self.settings.min_reads:
             return np.ones(self.counts.bands.offsets[self.n_bands], bool)
         box = window("box", self.settings.reach)
@@ -125,55 +159,60 @@ class RegionCorrection:
 
 
 class _Block(NamedTuple):
-    """Neighbouring bands, where each lies among the cells, and which cells have enough reads."""
+    """This holds neighbouring bands, where each lies, and which pixels have ``enough`` reads."""
 
     bands: range
-    places: list[slice]
+    slices: list[slice]
     values: np.ndarray
     reads: np.ndarray
     enough: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class _Normalizer:
-    """The job of correcting a block, with nothing of the cohort but what that needs."""
+class _BlockCorrection:
+    """This job corrects a block. It holds no maps, so that it is cheap to send to a cluster."""
 
     settings: Correction
     combat: ComBat | None
     n_bins: int
     library_sizes: np.ndarray
 
-    def __call__(self, block: _Block) -> tuple[range, np.ndarray, list[Notes]]:
+    def __call__(self, block: _Block) -> tuple[range, np.ndarray, list[_BandSummary]]:
         values = block.values.copy()  # a cluster may run the job again
-        notes = [
+        summaries = [
             self._correct(distance, values[:, at], block.reads[:, at], block.enough[at])
-            for distance, at in zip(block.bands, block.places, strict=True)
+            for distance, at in zip(block.bands, block.slices, strict=True)
         ]
-        return block.bands, values.astype(np.float32), notes
+        return block.bands, values.astype(np.float32), summaries
 
     def _correct(
         self, distance: int, band: np.ndarray, reads: np.ndarray, enough: np.ndarray
-    ) -> Notes:
-        """Correct (samples, cells) in place."""
+    ) -> _BandSummary:
+        """Correct (samples, pixels) in place."""
         settings = self.settings
         kept = ~np.isnan(band[0])
-        # The package passes over the diagonal, and cannot take the band of one cell.
+        # The package passes over the diagonal, and cannot take the band of one pixel.
         passed = settings.leave and distance in (0, self.n_bins - 1)
-        cells = np.flatnonzero(kept & enough)
-        values = band.take(cells, axis=1)
-        status = np.full(len(cells), CORRECTED)
+        pixels = np.flatnonzero(kept & enough)
+        values = band.take(pixels, axis=1)
+        status = np.full(len(pixels), CORRECTED)
         if settings.method == "bnbc" and passed:
             status[:] = LEFT
-        elif settings.method == "bnbc" and len(cells):
+        elif settings.method == "bnbc" and len(pixels):
             if settings.quantile:
                 values = quantile_normalize(values, settings.ties, settings.top)
-            values, status = self.combat(values) if self.combat else (values, status)
+            if self.combat:
+                values, status = self.combat(values)
         band[:] = np.nan
-        band[:, cells] = values
+        band[:, pixels] = values
         corrected, left, masked = np.bincount(status, minlength=3)
-        tally = corrected, left, np.sum(~kept), kept.sum() - len(cells), masked
-        known = cells[status != MASKED]
+        dropped = np.sum(~kept)
+        empty = kept.sum() - len(pixels)
+        known = pixels[status != MASKED]
         sizes = self.library_sizes
         before = log_counts(reads.take(known, axis=1), settings.log, sizes[:, np.newaxis], sizes)
-        sums = reads @ kept.astype(float), before.sum(axis=1), band.take(known, axis=1).sum(axis=1)
-        return np.array(tally), np.array(sums)
+        after = band.take(known, axis=1)
+        return _BandSummary(
+            tally=np.array([corrected, left, dropped, empty, masked]),
+            sums=np.array([reads @ kept.astype(float), before.sum(axis=1), after.sum(axis=1)]),
+        )

@@ -1,4 +1,4 @@
-"""What is done to each sample by itself: log counts per million, and smoothing."""
+"""Transform each sample by itself, to log counts per million and by smoothing."""
 
 import numpy as np
 from scipy.ndimage import correlate1d
@@ -13,7 +13,7 @@ _GRID = 2.0**30
 def log_counts(
     counts: np.ndarray, form: str, size: float | np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
-    """``counts`` from a library of ``size``, in a cohort whose libraries have ``sizes``.
+    """Take the log of ``counts`` from a library of ``size``, among libraries of ``sizes``.
 
     "usual" is from Law et al. (2014) and "sparse" from Lun (2018).
     """
@@ -29,52 +29,55 @@ def log_counts(
 
 
 def unlogged(values: np.ndarray, form: str) -> np.ndarray:
-    """Back on a linear scale, pseudo-count included."""
-    return values if form == "none" else np.exp(values) if form == "package" else np.exp2(values)
+    """Put log values back on a linear scale, with their pseudo-count still in them."""
+    if form == "none":
+        return values
+    return np.exp(values) if form == "package" else np.exp2(values)
 
 
 def window(smoother: str, width: int, sigma: float = 1) -> np.ndarray:
-    """The weights along one axis; the smoother is their outer product."""
+    """Give a smoother's weights along one axis. Its window is their outer product."""
     steps = np.arange(-width, width + 1) if smoother != "none" else np.zeros(1)
-    weights = np.exp(-0.5 * (steps / sigma) ** 2 * (smoother == "gaussian"))
+    weights = np.exp(-0.5 * (steps / sigma) ** 2) if smoother == "gaussian" else np.ones(len(steps))
     return weights / weights.sum()
 
 
-def smoothed(cells: np.ndarray, kept: np.ndarray, n_bands: int, weights: np.ndarray) -> np.ndarray:
-    """The first ``n_bands`` of a symmetric map, from bands that reach a window's width further.
+def smoothed(pixels: np.ndarray, kept: np.ndarray, n_bands: int, weights: np.ndarray) -> np.ndarray:
+    """Smooth the first ``n_bands`` of a symmetric map, from bands that reach a window further.
 
-    Rows beyond an end repeat the last. Dropped bins take no part, and their cells are NaN.
+    Rows beyond an end repeat the last. Dropped bins take no part, and their pixels are NaN.
     """
     n = len(kept)
     reach = len(weights) // 2
-    # A window's weight on kept cells is the product of its weights on kept rows and columns.
+    # A window's weight on kept pixels is the product of its weights on kept rows and columns.
     share = np.where(kept, correlate1d(kept.astype(float), weights, mode="nearest"), np.nan)
     offsets = band_offsets(n, min(n, n_bands + 2 * reach))
-    return _smoothed(cells, offsets, kept, 1 / share, n_bands, weights)
+    return _smoothed(pixels, offsets, kept=kept, scale=1 / share, n_bands=n_bands, weights=weights)
 
 
 @kernel
 def _smoothed(
-    cells: np.ndarray,
+    pixels: np.ndarray,
     offsets: np.ndarray,
     kept: np.ndarray,
     scale: np.ndarray,
     n_bands: int,
     weights: np.ndarray,
 ) -> np.ndarray:
-    """Both passes run along bands, each holding only the few bands that it needs next."""
+    """Smooth in two passes along the bands, each holding only the few bands that it needs next."""
     n = len(kept)
     size = len(weights)
     reach = len(weights) // 2
     result = np.zeros(offsets[n_bands])
-    padded, across = np.zeros((size, n + 2 * reach)), np.zeros((size, n + 2 * reach))
+    padded = np.zeros((size, n + 2 * reach))
+    across = np.zeros((size, n + 2 * reach))
     for band in range(-2 * reach, n_bands + 2 * reach):
         length = min(n + 2 * reach, n + 2 * reach - band)
         newest = padded[band % size]
         for p in range(length):
             i = min(max(p - reach, 0), n - 1)
             j = min(max(p - reach + band, 0), n - 1)
-            newest[p] = cells[offsets[abs(j - i)] + min(i, j)] if kept[i] and kept[j] else 0.0
+            newest[p] = pixels[offsets[abs(j - i)] + min(i, j)] if kept[i] and kept[j] else 0.0
         summed = across[(band - reach) % size]
         summed[:] = 0
         for k in range(size):

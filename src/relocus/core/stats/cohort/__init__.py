@@ -1,1 +1,1 @@
-"""Linear and mixed models over the samples of a cohort."""
+"""Fit linear and mixed models over the samples of a cohort."""

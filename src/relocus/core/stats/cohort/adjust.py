@@ -1,4 +1,4 @@
-"""Correcting p-values for their number: Bonferroni, Benjamini-Hochberg and IHW.
+"""Adjust p-values for their number, by Bonferroni, Benjamini-Hochberg or IHW.
 
 Independent hypothesis weighting (Ignatiadis et al. 2016) weighs each group of tests by what the
 other folds show of it, and applies Benjamini-Hochberg to p over the weight.
@@ -28,7 +28,7 @@ def adjusted(
     alpha: float,
     progress: Progress = silent,
 ) -> np.ndarray:
-    """Adjusted p-values by "bonferroni", "bh" or "ihw", whose weights are the best at ``alpha``."""
+    """Adjust p-values by "bonferroni", "bh" or "ihw", whose weights are the best at ``alpha``."""
     if method == "bonferroni":
         return np.minimum(p * len(p), 1)
     if method == "bh":
@@ -39,7 +39,7 @@ def adjusted(
 
 
 def distance_groups(distances: np.ndarray) -> np.ndarray:
-    """Groups from 0, of about equal size, that never split a distance (in bins)."""
+    """Number groups of tests from 0, of about equal size, never splitting a distance (in bins)."""
     counts = np.bincount(distances)
     groups = np.clip(len(distances) // _LEAST_GROUP, 1, _MOST_GROUPS)
     before = np.cumsum(counts) - counts
@@ -54,7 +54,7 @@ def ihw_weights(
     roughness: float | Literal["auto"] = "auto",
     progress: Progress = silent,
 ) -> np.ndarray:
-    """Weights (groups, folds) with a mean of 1 over each fold's tests. Both count from 0.
+    """Learn weights (groups, folds) that average 1 over each fold's tests. Both count from 0.
 
     ``roughness``, the paper's lambda, bounds their total variation from group to group. "auto"
     takes for each fold the value that finds most when the other folds are held out in turn.
@@ -74,7 +74,7 @@ def ihw_weights(
         return [_grenander(values[used[own]]) for values, own in ordered]
 
     def trial(pair: tuple[int, int]) -> np.ndarray:
-        """Discoveries (fold to be weighed, candidate): each of the pair is the other's test."""
+        """Count discoveries by (fold to be weighed, candidate). Each of a pair tests the other."""
         fitted = curves(*pair)
         found = np.zeros((n_folds, len(candidates)))
         tried = [_weights(fitted, sizes[:, pair].sum(axis=1), alpha, each) for each in candidates]
@@ -99,7 +99,7 @@ def ihw_weights(
 
 
 def _grenander(ordered: np.ndarray) -> np.ndarray:
-    """Widths and rises (2, pieces) of the least concave majorant of the p-values' distribution."""
+    """Give the widths and rises (2, pieces) of the least concave majorant of the p-values' CDF."""
     if not len(ordered):
         return np.ones((2, 1))
     # Its inverse is convex, so its pieces are the runs of an increasing fit to the gaps.
@@ -110,9 +110,9 @@ def _grenander(ordered: np.ndarray) -> np.ndarray:
 def _weights(
     curves: list[np.ndarray], sizes: np.ndarray, alpha: float, roughness: float
 ) -> np.ndarray:
-    """The thresholds that find most at this FDR, over their mean.
+    """Find the thresholds that discover most at this FDR, and divide them by their mean.
 
-    A linear programme in the share used of each piece, and each step between thresholds.
+    This is a linear programme in the share used of each piece, and each step between thresholds.
     """
     n_groups = len(curves)
     total = sizes.sum()
@@ -122,7 +122,8 @@ def _weights(
     widths, rises = np.hstack(curves)
     # In numbers of tests, as the solver's tolerances are absolute and thresholds can be tiny.
     thresholds = sparse.csr_array((widths * total, (owner, np.arange(len(owner)))))
-    false, found = widths * sizes[owner], rises * sizes[owner]
+    false = widths * sizes[owner]
+    found = rises * sizes[owner]
     steps = thresholds[1:] - thresholds[:-1]
     slack = -sparse.eye_array(n_groups - 1)
     rows = [[[false - alpha * found], np.zeros((1, n_groups - 1))]]
@@ -135,8 +136,8 @@ def _weights(
     limits = sparse.block_array([[sparse.coo_array(each) for each in row] for row in rows])
     best = linprog(
         np.r_[-found, np.zeros(n_groups - 1)],
-        limits,
-        np.zeros(limits.shape[0]),
+        A_ub=limits,
+        b_ub=np.zeros(limits.shape[0]),
         bounds=[(0, 1)] * len(owner) + [(0, None)] * (n_groups - 1),
         options={"presolve": False},
     )
@@ -146,7 +147,7 @@ def _weights(
 
 
 def _discoveries(ordered: list[np.ndarray], weights: np.ndarray, alpha: float) -> float:
-    """How many tests weighted Benjamini-Hochberg calls, from each group's sorted p-values."""
+    """Count the tests that weighted Benjamini-Hochberg calls, from each group's sorted p-values."""
     small = [p[: np.searchsorted(p, alpha * w)] / w for p, w in zip(ordered, weights, strict=True)]
     ratios = np.sort(np.concatenate(small))
     spent = weights @ [*map(len, ordered)]

@@ -1,4 +1,4 @@
-"""How much of the variation in a band's cells the columns of the sheet explain."""
+"""Measure how much of the variation in a band's pixels the columns of the sheet explain."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _COMPONENTS = 4
 
 
 class VarianceModel:
-    """``"batch"``, ``"batch+population"`` or ``"batch|condition"``, with random individuals."""
+    """This fits a model such as "batch", "batch+sex" or "batch|sex", with random individuals."""
 
     def __init__(self, sheet: Sheet, text: str) -> None:
         tested, given = (
@@ -30,7 +30,7 @@ class VarianceModel:
         )
 
     def explained(self, values: np.ndarray) -> tuple[np.ndarray, float]:
-        """Edwards' R2 of the cells (cells, samples) that vary, and its mean under the null."""
+        """Give Edwards' R2 of each row of (pixels, samples) that varies, and its mean by chance."""
         fits = self._model.fit(values, self._tested)
         known = np.isfinite(fits.r2)
         chance = np.mean(fits.df1 / (fits.df1 + fits.df[known])) if known.any() else np.nan
@@ -38,8 +38,10 @@ class VarianceModel:
 
 
 def models_for(sheet: Sheet, texts: Sequence[str]) -> list[VarianceModel]:
-    """The usual models that the design allows, then those asked for."""
-    usual = ["batch", *["batch|condition", "condition|batch"] * ("condition" in sheet.table)]
+    """List the usual models that the design allows, and then those that were asked for."""
+    usual = ["batch"]
+    if "condition" in sheet.table:
+        usual += ["batch|condition", "condition|batch"]
     asked = [VarianceModel(sheet, text) for text in texts]
     for text, model in zip(texts, asked, strict=True):
         if not model.is_possible:
@@ -52,7 +54,9 @@ def models_for(sheet: Sheet, texts: Sequence[str]) -> list[VarianceModel]:
 
 
 def components(product: np.ndarray, sheet: Sheet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From the samples' cross product: scores, shares of variance, and correlations with batch.
+    """Give the scores, shares of variance and correlations with batch of the samples' components.
+
+    ``product`` is the samples' cross product.
 
     Batches have no order, so the correlation is that of the scores' ranks with their batch means.
     For two batches that is the size of Spearman's.
@@ -65,6 +69,8 @@ def components(product: np.ndarray, sheet: Sheet) -> tuple[np.ndarray, np.ndarra
     vectors *= np.copysign(1, np.sum(vectors**3, axis=1, keepdims=True))
     ranked = np.array([ranks(each) for each in vectors]) - 0.5
     between = np.square(ranked @ np.eye(batch.max() + 1)[batch]) @ (1 / np.bincount(batch))
-    correlations = np.sqrt(between / np.square(ranked).sum(axis=1)) * (1 if batch.any() else np.nan)
+    correlations = np.sqrt(between / np.square(ranked).sum(axis=1))
+    if not batch.any():  # there is only one batch
+        correlations[:] = np.nan
     shares = variances / max(product.trace(), 1e-30)
     return vectors * np.sqrt(shares[:, np.newaxis] * len(sheet)), shares, correlations

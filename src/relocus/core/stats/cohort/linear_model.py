@@ -1,4 +1,4 @@
-"""The model that a sheet's samples are tested under, and the designs that are refused."""
+"""Build the model that a sheet's samples are tested under, and refuse what cannot be tested."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from relocus.core.stats.cohort.mixed import MixedModel
 
 @dataclass(frozen=True, eq=False)
 class LinearModel:
-    """``units`` share a random intercept. ``given`` holds the columns of the untested ``terms``."""
+    """This design has a random intercept by ``units``, and the untested ``terms`` in ``given``."""
 
     units: np.ndarray
     given: np.ndarray
@@ -26,18 +26,18 @@ class LinearModel:
         return MixedModel(self.units, self.given, weights)
 
     def weights(self, tested: np.ndarray) -> np.ndarray:
-        """Those that sum the samples into the least squares effect of ``tested``."""
+        """Give the weights that sum the samples into the least squares effect of ``tested``."""
         model = self.model()
         column = model.turned(tested)
         return model.turned(np.eye(len(tested))) @ column / (column @ column)
 
     def between(self) -> int:
-        """The degrees of freedom that the terms leave between units."""
+        """Count the degrees of freedom that the terms leave between units."""
         members = self.units[:, None] == np.unique(self.units)
         return int(np.linalg.matrix_rank(self.model().turned(members.T), 1e-8))
 
     def check(self, tested: str, spent: int = 0) -> int:
-        """The df between individuals, when ``tested`` takes ``spent`` more. Refuses 0."""
+        """Count the df between individuals when ``tested`` takes ``spent`` more, and refuse 0."""
         if (left := self.between() - spent) < 1:
             terms = ", ".join(dict.fromkeys([*self.terms, tested]))
             raise InputError(
@@ -49,30 +49,33 @@ class LinearModel:
 
 
 def linear_model_of(sheet: Sheet, terms: Sequence[str]) -> LinearModel:
+    """Build a design with random individuals, from those of the ``terms`` that vary."""
     varied = [name for name in dict.fromkeys(terms) if sheet.column(name).nunique() > 1]
     return LinearModel(
-        sheet.codes("individual"), sheet.model_matrix(varied).to_numpy(), tuple(varied)
+        units=sheet.codes("individual"),
+        given=sheet.model_matrix(varied).to_numpy(),
+        terms=tuple(varied),
     )
 
 
 def contrast_of(sheet: Sheet, contrast: Sequence[str] | None) -> tuple[str, str]:
-    """The two conditions to compare, the reference first."""
+    """Name the two conditions to compare, with the reference first."""
     levels = sorted(set(sheet.column("condition")))
     if len(levels) < 2:
         raise InputError(f"Every sample of {sheet.name} has the same condition.")
     chosen = levels if contrast is None else [str(each) for each in contrast]
     if len(chosen) != 2 or len({*chosen} & {*levels}) != 2:
-        raise InputError(
-            f"Name two conditions to compare (--contrast), from {', '.join(levels)}."
-            + f" Got {', '.join(chosen)}." * (contrast is not None)
-        )
+        message = f"Name two conditions to compare (--contrast), from {', '.join(levels)}."
+        if contrast is not None:
+            message += f" Got {', '.join(chosen)}."
+        raise InputError(message)
     return chosen[0], chosen[1]
 
 
 def condition_design(
     sheet: Sheet, terms: Sequence[str], contrast: tuple[str, str]
 ) -> tuple[LinearModel, np.ndarray]:
-    """The design, and the column to test. Other conditions stay in, to inform the variances."""
+    """Build the design and the column to test. Other conditions stay in, for the variances."""
     design = linear_model_of(sheet, terms)
     condition = sheet.column("condition").to_numpy(object)
     others = sorted({*condition} - {*contrast})

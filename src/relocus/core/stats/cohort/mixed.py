@@ -1,6 +1,6 @@
-"""A linear model with a random intercept for each individual, fitted to many cells at once.
+"""Fit a linear model with a random intercept for each individual to many pixels at once.
 
-REML, with Satterthwaite's degrees of freedom as in lmerTest (Kuznetsova et al. 2017).
+The fit is by REML, with Satterthwaite's degrees of freedom as in lmerTest (Kuznetsova et al. 2017).
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _TINY = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """One value for each test; NaN where a cell has a missing value or does not vary.
+    """This holds a value for each test, or NaN where a pixel has a missing value or is constant.
 
     ``f`` tests all ``df1`` tested columns together. ``effect`` and ``se`` are the last one's.
     """
@@ -34,29 +34,29 @@ class Fits:
 
     @property
     def singular(self) -> np.ndarray:
-        """Where individuals differ no more than their replicates do."""
+        """Mark the tests in which individuals differ no more than their replicates do."""
         return self.var_individual < 1e-8 * self.var_residual
 
     @property
     def r2(self) -> np.ndarray:
-        """Edwards et al. (2008): the share that the tested columns explain, given the others."""
+        """Give the share that the tested columns explain, given the rest (Edwards et al. 2008)."""
         return self.df1 * self.f / (self.df + self.df1 * self.f)
 
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """Variances within and between individuals, (cells, 2), and the df that each is worth."""
+    """This holds variances within and between individuals, (pixels, 2), and the df of each."""
 
     variances: np.ndarray
     df: np.ndarray
 
     @classmethod
-    def none(cls, cells: int) -> "Prior":
-        return cls(np.zeros((cells, 2)), np.zeros(2))
+    def none(cls, pixels: int) -> "Prior":
+        return cls(np.zeros((pixels, 2)), np.zeros(2))
 
 
 class MixedModel:
-    """What all tests share: who each sample is from, and the columns that are not tested.
+    """This holds what all tests share: whose each sample is, and the columns that are not tested.
 
     An intercept is added to ``given``, whose columns may be redundant. ``weights`` are the
     samples' relative precisions within individuals.
@@ -82,7 +82,7 @@ class MixedModel:
         self.rotation = basis @ turn
 
     def turned(self, values: np.ndarray) -> np.ndarray:
-        """(..., samples) as uncorrelated contrasts; 0 if the given columns explain them fully."""
+        """Rotate (..., samples) to uncorrelated contrasts, or to 0 if ``given`` explains them."""
         values = np.asarray(values, float)
         turned = values @ self.rotation
         rounding = 1e-24 * np.einsum("...i,...i", values, values)
@@ -98,10 +98,10 @@ class MixedModel:
         bounded: bool = True,
         prior: Prior | None = None,
     ) -> Fits:
-        """Test the rows of ``values`` (cells, samples).
+        """Test the rows of ``values`` (pixels, samples).
 
-        ``tested`` is (samples, columns), the same for every cell; redundant columns are dropped.
-        With ``pairs`` it is (variants, samples), and test t is of cell ``pairs[0][t]`` against
+        ``tested`` is (samples, columns), the same for every pixel; redundant columns are dropped.
+        With ``pairs`` it is (variants, samples), and test t is of pixel ``pairs[0][t]`` against
         variant ``pairs[1][t]``.
 
         ``bounded`` keeps the variance between individuals at 0 or more, as lme4 does. A fit at
@@ -124,22 +124,30 @@ class MixedModel:
         levels = np.r_[self.levels[starts], 0, between.mean() if between.size else 0]
         counts = np.r_[np.bincount(strata), prior.df]
         squares = prior.variances * prior.df
-
-        shared = (strata, levels, counts, squares)
         varies = np.count_nonzero(turned, axis=1) > 0
 
         def task(start: int) -> np.ndarray:
-            part = rows[start : start + _CHUNK], which[start : start + _CHUNK]
-            weighted, found = fit_strata(turned, columns, *part, *shared, bounded)
+            chunk = slice(start, start + _CHUNK)
+            weighted, found = fit_strata(
+                values=turned,
+                tested=columns,
+                rows=rows[chunk],
+                columns=which[chunk],
+                strata=strata,
+                levels=levels,
+                counts=counts,
+                prior=squares,
+                bounded=bounded,
+            )
             tests = _wald(weighted, found, counts.sum() - df1)
-            return np.where(varies[part[0]], tests, np.nan)
+            return np.where(varies[rows[chunk]], tests, np.nan)
 
         parts = in_parallel(task, range(0, len(rows), _CHUNK))
         return Fits(df1, *np.hstack([np.empty((7, 0)), *parts]))
 
 
 def _orthogonal(columns: np.ndarray) -> np.ndarray:
-    """Each row less its fit on those before, as columns. Rows that leave nothing are dropped."""
+    """Make the rows orthogonal in turn, drop those that leave nothing, and give them as columns."""
     kept: list[np.ndarray] = []
     for column in columns:
         rest = column - sum(each * (each @ column) / (each @ each) for each in kept)
@@ -149,7 +157,7 @@ def _orthogonal(columns: np.ndarray) -> np.ndarray:
 
 
 def _wald(weighted: np.ndarray, found: np.ndarray, free: float) -> np.ndarray:
-    """The fields of `Fits`, from the kernel's optimum."""
+    """Compute the fields of `Fits` by a Wald test at the optimum that `fit_strata` found."""
     ratio, variance, slope, curve = found.T
     size = weighted.shape[2] - 1
     fitted = (variance > 0) & np.isfinite(weighted).all(axis=(1, 2, 3))

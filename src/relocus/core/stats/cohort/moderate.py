@@ -1,4 +1,6 @@
-"""What many cells teach about the noise of each: sample weights, and priors for the variances."""
+"""Learn each pixel's noise from many pixels, as sample weights and priors for the variances."""
+
+import math
 
 import numpy as np
 from scipy.linalg import orth
@@ -7,21 +9,19 @@ from scipy.special import betaln, digamma, polygamma
 
 from relocus.core.stats.cohort.mixed import MixedModel, Prior
 
-# of the trend's polynomial
-_CELLS_PER_TERM = 100
+_PIXELS_PER_TERM = 100  # of the trend's polynomial
 _DEGREE = 3
-_MOST_CELLS = 20_000
-_CAUTION = 2  # standard errors
-# equal weights are worth _DOUBT cells
+_MOST_PIXELS = 20_000
+_MARGIN = 2  # standard errors
 _ROUNDS = 20
-_DOUBT = 30
+_EQUAL_WEIGHTS_WORTH = 30  # pixels, as a prior
 
 
 def limma_prior(variances: np.ndarray, df: float) -> tuple[float, float]:
-    """The prior variance and the df that it is worth, from the logs' moments (Smyth 2004)."""
+    """Estimate the prior variance and its df from the moments of the logs (Smyth 2004)."""
     logs = np.log(np.maximum(variances, 1e-5 * np.median(variances)))
     excess = logs.var(ddof=1) - polygamma(1, df / 2)
-    most = df * (len(variances) - 1)  # all that the other cells have
+    most = df * (len(variances) - 1)  # all that the other pixels have
     if excess <= polygamma(1, most / 2):
         return variances.mean(), most
     half = brentq(lambda x: polygamma(1, x) - excess, 1e-3, most / 2, xtol=1e-14)
@@ -32,16 +32,16 @@ def limma_prior(variances: np.ndarray, df: float) -> tuple[float, float]:
 def trend_prior(
     variances: np.ndarray, df: float, covariate: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """The same prior by maximum likelihood, with a log variance that is cubic in ``covariate``.
+    """Estimate a prior variance whose log is cubic in ``covariate``, and its df, by likelihood.
 
-    Quantile normalization leaves some cells with almost no variance. Their logs would swamp the
+    Quantile normalization leaves some pixels with almost no variance. Their logs would swamp the
     moments, but they hardly move the likelihood.
     """
-    # Clipped, so that a few extreme cells do not get a prior of their own making.
+    # Clipped, so that a few extreme pixels do not get a prior of their own making.
     scores = covariate.clip(*np.quantile(covariate, [0.005, 0.995]))
-    powers = np.vander(scores - scores.mean(), 1 + min(_DEGREE, len(scores) // _CELLS_PER_TERM))
+    powers = np.vander(scores - scores.mean(), 1 + min(_DEGREE, len(scores) // _PIXELS_PER_TERM))
     terms = orth(powers) * len(scores) ** 0.5
-    some = slice(None, None, -(-len(scores) // _MOST_CELLS))
+    some = slice(None, None, math.ceil(len(scores) / _MOST_PIXELS))
     unit = np.median(variances)
     x = terms[some]
     y = df * variances[some] / unit
@@ -61,13 +61,13 @@ def trend_prior(
     start = np.r_[0.3, np.zeros(x.shape[1])]
     free = [(-20, 20)] * x.shape[1]
     best = minimize(cost, start, jac=True, bounds=[(1e-3, 10), *free]).x
-    # With few df, cells can seem alike by chance, and then the far tail would be too light.
-    doubt = _CAUTION * np.sqrt(8 / (df * (df + 2) * len(x)))
+    # With few df, pixels can seem alike by chance, and then the far tail would be too light.
+    doubt = _MARGIN * np.sqrt(8 / (df * (df + 2) * len(x)))
     return unit * np.exp(terms @ best[1:]), 2 / (best[0] + doubt)
 
 
 def variance_priors(model: MixedModel, values: np.ndarray, counts: np.ndarray | None) -> Prior:
-    """From the residuals of ``model``: with a trend in each cell's mean count, or as limma's."""
+    """Fit priors to the residuals, with a trend in the mean ``counts`` or else as limma does."""
     squares = model.turned(values) ** 2
     prior = Prior.none(len(values))
     for k, stratum in enumerate([model.levels == 0, model.levels > 0]):
@@ -82,19 +82,19 @@ def variance_priors(model: MixedModel, values: np.ndarray, counts: np.ndarray | 
 
 
 def sample_weights(model: MixedModel, individuals: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each sample's relative precision within individuals, by REML over all cells together."""
+    """Estimate each sample's relative precision within individuals, by REML over all pixels."""
     turned = model.turned(values)
     basis = model.rotation
     turned = turned[turned.any(axis=1)]
     if not len(turned):
         return np.ones(len(basis))
-    # A few wild cells must not decide.
+    # A few wild pixels must not decide.
     sizes = (turned**2).mean(axis=1, keepdims=True)
     turned /= np.sqrt(np.maximum(sizes / np.quantile(sizes, 0.95), 1) * sizes.mean())
     seen = turned.T @ turned / len(turned)
     members = basis.T @ (individuals[:, None] == np.unique(individuals))
     own = np.ones(len(basis))
-    between = 0.3 * bool(model.levels.any())
+    between = 0.3 if model.levels.any() else 0.0
     for _ in range(_ROUNDS):
         inverse = np.linalg.inv((basis.T * own) @ basis + between * members @ members.T)
         # Each variance is scaled by its squares over those that are expected.
@@ -102,7 +102,7 @@ def sample_weights(model: MixedModel, individuals: np.ndarray, values: np.ndarra
         shared = inverse @ members
         found = (scores * (seen @ scores)).sum(axis=0)
         expected = (scores * basis.T).sum(axis=0)
-        doubt = _DOUBT / len(turned)
+        doubt = _EQUAL_WEIGHTS_WORTH / len(turned)
         own = (own**2 * found + doubt * own.mean()) / (own * expected + doubt)
         if between:
             between *= (shared * (seen @ shared)).sum() / (shared * members).sum()

@@ -1,4 +1,4 @@
-"""The REML search of `mixed`, on data turned so that their covariance is diagonal.
+"""Search for the REML optimum of `mixed`, on data rotated so that their covariance is diagonal.
 
 A direction with eigenvalue l has variance s * (1 + ratio * l), where ratio is the variance between
 individuals over that within. Directions with the same l form a stratum, which enters only through
@@ -20,7 +20,7 @@ _RIDGE = 1e-13  # keeps the minimum finite when replicates are identical
 
 @kernel
 def _criterion(ratio: float, data: Strata, with_value: np.bool_) -> tuple[float, float, float]:
-    """Value, slope and curvature in ``ratio``, with s profiled out.
+    """Compute the REML criterion, and its slope and curvature in ``ratio``, with s profiled out.
 
     Gaussian elimination carries two derivatives along in ``m``. Its pivots multiply to the
     determinant of the tested columns' information, and the last is the residual sum of squares.
@@ -45,7 +45,8 @@ def _criterion(ratio: float, data: Strata, with_value: np.bool_) -> tuple[float,
     for k in range(size):
         inverse = 1 / m[k, k, 0]
         times = free if k == size - 1 else 1.0
-        first, second = m[k, k, 1] * inverse, m[k, k, 2] * inverse
+        first = m[k, k, 1] * inverse
+        second = m[k, k, 2] * inverse
         if with_value:
             value -= times * np.log(inverse)
         slope += times * first
@@ -63,7 +64,7 @@ def _criterion(ratio: float, data: Strata, with_value: np.bool_) -> tuple[float,
 
 @kernel
 def _minimum(low: float, high: float, typical: float, data: Strata) -> float:
-    """Newton's method between two points of the grid, falling back on bisection."""
+    """Minimize between two points of the grid by Newton's method, falling back on bisection."""
     u = (low + high) / 2
     for _ in range(100):
         stretch = np.exp(u) / typical
@@ -84,13 +85,14 @@ def _minimum(low: float, high: float, typical: float, data: Strata) -> float:
 
 @kernel
 def _best_ratio(ratios: np.ndarray, typical: float, data: Strata) -> float:
+    """Find the ratio, 0 or more, at the lowest of the minima that the grid brackets."""
     best = 0.0
     least = np.inf
     falling = False
     for k in range(len(_GRID)):
         value, slope, _ = _criterion(ratios[k], data, np.bool_(k == 0))
         if k == 0:
-            least = value - _FLAT * (slope > -_FLAT)
+            least = value - _FLAT if slope > -_FLAT else value
         elif falling and not slope < 0:
             ratio = _minimum(_GRID[k - 1], _GRID[k], typical, data)
             value = _criterion(ratio, data, np.True_)[0]

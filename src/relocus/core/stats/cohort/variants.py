@@ -1,4 +1,4 @@
-"""The variants that a cohort is tested against: their filters, bins and principal components."""
+"""Choose the variants that a cohort is tested against, and adjust for their components."""
 
 from collections.abc import Iterable
 
@@ -18,7 +18,7 @@ _MOST_PCS = 3  # the paper's
 
 
 def usable(dosages: np.ndarray, least_carriers: int, max_missing: float) -> np.ndarray:
-    """The paper's filter: two genotypes or more, and none that too few individuals have."""
+    """Apply the paper's filter: two genotypes or more, and none that too few individuals have."""
     carriers = (np.rint(dosages)[:, :, None] == np.arange(3)).sum(axis=1)
     common = (carriers >= least_carriers).sum(axis=1)
     known = np.isnan(dosages).mean(axis=1) <= max_missing
@@ -28,6 +28,7 @@ def usable(dosages: np.ndarray, least_carriers: int, max_missing: float) -> np.n
 def gather_variants(
     chunks: Iterable[Calls], cohort: Cohort, settings: QtlTesting, progress: Progress
 ) -> Genotypes:
+    """Keep the usable variants in the cohort's regions, and measure kinship on all usable ones."""
     names = {bare_name(name): name for name in cohort.sizes}
     regions = [part.bands.region for part in cohort.parts]
     tables = []
@@ -35,7 +36,7 @@ def gather_variants(
     kinship = np.zeros(1)
     read = 0
     passed = 0
-    seen = dict[str, str]()
+    seen: dict[str, str] = {}
     for calls in chunks:
         progress(0, f"Reading genotypes: {read:,} variants")
         own = {name: names.get(bare_name(name), "") for name in calls.sites["chrom"].unique()}
@@ -55,9 +56,9 @@ def gather_variants(
         tables.append(sites[inside])
         # Exact for called genotypes, and as fine as imputed ones are written.
         kept.append(dosages[inside].astype(np.float16))
-        read = read + len(good)
-        passed = passed + len(sites)
-        seen = seen | own
+        read += len(good)
+        passed += len(sites)
+        seen |= own
     if not passed:
         raise InputError(
             f"None of the {read:,} variants has two genotypes or more with "
@@ -72,10 +73,13 @@ def gather_variants(
     dosages = np.vstack(kept)[sites.index]
     sites = sites.astype({"chrom": "category"}).reset_index(drop=True)
     sites["bin"] = (sites["position"] - 1) // cohort.resolution
-    return Genotypes(sites, dosages, kinship / passed, read, passed)
+    return Genotypes(
+        sites=sites, dosages=dosages, kinship=kinship / passed, read=read, passed=passed
+    )
 
 
 def _check_assembly(sites: pd.DataFrame, lengths: dict[str, int], cohort: Cohort) -> None:
+    """Refuse genotypes whose positions or contig lengths do not fit the maps' chromosomes."""
     sizes = {p.bands.region.chrom: cohort.sizes[p.bands.region.chrom] for p in cohort.parts}
     for chrom, last in sites.groupby("chrom")["position"].max().items():
         size = sizes.get(chrom)
