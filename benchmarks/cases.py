@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
+import relocus
 from relocus.core.base.genome import parse_region
-from relocus.core.normalize.balance import balancing_weights, separations
-from relocus.core.normalize.distances import to_distances
+from relocus.core.model.bins import separations
+from relocus.core.normalize.balance import balancing_weights
+from relocus.core.normalize.distances import distances_of
 from relocus.core.read.maps import open_map
 from relocus.simulate.chromosomes import (
     contact_rates,
@@ -70,7 +72,7 @@ def _model(name, chrom):
     matrix = real_map(name, chrom)
     pair = pair_from_matrices([matrix], [matrix], exponent=0.25)
     origin = pair.origin
-    targets = to_distances(*origin.contacts.matrices(), pair.bins, origin.settings).a
+    targets = distances_of(pair.contacts, origin.settings).a
     return pair.bins, pair.midpoint, targets / origin.radius + np.eye(len(targets))
 
 
@@ -131,3 +133,10 @@ def short_chromosome(n, rng, move):
     sides = (structure, 20_000), (moved(structure, loci, move * direction(rng)), 40_000)
     a, b = ([sequence(contact_rates(side), n * depth, rng)] for side, depth in sides)
     return a, b, loci
+
+
+def as_structures(pair):
+    """The pair without its maps, as if another program had made it."""
+    loci = pair.loci[["chrom", "start", "end"]]
+    a, b = (loci.assign(x=x, y=y, z=z) for x, y, z in pair.coordinates.transpose(0, 2, 1))
+    return relocus.from_structures(a, b, align=False)

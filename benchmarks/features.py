@@ -14,6 +14,7 @@ from validation import CHROMOSOMES, PRESETS, called, jaccard, rate, recovery, re
 import relocus
 from relocus.core.features.marks import shifted_test
 from relocus.core.read.tracks import TrackFile
+from relocus.results.fish_findings import fish_rows
 from relocus.simulate.chromosomes import smooth_field
 
 DATA = HIC.parent
@@ -46,7 +47,7 @@ def fish():
         for preset in PRESETS:
             traces = DATA / f"fish/wang2016_IMR90_{chrom}_traces.csv"
             fit = relocus.compare_fish(real_pair(chrom, preset=preset), traces)
-            cells = fit.agreement.rows(fit.pair.labels)
+            cells = fish_rows(fit.agreement, fit.pair.labels)
             rows.append(
                 [f"{chrom}, {preset}", *(f"{c[1]}; {c[3]}" for c in cells), fit.agreement.better]
             )

@@ -15,8 +15,9 @@ import relocus
 from relocus.core import joint_mds, prim, shuffle_test
 from relocus.core.base.genome import Interval
 from relocus.core.features.compartments import find_compartments
-from relocus.core.normalize.balance import balancing_weights, coverage_weights, separations
-from relocus.core.normalize.distances import to_distances
+from relocus.core.model.bins import separations
+from relocus.core.normalize.balance import balancing_weights, coverage_weights
+from relocus.core.normalize.distances import distances_of
 from relocus.core.read.maps import open_map
 
 REGIONS = sized(("chr21", "chr3:0-75.5Mb", "chr10", "chr3"), ("chr21",))
@@ -31,8 +32,8 @@ def stress(pair, targets):
 
 
 def published_distances(region):
-    origin = relocus.reconstruct(*MAPS, region, preset="published").origin
-    distances = to_distances(*origin.contacts.matrices(), origin.contacts.bins, origin.settings)
+    pair = relocus.reconstruct(*MAPS, region, preset="published")
+    distances = distances_of(pair.contacts, pair.origin.settings)
     return tuple((d + d.T) / 2 for d in (distances.a, distances.b))
 
 

@@ -5,7 +5,6 @@ python benchmarks/validation.py [TABLE ...]
 
 import itertools
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import partial
 
 import cases
@@ -233,7 +232,7 @@ def _without_counts(seed, kind, move):
     if kind == "Balanced values":
         pair = pair_from_matrices([cases.balanced(a[0])], [cases.balanced(b[0])], seed=seed)
     else:
-        pair = replace(pair_from_matrices(a, b, seed=seed), origin=None)
+        pair = cases.as_structures(pair_from_matrices(a, b, seed=seed))
     regions = search(pair, seed=seed, **{} if move else {"min_effect": 0})
     return len(regions.table) > 0, jaccard(called(regions), truth)
 

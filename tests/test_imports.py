@@ -1,8 +1,6 @@
 import subprocess
 import sys
 
-import relocus
-
 GUI = {"napari", "qtpy", "PySide6", "PyQt6", "magicgui", "vispy", "pyqtgraph", "superqt"}
 
 
@@ -29,7 +27,3 @@ def test_the_package_and_its_command_load_nothing_heavy():
 
 def test_a_cohort_waits_for_matplotlib_only_when_it_draws():
     assert "matplotlib" not in loaded_by("import relocus.cohort")
-
-
-def test_the_cohorts_compare_does_not_replace_that_of_two_maps():
-    assert relocus.cohort.compare is not relocus.compare

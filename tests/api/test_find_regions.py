@@ -1,12 +1,11 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
+from altered import without_maps
 
 import relocus
 from relocus import InputError
-from relocus.results.regions import interval_spans
+from relocus.core.model.region_tests import interval_spans
 from relocus.simulate.chromosomes import (
     contact_rates,
     moved,
@@ -91,7 +90,7 @@ def test_the_published_test_rejects_where_only_depth_differs(structure, rng):
     maps = ([sequence(contact_rates(structure), depth, rng)] for depth in (4e6, 2e5))
     regions = relocus.find_regions(pair_from_matrices(*maps, preset="published"), resamples=200)
     assert list(regions.table["n_bins"]) == [6, 6, 6]
-    assert regions.searched[0].candidates.null.shape == (200, 4)
+    assert regions.searched[0].null_values.shape == (200, 4)
     assert "shuffle" in regions.noise_statement
     with pytest.raises(InputError, match="depth would pass for movement"):
         relocus.find_regions(regions.pair, preset="default")
@@ -145,7 +144,7 @@ def test_balanced_values_are_tested_against_surrogates(rng):
 
 
 def test_structures_made_elsewhere_are_tested_against_surrogates(pair, regions):
-    found = relocus.find_regions(replace(pair, origin=None))
+    found = relocus.find_regions(without_maps(pair))
     assert "surrogates" in found.noise_statement
     assert jaccard(called(found), called(regions)) > 0.7
 
@@ -167,7 +166,7 @@ def test_forty_bins_are_scanned(rng):
         sequence(contact_rates(s), 3e6, rng) for s in (structure, sideways(structure, run, 0.6))
     )
     regions = search([a], [b])
-    assert regions.searched[0].candidates.method == "scan"
+    assert regions.searched[0].search == "scan"
     assert jaccard(called(regions), run) > 0.7
 
 

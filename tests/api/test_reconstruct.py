@@ -10,9 +10,11 @@ from scipy.spatial.transform import Rotation
 
 import relocus
 from relocus import InputError
-from relocus.core.model.contacts import in_reads
-from relocus.core.normalize.balance import balancing_weights, coverage_weights, separations
+from relocus.core.base.genome import Interval
+from relocus.core.model.bins import Bins, separations
+from relocus.core.normalize.balance import balancing_weights, coverage_weights
 from relocus.core.normalize.distances import to_distances
+from relocus.core.normalize.reads import in_reads
 from relocus.core.normalize.windows import window_sums
 from relocus.core.settings import Reconstruction
 from relocus.simulate.chromosomes import contact_rates, pair_from_matrices, sequence
@@ -38,7 +40,8 @@ def test_published_distances_follow_the_formula_and_count_masked_bins(counts):
     expected = (
         0.95 * contact + 0.05 * contact.groupby(separation[below]).transform("mean")
     ) ** -0.25
-    found = to_distances(matrix, matrix, bins, Reconstruction.from_preset("published")).a
+    kept = Bins.tiling(Interval("chrS", 0, 150), 1).take(bins)
+    found = to_distances(matrix, matrix, kept, Reconstruction.from_preset("published")).a
     np.testing.assert_allclose(found[below], expected / expected.mean(), rtol=1e-9)
 
 
@@ -57,7 +60,7 @@ def test_depth_coverage_and_decay_do_not_look_like_movement(structure, rng):
     assert np.sqrt(np.mean((pair.relocalization / noise) ** 2)) == pytest.approx(1, abs=0.15)
     assert pair_from_matrices(*maps, equalize=False).relocalization.mean() > 3 * noise.mean()
     planted = -0.26  # the slope of (1 + s) ** -0.3 on s, from 2 to 50 bins
-    assert np.diff(pair.origin.checks.table["decay_slope"])[0] == pytest.approx(planted, abs=0.06)
+    assert np.diff(pair.checks.table["decay_slope"])[0] == pytest.approx(planted, abs=0.06)
     assert "decay faster with distance in B" in " ".join(pair.findings())
 
 
@@ -143,7 +146,7 @@ def test_structures_made_elsewhere_are_aligned(pair):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"similarty": 1}, "no option 'similarty'. Choose from similarity"),
+        ({"similarty": 1}, "no option 'similarty' of reconstruct. Did you mean similarity"),
         ({"similarity": -1}, "'auto' or a number from 0 to 10"),
         ({"starts": 1.5}, "whole number"),
         ({"preset": "paper"}, "no preset"),

@@ -122,7 +122,7 @@ def test_a_name_like_a_formula_stays_text(run, counts, write_cool):
 
 def test_check_describes_the_maps(run, maps, pair):
     output = run("check", "-a", maps[0], "-b", maps[1]).output
-    assert pair.origin.checks.summary(("simulated_a", "simulated_b")) in output
+    assert pair.checks.summary(("simulated_a", "simulated_b")) in output
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from altered import with_bins, with_structures
 
 import relocus
-from relocus.results.regions import with_pairs
 
 
 @pytest.fixture(scope="session")
@@ -22,15 +22,17 @@ def planted():
 def hostile(fit, annotated):
     """Everything that a result can hold, under names that look like markup, paths and formulas."""
     pair = annotated.pair
-    changed = replace(
-        pair,
-        chrom="../x",
-        labels=("<b>x</b></script>", '_$x^$ "=1+1"'),
+    named = with_structures(
+        with_bins(pair, chrom="../x"), conditions=("<b>x</b></script>", '_$x^$ "=1+1"')
+    )
+    frame = named.frame.annotated(
         fish=fit.agreement,
-        genes=pair.genes.assign(name="<i>gene"),
+        genes=pair.frame.annotations.genes.assign(name="<i>gene"),
         tracks=(replace(pair.tracks[0], name="<u>mark"),),
     )
-    return replace(with_pairs(annotated, [changed]), table=annotated.table.assign(chrom="../x"))
+    calls = replace(annotated.analysis.calls, table=annotated.table.assign(chrom="../x"))
+    frames = (replace(frame, tests=annotated.searched),)
+    return relocus.Regions(replace(annotated.analysis, frames=frames, calls=calls))
 
 
 @pytest.fixture(scope="session")

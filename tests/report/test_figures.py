@@ -1,10 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import matplotlib
 import pandas as pd
 import pytest
+from altered import with_structures
 
 import relocus
 from relocus.report.figures import figures_of
@@ -47,9 +47,9 @@ def test_the_track_shows_the_move_and_breaks_at_the_gap(planted):
 def test_the_boxes_hold_the_loci_that_were_called(regions):
     searched = regions.searched[0]
     axes = drawn(regions, "chrS_structure").axes[3]
-    loci = searched.parts(regions.settings.max_q)["locus"]
+    loci = searched.boxed_loci(regions.settings.max_q)["locus"]
     assert len(loci)
-    for x, _, z in searched.candidates.points[loci]:
+    for x, _, z in searched.points(regions.pair.frame.structures)[loci]:
         assert any(box.get_bbox().contains(x, z) for box in axes.patches)
 
 
@@ -87,7 +87,7 @@ def test_threads_draw_alike_and_leave_the_users_style_alone(planted):
 
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_an_inlined_figure_takes_the_pages_ink(planted):
-    svg = inline(drawn(replace(planted, labels=("a\x07", "<b>")), "chr7_track"))
+    svg = inline(drawn(with_structures(planted, conditions=("a\x07", "<b>")), "chr7_track"))
     assert "chr7: a and <b>" in texts(svg)
     assert "currentColor" in svg
     assert INK not in svg

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from io import StringIO
 
 import gemmi
@@ -6,6 +5,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from altered import with_bins, with_structures
 
 import relocus
 from relocus.core.read.tracks import TrackFile
@@ -50,13 +50,13 @@ def test_mmcif_has_a_chain_between_gaps_and_the_move_as_b_factor(planted, tmp_pa
 
 
 def test_mmcif_names_more_chains_than_there_are_letters(planted, tmp_path):
-    apart = replace(planted, starts=planted.starts * 2, ends=planted.starts * 2 + 1000)
+    apart = with_bins(planted, starts=planted.starts * 2, ends=planted.starts * 2 + 1000)
     path, _ = relocus.export(apart, tmp_path, parts="cif")
     assert len({chain.name for chain in gemmi.read_structure(str(path))[0]}) == 40
 
 
 def test_spacewalk_has_a_trace_for_each_condition(planted, tmp_path):
-    known = replace(planted, chrom_length=159_138_663)
+    known = with_bins(planted, chrom_length=159_138_663)
     with h5py.File(*relocus.export(known, tmp_path, parts="spacewalk")) as file:
         header = file["Header"].attrs
         assert (header["point_type"], header["genome"]) == ("single_point", "hg19")
@@ -69,7 +69,7 @@ def test_spacewalk_has_a_trace_for_each_condition(planted, tmp_path):
 
 def test_loci_of_unequal_size_stay_one_chain(planted, tmp_path):
     starts = np.cumsum([1000, 3000] * 20)
-    uneven = replace(planted, starts=starts, ends=np.append(starts[1:], 90_000))
+    uneven = with_bins(planted, starts=starts, ends=np.append(starts[1:], 90_000))
     cif, _, sw = relocus.export(uneven, tmp_path, parts=("cif", "spacewalk"))
     assert len(gemmi.read_structure(str(cif))[0]) == 1
     with h5py.File(sw) as file:
@@ -98,7 +98,7 @@ def test_two_ranges_of_one_chromosome_get_their_own_files(two_ranges, tmp_path):
     assert names == ["chrS_0-9500000.sw", "chrS_9000000-14000000.sw"]
     graph = rows(tmp_path / "relocalization.bedgraph").to_numpy()
     assert (graph[1:, 1] >= graph[:-1, 2]).all()
-    twice = replace(two_ranges, searched=two_ranges.searched[:1] * 2)
+    twice = two_ranges.with_frames(two_ranges.analysis.frames[:1] * 2)
     assert len({section.stem for section in sections_of(twice)}) == 2
 
 
@@ -113,7 +113,7 @@ def test_two_ranges_of_one_chromosome_get_their_own_files(two_ranges, tmp_path):
     ],
 )
 def test_a_name_is_never_a_path(planted, tmp_path, chrom, stem):
-    named = replace(planted, chrom=chrom, labels=('it\'s "é"\n;', "#b"))
+    named = with_structures(with_bins(planted, chrom=chrom), conditions=('it\'s "é"\n;', "#b"))
     paths = relocus.export(named, tmp_path / "out", parts=DATA)
     assert {path for path in tmp_path.rglob("*") if path.is_file()} == set(paths)
     assert len(gemmi.read_structure(str(tmp_path / f"out/{stem}_a.cif"))[0]) == 2

@@ -8,6 +8,7 @@ from html import unescape
 
 import numpy as np
 import pytest
+from altered import with_structures
 
 import relocus
 from relocus.report.comparison import report_html
@@ -94,7 +95,7 @@ def test_several_pairs_get_an_overview(two_ranges, regions):
 
 def test_a_fit_that_did_not_converge_is_a_warning(pair):
     stopped = replace(pair.origin, convergence=replace(pair.origin.convergence, converged=False))
-    assert 'warning">The fit of chrS' in report_html(replace(pair, origin=stopped))
+    assert 'warning">The fit of chrS' in report_html(with_structures(pair, source=stopped))
     assert 'warning">The fit' not in report_html(pair)
 
 

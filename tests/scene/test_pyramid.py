@@ -18,7 +18,7 @@ def pyramid(structure, rng):
     rates[60:65] = 0
     rates[:, 60:65] = 0
     pair = pair_from_matrices([sequence(rates, 1e9, rng)], [sequence(changed, 3e9, rng)])
-    return build_pyramid(pair.origin.contacts)
+    return build_pyramid(pair.contacts)
 
 
 @pytest.mark.parametrize("level", [0, 1, 2])

@@ -48,7 +48,7 @@ def test_regions_and_rotations_take_over_the_pairs_layers(viewer, pair, regions)
     assert relocus.show(regions, viewer) is view
     assert len(viewer.layers) == 7
     corners = view.layers("boxes a")[0].data.cumsum(axis=1).reshape(-1, 3)
-    inside = viewer.layers["mine"].data[regions.searched[0].parts(0.05)["locus"]]
+    inside = viewer.layers["mine"].data[regions.searched[0].boxed_loci(0.05)["locus"]]
     assert ((corners.min(axis=0) < inside) & (inside < corners.max(axis=0))).all()
     turned = relocus.rotate(pair, "random")
     relocus.show(turned, viewer)

@@ -9,7 +9,7 @@ from qtpy.QtCore import QThreadPool
 import relocus
 from relocus.core.base import threads
 from relocus.core.base.digests import digest
-from relocus.core.pipeline import chromosome_task
+from relocus.core.pipeline import driver
 from relocus.scene.actions import RECONSTRUCT, open_panel
 
 
@@ -18,16 +18,16 @@ def test_a_cancelled_genome_resumes(viewer, two_chromosomes, qtbot, finish, tmp_
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr(threads, "CORES", 1)
     searched = []
-    search = chromosome_task.find_candidates
+    search = driver.find_boxes
 
-    def search_or_wait(pair, settings, seed, progress):
-        searched.append(pair.chrom)
+    def search_or_wait(frame, settings, seed, progress, track):
+        searched.append(frame.bins.chrom)
         while searched == ["chr1", "chr2"]:  # until it is cancelled
             progress(0, "Waiting")
             time.sleep(0.02)
-        return search(pair, settings, seed, progress)
+        return search(frame, settings, seed, progress, track)
 
-    monkeypatch.setattr(chromosome_task, "find_candidates", search_or_wait)
+    monkeypatch.setattr(driver, "find_boxes", search_or_wait)
     panel = open_panel(viewer, RECONSTRUCT)
     panel.map_a.paths = two_chromosomes[:1]
     panel.map_b.paths = two_chromosomes[1:]

@@ -26,7 +26,7 @@ def test_dropped_maps_are_checked_then_reconstructed(viewer, maps, pair, qtbot, 
         assert viewer.open(path, plugin="relocus") == []
     panel = viewer.window.dock_widgets["Reconstruct (relocus)"]
     assert (panel.map_a.paths, panel.map_b.paths) == ([maps[0]], [maps[1]])
-    qtbot.waitUntil(lambda: panel.checks.text() == pair.origin.checks.summary(), timeout=PATIENCE)
+    qtbot.waitUntil(lambda: panel.checks.text() == pair.checks.summary(), timeout=PATIENCE)
     assert panel.region.native.currentText() == "chrS"
     assert panel.decay.isVisible()
     assert "converged" in finish(panel)

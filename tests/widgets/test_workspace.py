@@ -174,9 +174,9 @@ def test_the_overview_opens_a_chromosome_or_a_region(viewer, two_chromosomes, se
         QTest.mouseClick(overview.viewport(), LEFT, pos=pixel(overview, overview.box, x, 0.5))
         settle()
 
-    second = result.searched[1]
-    inside = second.pair.ends[second.membership == 1][0] / 1e6
-    click(overview.extents[1, 1] - second.pair.ends[-1] / 1e6 + inside)
+    second = result.pairs[1]
+    inside = second.ends[result.searched[1].membership == 1][0] / 1e6
+    click(overview.extents[1, 1] - second.ends[-1] / 1e6 + inside)
     assert (view.pair.chrom, view.region) == ("chr1", 1)
     assert selected_everywhere(viewer, view)
     click(overview.extents[0].mean())

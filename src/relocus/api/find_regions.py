@@ -1,26 +1,30 @@
-"""Finding the regions that moved."""
+"""Finding the regions that moved in structures that are already built."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import starmap, zip_longest
+from typing import Unpack
 
 import numpy as np
-import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
-from relocus.core.base.progress import Progress, portion, silent
-from relocus.core.features.marks import Track
+from relocus.core.base.progress import Progress, silent
+from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.model.annotations import Track
+from relocus.core.pipeline.driver import Recipe, Run, analyse
+from relocus.core.pipeline.frames import track_on
+from relocus.core.pipeline.inputs import InMemory, Inputs
 from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
-from relocus.core.settings import SEED, Preset, Search, checked_seed
-from relocus.core.stats.calling import describe, q_values
-from relocus.core.stats.outline import outline
-from relocus.core.stats.region_test import Candidates, find_candidates
+from relocus.core.settings.comparison import Search
+from relocus.core.settings.keywords import SearchOptions, takes_options
+from relocus.core.settings.options import SEED, Preset, checked_seed
 from relocus.results.pair import Pair
-from relocus.results.regions import COLUMNS, Regions, Searched
+from relocus.results.regions import Regions
 
 
+@takes_options(Search)
 @takes_client
 def find_regions(
     pair: Pair | Sequence[Pair] | Regions,
@@ -30,7 +34,7 @@ def find_regions(
     track: Source | None = None,
     client: Client = None,
     progress: Progress = silent,
-    **options: Any,
+    **options: Unpack[SearchOptions],
 ) -> Regions:
     """Search for 3D regions that moved further than noise explains.
 
@@ -45,7 +49,7 @@ def find_regions(
         A signal file, or a column of the pair's ``feature_table``, to search in place of the
         relocalization. The regions are then its 3D hotspots, tested against surrogates.
     client
-        A Dask client, a scheduler's address or a scheduler file, to run the resamples on.
+        A Dask client, a scheduler's address or a scheduler file, to run on.
     options
         Any setting of `relocus.core.settings.Search`.
 
@@ -54,65 +58,49 @@ def find_regions(
     Regions stand out from their own chromosome. A change that is spread over all of it shows in
     ``global_p`` instead. ``noise_statement`` says what the p-values do and do not cover.
     """
-    given = pair.pairs if isinstance(pair, Regions) else pair
-    pairs: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
-    if not pairs or not all(isinstance(each, Pair) for each in pairs):
-        raise InputError("find_regions takes what reconstruct returns, or a list of such pairs.")
+    pairs = _pairs(pair)
     usual_preset, usual_seed = inherited(pairs[0])
     chosen = preset or usual_preset
-    seed = usual_seed if seed is None else checked_seed(seed)
-    settings = Search.from_preset(chosen, **options)
-    tracks = _tracks(pairs, track)
-    searched = [
-        find_candidates(
-            each, settings, seed, portion(progress, k / len(pairs), (k + 1) / len(pairs)), tracks[k]
-        )
-        for k, each in enumerate(pairs)
-    ]
-    found = call_regions(searched, chosen, settings, seed)
+    recipe = Recipe(
+        chosen,
+        Search.from_preset(chosen, **options),
+        usual_seed if seed is None else checked_seed(seed),
+    )
+    tracks = [None] * len(pairs) if track is None else _tracks(pairs, track)
+    analysis = searched_again([each.frame for each in pairs], recipe, progress, tracks)
     if isinstance(pair, Regions):
-        return replace(found, skipped=pair.skipped, failed=pair.failed)
-    return found
+        return replace(pair, analysis=replace(analysis, skipped=pair.skipped, failed=pair.failed))
+    shown = next((k for k, each in enumerate(pairs) if each.look), 0)
+    return Regions(analysis, pairs[shown].look, shown)
 
 
-def _tracks(pairs: list[Pair], source: Source | None) -> Sequence[Track | None]:
-    if source is None:
-        return [None] * len(pairs)
+def searched_again(
+    frames: Sequence[Frame], recipe: Recipe, progress: Progress, tracks: Sequence[Track | None] = ()
+) -> Analysis:
+    """Search frames that are in memory. Any error ends the run, so that no frame is ever lost."""
+    each = list(starmap(InMemory.of_frame, zip_longest(frames, tracks)))
+    return analyse(Inputs(each, fatal=(Exception,)), recipe, Run(progress=progress))
+
+
+def inherited(pair: Pair) -> tuple[str, int]:
+    """Give the preset and the seed that a search takes from its pair."""
+    return (pair.origin.preset, pair.origin.seed) if pair.origin else ("default", SEED)
+
+
+def _pairs(given: Pair | Sequence[Pair] | Regions) -> Sequence[Pair]:
+    if isinstance(given, Pair | Regions):
+        return given.pairs
+    if isinstance(given, list | tuple) and given and all(isinstance(x, Pair) for x in given):
+        return given
+    raise InputError("find_regions takes what reconstruct returns, or a list of such pairs.")
+
+
+def _tracks(pairs: Sequence[Pair], source: Source) -> Sequence[Track | None]:
+    """Take a column that every pair has, or else read a file."""
     tables = [pair.feature_table for pair in pairs]
     name = source.replace(" ", "_") if isinstance(source, str) else ""
     if all(f"{name}_a" in table for table in tables):
         raise InputError(f"{source} has values for each condition. Search {name}_a or {name}_b.")
     if all(name in table for table in tables):
-        values = [table[name].to_numpy() for table in tables]
-    else:
-        file = TrackFile(source)
-        name = file.name
-        values = file.on_all([(p.chrom, p.starts, p.ends) for p in pairs])
-    return [Track(name, (name,), each[np.newaxis]) for each in values]
-
-
-def inherited(pair: Pair) -> tuple[str, int]:
-    """The preset and seed that a search takes from its pair."""
-    return (pair.origin.preset, pair.origin.seed) if pair.origin else ("default", SEED)
-
-
-def call_regions(
-    searched: Sequence[Candidates], preset: str, settings: Search, seed: int
-) -> Regions:
-    """Call regions over all of ``searched`` together, and number them from the strongest."""
-    q = q_values(searched)
-    found = []
-    for index, candidates in enumerate(searched):
-        called = q[index] <= settings.max_q
-        for loci in outline(candidates, called, settings):
-            boxes = np.intersect1d(candidates.labels[loci] - 1, np.flatnonzero(called))
-            row = describe(candidates, loci, settings)
-            row |= {"p": candidates.boxes["p"].iloc[boxes].min(), "q": q[index][boxes].min()}
-            if candidates.track or row["effect"] >= settings.min_effect:
-                found.append((row, index, loci))
-    found.sort(key=lambda region: (region[0]["q"], -region[0]["effect"]))
-    memberships = [np.zeros(len(each.labels), np.int64) for each in searched]
-    for number, (row, index, loci) in enumerate(found, 1):
-        row["region"] = memberships[index][loci] = number
-    table = pd.DataFrame([row for row, _, _ in found], columns=list(COLUMNS)).astype(COLUMNS)
-    return Regions(table, tuple(map(Searched, searched, q, memberships)), preset, settings, seed)
+        return [Track(name, (name,), table[name].to_numpy()[np.newaxis]) for table in tables]
+    return track_on(TrackFile(source), [pair.frame.bins for pair in pairs])

@@ -1,25 +1,34 @@
 """Turning a result to other axes, and orienting its compartments."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-from relocus.api.find_regions import find_regions
+import numpy as np
+
+from relocus.api.find_regions import searched_again
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress, silent
+from relocus.core.base.threads import one_blas_thread
+from relocus.core.model.analysis import Frame
+from relocus.core.pipeline.driver import Recipe
+from relocus.core.pipeline.frames import oriented_frame, track_on, turned_frame
 from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
 from relocus.core.settings import SEED, Axes, Reconstruction
-from relocus.results.pair import Pair, oriented, turned
-from relocus.results.regions import Found, Regions, pairs_of, with_pairs
+from relocus.core.settings.keywords import takes_options
+from relocus.results.comparison import SameKind, checked_comparison
 
 
+@takes_options()
+@one_blas_thread()
 def rotate(
-    result: Found,
+    result: SameKind,
     axes: Axes = Reconstruction.axes,
     *,
     orient: Source | None = None,
     seed: int = SEED,
     progress: Progress = silent,
-) -> Found:
+) -> SameKind:
     """Turn both structures together, without mirroring them.
 
     Parameters
@@ -35,29 +44,35 @@ def rotate(
         A track that is high in compartment A, such as GC content, genes or an active mark. It
         fixes the sign of the compartment scores, on every chromosome that it can.
     """
-    before = pairs_of(result)
-    pairs = before if orient is None else _oriented(before, TrackFile(orient))
-    pairs = tuple(turned(pair, axes, seed) for pair in pairs)
-    still = all(new.coordinates is old.coordinates for new, old in zip(pairs, before, strict=True))
-    if still or not isinstance(result, Regions):
-        return with_pairs(result, pairs)
-    if result.searched[0].candidates.track:
+    before = checked_comparison(result).analysis.frames
+    frames = before if orient is None else _oriented(before, TrackFile(orient))
+    frames = [turned_frame(frame, axes, seed) for frame in frames]
+    if all(map(_lie_alike, frames, before)):
+        return result.with_frames(frames)
+    result = replace(result, look=None)  # its camera would look at the wrong place
+    if (calls := result.analysis.calls) is None:
+        return result.with_frames(frames)
+    if any(test.track for test in before[0].tests):
         raise InputError("These are hotspots. Rotate their pair, and search for them again.")
-    settings: dict[str, Any] = {"preset": result.preset, "seed": result.seed} | vars(
-        result.settings
+    found = searched_again(frames, Recipe(calls.preset, calls.settings, calls.seed), progress)
+    return replace(
+        result, analysis=replace(result.analysis, frames=found.frames, calls=found.calls)
     )
-    found: Any = find_regions(with_pairs(result, pairs), progress=progress, **settings)
-    return found
 
 
-def _oriented(pairs: tuple[Pair, ...], track: TrackFile) -> tuple[Pair, ...]:
-    done = list(pairs)
+def _lie_alike(first: Frame, second: Frame) -> bool:
+    return np.array_equal(first.structures.coordinates, second.structures.coordinates)
+
+
+def _oriented(frames: Sequence[Frame], file: TrackFile) -> Sequence[Frame]:
+    """Orient each frame that the track can orient. It is an error only if there is none."""
+    done = list(frames)
     problems = []
-    for k, pair in enumerate(pairs):
+    for k, frame in enumerate(frames):
         try:
-            done[k] = oriented(pair, track)
+            done[k] = oriented_frame(frame, track_on(file, [frame.bins])[0])
         except InputError as error:
             problems.append(error)
-    if len(problems) == len(pairs):
+    if len(problems) == len(frames):
         raise problems[0]
-    return tuple(done)
+    return done

@@ -1,5 +1,6 @@
 """The cohort commands. Each imports what it needs when it runs."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,12 @@ import click
 import relocus
 from relocus.cli.cohort_options import sheet_options, working_on_sheet
 from relocus.cli.cohort_tests import COMMANDS
-from relocus.cli.options import given, seed_flag, setting_flags, settings_flags
+from relocus.cli.options import given, memory_flag, seed_flag, setting_flags, settings_flags
+from relocus.cli.searching import conclude, print_found, search_into
 from relocus.core.base.progress import portion
-from relocus.core.settings import GROUP_SEARCH, Correction, Search
+from relocus.core.settings import GROUP_FIT, GROUP_SEARCH, Correction, Search
+from relocus.core.settings.comparison import Reconstruction
+from relocus.core.settings.keywords import options_for
 
 
 @click.group(commands=COMMANDS)
@@ -72,28 +76,28 @@ def qc(output: Path, models: list[str], **options: Any) -> None:
 @click.option("-a", help="Group A's value in that column.  [default: the first of two]")
 @click.option("-b", help="Group B's value.")
 @seed_flag
+@memory_flag
+@setting_flags(Reconstruction, GROUP_FIT)
 @setting_flags(Search, GROUP_SEARCH)
 @settings_flags(Correction)
 def compare(output: Path, a: str, b: str, by: str, **options: Any) -> None:
     """Correct, then find the regions that moved in 3D between two groups.
 
     The resolution is by default the one nearest 100 kb that the reads support. The preset is for
-    the correction only.
+    the correction only. Chromosomes run in parallel and resume, as for relocus compare.
     """
-    from relocus.api.cohort.groups import plan
-    from relocus.cli.terminal import print_regions, say, say_how_to_view, say_written
-    from relocus.core.store.folders import FILES, REPORT, write_folder
-    from relocus.report.comparison import report_html
+    from relocus.cli.terminal import say
+    from relocus.core.store.folders import FILES
 
-    search = given({name: options.pop(name) for name in ("seed", *GROUP_SEARCH)})
-    Search.from_preset("default", **{name: search[name] for name in search.keys() - {"seed"}})
+    own = given({name: options.pop(name) for name in ("seed", "memory", *GROUP_FIT, *GROUP_SEARCH)})
+    for settings in Reconstruction, Search:  # a bad value is refused before the long correction
+        settings.from_preset("default", **options_for(settings, own))
     with working_on_sheet(options, output, FILES) as (sheet, progress):
-        options["resolution"] = plan(sheet, a, b, by, options["regions"], options["resolution"])
+        place = {name: options[name] for name in ("regions", "resolution")}
+        options["resolution"] = relocus.cohort.plan(sheet, a, b, by, **place)
         done = relocus.cohort.correct(sheet, progress=portion(progress, 0, 0.2), **given(options))
         say("\n".join(done.findings()))
-        step = portion(progress, 0.2, 1)
-        regions = relocus.cohort.compare(done, a, b, by=by, progress=step, **search)
-        write_folder(regions, report_html(regions), output)
-    print_regions(regions)
-    say_written(output, REPORT)
-    say_how_to_view(output)
+        work = partial(relocus.cohort.compare, done, a, b, by=by, **own)
+        regions = search_into(output, work, portion(progress, 0.2, 1))
+    print_found(regions, output)
+    conclude(regions, output)

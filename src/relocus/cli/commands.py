@@ -14,6 +14,7 @@ from relocus.cli.cohort import cohort
 from relocus.cli.follow_up import COMMANDS
 from relocus.cli.options import (
     given,
+    memory_flag,
     orient_flag,
     output_flags,
     preset_flag,
@@ -22,16 +23,13 @@ from relocus.cli.options import (
     settings_flags,
     stacked,
 )
+from relocus.cli.searching import conclude, print_found, search_into
 from relocus.cli.window import why_no_window
 from relocus.core.base.errors import ExistsError, InputError
 from relocus.core.settings import Reconstruction, Search
 from relocus.simulate.sample import LABELS, sample_maps
 
 _FOLDER = click.Path(path_type=Path)
-
-
-class _IncompleteError(click.ClickException):
-    exit_code = 3
 
 
 class _Commands(click.Group):
@@ -93,7 +91,7 @@ _map_options = stacked(
 @click.option(
     "--similarity-weights", metavar="BEDGRAPH", help="Multiply the similarity weight by locus."
 )
-@click.option("--memory", metavar="SIZE", help="Such as 8GB.  [default: what is free]")
+@memory_flag
 @scheduler_flag
 @settings_flags(Reconstruction, Search)
 def compare(output: Path, overwrite: bool, label_a: str, label_b: str, **options: Any) -> None:
@@ -102,17 +100,10 @@ def compare(output: Path, overwrite: bool, label_a: str, label_b: str, **options
     Chromosomes run in parallel. After a break, the same command resumes. The exit status is 3 if
     results were written without a chromosome that failed.
     """
-    from relocus.cli.terminal import say_how_to_view
-    from relocus.core.store.folders import PARTS
-
-    work = partial(relocus.compare, resume=output / PARTS, keep_parts=True)
-    regions = _compare(work, output, overwrite, labels=(label_a, label_b), **given(options))
-    say_how_to_view(output)
-    if regions.failed:
-        raise _IncompleteError(
-            f"The results lack {', '.join(regions.failed)}. To try only what failed again, repeat "
-            "the command with --overwrite."
-        )
+    regions = _compare(
+        relocus.compare, output, overwrite, labels=(label_a, label_b), **given(options)
+    )
+    conclude(regions, output)
 
 
 @main.command()
@@ -120,7 +111,7 @@ def compare(output: Path, overwrite: bool, label_a: str, label_b: str, **options
 @click.option("-b", required=True, metavar="FILE", help="The structure of B. It may be A's file.")
 @_place_options("A g3d file's, or that of beads without positions.")
 @click.option("--model-a", help="A's homologue, model or chain, if it has several: mat, 2.")
-@click.option("--model-b", help="B's.")
+@click.option("--model-b", help="B's homologue, model or chain.")
 @click.option("--bins", metavar="BED", help="A row for each bead, for files without positions.")
 @click.option(
     "--align/--as-aligned",
@@ -130,51 +121,61 @@ def compare(output: Path, overwrite: bool, label_a: str, label_b: str, **options
 @output_flags
 @seed_flag
 @preset_flag
+@memory_flag
 @scheduler_flag
 @settings_flags(Search)
 def structures(output: Path, overwrite: bool, **options: Any) -> None:
-    """Find the regions that moved between two structures made elsewhere."""
-    from relocus.cli.terminal import say_how_to_view
+    """Find the regions that moved between two structures made elsewhere.
 
+    Chromosomes run in parallel and resume, as for compare.
+    """
     for name in "label", "model":
         options[f"{name}s"] = options.pop(f"{name}_a"), options.pop(f"{name}_b")
-    _compare(relocus.compare_structures, output, overwrite, **given(options))
-    say_how_to_view(output)
+    regions = _compare(relocus.compare_structures, output, overwrite, **given(options))
+    conclude(regions, output)
 
 
 def _compare(
     work: Callable, output: Path, overwrite: bool, scheduler: str | None = None, **options: Any
 ) -> "relocus.Regions":
-    from relocus.cli.terminal import print_regions, say, say_written, working
-    from relocus.core.store.folders import PARTS, REPORT, check_folder, write_folder
-    from relocus.core.store.parts import remove_parts
-    from relocus.report.comparison import report_html
+    from relocus.cli.terminal import working
+    from relocus.core.store.folders import check_folder
 
     with working(output, partial(check_folder, output, overwrite=overwrite), scheduler) as progress:
-        regions = work(progress=progress, announce=say, **options)
-        progress(1, "Writing the results")
-        write_folder(regions, report_html(regions), output)
-        if not regions.failed:
-            remove_parts(output / PARTS)
-    print_regions(regions)
-    say_written(output, REPORT)
+        regions = search_into(output, partial(work, **options), progress)
+    print_found(regions, output)
     return regions
 
 
 @main.command()
 @_map_options
-def check(label_a: str, label_b: str, **options: Any) -> None:
+def check(
+    *,
+    a: list[str],
+    b: list[str],
+    regions: list[str],
+    resolution: str | None,
+    label_a: str,
+    label_b: str,
+    exclude: str | None,
+) -> None:
     """Show depth, sparsity, decay and masked bins, without fitting."""
-    from relocus.api.reconstruct import Reconstructor
+    from relocus.core.pipeline.map_inputs import MapReader
+    from relocus.core.read.map_sets import design_of_maps
+    from relocus.results.checks import Checks
 
-    job = Reconstructor(labels=(label_a, label_b), **options)
+    design = design_of_maps(a, b, (label_a, label_b))
+    reader = MapReader(design, regions, resolution, Reconstruction(), exclude=exclude)
     problems = []
-    for region in job.regions:
+    for region in reader.regions:
         try:
-            checks = job.read(region)[1]
-            click.echo(f"{checks.summary(job.labels)}\n{checks.decay_finding(job.labels)}\n")
+            reads = reader.read(region)
         except InputError as error:
             problems.append(str(error))
+            continue
+        checks = Checks.of(reads.contacts, reads.checks)
+        click.echo(checks.summary(design.conditions))
+        click.echo(f"{checks.decay_finding(design.conditions)}\n")
     if problems:
         raise InputError("\n".join(problems))
 

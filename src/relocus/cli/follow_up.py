@@ -25,19 +25,19 @@ _result = click.argument("result", type=click.Path(path_type=Path))
 
 
 def _load(path: Path) -> Any:
-    from relocus.report.sections import unwrapped
+    from relocus.results.fish import unwrapped
 
     return unwrapped(relocus.load(path))
 
 
 def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overwrite: bool) -> Any:
     from relocus.cli.terminal import say_written, working
-    from relocus.core.store.folders import REPORT, check_folder, write_folder
-    from relocus.report.comparison import report_html
+    from relocus.core.store.folders import REPORT, check_folder
+    from relocus.report.folders import write_folder
 
     with working(output, partial(check_folder, output, overwrite=overwrite), None) as progress:
         changed = step(_load(result), progress)
-        write_folder(changed, report_html(changed), output)
+        write_folder(changed, output)
     say_written(output, REPORT)
     return changed
 
@@ -53,13 +53,12 @@ def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overw
 def rotate(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     """Turn a result to other axes, and find its regions again."""
     from relocus.cli.terminal import print_regions, say
-    from relocus.results.regions import pairs_of
 
     def step(loaded: Any, progress: Callable) -> Any:
         return relocus.rotate(loaded, progress=progress, **given(options))
 
     turned = _run(step, result, output, overwrite)
-    for pair in pairs_of(turned):
+    for pair in turned.pairs:
         say(f"{pair.chrom}: {' '.join(pair.compartment_findings())}")
     if isinstance(turned, relocus.Regions):
         print_regions(turned)
@@ -143,13 +142,13 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
 def fish(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     """Compare both structures with chromatin traces."""
     from relocus.cli.terminal import print_fish, say_written, working
-    from relocus.core.store.folders import FISH_FILES, check_folder, write_fish
-    from relocus.report.comparison import report_html
+    from relocus.core.store.folders import FISH_FILES, check_folder
+    from relocus.report.folders import write_fish
 
     check = partial(check_folder, output, FISH_FILES, overwrite=overwrite)
     with working(output, check, None) as progress:
         fit = relocus.compare_fish(_load(result), progress=progress, **given(options))
-        write_fish(fit, report_html(fit), output)
+        write_fish(fit, output)
     print_fish(fit)
     say_written(output, FISH_FILES[-1])
 
@@ -171,14 +170,13 @@ def export(result: Path, output: Path, overwrite: bool, everything: bool, **flag
     """
     from relocus.cli.terminal import progress_bar, say
     from relocus.core.store.folders import FISH_FILES
-    from relocus.results.regions import pairs_of
 
     parts = [name for name in PARTS if everything or flags[name]] or DEFAULT_PARTS
     with progress_bar() as progress:
         loaded = _load(result)
         paths = relocus.export(loaded, output, parts=parts, overwrite=overwrite, progress=progress)
     say(f"Wrote {len(paths)} file{'s' * (len(paths) > 1)} to {output.absolute()}")
-    if (traced := result / FISH_FILES[0]).exists() and not any(p.fish for p in pairs_of(loaded)):
+    if (traced := result / FISH_FILES[0]).exists() and not any(p.fish for p in loaded.pairs):
         say(f"For the FISH figure too, export {traced}")
 
 

@@ -12,15 +12,15 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
 
-from relocus.api.fish import FishFit
 from relocus.core.base import progress
 from relocus.core.base.executors import running_on
 from relocus.core.base.genome import format_span, longest_stretches
-from relocus.core.features.fish.agreement import HEADER as FISH_HEADER
-from relocus.core.features.sites import mark_table, site_table
+from relocus.core.model.region_tests import interval_spans
 from relocus.core.store.folders import claimed
+from relocus.results.fish import FishFit
+from relocus.results.fish_findings import FISH_HEADER, fish_rows
 from relocus.results.pair import Pair
-from relocus.results.regions import Regions, interval_spans, memberships
+from relocus.results.regions import Regions
 
 _MOST_ROWS = 20
 _MOST_SPANS = 3
@@ -88,7 +88,7 @@ def print_regions(regions: Regions) -> None:
 
 def print_sites(result: Pair | Regions) -> None:
     rows = []
-    for row in site_table(memberships(result)).itertuples():
+    for row in result.sites.itertuples():
         genes = row.genes.split(",")
         listed = ", ".join(genes[:_MOST_GENES]) + f" +{len(genes) - _MOST_GENES}" * bool(
             genes[_MOST_GENES:]
@@ -102,14 +102,14 @@ def print_sites(result: Pair | Regions) -> None:
 def print_marks(result: Pair | Regions) -> None:
     rows = [
         (f"{row.kind} {row.number}", row.mark, f"{row.change:+.2f}", f"{row.p:.2g}", f"{row.q:.2g}")
-        for row in mark_table(memberships(result)).dropna().sort_values("p").itertuples()
+        for row in result.mark_tests.dropna().sort_values("p").itertuples()
     ]
     print_table(("Site", "Mark", "Rank, B less A", "p", "q"), rows, "marks.tsv")
 
 
 def print_fish(fit: FishFit) -> None:
     say("\n".join(fit.findings()))
-    print_table(list(FISH_HEADER), fit.agreement.rows(fit.pair.labels), "fish.json")
+    print_table(list(FISH_HEADER), fish_rows(fit.agreement, fit.pair.labels), "fish.json")
 
 
 def _where(row: Any) -> str:

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from relocus.core.model.region_tests import interval_spans
 from relocus.results.pair import Pair
-from relocus.results.regions import Regions, interval_spans, pairs_of
+from relocus.results.regions import Regions
 
 _BED = ["chrom", "start", "end", "name", "score", "strand"]
 
@@ -25,7 +26,7 @@ def regions_bed(result: Pair | Regions) -> str:
 
 
 def relocalization_bedgraph(result: Pair | Regions) -> str:
-    pairs = pairs_of(result)
+    pairs = result.pairs
     table = pd.concat(map(relocalization_table, pairs), ignore_index=True)
     table = table.sort_values(["chrom", "start", "end"])
     # A bedGraph's rows may not overlap, and two ranges of one chromosome can.

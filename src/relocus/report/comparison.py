@@ -13,19 +13,22 @@ from numpy.typing import ArrayLike
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size, format_span, longest_stretches
 from relocus.core.base.paths import PathLike
-from relocus.core.features.fish.agreement import HEADER as FISH_HEADER
-from relocus.core.features.sites import mark_table, site_table
-from relocus.core.store.archive import Result
+from relocus.core.model.region_tests import interval_spans
+from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import write_files
 from relocus.report import palette
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.methods import methods_text, references
 from relocus.report.page import render
-from relocus.report.sections import Section, sections_of, unwrapped
-from relocus.results.regions import Regions, interval_spans, memberships
-from relocus.scene.locate import position_unit
+from relocus.report.sections import Section, sections_of
+from relocus.report.units import position_unit
+from relocus.results.fish import Result, unwrapped
+from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows, fish_verdict
+from relocus.results.regions import Regions
+from relocus.results.wording import NULL_WORDING
 
 
+@takes_options()
 def write_report(result: Result, path: PathLike) -> Path:
     """Write the page of a pair, its regions or a FISH fit. One already at ``path`` is replaced."""
     result = unwrapped(result)
@@ -43,9 +46,8 @@ def _longest_first(intervals: str) -> list[str]:
 def report_html(result: Result) -> str:
     result = unwrapped(result)
     sections = sections_of(result)
-    held = memberships(result)
     regions = result if isinstance(result, Regions) else None
-    sites = site_table(held)
+    sites = result.sites.copy()
     methods = methods_text(result)
     sites["where"] = list(map(_longest_first, sites["intervals"]))
     sites["genes"] = [genes.split(",") if genes else [] for genes in sites["genes"]]
@@ -58,14 +60,17 @@ def report_html(result: Result) -> str:
         regions=regions,
         sections=sections,
         labels=sections[0].pair.labels,
-        hotspots=regions.searched[0].candidates.track if regions else "",
+        hotspots=regions.hotspots_of if regions else "",
         resolutions=dict.fromkeys(format_size(each.pair.resolution) for each in sections),
+        warning=_warning(regions),
         qualifiers=_qualifiers(sections, regions),
         tiles=_tiles(sections, regions),
         found=found.to_dict("records"),
         peaks=sites[sites["kind"] == "peak"].to_dict("records"),
-        marks=mark_table(held).sort_values("p", kind="stable").to_dict("records"),
+        marks=result.mark_tests.sort_values("p", kind="stable").to_dict("records"),
         fish_header=FISH_HEADER,
+        fish_findings=fish_findings,
+        fish_rows=fish_rows,
         # A page is passed around, so it names files without their folders, on any system.
         file_name=lambda source: PureWindowsPath(source).name,
         methods=methods,
@@ -80,13 +85,21 @@ def report_html(result: Result) -> str:
     )
 
 
+def _warning(regions: Regions | None) -> str:
+    """Give the caveat that the page sets apart, if the null has one."""
+    if regions and NULL_WORDING[regions.searched[0].null].is_warning:
+        return regions.noise_statement
+    return ""
+
+
 def _qualifiers(sections: list[Section], regions: Regions | None) -> list[str]:
     """The sentences under the verdict."""
     found = ["Relocalization includes noise. Only a search says how much of it is real."]
-    if regions:  # the page sets the published test's caveat apart, as a warning
-        found = regions.findings()[2 if regions.searched[0].candidates.test == "shuffle" else 1 :]
+    if regions:
+        said_above = regions.verdict(), _warning(regions)
+        found = [sentence for sentence in regions.findings() if sentence not in said_above]
     return found + [
-        f"FISH on {section.name}: {fish.verdict(section.pair.labels)}"
+        f"FISH on {section.name}: {fish_verdict(fish, section.pair.labels)}"
         for section in sections
         if (fish := section.pair.fish)
     ]
@@ -98,7 +111,7 @@ def _tiles(sections: list[Section], regions: Regions | None) -> dict[str, str]:
     tiles["Median relocalization"] = f"{np.median(moved):.2f} radii"
     if regions:
         tiles["Loci called"] = f"{regions.table['n_bins'].sum():,}"
-        if len(regions.table) and not regions.searched[0].candidates.track:
+        if len(regions.table) and not regions.hotspots_of:
             tiles["Largest effect"] = f"{regions.table['effect'].max():.2f} radii"
         if len(regions.table):
             tiles["Least q"] = f"{regions.table['q'].min():.2g}"
@@ -116,7 +129,7 @@ def _numbers(section: Section, regions: Regions | None, first_peak: int) -> dict
     pair = section.pair
     searched = section.searched
     nulls = null_histograms(searched, regions.settings) if searched and regions else []
-    noise = searched.candidates.noise if searched else np.nan
+    noise = searched.noise if searched else np.nan
     return {
         "chrom": pair.chrom,
         "unit": position_unit(pair),
@@ -134,7 +147,7 @@ def _numbers(section: Section, regions: Regions | None, first_peak: int) -> dict
             for number, row in enumerate(pair.peaks.table.itertuples(), first_peak)
         ],
         "lanes": {name: _short(values, 2) for name, values in section.lanes.items()},
-        "decay": _decay(pair.origin.checks.decay) if pair.origin else None,
+        "decay": _decay(pair.checks.decay) if pair.checks else None,
         "null": list(map(_histogram, nulls)),
         "fish": [_histogram(fish_histogram(pair.fish, pair.labels))] if pair.fish else [],
     }

@@ -8,7 +8,7 @@ from typing import Any
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, silent
-from relocus.core.store.archive import Result
+from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import write_files
 from relocus.core.store.folders import REPORT, check_folder
 from relocus.report.browser_tracks import (
@@ -19,8 +19,9 @@ from relocus.report.browser_tracks import (
 )
 from relocus.report.comparison import report_html
 from relocus.report.parts import DEFAULT_PARTS, PARTS
-from relocus.report.sections import sections_of, unwrapped
+from relocus.report.sections import sections_of
 from relocus.report.structure_formats import mmcif, multimds_structure, spacewalk
+from relocus.results.fish import Result, unwrapped
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -28,6 +29,7 @@ from relocus.results.regions import Regions
 _File = tuple[str, str, Callable[[], str | bytes]]
 
 
+@takes_options()
 def export(
     result: Result,
     folder: PathLike,

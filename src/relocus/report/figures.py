@@ -14,15 +14,16 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle, StepPatch
 from numpy.typing import ArrayLike
 
-from relocus.core.features.fish.agreement import Agreement
+from relocus.core.model.agreement import Agreement
+from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings import Search
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.palette import NEUTRAL, PEAK, REGION, RISING, SIDES, SIGNED
 from relocus.report.sections import Section, sections_of
 from relocus.report.style import COLUMN, INK, PAGE, PAPER
+from relocus.report.units import position_unit
 from relocus.results.pair import Pair
-from relocus.results.regions import Regions, Searched
-from relocus.scene.locate import position_unit
+from relocus.results.regions import Regions
 
 _MOVED = "Relocalization (radii)"
 _BOX_MARGIN = 0.04  # radii
@@ -114,7 +115,7 @@ def _relocalization(axes: Axes, section: Section) -> None:
     pair = section.pair
     keys: dict[str, Any] = {}
     _along(axes, pair, pair.relocalization, INK)
-    if section.searched and np.isfinite(noise := section.searched.candidates.noise).any():
+    if section.searched and np.isfinite(noise := section.searched.noise).any():
         keys["Noise"] = axes.add_artist(  # Axes.stairs would measure every step in Python
             StepPatch(pair.spread(noise), _edges(pair), fill=True, **_GREY)
         )
@@ -218,9 +219,10 @@ def structure_figure(section: Section, max_q: float) -> Figure:
         beads.set(rasterized=crowded, in_layout=False)
     figure.colorbar(beads, ax=list(grid[0]), label=_MOVED, shrink=0.8, pad=0.02)
     if section.searched:
-        points = section.searched.candidates.points
-        parts = section.searched.parts(max_q)
-        which = pair.labels[0] if section.searched.candidates.test == "shuffle" else "their mean"
+        points = section.searched.points(pair.frame.structures)
+        parts = section.searched.boxed_loci(max_q)
+        condition = section.searched.on_condition
+        which = "their mean" if condition is None else pair.labels[condition]
         title = f"Regions and boxes on {which}" if len(parts) else f"No region on {which}"
         for up, axes in enumerate(grid[1], 1):
             backbone(axes, points, up, title if up == 1 else "The same, seen along y")
@@ -260,7 +262,7 @@ def _histogram(axes: Axes, histogram: Histogram) -> None:
         axes.annotate(pin.label, (pin.value, height * top), size=7, **place)
 
 
-def null_figure(section: Section, searched: Searched, settings: Search) -> Figure:
+def null_figure(section: Section, searched: RegionTest, settings: Search) -> Figure:
     """Where each region's best box falls among those of the null."""
     histograms = null_histograms(searched, settings)
     side = 2 if histograms[1:] else 1

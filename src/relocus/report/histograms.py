@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relocus.core.features.fish.agreement import Agreement
+from relocus.core.model.agreement import Agreement
+from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings import Search
-from relocus.core.stats.region_test import bar
-from relocus.core.stats.shuffle import ranked_boxes
+from relocus.core.stats.boxes import threshold
+from relocus.core.stats.published import ranked_boxes
 from relocus.report.palette import NEUTRAL, REGION, SIDES
-from relocus.results.regions import Searched
+from relocus.results.wording import NULL_WORDING
 
 _BARS = 30
 _MOST_PINS = 24
@@ -55,21 +56,29 @@ class Histogram:
         return (0.94 - 0.09 * (ranks % _LEVELS)).tolist()
 
 
-def null_histograms(searched: Searched, settings: Search) -> list[Histogram]:
+def null_histograms(searched: RegionTest, settings: Search) -> list[Histogram]:
     """One for the best box of each draw; for the published test, the paper's four."""
-    found = searched.candidates
-    boxes = searched.boxes(settings.max_q)
+    boxes = searched.boxes_with_regions(settings.max_q)
 
     def histogram(column: int, title: str, quantity: str, pins: list[Pin]) -> Histogram:
         # A box over the largest volume has no finite value, and no place on the axis.
-        null = found.null[:, column]
+        null = searched.null_values[:, column]
         pins = [pin for pin in pins if np.isfinite(pin.value)]
-        counted = "Shuffles" if found.test == "shuffle" else "Null draws"
+        counted = NULL_WORDING[searched.null].noun
         counts, edges = np.histogram(null[np.isfinite(null)], _BARS)
-        threshold = least if np.isfinite(least := bar(null, settings)) else None
-        return Histogram(title, quantity, counted, counts, edges, pins, threshold, settings.max_q)
+        least = threshold(null, settings)
+        return Histogram(
+            title=title,
+            quantity=quantity,
+            counted=counted,
+            counts=counts,
+            edges=edges,
+            pins=pins,
+            threshold=least if np.isfinite(least) else None,
+            level=settings.max_q,
+        )
 
-    if found.test == "shuffle":
+    if searched.tests_ranks:
         ranked = boxes.fillna({"region": 0}).iloc[ranked_boxes(boxes["value"].to_numpy())]
         return [
             histogram(
@@ -80,7 +89,7 @@ def null_histograms(searched: Searched, settings: Search) -> list[Histogram]:
             )
             for k, box in enumerate(ranked.itertuples())
         ]
-    values = searched.parts(settings.max_q).join(boxes.set_index("box")["value"], on="box")
+    values = searched.boxed_loci(settings.max_q).join(boxes.set_index("box")["value"], on="box")
     best = values.groupby("region")["value"].max().head(_MOST_PINS)
     pins = [_pin(value, region) for region, value in best.items()]
     if len(boxes) and not pins:

@@ -9,10 +9,9 @@ from platform import python_version
 import numpy as np
 
 from relocus.core.base.genome import format_size
-from relocus.core.settings import Search
-from relocus.core.stats.region_test import Candidates
-from relocus.results.pair import Origin, Pair
-from relocus.results.regions import Regions, pairs_of
+from relocus.report.search_methods import search_methods
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions
 
 _REFERENCES = {
     "Du et al. 2006": "Du P, Kibbe WA, Lin SM (2006). Improved peak detection in mass spectrum by "
@@ -33,18 +32,12 @@ _AXES = {
     "compartment": "the compartment axis",
     "random": "random axes (seed {2})",
 }
-_NULLS = {
-    "reads": "random splits of the pooled reads, propagated through a linear approximation of the "
-    "fit, which model counting noise but not variation between cultures",
-    "replicates": "draws that add the variation between replicates to the counting noise",
-    "surrogates": "phase-randomized surrogates that keep the response's autocorrelation",
-}
 
 
 def methods_text(result: Pair | Regions) -> list[str]:
     """Paragraphs. A step is described once for all the pairs that it treated alike."""
-    pairs = pairs_of(result)
-    steps = [_structures(pairs), _search(result) if isinstance(result, Regions) else ()]
+    pairs = result.pairs
+    steps = [_structures(pairs), search_methods(result) if isinstance(result, Regions) else ()]
     follow_up = (sentence for pair in pairs for sentence in _follow_up(pair))
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     software = f"We used Relocus {version('relocus')} (Python {python_version()}, {libraries})."
@@ -65,8 +58,8 @@ def _range(values: Sequence) -> str:
 
 
 def _place(pair: Pair) -> str:
-    region = pair.origin.contacts.region if pair.origin else None
-    return str(region) if region and region.end - region.start < pair.chrom_length else pair.chrom
+    region = pair.frame.bins.region
+    return str(region) if region.end - region.start < pair.chrom_length else pair.chrom
 
 
 def _structures(pairs: Sequence[Pair]) -> Iterator[str]:
@@ -77,8 +70,8 @@ def _structures(pairs: Sequence[Pair]) -> Iterator[str]:
         groups[pair.labels, pair.resolution, recipe].append(pair)
     for ((a, b), resolution, _), group in groups.items():
         where = f"{_listed([_place(pair) for pair in group])} at {format_size(resolution)}"
-        if origins := [pair.origin for pair in group if pair.origin]:
-            yield f"We compared the Hi-C maps of {a} and {b} on {where}. {' '.join(_fit(origins))}"
+        if group[0].origin:
+            yield f"We compared the Hi-C maps of {a} and {b} on {where}. {' '.join(_fit(group))}"
         else:
             yield f"We compared structures of {a} and {b}, built with other software, on {where}."
             if any(pair.imported and pair.imported.aligned for pair in group):
@@ -90,14 +83,18 @@ def _structures(pairs: Sequence[Pair]) -> Iterator[str]:
     )
 
 
-def _fit(origins: Sequence[Origin]) -> Iterator[str]:
+def _fit(pairs: Sequence[Pair]) -> Iterator[str]:
+    origins = [pair.origin for pair in pairs if pair.origin]
+    checks = [pair.checks for pair in pairs if pair.checks]
+    contacts = pairs[0].contacts
+    assert contacts is not None
     first = origins[0]
     settings = origins[0].settings
-    used, masked = np.sum([(o.checks.n_bins, o.checks.n_masked) for o in origins], axis=0)
-    counts = len(first.contacts.a), len(first.contacts.b)
-    if first.contacts.correction:
+    used, masked = np.sum([(each.n_bins, each.n_masked) for each in checks], axis=0)
+    counts = len(contacts.design.members(0)), len(contacts.design.members(1))
+    if contacts.correction:
         yield (
-            f"The cohort was corrected band by band ({first.contacts.correction}). The groups had "
+            f"The cohort was corrected band by band ({contacts.correction}). The groups had "
             f"{counts[0]} and {counts[1]} individuals, which counted alike in the fit and served "
             "as the replicates."
         )
@@ -120,7 +117,7 @@ def _fit(origins: Sequence[Origin]) -> Iterator[str]:
         f"{_range([each.settings.exponent for each in origins])}"
         f"{', chosen on held-out reads' * (first.exponent_curve is not None)}."
     )
-    if sizes := sorted({each.checks.block_size for each in origins} - {0}):
+    if sizes := sorted({each.block_size for each in checks} - {0}):
         yield (
             f"Where a region had over {settings.blocks:,} bins, they were pooled into blocks of "
             f"{_listed([format_size(size) for size in sizes])} for these steps, and each bin was "
@@ -139,63 +136,6 @@ def _fit(origins: Sequence[Origin]) -> Iterator[str]:
     yield (
         "Both 3D structures were fitted jointly by minimizing the multiMDS objective (Rieber and "
         f"Mahony 2019; {', '.join(option for option, taken in options.items() if taken)})."
-    )
-
-
-def _search(regions: Regions) -> Iterator[str]:
-    settings = regions.settings
-    searches = [each.candidates for each in regions.searched]
-    yield from (_boxes(found, settings) for found in searches)
-    for found in searches:
-        if found.test == "shuffle":
-            yield (
-                "The three highest boxes and the median one were each compared with the box of the "
-                f"same rank in {settings.resamples:,} shuffles of the relocalization over the loci "
-                f"(seed {regions.seed}). Those of the three with p ≤ {settings.max_q:g} were "
-                "called regions, with no correction for multiple testing."
-            )
-            continue
-        yield (
-            f"Each box was compared with the best box in each of {settings.resamples:,} "
-            f"{_NULLS[found.test]} (seed {regions.seed})."
-        )
-    if searches[0].test != "shuffle":
-        yield (
-            f"Boxes with a Benjamini-Hochberg q ≤ {settings.max_q:g}, taken over all boxes, were "
-            "called, and the connected high-scoring loci around them formed the regions."
-        )
-    if settings.min_effect and not searches[0].track:
-        yield f"Regions that moved under {settings.min_effect:g} radii beyond noise were dropped."
-    if settings.rotations and any(found.method == "prim" for found in searches):
-        yield (
-            f"Stability is the share of {settings.rotations:,} random rotations in which a locus "
-            "lay in a significant box."
-        )
-
-
-def _boxes(found: Candidates, settings: Search) -> str:
-    response = found.track or "the relocalization"
-    response += " left after regressing out the change in compartment score" * (
-        settings.response == "residual"
-    )
-    if found.test != "shuffle" and not found.track:
-        response += ", relative to each locus's noise and to the chromosome's median,"
-    on = (
-        f"the structure of {found.pair.labels[0]}"
-        if found.test == "shuffle"
-        else "the mean structure"
-    )
-    if found.method == "scan":
-        return f"On {on}, {response} was searched for high values by a scan of 3D neighbourhoods."
-    options = [
-        f"peel share {settings.peel:g}, least mass {settings.min_mass:g}",
-        f"paste share {settings.paste:g}" if settings.pasting else "no pasting",
-        f"boxes valued by their {settings.summary.replace('quartile', 'lower quartile')}",
-        *[f"largest volume {settings.max_volume:g}"] * (settings.max_volume < 1),
-    ]
-    return (
-        f"Following Segal, {response} was searched for high boxes on {on} with the patient rule "
-        f"induction method (Friedman and Fisher 1999; {', '.join(options)})."
     )
 
 

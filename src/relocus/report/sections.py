@@ -6,12 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relocus.api.fish import FishFit
-from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_span
-from relocus.core.store.archive import Result
+from relocus.core.model.region_tests import RegionTest
+from relocus.results.comparison import Comparison
 from relocus.results.pair import Pair
-from relocus.results.regions import Regions, Searched, memberships
 
 _LONGEST_STEM = 80
 
@@ -24,8 +22,6 @@ class Section:
     ----------
     name, stem
         For people and for file names. Both tell two ranges of one chromosome apart.
-    membership
-        The region of each locus, or 0.
     searched
         None if the pair was not searched.
     """
@@ -33,8 +29,12 @@ class Section:
     name: str
     stem: str
     pair: Pair
-    membership: np.ndarray
-    searched: Searched | None
+    searched: RegionTest | None
+
+    @property
+    def membership(self) -> np.ndarray:
+        """The region of each locus, or 0."""
+        return self.searched.membership if self.searched else self.pair.frame.membership
 
     @property
     def regions(self) -> dict[int, np.ndarray]:
@@ -55,28 +55,19 @@ class Section:
     def lanes(self) -> dict[str, np.ndarray]:
         """What goes under the relocalization, by title: (1, n), or (2, n) for A and B."""
         lanes = {}
-        if self.searched and (found := self.searched.candidates).track:
-            lanes[f"Score of {found.track}"] = found.score[np.newaxis]
+        if self.searched and (found := self.searched).track:
+            lanes[f"Score of {found.track}"] = found.loci["score"].to_numpy()[np.newaxis]
         if self.pair.compartments:
             lanes["Compartment score"] = self.pair.compartments.scores
         return lanes
 
 
-def unwrapped(result: Result) -> Pair | Regions:
-    """A FISH comparison is held by its pair, so the result inside it has everything."""
-    if not isinstance(result, Result):
-        raise InputError("This takes a result of Relocus, and then a path.")
-    return result.result if isinstance(result, FishFit) else result
-
-
-def sections_of(result: Pair | Regions) -> list[Section]:
-    held = memberships(result)
-    searches = result.searched if isinstance(result, Regions) else (None,)
+def sections_of(result: Comparison) -> list[Section]:
     # Compared in lower case, as Windows and macOS compare file names.
-    counts = Counter(_safe(pair.chrom).lower() for pair, _ in held)
+    counts = Counter(_safe(pair.chrom).lower() for pair in result.pairs)
     taken = set()
     sections: list[Section] = []
-    for (pair, membership), searched in zip(held, searches, strict=True):
+    for pair, frame in zip(result.pairs, result.analysis.frames, strict=True):
         name = pair.chrom
         stem = _safe(pair.chrom)
         span = (pair.starts[0], pair.ends[-1])
@@ -86,7 +77,7 @@ def sections_of(result: Pair | Regions) -> list[Section]:
         while stem.lower() in taken:
             stem += f"_{len(sections) + 1}"
         taken.add(stem.lower())
-        sections.append(Section(name, stem, pair, membership, searched))
+        sections.append(Section(name, stem, pair, frame.test))
     return sections
 
 

@@ -94,7 +94,7 @@ def spacewalk(pair: Pair) -> bytes:
         file.create_group("Header").attrs.update(
             format="sw1",
             name="relocus",
-            genome=map_assembly(pair) or "unknown",
+            genome=map_assembly(pair.frame.bins) or "unknown",
             point_type="single_point",
             label_a=pair.labels[0],
             label_b=pair.labels[1],

@@ -1,26 +1,26 @@
 """Two aligned structures of one region: the result of a reconstruction."""
 
 from dataclasses import dataclass, replace
-from typing import get_args
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.transform import Rotation
 
 from relocus.core.base.correlation import correlation
-from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size
-from relocus.core.features.compartments import Compartments, compartment_axis
-from relocus.core.features.fish.agreement import Agreement
-from relocus.core.features.marks import Track
-from relocus.core.features.peaks import Peaks, call_peaks
-from relocus.core.fit.geometry import principal_rotation, rotation_to, signed_axes
-from relocus.core.fit.mds import Convergence
+from relocus.core.features.compartments import compartment_axis
+from relocus.core.fit.geometry import signed_axes
+from relocus.core.model.agreement import Agreement
+from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.model.annotations import Compartments, Peaks, Track
 from relocus.core.model.contacts import Contacts
-from relocus.core.normalize.checks import Checks
-from relocus.core.read.tracks import TrackFile
-from relocus.core.settings import SEED, Axes, Reconstruction, Wavelet, checked_seed
+from relocus.core.model.structures import Fitted, Imported
+from relocus.core.settings.comparison import Axes
 from relocus.core.store.view_state import ViewState
+from relocus.results.checks import Checks
+from relocus.results.comparison import Comparison
+from relocus.results.findings import sign_finding, structure_findings
 
 _OWN_COLUMNS = (
     *("chrom", "start", "end", "x", "y", "z", "relocalization", "region", "noise", "score"),
@@ -29,126 +29,137 @@ _OWN_COLUMNS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """How a pair was made from contact maps.
-
-    Attributes
-    ----------
-    settings
-        With numbers in place of "auto"; the curves that chose them are kept beside it.
-    similarity
-        The similarity weight of each locus.
-    radius
-        The pair's radius of gyration, in mean target distances.
-    """
-
-    contacts: Contacts
-    checks: Checks
-    preset: str
-    settings: Reconstruction
-    seed: int
-    similarity: np.ndarray
-    radius: float
-    convergence: Convergence
-    exponent_curve: pd.DataFrame | None = None
-    similarity_curve: pd.DataFrame | None = None
-
-
-@dataclass(frozen=True)
-class Imported:
-    """How a pair was made from two structures: ``dropped`` loci were in only one of them.
-
-    If ``numbered``, the files had no positions, and the pair's are the numbers of its beads.
-    """
-
-    sources: tuple[str, ...]
-    fingerprints: tuple[str, ...]
-    models: tuple[str, ...]
-    aligned: bool
-    dropped: int
-    numbered: bool
-
-    def findings(self) -> list[str]:
-        found = [
-            "The structures were made elsewhere, and "
-            + ("B was scaled and laid over A." if self.aligned else "are taken as aligned.")
-        ]
-        if self.dropped:
-            found.append(f"Loci that only one of them has were dropped: {self.dropped:,}.")
-        if self.numbered:
-            found.append(
-                "The files have no genomic positions, so loci go by the numbers of their beads; "
-                "give their bins to use tracks, genes or FISH."
-            )
-        return found
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Pair:
-    """The structures of conditions A and B.
+class Pair(Comparison):
+    """The structures of conditions A and B on one chromosome, with n loci that have a place."""
 
-    Attributes
-    ----------
-    starts, ends
-        The bin of each of the n placed loci. Masked bins are left out.
-    coordinates
-        (2, n, 3), centred, in radii of gyration of the pair.
-    axes
-        How the pair was last turned; ``axes_seed`` matters only if that was at random.
-    origin, compartments
-        None for structures made elsewhere, which have ``imported``.
-    chrom_length
-        As the maps state it, which tells their assembly; 0 if it is not known.
-    tracks, genes, fish
-        What `annotate` and `compare_fish` have added.
-    links
-        Pairs of loci to draw joined, such as differential contacts: the loci ``i`` and ``j``, the
-        middles of the ``first`` and ``second`` anchor in base pairs, and a signed ``effect``.
-    look
-        How it was shown, if it was on screen when its result was saved from a viewer.
-    """
+    @classmethod
+    def of(cls, frame: Frame, look: ViewState | None = None) -> Self:
+        """View a frame as a pair, without its tests."""
+        return cls(Analysis((replace(frame, tests=()),)), look)
 
-    chrom: str
-    resolution: int
-    starts: np.ndarray
-    ends: np.ndarray
-    coordinates: np.ndarray
-    labels: tuple[str, str]
-    peaks: Peaks
-    origin: Origin | None = None
-    axes: str = "principal"
-    axes_seed: int = SEED
-    chrom_length: int = 0
-    compartments: Compartments | None = None
-    tracks: tuple[Track, ...] = ()
-    genes: pd.DataFrame | None = None
-    fish: Agreement | None = None
-    links: pd.DataFrame | None = None
-    look: ViewState | None = None
-    imported: Imported | None = None
+    @property
+    def frame(self) -> Frame:
+        """The part of the data model that this is a view of."""
+        return self.analysis.frames[0]
 
-    def __post_init__(self) -> None:
-        for array in (self.starts, self.ends, self.coordinates):
-            array.flags.writeable = False
+    @property
+    def pairs(self) -> tuple["Pair", ...]:
+        return (self,)
+
+    @property
+    def chrom(self) -> str:
+        return self.frame.bins.chrom
+
+    @property
+    def chrom_length(self) -> int:
+        """The length that the maps state, which tells their assembly; 0 if it is not known."""
+        return self.frame.bins.chrom_lengths[0]
+
+    @property
+    def resolution(self) -> int:
+        return self.frame.bins.resolution
+
+    @property
+    def starts(self) -> np.ndarray:
+        """Where each locus's bin starts. Masked bins are left out."""
+        return self.frame.bins.starts
+
+    @property
+    def ends(self) -> np.ndarray:
+        return self.frame.bins.ends
 
     @property
     def bins(self) -> np.ndarray:
         """Each locus's bin, counted from the start of the chromosome."""
-        return self.starts // self.resolution
+        return self.frame.bins.numbers
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        return self.frame.structures.conditions[0], self.frame.structures.conditions[1]
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        """The (2, n, 3) places of the loci, centred, in radii of gyration of the pair."""
+        return self.frame.structures.coordinates
 
     @property
     def midpoint(self) -> np.ndarray:
-        return self.coordinates.mean(axis=0)
+        return self.frame.structures.mean
 
     @property
     def displacement(self) -> np.ndarray:
-        """(n, 3): from each locus in A to the same one in B."""
-        return self.coordinates[1] - self.coordinates[0]
+        """The (n, 3) vectors from each locus in A to the same one in B."""
+        return self.frame.displacement
 
     @property
     def relocalization(self) -> np.ndarray:
-        return np.linalg.norm(self.displacement, axis=1)
+        """The length of each locus's `displacement`."""
+        return self.frame.relocalization
+
+    @property
+    def axes(self) -> Axes:
+        """How the pair was last turned."""
+        return self.frame.structures.axes
+
+    @property
+    def axes_seed(self) -> int:
+        """The seed of the last turn, which matters only if that was at random."""
+        return self.frame.structures.axes_seed
+
+    @property
+    def origin(self) -> Fitted | None:
+        """The settings, seed and convergence of the fit; None for structures made elsewhere."""
+        return self.frame.structures.fitted
+
+    @property
+    def imported(self) -> Imported | None:
+        """How structures made elsewhere were read; None for a fit."""
+        return self.frame.structures.imported
+
+    @property
+    def contacts(self) -> Contacts | None:
+        """The reads that were fitted; None for structures made elsewhere."""
+        return self.frame.contacts
+
+    @property
+    def compartments(self) -> Compartments | None:
+        """The compartment scores; None for structures made elsewhere."""
+        return self.frame.annotations.compartments
+
+    @property
+    def tracks(self) -> tuple[Track, ...]:
+        """The tracks and marks that `annotate` has added."""
+        return self.frame.annotations.tracks
+
+    @property
+    def fish(self) -> Agreement | None:
+        """What `compare_fish` has added."""
+        return self.frame.annotations.fish
+
+    @property
+    def links(self) -> pd.DataFrame | None:
+        """Loci ``i`` and ``j`` to draw joined, at ``first`` and ``second``, with an ``effect``."""
+        return self.frame.annotations.links
+
+    @cached_property
+    def checks(self) -> Checks | None:
+        """The depth, sparsity and P(s) of the maps; None for structures made elsewhere."""
+        frame = self.frame
+        return Checks.of(frame.contacts, frame.checks) if frame.contacts and frame.checks else None
+
+    @property
+    def peaks(self) -> Peaks:
+        """The wavelet peaks of the relocalization."""
+        peaks = self.frame.annotations.peaks
+        assert peaks is not None
+        return peaks
+
+    @cached_property
+    def genes(self) -> pd.DataFrame | None:
+        """The ``start end name`` of the genes that `annotate` has added."""
+        genes = self.frame.annotations.genes
+        return None if genes is None else genes.drop(columns="chrom")
 
     @property
     def loci(self) -> pd.DataFrame:
@@ -162,15 +173,26 @@ class Pair:
         return pd.DataFrame(bins | positions | {"relocalization": self.relocalization})
 
     @property
+    def tracks_by_feature(self) -> dict[str, Track]:
+        """Each of the `tracks`, under its name in `features`."""
+        taken = set(_OWN_COLUMNS)
+        if self.compartments:
+            taken |= {"compartment", "compartment change"}
+        named = {}
+        for track in self.tracks:
+            name = f"{track.name} track" if track.name in taken else track.name
+            named[name] = track
+            taken |= {name, f"{name} change"} if track.is_mark else {name}
+        return named
+
+    @property
     def features(self) -> dict[str, np.ndarray]:
         """Compartment scores and tracks by name: (2, n) if A and B differ in them, else (1, n)."""
         named = {}
         if self.compartments:
             named["compartment"] = self.compartments.scores
             named["compartment change"] = self.compartments.change[np.newaxis]
-        for track in self.tracks:
-            taken = track.name in (*named, *_OWN_COLUMNS)
-            name = f"{track.name} track" if taken else track.name
+        for name, track in self.tracks_by_feature.items():
             named[name] = track.values
             if track.is_mark:
                 named[f"{name} change"] = track.change[np.newaxis]
@@ -178,7 +200,7 @@ class Pair:
 
     @property
     def feature_table(self) -> pd.DataFrame:
-        """`features` with a row per locus."""
+        """The `features`, with a row per locus."""
         columns = {
             name.replace(" ", "_") + (f"_{side}" if len(values) == 2 else ""): row
             for name, values in self.features.items()
@@ -187,35 +209,29 @@ class Pair:
         return pd.DataFrame(columns, range(len(self.starts)))
 
     def breaks(self, loci: np.ndarray | None = None) -> np.ndarray:
-        """Whether the chain is broken between each of sorted ``loci`` and the next."""
-        chosen = slice(None) if loci is None else loci
-        # Loci of a structure made elsewhere may span several bins.
-        return (np.diff(self.bins[chosen]) > 1) & (self.starts[chosen][1:] > self.ends[chosen][:-1])
+        """Say whether the chain is broken between each of sorted ``loci`` and the next."""
+        return self.frame.bins.breaks(loci)
 
     def runs(self, loci: np.ndarray | None = None) -> list[np.ndarray]:
-        """Sorted ``loci``, by default all, split wherever the chain is broken."""
-        loci = np.arange(len(self.starts)) if loci is None else loci
-        return np.split(loci, np.flatnonzero(self.breaks(loci)) + 1)
+        """Split sorted ``loci``, by default all, wherever the chain is broken."""
+        return self.frame.bins.runs(loci)
+
+    def intervals(self, loci: np.ndarray) -> str:
+        """Write sorted ``loci`` as runs of bins: ``chr1:0-200000,chr1:500000-600000``."""
+        return self.frame.bins.intervals(loci)
 
     def spread(self, values: np.ndarray) -> np.ndarray:
-        """``values`` on every bin from the first locus to the last, with NaN in the gaps."""
+        """Lay ``values`` on every bin from the first locus to the last, with NaN in the gaps."""
         full = np.full((np.ptp(self.bins) + 1, *values.shape[1:]), np.nan)
         full[self.bins - self.bins[0]] = values
         return full
 
-    def intervals(self, loci: np.ndarray) -> str:
-        """Sorted ``loci`` as runs of bins: ``chr1:0-200000,chr1:500000-600000``."""
-        runs = self.runs(loci)
-        return ",".join(f"{self.chrom}:{self.starts[run[0]]}-{self.ends[run[-1]]}" for run in runs)
-
     def compartment_axis(self) -> np.ndarray:
-        """The unit vector along which the compartment scores rise."""
-        if self.compartments is None:
-            raise InputError("Compartments come from contact maps, and this pair has none.")
-        return compartment_axis(self.coordinates, self.compartments.scores)
+        """Find the unit vector along which the compartment scores rise."""
+        return compartment_axis(self.frame)
 
     def compartment_report(self) -> dict[str, float]:
-        """|r| of each structure's PC1 with its scores, and the share of movement on their axis."""
+        """Give |r| of each structure's PC1 with its scores, and the share moved on their axis."""
         along = np.square(self.displacement @ self.compartment_axis()).sum()
         first = (structure @ signed_axes(structure)[:, 0] for structure in self.coordinates)
         a, b = map(abs, map(correlation, first, self.features["compartment"]))
@@ -223,6 +239,7 @@ class Pair:
         return {"pc1_correlation_a": a, "pc1_correlation_b": b, "movement_along_axis": float(share)}
 
     def compartment_findings(self) -> list[str]:
+        """Say how the structures follow the compartments, in sentences."""
         if self.compartments is None:
             return []
         a, b, share = self.compartment_report().values()
@@ -230,62 +247,15 @@ class Pair:
             f"PC1 correlates with the compartment scores at {a:.2f} in {self.labels[0]} and "
             f"{b:.2f} in {self.labels[1]}.",
             f"{share:.0%} of the movement is along the compartment axis; chance gives 33%.",
-            self.compartments.sign_finding(),
+            sign_finding(self.compartments),
         ]
 
     def findings(self) -> list[str]:
-        """What a reader should know about the fit, in sentences."""
-        if self.origin is None:
-            same = ["The two structures are identical."] * (not self.displacement.any())
-            return [*(self.imported.findings() if self.imported else ()), *same]
-        fit = self.origin.convergence
-        contacts = self.origin.contacts
-        ending = "converged" if fit.converged else f"did NOT converge (gradient {fit.slope:.1g})"
-        found = [
-            f"The fit {ending} after {fit.evaluations} steps, at a stress of {fit.stress:,.1f}."
-        ]
-        if {each.fingerprint for each in contacts.a} == {each.fingerprint for each in contacts.b}:
-            found.append("The two maps are identical.")
-        found += self.origin.checks.value_findings(self.labels)
-        found.append(self.origin.checks.decay_finding(self.labels))
-        if self.origin.checks.decay_differs and self.origin.settings.equalize:
-            found[-1] += " That is not counted as movement."
-        if self.origin.exponent_curve is not None:
-            found.append(f"Held-out reads chose the exponent {self.origin.settings.exponent}.")
-        if self.origin.similarity_curve is not None:
-            found.append(f"Reproducibility chose the similarity {self.origin.settings.similarity}.")
-        return found
+        """Say what a reader should know about the fit, in sentences."""
+        return structure_findings(self.frame)
 
     def __repr__(self) -> str:
         return (
             f"<Pair {self.labels[0]} and {self.labels[1]}, {self.chrom} at "
             f"{format_size(self.resolution)}, {len(self.starts):,} loci>"
         )
-
-
-def peaks_of(coordinates: np.ndarray, bins: np.ndarray, preset: str) -> Peaks:
-    relocalization = np.linalg.norm(coordinates[1] - coordinates[0], axis=1)
-    return call_peaks(relocalization, bins, preset, Wavelet.from_preset(preset))
-
-
-def turned(pair: Pair, axes: Axes, seed: int) -> Pair:
-    """See `relocus.rotate`."""
-    if axes not in get_args(Axes):
-        raise InputError(f"There are no axes {axes!r}. Choose from {', '.join(get_args(Axes))}.")
-    references = {"principal_a": pair.coordinates[0], "principal_b": pair.coordinates[1]}
-    turn = principal_rotation(references.get(axes, pair.midpoint))
-    if axes == "compartment":
-        turn = rotation_to(pair.compartment_axis(), pair.midpoint)
-    if axes == "random":
-        turn = turn @ Rotation.random(rng=checked_seed(seed)).as_matrix()
-    still = np.allclose(turn, np.eye(3), rtol=0, atol=1e-9)
-    coordinates = pair.coordinates if still else pair.coordinates @ turn
-    look = pair.look if still else None  # its camera would look at the wrong place
-    return replace(pair, coordinates=coordinates, axes=axes, axes_seed=seed, look=look)
-
-
-def oriented(pair: Pair, track: TrackFile) -> Pair:
-    if pair.compartments is None:
-        raise InputError("Compartments come from contact maps, and this pair has none to orient.")
-    (values,) = track.on_all([(pair.chrom, pair.starts, pair.ends)])
-    return replace(pair, compartments=pair.compartments.oriented(values, track.name))

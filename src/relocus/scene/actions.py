@@ -8,9 +8,9 @@ import napari
 from napari.components import ViewerModel
 from napari.utils.notifications import show_info
 
-from relocus.api.fish import FishFit
 from relocus.core.base.paths import PathLike
-from relocus.core.store.archive import Result
+from relocus.core.settings.keywords import takes_options
+from relocus.results.fish import FishFit, Result
 from relocus.scene.session import session_of
 from relocus.scene.view import View
 
@@ -28,6 +28,7 @@ COHORT = "Cohort"
 STEPS = (RECONSTRUCT, FIND_REGIONS, MARKS, FISH, PEAKS, ROTATE, COHORT, EXPORT)
 
 
+@takes_options()
 def show(result: Result, viewer: ViewerModel | None = None) -> View:
     """Draw a pair or its regions, in the current viewer by default, or else in a new one.
 
@@ -37,8 +38,8 @@ def show(result: Result, viewer: ViewerModel | None = None) -> View:
     view = View(result)
     session = session_of(viewer or napari.current_viewer() or napari.Viewer())
     for shown in session.views:
-        # Rotating and searching pass on the very same array of bins.
-        same = [k for k, pair in enumerate(view.pairs) if pair.starts is shown.pair.starts]
+        lineage = shown.pair.frame.lineage
+        same = [k for k, pair in enumerate(view.pairs) if pair.frame.lineage == lineage]
         if same and len(shown.pairs) <= len(view.pairs):
             if shown is not session.current:
                 session.present(shown)

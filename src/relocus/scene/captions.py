@@ -81,7 +81,7 @@ def selection(view: View) -> str:
         and (flags := view.regions.table["flags"].iloc[view.region - 1])
     ):
         text += f". Flagged: {flags}"
-    genes = genes_at(pair, loci)
+    genes = genes_at(pair.frame, loci)
     return f"{text}." + f" Genes: {_some(genes)}." * bool(genes)
 
 

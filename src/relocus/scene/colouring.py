@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 from napari.utils import Colormap
 
+from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report import palette
+from relocus.report.units import position_unit
 from relocus.results.pair import Pair
-from relocus.results.regions import Searched
-from relocus.scene.locate import position_unit
 
 SIGNIFICANCE = "significance"
 STABILITY = "stability"
@@ -44,14 +44,14 @@ def colormap(scale: tuple[str, ...]) -> Colormap:
     return Colormap(list(scale), name=f"relocus {scale[0]}", nan_color=palette.UNKNOWN)
 
 
-def colourings(pair: Pair, searched: Searched | None) -> list[str]:
+def colourings(pair: Pair, searched: RegionTest | None) -> list[str]:
     tested = [SIGNIFICANCE] if searched else []
-    if searched and np.isfinite(searched.candidates.stability).any():
+    if searched and np.isfinite(searched.loci["stability"].to_numpy()).any():
         tested.append(STABILITY)
     return [RELOCALIZATION, *tested, POSITION, CONDITION, *pair.features]
 
 
-def colouring(pair: Pair, searched: Searched | None, name: str) -> Colouring:
+def colouring(pair: Pair, searched: RegionTest | None, name: str) -> Colouring:
     def own(values: np.ndarray, top: float, caption: str) -> Colouring:
         return Colouring(values[np.newaxis], (0, top), palette.RISING, caption)
 
@@ -59,11 +59,11 @@ def colouring(pair: Pair, searched: Searched | None, name: str) -> Colouring:
         top = max(_LEAST_TOP, np.ceil(np.quantile(pair.relocalization, 0.99) * 10) / 10)
         return own(pair.relocalization, top, "relocalization, in radii of gyration")
     if name == SIGNIFICANCE and searched:
-        q = np.append(1, np.nan_to_num(searched.q, nan=1))[searched.candidates.labels]
+        q = np.append(1, np.nan_to_num(searched.q, nan=1))[searched.box_of_locus]
         return own(np.log10(1 / q), 3, "significance, as -log10 q of the locus's box")
     if name == STABILITY and searched:
         caption = "stability: how often a locus is in a significant box, over rotations"
-        return own(searched.candidates.stability, 1, caption)
+        return own(searched.loci["stability"].to_numpy(), 1, caption)
     if name == POSITION:
         unit, size = position_unit(pair)
         places = (pair.starts + pair.ends)[np.newaxis] / 2 / size
@@ -82,7 +82,7 @@ def _feature(pair: Pair, name: str) -> Colouring:
         caption += (
             " A (active) red, B blue" if pair.compartments.track else ", with an arbitrary sign"
         )
-    if any(track.is_mark and track.values is pair.features[name] for track in pair.tracks):
+    if (track := pair.tracks_by_feature.get(name)) and track.is_mark:
         values /= np.array([[usual_range(side)[1] or 1] for side in values])  # their scales differ
         caption += ", as a share of each condition's high level"
     low, high = usual_range(values)

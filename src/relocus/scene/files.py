@@ -5,11 +5,11 @@ from typing import Any
 
 import napari
 
+from relocus.api.saving import load
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import existing
 from relocus.core.read.inputs import check_input
 from relocus.core.read.kinds import TEXT_SUFFIXES, kind_of, suffixes
-from relocus.core.store.archive import load
 from relocus.scene.actions import RECONSTRUCT, open_next_step, open_panel, open_workspace
 from relocus.scene.layer_sync import METADATA_KEY
 from relocus.scene.layers import LayerData

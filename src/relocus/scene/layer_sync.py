@@ -107,7 +107,7 @@ class LayerSync:
         elif kind == "tube" and look.tube:
             drawn = layers.tube(pair, side, blend, view.colouring)
         elif kind == "boxes" and view.regions and view.searched:
-            drawn = layers.boxes(pair, side, view.searched.parts(view.regions.settings.max_q))
+            drawn = layers.boxes(pair, side, view.searched.boxed_loci(view.regions.settings.max_q))
             if drawn:
                 drawn[1]["edge_color"] = self._box_colours(side, drawn[1]["features"]["region"])
         elif kind == "links":

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from napari.layers import Layer, Points, Surface, Vectors
 
-from relocus.api.fish import laid_over
 from relocus.core.base.genome import format_span
+from relocus.core.features.fish.agreement import laid_over
 from relocus.core.features.fish.probes import coarsening
 from relocus.report import palette
 from relocus.results.pair import Pair
@@ -181,7 +181,7 @@ def traced(pair: Pair, side: int, trace: int) -> tuple[LayerData, LayerData]:
     fish = pair.fish
     assert fish is not None
     spans = fish.probes[["start", "end"]].to_numpy()
-    model = coarsening(pair, spans) @ pair.coordinates[side]
+    model = coarsening(pair.frame.bins, spans) @ pair.coordinates[side]
     laid = laid_over(fish.traces[trace], model)
     seen = np.isfinite(laid[:, 0])
     features = pd.DataFrame(

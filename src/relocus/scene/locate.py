@@ -22,11 +22,6 @@ _NUMBERS = re.compile(r"\d[\d.,\s\N{EN DASH}kmgbp-]*", re.IGNORECASE)
 _SURELY_UNITLESS = 1000
 
 
-def position_unit(pair: Pair) -> tuple[str, float]:
-    """The name and size of the unit on an axis along it. Beads without positions are counted."""
-    return ("beads", 1) if pair.imported and pair.imported.numbered else ("Mb", 1e6)
-
-
 def loci_in(pair: Pair, start: float, end: float) -> np.ndarray:
     """The loci whose bins touch that range."""
     return np.arange(np.searchsorted(pair.ends, start, "right"), np.searchsorted(pair.starts, end))

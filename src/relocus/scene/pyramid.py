@@ -68,9 +68,11 @@ class Pyramid:
 
 
 def build_pyramid(contacts: Contacts, progress: Progress = silent) -> Pyramid:
-    places = contacts.bins - contacts.bins[0]
+    places = contacts.bins.numbers - contacts.bins.numbers[0]
     reads = contacts.matrices()
-    _, expected, (decay, _) = expectations(*reads, contacts.bins, Reconstruction(), progress)
+    _, expected, (decay, _) = expectations(
+        reads[0], reads[1], contacts.bins, Reconstruction(), progress
+    )
     finest = np.zeros((2, 2, places[-1] + 1, places[-1] + 1), np.float32)
     for whole, values in zip(
         finest.reshape(4, *finest.shape[2:]), (*reads, *expected), strict=True
@@ -81,4 +83,4 @@ def build_pyramid(contacts: Contacts, progress: Progress = silent) -> Pyramid:
     while (size := levels[-1].shape[-1]) > _COARSEST:
         pairs = np.arange(0, size, 2)
         levels.append(np.add.reduceat(np.add.reduceat(levels[-1], pairs, 2), pairs, 3))
-    return Pyramid(contacts.resolution, int(contacts.bins[0]), tuple(levels), decay)
+    return Pyramid(contacts.bins.resolution, int(contacts.bins.numbers[0]), tuple(levels), decay)

@@ -9,14 +9,15 @@ import numpy as np
 from napari.layers import Layer
 from psygnal import Signal
 
-from relocus.api.fish import FishFit
+from relocus.api.saving import save
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.features.sites import list_sites
-from relocus.core.store.archive import Result, save
+from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, ViewState
+from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.pair import Pair
-from relocus.results.regions import Regions, Searched, memberships, pairs_of, with_pairs
+from relocus.results.regions import Regions
 from relocus.scene import camera, recording
 from relocus.scene.colouring import colouring, colourings
 from relocus.scene.layer_sync import ROLES, LayerSync
@@ -77,19 +78,22 @@ class View:
         self.put_away = False
         self.pace: Pace = at_once
         self.summon: Callable[[], object] = self.present  # from behind another result
-        held = memberships(result.result if isinstance(result, FishFit) else result)
+        comparison = unwrapped(result)
         # The chromosome that was on screen, or else that of the strongest region.
-        index = max(range(len(held)), key=lambda k: (bool(held[k][0].look), 1 in held[k][1]))
-        saved = held[index][0].look or ViewState()
+        index = comparison.shown
+        if comparison.look is None:
+            frames = comparison.analysis.frames
+            index = next((k for k, frame in enumerate(frames) if 1 in frame.membership), 0)
+        saved = comparison.look or ViewState()
         self._look = replace(saved, camera=None)
         self._camera = saved.camera
         self._reframe = self._turn = True
         self._take(result, index)
 
     def _take(self, result: Result, index: int) -> None:
-        self.result: Pair | Regions = result.result if isinstance(result, FishFit) else result
+        self.result: Pair | Regions = unwrapped(result)
         self.index = result.index if isinstance(result, FishFit) else index
-        self.sites = {(s.kind, s.number): s for s in list_sites(memberships(self.result))}
+        self.sites = {(s.kind, s.number): s for s in list_sites(self.result.analysis.frames)}
         look = self._look
         fish = self.pair.fish
         if isinstance(result, FishFit):
@@ -117,7 +121,7 @@ class View:
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
-        return pairs_of(self.result)
+        return self.result.pairs
 
     @property
     def pair(self) -> Pair:
@@ -125,13 +129,13 @@ class View:
         return self.pairs[self.index]
 
     @property
-    def searched(self) -> Searched | None:
+    def searched(self) -> RegionTest | None:
         return self.regions.searched[self.index] if self.regions else None
 
     @property
     def membership(self) -> np.ndarray:
         """The region of each locus on screen; 0 for none."""
-        return memberships(self.result)[self.index][1]
+        return self.result.analysis.frames[self.index].membership
 
     @property
     def colourings(self) -> list[str]:
@@ -170,13 +174,14 @@ class View:
         before = self._ready()
         pair = self.pair
         had_regions = self.searched
-        chosen = result.pair if isinstance(result, FishFit) else pairs_of(result)[index]
-        if chosen.starts is not pair.starts:
+        chosen = result.pair if isinstance(result, FishFit) else result.pairs[index]
+        is_another_fit = chosen.frame.lineage != pair.frame.lineage
+        if is_another_fit:
             self._look = replace(self._look, selection=None, trace=None)
         elif isinstance(result, Regions) and not had_regions:
             self._look = replace(self._look, trace=None)  # it would hide the regions just found
         self._take(result, index)
-        if self.pair.coordinates is not pair.coordinates:
+        if is_another_fit or not np.array_equal(self.pair.coordinates, pair.coordinates):
             self._reframe = True
             self._turn = True
             self._camera = None
@@ -323,9 +328,8 @@ class View:
     def as_seen(self) -> Pair | Regions:
         """The result with its present look, which `relocus.show` restores."""
         seen = self._camera or camera.camera_of(self.layer_sync.viewer)
-        looks = {self.index: replace(self.layer_sync.noticed(self._look), camera=seen)}
-        pairs = [replace(pair, look=looks.get(k)) for k, pair in enumerate(self.pairs)]
-        return with_pairs(self.result, pairs)
+        state = replace(self.layer_sync.noticed(self._look), camera=seen)
+        return replace(self.result, look=state, shown=self.index)
 
     def save(self, path: PathLike) -> Path:
         """Like `relocus.save`, and the file reopens with these colours, selection and camera."""

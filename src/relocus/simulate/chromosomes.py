@@ -1,35 +1,38 @@
 """Simulated chromosomes and reads, with known answers. Structures are in radii of gyration."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist
 
-from relocus.api.reconstruct import fit_contacts
 from relocus.core.base.genome import Interval
 from relocus.core.fit.geometry import radius_of_gyration
+from relocus.core.model.bins import Bins, separations
+from relocus.core.model.design import Design
 from relocus.core.model.pixels import Pixels
-from relocus.core.normalize.balance import separations
-from relocus.core.normalize.checks import check_contacts
-from relocus.core.normalize.masking import read_contacts
+from relocus.core.normalize.masking import masked_contacts
+from relocus.core.pipeline.frames import Fitting, fitted_frame
+from relocus.core.pipeline.inputs import Reads
 from relocus.core.settings import SEED, Reconstruction
+from relocus.core.settings.keywords import ReconstructionOptions
+from relocus.core.settings.options import Preset
 from relocus.results.pair import Pair
 
 RESOLUTION = 100_000
 
 
 def smooth_field(n: int, width: float, rng: np.random.Generator, axes: int = 3) -> np.ndarray:
-    """(n, axes) of Gaussian noise blurred over ``width`` bins, with a mean square length of 1."""
+    """Draw (n, axes) Gaussian noise, blurred over ``width`` bins, of mean square length 1."""
     margin = int(4 * width) + 1
     field = gaussian_filter1d(rng.normal(size=(n + 2 * margin, axes)), width, axis=0)
     return field[margin:-margin] * (2 * np.pi**0.5 * width / axes) ** 0.5
 
 
 def polymer(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A compact folded chain, (n, 3), and the compartment score that lies along its first axis."""
+    """Draw a compact (n, 3) chain, and the compartment score that lies along its first axis."""
     compartment = np.tanh(2 * smooth_field(n, max(1, n / 80), rng, axes=1)[:, 0])
     turns = np.linspace(0, 1, n)[:, np.newaxis] * np.pi * [1, 2, 3]
     chain = np.cos(turns) * [0.3, 0.5, 0.45] + 0.45 * smooth_field(n, n / 30, rng)
@@ -39,13 +42,13 @@ def polymer(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
 
 
 def contact_rates(structure: np.ndarray) -> np.ndarray:
-    """Distance to the power -4, with the spread between cells that grows with separation."""
+    """Take distance to the power -4, with a spread between cells that grows with separation."""
     separation = separations(np.arange(len(structure))) / len(structure)
     return (cdist(structure, structure, "sqeuclidean") + 0.08 + 0.2 * separation**0.5) ** -2
 
 
 def sequence(rates: np.ndarray, depth: float, rng: np.random.Generator) -> np.ndarray:
-    """A symmetric map of about ``depth`` reads."""
+    """Draw a symmetric map of about ``depth`` reads."""
     upper = np.triu(rates)
     reads = rng.poisson(upper * depth / upper.sum())
     return reads + np.triu(reads, 1).T
@@ -60,7 +63,7 @@ def moved(structure: np.ndarray, loci: np.ndarray, step: np.ndarray) -> np.ndarr
 def traces(
     structure: np.ndarray, count: int, rng: np.random.Generator, step: int = 10
 ) -> pd.DataFrame:
-    """Single-cell traces in micrometres, of probes ``step`` bins long, with 5% of spots missed.
+    """Draw single-cell traces in micrometres, of probes ``step`` bins long; 5% are missed.
 
     Each cell has its own bends, orientation, handedness and place, around a radius of 0.8.
     """
@@ -90,16 +93,22 @@ def pixels_of(matrix: np.ndarray) -> Pixels:
 
 
 def pair_from_matrices(
-    a: Sequence[np.ndarray], b: Sequence[np.ndarray], *, seed: int = SEED, **options: Any
+    a: Sequence[np.ndarray],
+    b: Sequence[np.ndarray],
+    *,
+    preset: Preset = "default",
+    seed: int = SEED,
+    **options: Unpack[ReconstructionOptions],
 ) -> Pair:
-    """`reconstruct` for lists of symmetric matrices, taken as ``chrS`` at 100 kb."""
-    preset = options.pop("preset", "default")
+    """Reconstruct lists of symmetric matrices, which are taken as ``chrS`` at 100 kb."""
     settings = Reconstruction.from_preset(preset, **options)
-    first, second = (
-        [(f"{label}{k + 1}", [pixels_of(matrix)]) for k, matrix in enumerate(side)]
-        for label, side in (("A", a), ("B", b))
+    names = [[f"A{k + 1}" for k in range(len(a))], [f"B{k + 1}" for k in range(len(b))]]
+    bins = Bins.tiling(Interval("chrS", 0, len(a[0]) * RESOLUTION), RESOLUTION)
+    contacts = masked_contacts(
+        Design.of_maps(("A", "B"), names),
+        [[pixels_of(matrix)] for matrix in (*a, *b)],
+        bins,
+        np.zeros(len(bins), bool),
+        settings,
     )
-    region = Interval("chrS", 0, len(a[0]) * RESOLUTION)
-    excluded = np.zeros(len(a[0]), bool)
-    contacts = read_contacts(first, second, region, RESOLUTION, settings, excluded)
-    return fit_contacts(contacts, check_contacts(contacts), settings, preset, seed)
+    return Pair.of(fitted_frame(Reads.of(contacts), Fitting(preset, settings, seed)))

@@ -13,9 +13,10 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval
+from relocus.core.model.bins import separations
 from relocus.core.model.cohort import Cohort
 from relocus.core.model.sheet import Sheet
-from relocus.core.normalize.balance import balancing_weights, separations
+from relocus.core.normalize.balance import balancing_weights
 from relocus.core.pipeline.cohort_counts import count_bands
 from relocus.core.settings import SEED
 from relocus.core.settings.keywords import takes_options

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from inspect import signature
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
+
+from qtpy.QtCore import QStandardPaths
 
 import relocus
 from relocus.core.base.progress import Progress, portion
+from relocus.core.store.folders import PARTS
 
 
 class Name(str):
@@ -79,3 +83,9 @@ class Script:
         return "\n".join(
             [*map(str, self.calls), *[f"relocus.show({self.shown})"] * bool(self.shown)]
         )
+
+
+def parts_folder() -> str:
+    """Name a folder in the user's cache, so that a run resumes even after napari was closed."""
+    cache = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericCacheLocation)
+    return str(Path(cache, "relocus", PARTS))

@@ -13,7 +13,7 @@ from relocus.core.settings import (
     QtlTesting,
     Search,
 )
-from relocus.widgets.call import Call, Name
+from relocus.widgets.call import Call, Name, parts_folder
 from relocus.widgets.forms import FileField, SettingsFields, text_field
 
 
@@ -149,7 +149,7 @@ class Comparing(Task):
     def calls(self, sheet: str, shared: dict[str, Any], writing: dict[str, Any]) -> list[Call]:
         groups = dict(zip("ab", self.groups.named, strict=False)) | self.groups.column
         place = {name: shared[name] for name in ("regions", "resolution") if name in shared}
-        options = groups | self.settings.options()
+        options = groups | self.settings.options() | {"resume": parts_folder()}
         return [
             _step("size", "plan", sheet, **groups, **place),
             _step("corrected", "correct", sheet, **shared | {"resolution": Name("size")}),

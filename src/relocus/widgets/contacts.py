@@ -2,6 +2,7 @@
 
 from functools import partial
 from time import monotonic, sleep
+from uuid import UUID
 
 import napari
 import numpy as np
@@ -41,7 +42,7 @@ class ContactsDock(Dock):
         self.curves = Plots(None)
         self.status, self.key, self.job = Note(small=True), Note(small=True), Job(self)
         self.pyramid: Pyramid | None = None
-        self._contacts: Contacts | None = None
+        self._lineage: UUID | None = None
         self._profiled: Selection | None = None
         self._zooming = False
         self.job.succeeded.connect(self._show)
@@ -111,10 +112,10 @@ class ContactsDock(Dock):
         self.profile.addItem(self.columns, ignoreBounds=True)
 
     def fill(self, view: View | None) -> None:
-        origin = view.pair.origin if view else None
-        contacts = origin.contacts if origin else None
-        if contacts is not self._contacts or contacts is None:
-            self._contacts = contacts
+        contacts = view.pair.contacts if view else None
+        lineage = view.pair.frame.lineage if view else None
+        if lineage != self._lineage or contacts is None:
+            self._lineage = lineage
             self._show(None)
             self.job.cancel()
             if view and contacts:

@@ -8,9 +8,10 @@ from qtpy.QtWidgets import QComboBox
 
 from relocus.api.find_regions import inherited
 from relocus.core.base.genome import format_span, stretches
+from relocus.core.model.region_tests import interval_spans
 from relocus.core.settings import SEED, Search
-from relocus.core.stats.shuffle import ranked_boxes
-from relocus.results.regions import Regions, interval_spans
+from relocus.core.stats.published import ranked_boxes
+from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS
 from relocus.scene.view import View
 from relocus.widgets.call import Call
@@ -111,8 +112,8 @@ class FindRegionsPanel(Panel):
         self.details.say("")
         self.nulls.fill(searched)
         if regions and searched:
-            self._boxes = searched.candidates.boxes.to_records()
-            self._parts = searched.parts(regions.settings.max_q).to_records()
+            self._boxes = searched.boxes.to_records()
+            self._parts = searched.boxed_loci(regions.settings.max_q).to_records()
 
     def _show_evidence(self, regions: Regions, region: int | None) -> None:
         boxes = self._boxes

@@ -8,8 +8,8 @@ from qtpy.QtWidgets import QComboBox, QHBoxLayout, QSlider, QWidget
 from superqt.utils import signals_blocked
 
 from relocus.core.base.errors import InputError
-from relocus.core.features.fish.agreement import HEADER
 from relocus.core.settings import Imaging
+from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows
 from relocus.scene.actions import FISH
 from relocus.scene.view import View
 from relocus.widgets.call import Call
@@ -38,7 +38,7 @@ class FishPanel(Panel):
         self.settings = SettingsFields(Imaging)
         self.verdict = Note(bold=True)
         self.findings = Note()
-        self.table = Rows(HEADER)
+        self.table = Rows(FISH_HEADER)
         self.histogram = Plots(120)
         self.over = QComboBox()
         self.step = QSlider(Qt.Orientation.Horizontal)
@@ -72,12 +72,12 @@ class FishPanel(Panel):
     def fill(self, view: View | None) -> None:
         super().fill(view)
         fish, labels = (view.pair.fish, view.pair.labels) if view else (None, ("", ""))
-        verdict, *findings = fish.findings(labels) if fish else [""]
+        verdict, *findings = fish_findings(fish, labels) if fish else [""]
         self.verdict.say(verdict)
         if view and not fish and (others := [pair.chrom for pair in view.pairs if pair.fish]):
             findings = [f"This result has traces on {', '.join(others)}."]
         self.findings.say(" ".join(findings) if view else "Reconstruct two structures first.")
-        self.table.fill(fish.rows(labels) if fish else [])
+        self.table.fill(fish_rows(fish, labels) if fish else [])
         plot_dissimilarities(self.histogram, fish)
         self.stepper.setHidden(fish is None)
         if fish:

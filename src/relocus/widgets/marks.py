@@ -8,10 +8,9 @@ import napari
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress
-from relocus.core.features.sites import mark_table, site_table
 from relocus.core.read.tracks import source_name
 from relocus.results.pair import Pair
-from relocus.results.regions import Regions, memberships
+from relocus.results.regions import Regions
 from relocus.scene.actions import MARKS
 from relocus.scene.view import View
 from relocus.widgets.call import Call
@@ -120,8 +119,7 @@ class MarksPanel(Panel):
 
 def _tables(result: Pair | Regions, progress: Progress) -> tuple[list, list]:
     """The rows of the sites and of their tests, which take a second for a genome's marks."""
-    held = memberships(result)
-    return [*site_table(held).itertuples()], [*mark_table(held).sort_values("p").itertuples()]
+    return [*result.sites.itertuples()], [*result.mark_tests.sort_values("p").itertuples()]
 
 
 def _shared_name(files: tuple[str, ...]) -> str:

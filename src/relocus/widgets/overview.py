@@ -45,10 +45,10 @@ class Overview(Plots):
         self.extents = np.column_stack([ends - lengths, ends])
         effects = regions.table["effect"]
         bars = [
-            (*span + end - each.pair.ends[-1] / MB, number, index)
+            (*span + end - regions.pairs[index].ends[-1] / MB, number, index)
             for index, (each, end) in enumerate(zip(regions.searched, ends, strict=True))
             for number in np.unique(each.membership[each.membership > 0])
-            for span in spans_of(each.pair, np.flatnonzero(each.membership == number))
+            for span in spans_of(regions.pairs[index], np.flatnonzero(each.membership == number))
         ]
         self._bars = np.reshape(bars, (-1, 4))
         self.box = PointingBox()

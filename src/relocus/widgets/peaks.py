@@ -2,9 +2,7 @@
 
 import napari
 
-from relocus.core.features.sites import site_table
 from relocus.core.settings import Wavelet
-from relocus.results.regions import memberships
 from relocus.scene.actions import PEAKS
 from relocus.scene.view import View
 from relocus.widgets.call import Call
@@ -49,8 +47,8 @@ class PeaksPanel(Panel):
             return
         self.settings.preset.value = view.pair.peaks.preset
         self.settings.fill(view.pair.peaks.settings)
-        plot_peaks(self.plots, *memberships(view.result)[view.index])
-        sites = list(site_table(memberships(view.result)).itertuples())
+        plot_peaks(self.plots, view.pair, view.membership)
+        sites = list(view.result.sites.itertuples())
         named = bool(view.pairs[1:])
         peaks = [site for site in sites if site.kind == "peak"]
         shared = sum(bool(peak.overlaps) for peak in peaks)

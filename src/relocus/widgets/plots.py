@@ -8,11 +8,11 @@ import pyqtgraph as pg
 from qtpy.QtCore import QSize
 from qtpy.QtGui import QFont
 
-from relocus.core.features.fish.agreement import Agreement
-from relocus.core.normalize.checks import Checks
+from relocus.core.model.agreement import Agreement
+from relocus.core.model.region_tests import RegionTest
 from relocus.report.histograms import fish_histogram
 from relocus.report.palette import SIDES
-from relocus.results.regions import Searched
+from relocus.results.checks import Checks
 
 # these read on dark and light themes
 INK = "#848e9b"
@@ -123,10 +123,10 @@ class Nulls(Plots):
         self.setToolTip("Bars: what noise alone gives. Lines: the boxes that were found.")
         self.plots: list[tuple[pg.PlotItem, pg.PlotCurveItem, float]] = []
 
-    def fill(self, searched: Searched | None) -> None:
+    def fill(self, searched: RegionTest | None) -> None:
         self.restart(shown=searched is not None)
         self.plots = []
-        for k, null in enumerate(searched.candidates.null.T if searched else ()):
+        for k, null in enumerate(searched.null_values.T if searched else ()):
             heights, edges = np.histogram(null[np.isfinite(null)], 30)
             plot = self.panel("", k // 2, k % 2)
             lines = pg.PlotCurveItem(pen=pg.mkPen(MARK, width=2), connect="pairs")
@@ -137,7 +137,7 @@ class Nulls(Plots):
         self.setFixedHeight(110 if len(self.plots) < 3 else 180)
 
     def mark(self, boxes: np.ndarray) -> None:
-        """``boxes`` are records of `Candidates.boxes`; a table would be too slow to index."""
+        """``boxes`` are records of `RegionTest.boxes`; a table would be too slow to index."""
         null, values, p = boxes["null"], boxes["value"], boxes["p"]
         for k, (plot, lines, top) in enumerate(self.plots):
             own = np.flatnonzero((null == k) & np.isfinite(p))

@@ -1,28 +1,27 @@
 """The Reconstruct dock widget."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import napari
 from magicgui.widgets import CheckBox, LineEdit
-from qtpy.QtCore import QStandardPaths, QTimer
+from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QPushButton
 from superqt.utils import signals_blocked
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size, listed
 from relocus.core.base.paths import PathLike
-from relocus.core.normalize.checks import Checks
 from relocus.core.read.kinds import MAP_SUFFIXES, STRUCTURE_SUFFIXES, TEXT_SUFFIXES, kind_of
-from relocus.core.read.map_sets import Maps
-from relocus.core.read.structure_files import BEADS, Structures
+from relocus.core.read.map_sets import MapSet
+from relocus.core.read.maps import open_maps
+from relocus.core.read.structure_files import BEADS, StructureFiles
 from relocus.core.settings import Reconstruction
-from relocus.core.store.folders import PARTS
+from relocus.results.checks import Checks
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS, RECONSTRUCT, open_panel
-from relocus.widgets.call import Call
+from relocus.widgets.call import Call, parts_folder
 from relocus.widgets.dock import Note
 from relocus.widgets.forms import FileField, SettingsFields, editable_choice, form
 from relocus.widgets.job import Job
@@ -152,6 +151,10 @@ class ReconstructPanel(Panel):
             if any(models := tuple(each.native.currentText().strip() for each in self.models)):
                 options["models"] = models
             options |= self.bins.option("bins") | ({} if self.align.value else {"align": False})
+            if region == _GENOME:
+                return Call(
+                    "regions", "compare_structures", {}, (*a, *b), options | self._running()
+                )
             return Call("pair", "from_structures", {}, (*a, *b), options)
         for name, field in self.tables.items():
             options |= field.option(name)
@@ -159,8 +162,12 @@ class ReconstructPanel(Panel):
         options |= self.settings.options()
         if region != _GENOME:
             return Call("pair", "reconstruct", {}, maps, options)
-        options |= {"memory": self.memory.value} if self.memory.value.strip() else {}
-        return Call("regions", "compare", {}, maps, options | {"resume": _parts_folder()})
+        return Call("regions", "compare", {}, maps, options | self._running())
+
+    def _running(self) -> dict[str, str]:
+        """Give the options of a run over all chromosomes."""
+        memory = {"memory": self.memory.value} if self.memory.value.strip() else {}
+        return memory | {"resume": parts_folder()}
 
     def run(self) -> None:
         self.left_out.say("")
@@ -185,7 +192,7 @@ class ReconstructPanel(Panel):
         if (origin := result.origin) is None:
             plot_choices(self.choices, [])
             return " ".join([f"{len(result.starts):,} loci are in both.", *result.findings()])
-        self._show_checks(origin.checks)
+        self._show_checks(result.checks)
         curves = [
             ("Reproducibility by similarity", origin.similarity_curve, origin.settings.similarity),
             ("Held-out fit by exponent", origin.exponent_curve, origin.settings.exponent),
@@ -202,7 +209,7 @@ class ReconstructPanel(Panel):
         self.for_structures.setVisible(structures)
         self.run_button.setText("Open the structures" if structures else "Reconstruct")
         fitting = self.settings.preset, self.settings.seed, *self.settings.others()
-        for field in (*fitting, *self.tables.values(), self.memory):
+        for field in (*fitting, *self.tables.values()):
             field.enabled = not structures
 
     def _list(self) -> None:
@@ -213,11 +220,13 @@ class ReconstructPanel(Panel):
         self._suit(structures=(structures := self._has_structures()))
         if a and b:
             self.checks.say("Opening the files…")
-            self.listing.start(lambda _: Structures(a[0], b[0]) if structures else Maps(a, b))
+            self.listing.start(
+                lambda _: StructureFiles(a[0], b[0]) if structures else MapSet(open_maps([*a, *b]))
+            )
 
-    def _offer(self, files: Maps | Structures) -> None:
-        if isinstance(files, Maps):
-            regions = [_GENOME] * bool(files.chromosomes[1:]) + files.chromosomes
+    def _offer(self, files: MapSet | StructureFiles) -> None:
+        if isinstance(files, MapSet):
+            regions = _region_choices(files.chromosomes)
             self._fill(regions, [_AUTO, *map(format_size, files.resolutions)], [], [])
         else:
             models = files.models
@@ -225,7 +234,7 @@ class ReconstructPanel(Panel):
             if self.map_a.paths == self.map_b.paths:  # two homologues, most likely
                 models[1] = models[1][1:] + models[1][:1]
             self.checks.say(f"Two structures made elsewhere, of {listed(files.chromosomes)}.")
-            self._fill(named, [_AUTO], *models)
+            self._fill(_region_choices(named), [_AUTO], *models)
         self._check()
 
     def _withdraw(self) -> None:
@@ -265,7 +274,5 @@ class ReconstructPanel(Panel):
         self.checks.say(problem, error=True)
 
 
-def _parts_folder() -> str:
-    """In the user's cache, so that a run resumes after napari has been closed, too."""
-    cache = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericCacheLocation)
-    return str(Path(cache, "relocus", PARTS))
+def _region_choices(chromosomes: list[str]) -> list[str]:
+    return [_GENOME, *chromosomes] if len(chromosomes) > 1 else chromosomes

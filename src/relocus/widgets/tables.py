@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableW
 from superqt.utils import signals_blocked
 
 from relocus.core.base.genome import format_longest
-from relocus.results.regions import interval_spans
+from relocus.core.model.region_tests import interval_spans
 
 SITE_HEADERS = {
     "Site": "A 3D region, or a wavelet peak along the genome.",

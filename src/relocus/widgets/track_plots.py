@@ -4,8 +4,8 @@ import numpy as np
 import pyqtgraph as pg
 
 from relocus.report import palette
+from relocus.report.units import position_unit
 from relocus.results.pair import Pair
-from relocus.scene.locate import position_unit
 from relocus.widgets.lanes import MB, Bands, centres, spans_of
 from relocus.widgets.plots import AXIS_WIDTH, INK, Plots
 

@@ -1,6 +1,7 @@
 """The Tracks dock widget: everything that is known of the loci, along the chromosome."""
 
 from contextlib import suppress
+from uuid import UUID
 
 import napari
 import numpy as np
@@ -9,12 +10,14 @@ from qtpy.QtCore import QSize
 from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from relocus.core.base.errors import InputError
-from relocus.core.features.marks import Track
+from relocus.core.model.annotations import Track
 from relocus.report import palette
+from relocus.report.units import position_unit
 from relocus.results.pair import Pair
+from relocus.results.wording import NULL_WORDING
 from relocus.scene.captions import short_labels
 from relocus.scene.colouring import usual_range
-from relocus.scene.locate import position_unit, stretch
+from relocus.scene.locate import stretch
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, Note
 from relocus.widgets.lanes import (
@@ -46,7 +49,7 @@ class TracksDock(Dock):
         self.lanes: dict[str, pg.PlotItem] = {}
         self.marked: list[Bands] = []
         self.genes: Genes | None = None
-        self._starts: np.ndarray | None = None
+        self._lineage: UUID | None = None
         self.overview.chosen.connect(self._open)
         self.session.flown.connect(self._frame)
         holder = QWidget()
@@ -71,7 +74,7 @@ class TracksDock(Dock):
         return self.lanes["relocalization"].getViewBox()
 
     def fill(self, view: View | None) -> None:
-        same = view is not None and view.pair.starts is self._starts
+        same = view is not None and view.pair.frame.lineage == self._lineage
         zoomed = self.box.viewRange()[0] if same else None
         self.overview.fill(view)
         self.sheet.restart(shown=view is not None)
@@ -79,7 +82,7 @@ class TracksDock(Dock):
         self.lanes = {}
         self.marked = []
         self.genes = None
-        self._starts = view.pair.starts if view else None
+        self._lineage = view.pair.frame.lineage if view else None
         self.hint.say(_MOUSE if view else "Movement, regions and genes will be drawn here.")
         if view is None:
             return
@@ -137,9 +140,9 @@ class TracksDock(Dock):
             (f"{pair.chrom} ({position_unit(pair)[0]}):", INK),
             ("relocalization in radii", MOVED),
         ]
-        if view.searched and np.isfinite(noise := view.searched.candidates.noise).any():
+        if view.searched and np.isfinite(noise := view.searched.noise).any():
             _bars(lane, pair, _NOISE_BAND * noise, f"{palette.NEUTRAL}70")
-            what = "surrogates" if view.searched.candidates.test == "surrogates" else "noise"
+            what = NULL_WORDING[view.searched.null].band
             keys.append((f"\N{BLACK SQUARE} {what} (95%)", INK))
         draw_relocalization(lane, pair)
         keys += [("\N{BLACK SQUARE} regions", palette.REGION)] * bool(view.membership.any())

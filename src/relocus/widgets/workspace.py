@@ -17,7 +17,7 @@ from qtpy.QtWidgets import (
 )
 
 import relocus
-from relocus.core.store.archive import Result
+from relocus.results.fish import Result
 from relocus.scene import actions, captions
 from relocus.scene.layers import warm_up
 from relocus.scene.view import View

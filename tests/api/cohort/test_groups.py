@@ -7,10 +7,10 @@ import pytest
 
 import relocus
 from relocus import InputError
-from relocus.api.cohort.groups import two_groups
 from relocus.cohort import compare, correct, read_sheet
 from relocus.core.base.progress import silent
 from relocus.core.normalize.cohort.depth import thinned
+from relocus.core.stats.cohort.groups import two_groups
 from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 
 QUICK = {"resamples": 99, "rotations": 0}
@@ -55,19 +55,25 @@ def test_the_contrasts_hold_no_batch_or_condition_and_the_variance_of_the_differ
     sheet = sheet_of(make_design(((4, 1), (1, 3)), crossed=crossed).drop(index=0))
     groups = two_groups(sheet, None, None, "condition", ["batch"])
     effects = sheet.model_matrix(["batch", "condition"]).to_numpy()
-    sides = np.where(groups.in_b, 1 / groups.in_b.sum(), -1 / (~groups.in_b).sum())
+    in_b = groups.design.condition_ids == 1
+    sides = np.where(in_b, 1 / in_b.sum(), -1 / (~in_b).sum())
     assert np.allclose(sides @ groups.adjusted @ effects, [0, 1])
-    assert np.allclose(groups.contrasts @ groups.adjusted @ effects, 0)
+    assert np.allclose(groups.design.null_contrasts @ groups.adjusted @ effects, 0)
     weights = sides @ groups.adjusted @ np.linalg.pinv(groups.means)
-    assert np.allclose(groups.contrasts @ groups.contrasts.T, np.eye(9 - 3) * (weights @ weights))
+    assert np.allclose(
+        groups.design.null_contrasts @ groups.design.null_contrasts.T,
+        np.eye(9 - 3) * (weights @ weights),
+    )
 
 
 def test_individuals_in_both_groups_are_their_own_controls():
     sheet = sheet_of(make_design(((4, 0),)).assign(dose=[0, 10] * 4))
     groups = two_groups(sheet, "10", None, "dose")
-    assert groups.labels == ("10", "0")
-    assert len(groups.contrasts) == 3
-    assert np.allclose(groups.contrasts @ groups.means @ sheet.model_matrix(["individual"]), 0)
+    assert groups.design.conditions == ("10", "0")
+    assert len(groups.design.null_contrasts) == 3
+    assert np.allclose(
+        groups.design.null_contrasts @ groups.means @ sheet.model_matrix(["individual"]), 0
+    )
 
 
 def test_groups_that_cannot_be_compared_are_refused(simulated, corrected):
@@ -109,3 +115,15 @@ def test_protected_columns_are_held_constant_in_a_single_batch(simulated):
 def test_batches_are_not_compared_after_their_removal(corrected):
     with pytest.raises(InputError, match="ComBat removed"):
         compare(corrected, by="Batch")
+
+
+def test_groups_in_blocks_show_the_move_that_the_full_fit_shows():
+    simulated = simulate_cohort(make_design(((3, 3),)), bins=240, depth=3e6)
+    corrected = correct(simulated.cohort)
+    full, in_blocks = (compare(corrected, blocks=n, starts=8, **QUICK) for n in (240, 80))
+    assert in_blocks.pair.checks.block_size == 300_000
+    assert list(in_blocks.pair.starts) == list(full.pair.starts)
+    assert np.corrcoef(in_blocks.pair.relocalization, full.pair.relocalization)[0, 1] > 0.9
+    loci = in_blocks.loci.merge(simulated.loci[["start", "move"]])
+    called, planted = loci["region"].notna(), loci["move"] == "condition"
+    assert (called & planted).sum() / (called | planted).sum() > 0.7

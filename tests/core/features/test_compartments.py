@@ -1,14 +1,14 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
+from altered import with_annotations, with_structures
 from scipy.spatial.distance import pdist
 
 import relocus
 from relocus import InputError
-from relocus.core.features.compartments import Compartments, find_compartments
-from relocus.core.normalize.balance import separations
+from relocus.core.features.compartments import find_compartments
+from relocus.core.model.annotations import Compartments
+from relocus.core.model.bins import separations
 from relocus.core.read.tracks import TrackFile
 from relocus.simulate.chromosomes import sequence, smooth_field
 from relocus.simulate.sample import sample_file
@@ -20,7 +20,7 @@ def track_of(pair, values):
 
 def test_a_track_orients_both_conditions(pair, truth):
     planted = truth.set_index("start")["compartment"][pair.starts].to_numpy()
-    assert "arbitrary" in pair.compartments.sign_finding()
+    assert "arbitrary" in pair.compartment_findings()[-1]
     assert np.corrcoef(pair.compartments.scores)[0, 1] > 0.8
     for track, sign in (sample_file("gc.bedGraph"), 1), (track_of(pair, -planted), -1):
         for scores in relocus.rotate(pair, orient=track).compartments.scores:
@@ -45,7 +45,9 @@ def test_the_arms_are_not_taken_for_compartments(rng, gap):
 def test_the_compartment_axis_goes_on_x_without_mirroring(pair):
     axis = np.array([2, -1, 2]) / 3
     moved = np.stack([pair.midpoint, pair.midpoint + 0.1 * np.outer(pair.midpoint[:, 1], axis)])
-    planted = replace(pair, coordinates=moved, compartments=Compartments(moved @ axis))
+    planted = with_annotations(
+        with_structures(pair, coordinates=moved), compartments=Compartments(moved @ axis)
+    )
     turned = relocus.rotate(planted, "compartment")
     np.testing.assert_allclose(turned.coordinates[..., 0], moved @ axis, atol=0.01)
     np.testing.assert_allclose(pdist(turned.midpoint), pdist(planted.midpoint))
@@ -59,7 +61,9 @@ def test_the_compartment_axis_goes_on_x_without_mirroring(pair):
 def test_the_residual_leaves_the_move_within_a_compartment(pair):
     run = np.isin(pair.bins, range(60, 72))
     after = np.where(run, -8 * pair.relocalization, 0) + 1
-    switching = replace(pair, compartments=Compartments(np.stack([np.ones(len(run)), after])))
+    switching = with_annotations(
+        pair, compartments=Compartments(np.stack([np.ones(len(run)), after]))
+    )
     both = relocus.find_regions(switching, resamples=100).table.set_index("start")
     assert both["compartment"].pop(6_000_000) == "switching"
     left = relocus.find_regions(switching, response="residual", resamples=100).table

@@ -1,9 +1,9 @@
 import gzip
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from altered import with_bins, with_structures
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import procrustes
@@ -63,7 +63,10 @@ def test_residual_correlation_follows_its_definition(structure, rng):
 
 def test_the_traced_condition_wins_only_by_a_clear_lead(pair, spots, fit, rng):
     other = np.stack([polymer(len(pair.starts), rng)[0], pair.coordinates[0]])
-    assert relocus.compare_fish(replace(pair, coordinates=other), spots).agreement.better == "b"
+    assert (
+        relocus.compare_fish(with_structures(pair, coordinates=other), spots).agreement.better
+        == "b"
+    )
     assert fit.agreement.lead(0, 1)[0] > 0
     assert fit.agreement.better is None  # two small moves are within what libraries differ by
 
@@ -163,7 +166,7 @@ def test_a_chain_shifts_clips_reverses_and_drops(tmp_path):
 
 
 def test_probes_on_another_assembly_are_refused_or_lifted(pair, spots, fit, tmp_path):
-    human = replace(pair, chrom="chr21", chrom_length=HG19_CHR21)
+    human = with_bins(pair, chrom="chr21", chrom_length=HG19_CHR21)
     later = spots.assign(chrom="21", start=spots["start"] + 10**6, end=spots["end"] + 10**6)
     (tmp_path / "x.csv").write_text(as_fofct(later, "GRCh38"), "utf-8")
     with pytest.raises(InputError, match="on hg38 and the maps on hg19"):

@@ -3,7 +3,8 @@ import pytest
 
 import relocus
 from relocus import InputError
-from relocus.core.features.marks import Track, shifted_test
+from relocus.core.features.marks import shifted_test
+from relocus.core.model.annotations import Track
 from relocus.simulate.chromosomes import smooth_field
 
 

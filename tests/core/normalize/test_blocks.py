@@ -59,10 +59,10 @@ def overlap(found):
 
 def test_each_locus_gets_the_place_and_score_that_the_full_fit_gives_it(two_maps, in_blocks):
     full = pair_from_matrices(*two_maps)
-    contacts = in_blocks.origin.contacts
+    contacts = in_blocks.contacts
 
     def coarse(values):
-        return contacts.by_block(values)[contacts.loci.block]
+        return contacts.by_block(values)[contacts.block_of_locus]
 
     assert in_blocks.origin.convergence.converged
     assert list(in_blocks.bins) == list(full.bins)
@@ -121,7 +121,7 @@ def test_a_deep_balanced_map_is_not_taken_for_a_shallow_one(chain, rng):
     raw = [[library(chain[0], 3e6, rng)] for _ in "ab"]
     balanced = [[m / np.sqrt(np.outer(m.sum(0), m.sum(0)))] for (m,) in raw]
     true, estimated = (
-        pair_from_matrices(*each, blocks=50, starts=1).origin.contacts.a[0].reads.sum()
+        pair_from_matrices(*each, blocks=50, starts=1).contacts.libraries[0].reads.sum()
         for each in (raw, balanced)
     )
     assert 0.5 < estimated / true < 2
@@ -143,13 +143,17 @@ def test_a_region_of_files_is_read_masked_saved_and_searched(two_maps, write_coo
     paths = write_cool("a.cool", {"chr1": a}), write_cool("b.cool", {"chr1": b})
     exclude = pd.DataFrame({"chrom": ["chr1"], "start": [5_000_000], "end": [5_100_000]})
     pair = relocus.reconstruct(*paths, "chr1:1.3-45Mb", "100kb", blocks=BLOCKS, exclude=exclude)
-    contacts = pair.origin.contacts
-    assert (pair.resolution, contacts.resolution, contacts.bins[0]) == (100_000, 600_000, 2)
+    contacts = pair.contacts
+    assert (pair.resolution, contacts.bins.resolution, contacts.bins.numbers[0]) == (
+        100_000,
+        600_000,
+        2,
+    )
     assert 50 not in pair.bins
-    assert "In blocks of 600 kb" in pair.origin.checks.summary()
+    assert "In blocks of 600 kb" in pair.checks.summary()
     locus = np.searchsorted(pair.bins, 300)
-    block = np.searchsorted(contacts.bins, 8)
-    assert contacts.a[0].rows[locus, block] == a[300, [48, 49, 51, 52, 53]].sum()
+    block = np.searchsorted(contacts.bins.numbers, 8)
+    assert contacts.libraries[0].rows[locus, block] == a[300, [48, 49, 51, 52, 53]].sum()
     again = relocus.load(relocus.save(pair, tmp_path / "x.relocus"))
     assert overlap(called(again)) > 0.7
     assert called(again) == called(pair)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import cooler
 import numpy as np
 import pandas as pd
@@ -55,3 +57,33 @@ def quick():
 @pytest.fixture(scope="session")
 def unbroken(genome, quick):
     return relocus.compare(*genome, **quick)
+
+
+@pytest.fixture(scope="session")
+def structure_files(unbroken, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("structures")
+    for side in "ab":
+        axes = {f"{axis}_{side}": axis for axis in "xyz"}
+        beads = unbroken.loci[["chrom", "start", "end", *axes]].rename(columns=axes)
+        beads.to_csv(folder / f"{side}.tsv", sep="\t", index=False)
+    return folder / "a.tsv", folder / "b.tsv"
+
+
+@pytest.fixture(scope="session")
+def analyses(structure_files, matrices, quick, tmp_path_factory):
+    """The comparisons of imported structures and of a cohort, each on three chromosomes."""
+    folder = tmp_path_factory.mktemp("cohort")
+    rng = np.random.default_rng(2)
+    rows = []
+    for condition, maps in zip("ab", matrices, strict=True):
+        for k in range(3):
+            drawn = {chrom: sequence(maps[chrom], 5e5, rng) for chrom in BINS}
+            path = write_genome(folder / f"{condition}{k}.cool", drawn)
+            rows.append((f"{condition}{k}", path, "one", condition))
+    sheet = pd.DataFrame(rows, columns=["sample", "path", "batch", "condition"])
+    return {
+        "structures": partial(
+            relocus.compare_structures, *structure_files, resamples=19, rotations=0
+        ),
+        "groups": partial(relocus.cohort.compare, relocus.cohort.correct(sheet), **quick),
+    }

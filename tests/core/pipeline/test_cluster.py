@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,9 @@ from relocus.cli import main
 from relocus.core.base import digests
 from relocus.core.base.digests import digest
 from relocus.core.base.executors import running_on
-from relocus.core.base.jobs import LongJob, LongJobs, spread
+from relocus.core.base.jobs import spread
 from relocus.core.base.progress import silent
+from relocus.core.pipeline.scheduler import LongJob, LongJobs
 from relocus.simulate.sample import sample_folder
 
 distributed = pytest.importorskip("distributed")
@@ -81,6 +83,14 @@ def test_one_chromosomes_resamples_are_spread(client, genome, quick, test):
     address = client.scheduler.address
     found, workers = busy(client, lambda: relocus.compare(*genome, client=address, **options))
     assert (digest(found), workers) == (digest(relocus.compare(*genome, **options)), 2)
+
+
+@pytest.mark.parametrize("kind", ["structures", "groups", "again"])
+def test_structures_groups_and_saved_results_run_there_too(client, analyses, unbroken, kind):
+    again = partial(relocus.find_regions, unbroken, resamples=19, rotations=0)
+    work = analyses.get(kind, again)
+    found, workers = busy(client, partial(work, client=client))
+    assert (digest(found), workers > 0) == (digest(work()), True)
 
 
 def test_a_cohorts_bands_are_corrected_and_tested_there(client):

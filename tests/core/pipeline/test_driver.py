@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 
-import pandas as pd
 import pytest
 import specimens
 from click.testing import CliRunner
@@ -18,7 +17,12 @@ from relocus import InputError
 from relocus.cli import main
 from relocus.core.base import digests, threads
 from relocus.core.base.digests import digest
-from relocus.core.pipeline import chromosome_task
+from relocus.core.base.progress import silent
+from relocus.core.pipeline import driver
+from relocus.core.pipeline.budget import memory_of_maps
+from relocus.core.pipeline.map_inputs import MapReader
+from relocus.core.read.map_sets import design_of_maps
+from relocus.core.settings.comparison import Reconstruction
 from relocus.core.store.folders import FILES, PARTS, claimed
 
 
@@ -32,21 +36,21 @@ def command(genome, quick, tmp_path):
 def failing(monkeypatch):
     """Put a chromosome in this, with the error that its search is to raise."""
     errors = {}
-    search = chromosome_task.find_candidates
+    search = driver.find_boxes
 
-    def find(pair, *others):
-        if pair.chrom in errors:
-            raise errors[pair.chrom]
-        return search(pair, *others)
+    def find(frame, *others):
+        if frame.bins.chrom in errors:
+            raise errors[frame.bins.chrom]
+        return search(frame, *others)
 
-    monkeypatch.setattr(chromosome_task, "find_candidates", find)
+    monkeypatch.setattr(driver, "find_boxes", find)
     return errors
 
 
-def resumed(*maps, **options):
+def resumed(*given, work=relocus.compare, **options):
     """The result, and the chromosomes that were not computed again."""
     said = []
-    found = relocus.compare(*maps, announce=said.append, **options)
+    found = work(*given, announce=said.append, **options)
     return found, {line.split()[0] for line in said if "was resumed" in line}
 
 
@@ -60,10 +64,7 @@ def test_the_move_is_found_and_an_empty_chromosome_is_no_failure(unbroken):
 def test_one_result_for_any_cores_and_budget(genome, quick, unbroken, monkeypatch, cores, memory):
     monkeypatch.setattr(threads, "CORES", cores)
     if memory:  # room for the largest alone
-        builder = chromosome_task.ChromosomeTask(*genome, ["chr2"], None, {}).builder
-        memory = builder.maps.memory_needed(
-            builder.regions[0], builder.resolution, builder.settings
-        )
+        memory = memory_of_maps(90, 2, 90)
     assert digest(relocus.compare(*genome, memory=memory, **quick)) == digest(unbroken)
 
 
@@ -154,7 +155,7 @@ def test_damaged_or_swapped_parts_are_computed_again(genome, quick, unbroken, tm
     damaged, swapped, whole = tmp_path.iterdir()
     damaged.write_bytes(damaged.read_bytes()[:-1] + b"?")
     shutil.copyfile(whole, swapped)
-    kept = relocus.load(whole).pair.chrom
+    kept = relocus.load(whole).chrom
     found, reused = resumed(*genome, resume=tmp_path, **quick)
     assert (digest(found), reused, list(tmp_path.iterdir())) == (digest(unbroken), {kept}, [])
 
@@ -170,21 +171,26 @@ def test_changed_reads_are_not_mixed_with_old_parts(genome, matrices, write, qui
     assert digest(found) == digest(relocus.compare(genome[0], b, **quick))
 
 
-def test_all_else_that_a_result_depends_on_is_in_a_runs_identity(genome, tmp_path, monkeypatch):
-    def of(resolution=None, **options):
-        return chromosome_task.ChromosomeTask(*genome, None, resolution, options).identity()
+def test_a_part_is_reused_only_if_all_that_it_depends_on_is_unchanged(
+    genome, tmp_path, monkeypatch
+):
+    def reused(**changes):
+        options = {"resamples": 19, "rotations": 0, "starts": 1} | changes
+        place = {"regions": ["chr1", "chr3"], "resume": tmp_path / "parts", "keep_parts": True}
+        return "chr1" in resumed(*genome, **place, **options)[1]
 
+    assert [reused(), reused()] == [False, True]
     changes = {"seed": 1, "labels": ("x", None), "exponent": 0.4, "peel": 0.2}
     changes |= {"preset": "published", "resolution": "200kb"}
-    found = [of(), *(of(**{name: value}) for name, value in changes.items())]
-    for end in 100_000, 200_000:
-        (track := tmp_path / "x.bedGraph").write_text(f"chr1\t0\t{end}\t2\n")
-        table = pd.DataFrame({"chrom": ["chr1"], "start": 0, "end": end, "value": 2})
-        for name in "exclude", "similarity_weights", "orient":
-            found += [of(**{name: track}), of(**{name: table})]
-    assert of() == found[0]
+    assert [name for name, value in changes.items() if reused(**{name: value})] == []
+    track = tmp_path / "x.bedGraph"
+    for end in 1_100_000, 1_200_000:
+        track.write_text(f"chr1\t1000000\t{end}\t2\n")
+        names = "exclude", "similarity_weights", "orient"
+        assert [name for name in names if reused(**{name: track})] == []
+    assert reused()
     monkeypatch.setattr(digests, "_VERSION", "another")
-    assert len({*found, of()}) == len(found) + 1
+    assert not reused()
 
 
 def test_only_our_own_and_abandoned_parts_are_removed(genome, quick, tmp_path):
@@ -197,12 +203,43 @@ def test_only_our_own_and_abandoned_parts_are_removed(genome, quick, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {names[0], names[2]}
 
 
-def test_a_task_opens_text_maps_again_where_it_is_sent(matrices, tmp_path, monkeypatch):
+def test_an_input_opens_text_maps_again_where_it_is_sent(matrices, tmp_path, monkeypatch):
     a, b = (specimens.hicpro(tmp_path, m["chr1"], end=f".{k}") for k, m in enumerate(matrices))
     monkeypatch.chdir(tmp_path)
-    task = chromosome_task.ChromosomeTask(a.name, b.name, ["chrS"], None, {})
-    expected = digest(task.builder.read(task.builder.regions[0]))
-    sent = pickle.dumps(task)
+    reader = MapReader(design_of_maps(a.name, b.name), ["chrS"], None, Reconstruction())
+    (given,) = reader.inputs(are_named=True).each
+    expected = digest(given.read(silent))
+    sent = pickle.dumps(given.for_worker())
     monkeypatch.chdir(tmp_path.parent)
     assert b"Spool" not in sent
-    assert digest(pickle.loads(sent).builder.read(task.builder.regions[0])) == expected
+    assert digest(pickle.loads(sent).read(silent)) == expected
+
+
+@pytest.mark.parametrize("kind", ["structures", "groups"])
+def test_structures_and_groups_go_on_past_a_failure_and_resume(kind, analyses, failing, tmp_path):
+    work = analyses[kind]
+    whole = work()
+    failing.update(chr1=MemoryError())
+    assert work(resume=tmp_path).failed == ("chr1",)
+    failing.clear()
+    found, reused = resumed(work=work, resume=tmp_path)
+    assert reused == {pair.chrom for pair in whole.pairs} - {"chr1"} != set()
+    assert (digest(found), list(tmp_path.iterdir())) == (digest(whole), [])
+    with pytest.raises(InputError, match=r"needs about .* is allowed"):
+        work(memory="1kB")
+
+
+def test_the_structures_command_repeats_only_what_failed(structure_files, failing, tmp_path):
+    a, b = map(str, structure_files)
+    command = ["structures", "-a", a, "-b", b, "-o", str(tmp_path), "--resamples", "19"]
+    failing.update(chr1=MemoryError())
+    assert CliRunner().invoke(main, command).exit_code == 3
+    failing.clear()
+    outcome = CliRunner().invoke(main, [*command, "--overwrite"])
+    assert (outcome.exit_code, "chr2 was resumed" in outcome.stdout) == (0, True)
+
+
+def test_searching_again_never_drops_a_chromosome(unbroken, failing):
+    failing.update(chr3=MemoryError())
+    with pytest.raises(MemoryError):
+        relocus.find_regions(unbroken, resamples=19)

@@ -9,8 +9,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from relocus import InputError
 from relocus.core.base import memory, progress, threads
-from relocus.core.base.jobs import LongJob, LongJobs, spread
+from relocus.core.base.jobs import spread
 from relocus.core.base.progress import silent
+from relocus.core.pipeline.scheduler import LongJob, LongJobs
 
 
 @pytest.fixture(autouse=True)

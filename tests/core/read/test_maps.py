@@ -8,7 +8,6 @@ import pytest
 import relocus
 from relocus import InputError
 from relocus.core.base.genome import Interval, parse_region, parse_size, stretches
-from relocus.core.read.map_sets import Maps
 from relocus.core.read.maps import open_map
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -94,8 +93,7 @@ def test_default_resolution_is_one_the_reads_support(counts, write_cool, rng, sh
         fine = write_cool(f"{name}.cool", {"chr1": matrix}, 50_000)
         paths.append(fine.replace(".cool", ".mcool"))
         cooler.zoomify_cooler(fine, paths[-1], [50_000, 100_000, 200_000], chunksize=10**6)
-    maps = Maps(*paths)
-    assert maps.resolution([maps.region(None)], None) == expected
+    assert relocus.check_maps(*paths).resolution == expected
 
 
 def test_poor_bins_are_masked_in_both_maps(counts, write_cool):
@@ -106,7 +104,7 @@ def test_poor_bins_are_masked_in_both_maps(counts, write_cool):
         write_cool("a.cool", {"1": counts}), write_cool("b.cool", {"1": poor})
     )
     assert 20 not in pair.bins
-    assert pair.origin.checks.n_masked == 150 - len(pair.bins) < 10
+    assert pair.checks.n_masked == 150 - len(pair.bins) < 10
 
 
 def _blocks(counts):

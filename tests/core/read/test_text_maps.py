@@ -12,7 +12,7 @@ from relocus import InputError
 from relocus.core.base import memory
 from relocus.core.base.genome import Interval, is_main_chromosome, same_chromosome
 from relocus.core.read import long_tables
-from relocus.core.read.map_sets import Maps
+from relocus.core.read.map_sets import MapSet, design_of_maps
 from relocus.core.read.maps import open_map, open_maps
 from relocus.core.read.tables import read_table
 
@@ -20,6 +20,10 @@ from relocus.core.read.tables import read_table
 @pytest.fixture
 def small(counts):
     return counts[:40, :40]
+
+
+def opened(a, b, regions=None, resolution=None):
+    return MapSet(open_maps([a, b], regions, resolution))
 
 
 def read(path, n=40, size=SIZE, chrom="chrS"):
@@ -64,7 +68,7 @@ def test_the_same_map_in_any_format_gives_the_same_pair(counts, small, tmp_path)
     pairs = [relocus.reconstruct(write(tmp_path, small), b, starts=4) for write in MAPS.values()]
     for pair in pairs[1:]:
         pd.testing.assert_frame_equal(pair.loci.iloc[:, 1:], pairs[0].loci.iloc[:, 1:])
-        assert pair.origin.contacts.is_counts
+        assert pair.contacts.is_counts
 
 
 def _lines(change):
@@ -125,12 +129,12 @@ def test_a_changed_file_is_read_again(small, tmp_path):
 def test_a_dump_takes_its_chromosome_from_its_name_the_region_or_the_other_map(small, tmp_path):
     bare = make.dump(tmp_path, small)
     named = make.dump(tmp_path, small, name="wt_chr2L.txt")
-    assert Maps(bare, named).chromosomes == ["chr2L"]
-    assert Maps(bare, bare, "7:1-3Mb").chromosomes == ["7"]
-    assert Maps(f"{bare}::chrIV", bare).chromosomes == ["chrIV"]
+    assert opened(bare, named).chromosomes == ["chr2L"]
+    assert opened(bare, bare, "7:1-3Mb").chromosomes == ["7"]
+    assert opened(f"{bare}::chrIV", bare).chromosomes == ["chrIV"]
     for regions in None, ["chr1", "chr2"]:
         with pytest.raises(InputError, match=r"map\.RAWobserved does not say which chromosome"):
-            Maps(bare, bare, regions)
+            opened(bare, bare, regions)
     with pytest.raises(InputError, match="no chromosome in common"):
         relocus.reconstruct(named, bare, "chr3")
 
@@ -138,13 +142,13 @@ def test_a_dump_takes_its_chromosome_from_its_name_the_region_or_the_other_map(s
 def test_a_matrix_is_placed_only_where_it_fits(small, tmp_path):
     bare = make.dense(tmp_path, small)
     whole = make.cool(tmp_path, small, short=123)
-    assert Maps(bare, whole, None, "200kb").a[0].resolutions == [SIZE]
+    assert opened(bare, whole, None, "200kb").files[0].resolutions == [SIZE]
     with pytest.raises(InputError, match="does not say its bin size"):
-        Maps(bare, bare, "chr21")
+        opened(bare, bare, "chr21")
     with pytest.raises(InputError, match="40 rows, which is not all of chr21 at 100 kb"):
-        Maps(bare, bare, "chr21", SIZE)
+        opened(bare, bare, "chr21", SIZE)
     with pytest.raises(InputError, match="40 rows, which is not all of chrS"):
-        Maps(bare, make.multimds(tmp_path, small[:20, :20]))
+        opened(bare, make.multimds(tmp_path, small[:20, :20]))
     part = relocus.reconstruct(bare, bare, "chr21:20-24Mb", SIZE, starts=1)
     assert (part.starts[0], part.chrom_length) == (20_000_000, 0)
     named = make.dense(tmp_path, small, name="chr21_20-24Mb_100kb.txt")
@@ -188,9 +192,9 @@ def test_maps_that_would_be_misread_are_refused(small, tmp_path):
 def test_maps_of_unlike_resolutions_meet_at_a_common_one(counts, tmp_path):
     a = make.dump(tmp_path, counts, 40_000)
     b = make.cool(tmp_path, counts[:60, :60])
-    contacts = relocus.reconstruct(a, b, starts=1).origin.contacts
-    assert contacts.resolution == 200_000
-    i, j = contacts.bins[[2, 9]] * 5
+    contacts = relocus.reconstruct(a, b, starts=1).contacts
+    assert contacts.bins.resolution == 200_000
+    i, j = contacts.bins.numbers[[2, 9]] * 5
     assert contacts.matrices()[0][2, 9] == counts[i : i + 5, j : j + 5].sum()
 
 
@@ -199,7 +203,7 @@ def test_a_text_map_of_another_assembly_is_caught(small, tmp_path, length, last)
     text = make.write(tmp_path / "chr21.txt", [(0, SIZE, 1), (0, last * SIZE, 1)])
     other = make.cool(tmp_path, small, chrom="21", short=40 * SIZE - length)
     with pytest.raises(InputError, match="different genome assemblies"):
-        Maps(text, other).region(None)
+        opened(text, other).region(None)
 
 
 def test_counts_are_told_from_balanced_values(small, tmp_path, rng):
@@ -209,7 +213,7 @@ def test_counts_are_told_from_balanced_values(small, tmp_path, rng):
     assert not np.array_equal(restored, small)
     a, b = make.cool(tmp_path, restored), make.multimds(tmp_path, balanced)
     pair = relocus.reconstruct(a, b, labels="AB", starts=4)
-    assert list(pair.origin.checks.table["values"]) == ["counts", "scaled"]
+    assert list(pair.checks.table["values"]) == ["counts", "scaled"]
     assert "B holds balanced or scaled values" in " ".join(pair.findings())
     assert pair.relocalization.max() < 0.05
 
@@ -232,10 +236,8 @@ def test_old_and_single_cell_coolers(small, tmp_path):
             file.copy(file, cells, f"cells/{name}")
     np.testing.assert_array_equal(read(old), small)
     np.testing.assert_array_equal(read(f"{tmp_path}/x.scool::two"), small)
-    assert Maps(*(f"{tmp_path}/x.scool::cells/{n}" for n in ("one", "two"))).labels == (
-        "one",
-        "two",
-    )
+    cells = (f"{tmp_path}/x.scool::cells/{name}" for name in ("one", "two"))
+    assert design_of_maps(*cells).conditions == ("one", "two")
     for address in "", "::three":
         with pytest.raises(InputError, match=r"It has .*one, .*two"):
             open_map(f"{tmp_path}/x.scool{address}")
@@ -255,7 +257,7 @@ def test_real_text_maps_are_their_coolers(shared):
         ("formats/juicer_dump/IMR90_chr21_100kb.RAWobserved", "hic/IMR90.cool"),
         ("formats/hicpro/liver_18_10M_500000.matrix", "formats/hic/liver_18_10M.hic"),
     ):
-        maps = Maps(data / text, data / binary)
+        maps = opened(data / text, data / binary)
         region = maps.region(None)
         (size,) = maps.resolutions
         np.testing.assert_array_equal(*(file.read(region, size) for file in maps.files))

@@ -15,9 +15,9 @@ _END_BYTES = 2**20  # bytes
 
 def _leaves(value: Any) -> Iterator[Any]:
     if is_dataclass(value):
-        yield from _leaves([getattr(value, each.name) for each in fields(value)])
-    elif isinstance(value, pd.DataFrame):
-        yield from value.to_csv().splitlines()
+        yield from _leaves([getattr(value, each.name) for each in fields(value) if each.compare])
+    elif isinstance(value, dict):
+        yield from _leaves(list(value.items()))
     elif isinstance(value, tuple | list):
         yield len(value)
         for each in value:
@@ -27,18 +27,20 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 def digest(*values: Any) -> str:
-    """Of the content of records, tables, arrays, sequences, numbers and texts."""
+    """Hash the content of records, tables, arrays, sequences, numbers and texts."""
     found = hashlib.sha256()
     for leaf in _leaves(values):
         if isinstance(leaf, np.ndarray):
             found.update(np.ascontiguousarray(leaf).data)
             leaf = leaf.shape, leaf.dtype.str
+        elif isinstance(leaf, pd.DataFrame):
+            leaf = leaf.to_csv()
         found.update(f"{leaf!r}\n".encode())
     return found.hexdigest()[:16]
 
 
 def bytes_held(value: Any) -> int:
-    """By the arrays in a record."""
+    """Count the bytes that the arrays of a record hold."""
     return sum(leaf.nbytes for leaf in _leaves(value) if isinstance(leaf, np.ndarray))
 
 
@@ -48,7 +50,7 @@ def file_digest(path: Path) -> str:
 
 
 def quick_digest(path: Path) -> str:
-    """A file's size and both its ends, which tell it from another at once; "" if unreadable."""
+    """Hash a file's size and both its ends, to tell it from another at once; "" if unreadable."""
     try:
         with path.open("rb") as file:
             head = file.read(_END_BYTES)
@@ -65,5 +67,5 @@ _VERSION = f"{version('relocus')}+{_CODE[:8]}"
 
 
 def code_version() -> str:
-    """The release and a digest of the core's source, since two commits can share a release."""
+    """Give the release and a digest of the core's source, since two commits can share a release."""
     return _VERSION

@@ -27,18 +27,18 @@ class Machine(NamedTuple):
 
 class Executor(Protocol):
     def machines(self) -> list[Machine]:
-        """Those that can take jobs now. A cluster's come and go."""
+        """List the machines that can take jobs now. A cluster's come and go."""
 
     def short_jobs(self, task: Callable[[Any], Any]) -> Callable[[Any], Future]:
-        """What starts ``task(item)``."""
+        """Give the function that starts ``task(item)``."""
 
     def long_jobs(
-        self, task: Callable[[Any, Notify], Any], hear: Notify, files: Sequence[Path]
+        self, task: Callable[[Any, Notify], Any], on_note: Notify, files: Sequence[Path]
     ) -> AbstractContextManager[Callable[[Any, Machine], Future]]:
-        """What starts ``task(item, tell)``, which reads ``files``. Leaving cancels the jobs."""
+        """Give the function that starts ``task(item, notify)``. Leaving cancels the jobs."""
 
     def result(self, future: Future) -> Any:
-        """That of a finished job, or its error."""
+        """Give the value of a finished job, or raise its error."""
 
 
 class Threads:
@@ -53,19 +53,19 @@ class Threads:
 
     @contextmanager
     def long_jobs(
-        self, task: Callable[[Any, Notify], Any], hear: Notify, files: Sequence[Path]
+        self, task: Callable[[Any, Notify], Any], on_note: Notify, files: Sequence[Path]
     ) -> Iterator[Callable[[Any, Machine], Future]]:
-        """Each has a thread of its own, so that it can hand its short jobs to the pool."""
+        """Give each job a thread of its own, so that it can hand its short jobs to the pool."""
         stop = threading.Event()
 
-        def tell(note: Any) -> None:
+        def notify(note: Any) -> None:
             if stop.is_set():
                 raise CancelledError
-            hear(note)
+            on_note(note)
 
         with ThreadPoolExecutor(self._machine.slots, "relocus-job") as pool:
             try:
-                yield lambda item, _: pool.submit(copy_context().run, task, item, tell)
+                yield lambda item, _: pool.submit(copy_context().run, task, item, notify)
             finally:
                 stop.set()
 
@@ -82,7 +82,7 @@ def executor() -> Executor:
 
 @contextmanager
 def running_on(client: Client) -> Iterator[None]:
-    """Jobs that are started within go to this Dask cluster. None changes nothing."""
+    """Send the jobs that start within this block to a Dask cluster. None changes nothing."""
     if client is None:
         yield
         return

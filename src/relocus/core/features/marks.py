@@ -1,12 +1,8 @@
-"""Tracks on a structure's bins, and testing whether a mark differs in a set of loci."""
-
-from dataclasses import dataclass
+"""Testing whether a mark differs in a set of loci."""
 
 import numpy as np
 from scipy.fft import irfft, rfft
 from scipy.special import stdtr
-
-from relocus.core.base.correlation import ranks
 
 MIN_VALUES = 5  # on each side, as in the paper
 _MIN_PLACES = 3  # places along the chromosome that a set of loci could have, without overlap
@@ -15,34 +11,8 @@ _MIN_PLACES = 3  # places along the chromosome that a set of loci could have, wi
 _FREEDOM = 6
 
 
-@dataclass(frozen=True, eq=False)
-class Track:
-    """Mean signal in each bin, NaN where it is unknown: (1, n), or (2, n) for a mark in A and B."""
-
-    name: str
-    sources: tuple[str, ...]
-    values: np.ndarray
-
-    @property
-    def is_mark(self) -> bool:
-        return len(self.values) == 2
-
-    @property
-    def change(self) -> np.ndarray:
-        """B's rank less A's, from -1 to 1, which takes out any difference in their scales."""
-        known = np.isfinite(self.values).all(axis=0)
-        change = np.full(self.values.shape[1], np.nan)
-        if known.any():
-            sides = self.values[:, known]
-            # One peak caller leaves more bins empty than another; under that, all ranks are one.
-            floor = (sides == sides.min(axis=1, keepdims=True)).mean(axis=1).max()
-            a, b = (np.maximum(ranks(side), floor) for side in sides)
-            change[known] = b - a
-        return change
-
-
 def shifted_test(change: np.ndarray, loci: np.ndarray) -> tuple[float, float]:
-    """How far the mean of ``change`` in ``loci`` is from the usual, and its two-sided p.
+    """Measure how far the mean of ``change`` in ``loci`` is from the usual, with its two-sided p.
 
     The null is the same pattern of loci slid to every other place along the chromosome, which
     keeps the dependence between neighbours. Loci that lie together in 3D are alike even when they
@@ -65,7 +35,7 @@ def shifted_test(change: np.ndarray, loci: np.ndarray) -> tuple[float, float]:
 
 
 def _slid(values: np.ndarray, patterns: np.ndarray) -> list[np.ndarray]:
-    """The mean under each circular shift of a pattern that leaves most of its own loci."""
+    """Take the mean under each circular shift of a pattern that leaves most of its own loci."""
     spectra = rfft(patterns)
     slides = np.conj(spectra) / patterns.sum(axis=1, keepdims=True)
     means, overlaps = (irfft(each * slides, len(values)) for each in (rfft(values), spectra))

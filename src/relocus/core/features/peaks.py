@@ -1,11 +1,10 @@
 """Wavelet peaks of a track along a chromosome, with its ends and gaps."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from relocus.core.features.wavelet import BLIND, ridges, scales_for, transform
+from relocus.core.model.annotations import Peaks
 from relocus.core.settings import Wavelet
 
 _SHORT_GAP = 5  # bins; up to this many are interpolated
@@ -14,31 +13,8 @@ _LEAST_REACH = 2  # so that a peak has the five values that testing a mark needs
 _FLAT = 1e-4  # a relocalization that varies less than this is rounding
 
 
-@dataclass(frozen=True, eq=False)
-class Peaks:
-    """The major peaks. They are described, not tested: noise has peaks too.
-
-    Attributes
-    ----------
-    table
-        A row per peak: its summit's ``locus`` (an index into the pair), the loci from ``first`` to
-        ``last`` that it covers, and its ``scale`` in bins, wavelet coefficient and ``snr``.
-    scalogram
-        (loci, scales): the transform; NaN in stretches that are too short for one.
-    """
-
-    preset: str
-    settings: Wavelet
-    table: pd.DataFrame
-    scales: np.ndarray
-    scalogram: np.ndarray
-
-    def members(self) -> list[np.ndarray]:
-        return [np.arange(row.first, row.last + 1) for row in self.table.itertuples()]
-
-
 def call_peaks(signal: np.ndarray, bins: np.ndarray, preset: str, settings: Wavelet) -> Peaks:
-    """Peaks of ``signal`` at ``bins``.
+    """Call the peaks of ``signal`` at the bins of these numbers.
 
     With ``settings.gaps``, a short gap is interpolated and a long one ends the track on both
     sides; without, the loci are taken as evenly spaced, so a gap becomes a step. With
@@ -55,7 +31,7 @@ def call_peaks(signal: np.ndarray, bins: np.ndarray, preset: str, settings: Wave
             continue
         own = places[loci] - places[loci[0]]
         n = own[-1] + 1
-        margin = 4 * scales[-1] * settings.ends
+        margin = 4 * scales[-1] if settings.ends else 0
         origin = np.pad(np.arange(n), margin, "reflect")
         filled = np.interp(origin, own, signal[loci])
         usable = scales[np.isin(scales, scales_for(len(filled)))]

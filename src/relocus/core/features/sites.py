@@ -8,7 +8,7 @@ import pandas as pd
 
 from relocus.core.base.fdr import benjamini_hochberg
 from relocus.core.features.marks import shifted_test
-from relocus.results.pair import Pair
+from relocus.core.model.analysis import Frame
 
 BOTH = "both"
 REGION_ONLY = "3D only"
@@ -33,9 +33,6 @@ _TESTS = _SITE | {
     "p": float,
 }
 
-# Each pair, with the region of each of its loci (0 for none).
-Memberships = Sequence[tuple[Pair, np.ndarray]]
-
 
 @dataclass(frozen=True, eq=False)
 class Site:
@@ -50,20 +47,22 @@ class Site:
 
     @property
     def found_by(self) -> str:
-        return BOTH if self.overlaps else REGION_ONLY if self.kind == "region" else PEAK_ONLY
+        if self.overlaps:
+            return BOTH
+        return REGION_ONLY if self.kind == "region" else PEAK_ONLY
 
 
-def list_sites(memberships: Memberships) -> list[Site]:
-    """The regions from the strongest, then the peaks along the genome."""
+def list_sites(frames: Sequence[Frame]) -> list[Site]:
+    """List the regions from the strongest, then the peaks along the genome."""
     regions: list[Site] = []
     peaks: list[Site] = []
-    for index, (pair, membership) in enumerate(memberships):
-        own = [
-            Site("peak", len(peaks) + k + 1, index, loci, _numbers(membership[loci]), snr)
-            for k, (loci, snr) in enumerate(
-                zip(pair.peaks.members(), pair.peaks.table["snr"], strict=True)
-            )
-        ]
+    for index, frame in enumerate(frames):
+        membership = frame.membership
+        called = frame.annotations.peaks
+        own: list[Site] = []
+        for loci, snr in zip(called.members(), called.table["snr"], strict=True) if called else ():
+            number = len(peaks) + len(own) + 1
+            own.append(Site("peak", number, index, loci, _numbers(membership[loci]), snr))
         for number in _numbers(membership):
             touching = [peak.number for peak in own if number in peak.overlaps]
             regions.append(
@@ -77,49 +76,55 @@ def _numbers(membership: np.ndarray) -> list[int]:
     return np.unique(membership[membership > 0]).tolist()
 
 
-def _each(memberships: Memberships) -> Iterator[tuple[Site, Pair, dict]]:
-    for site in list_sites(memberships):
-        pair = memberships[site.index][0]
-        yield site, pair, {"kind": site.kind, "number": site.number, "chrom": pair.chrom}
+def _each(frames: Sequence[Frame]) -> Iterator[tuple[Site, Frame, dict]]:
+    for site in list_sites(frames):
+        frame = frames[site.index]
+        chrom = frame.bins.chrom_of(site.loci[0])
+        yield site, frame, {"kind": site.kind, "number": site.number, "chrom": chrom}
 
 
-def site_table(memberships: Memberships) -> pd.DataFrame:
+def site_table(frames: Sequence[Frame]) -> pd.DataFrame:
     rows = [
         named
         | {
-            "intervals": pair.intervals(site.loci),
+            "intervals": frame.bins.intervals(site.loci),
             "n_bins": len(site.loci),
-            "relocalization": pair.relocalization[site.loci].mean(),
+            "relocalization": frame.relocalization[site.loci].mean(),
             "found_by": site.found_by,
             "overlaps": ",".join(map(str, site.overlaps)),
             "snr": site.snr,
-            "compartment": pair.compartments.kind(site.loci) if pair.compartments else "",
-            "genes": ",".join(genes_at(pair, site.loci)),
+            "compartment": compartment_kind(frame, site.loci),
+            "genes": ",".join(genes_at(frame, site.loci)),
         }
-        for site, pair, named in _each(memberships)
+        for site, frame, named in _each(frames)
     ]
     return pd.DataFrame(rows, columns=list(_SITES)).astype(_SITES)
 
 
-def genes_at(pair: Pair, loci: np.ndarray) -> list[str]:
-    if pair.genes is None:
+def compartment_kind(frame: Frame, loci: np.ndarray) -> str:
+    """Say whether ``loci`` switched compartment, or "" if the frame has no compartments."""
+    compartments = frame.annotations.compartments
+    return compartments.kind(loci) if compartments else ""
+
+
+def genes_at(frame: Frame, loci: np.ndarray) -> list[str]:
+    """Name the genes that touch sorted ``loci`` of a frame of one chromosome."""
+    if (genes := frame.annotations.genes) is None:
         return []
-    first = np.searchsorted(pair.ends[loci], pair.genes["start"], side="right")
-    touched = first < np.searchsorted(pair.starts[loci], pair.genes["end"])
-    return list(pair.genes["name"][touched].unique())
+    first = np.searchsorted(frame.bins.ends[loci], genes["start"], side="right")
+    touched = first < np.searchsorted(frame.bins.starts[loci], genes["end"])
+    return list(genes["name"][touched].unique())
 
 
 def blank_zeros(numbers: np.ndarray) -> pd.arrays.IntegerArray:
     return pd.arrays.IntegerArray(numbers.astype(np.int64), numbers == 0)
 
 
-def site_track(memberships: Memberships) -> pd.DataFrame:
-    """For each locus, its strongest ``peak`` and what its site was ``found_by``."""
-    peaks = [np.zeros(len(pair.starts), np.int64) for pair, _ in memberships]
-    found = [np.full(len(pair.starts), "", object) for pair, _ in memberships]
-    for site in sorted(
-        list_sites(memberships), key=lambda s: (bool(s.overlaps), np.nan_to_num(s.snr))
-    ):
+def site_track(frames: Sequence[Frame]) -> pd.DataFrame:
+    """Give each locus its strongest ``peak`` and what its site was ``found_by``."""
+    peaks = [np.zeros(len(frame.bins), np.int64) for frame in frames]
+    found = [np.full(len(frame.bins), "", object) for frame in frames]
+    for site in sorted(list_sites(frames), key=lambda s: (bool(s.overlaps), np.nan_to_num(s.snr))):
         found[site.index][site.loci] = site.found_by
         if site.kind == "peak":
             peaks[site.index][site.loci] = site.number
@@ -127,12 +132,14 @@ def site_track(memberships: Memberships) -> pd.DataFrame:
     return pd.DataFrame({"peak": blank_zeros(np.concatenate(peaks)), "found_by": found_by})
 
 
-def mark_table(memberships: Memberships) -> pd.DataFrame:
-    """A row per site and mark; ``q`` is Benjamini-Hochberg's over all of them."""
-    changes = [{t.name: t.change for t in pair.tracks if t.is_mark} for pair, _ in memberships]
+def mark_table(frames: Sequence[Frame]) -> pd.DataFrame:
+    """Test each mark in each site. ``q`` is Benjamini-Hochberg's over all of them."""
+    changes = [
+        {t.name: t.change for t in frame.annotations.tracks if t.is_mark} for frame in frames
+    ]
     rows = []
-    for site, pair, named in _each(memberships):
-        for track in (each for each in pair.tracks if each.is_mark):
+    for site, frame, named in _each(frames):
+        for track in (each for each in frame.annotations.tracks if each.is_mark):
             change = changes[site.index][track.name]
             known = site.loci[np.isfinite(change[site.loci])]
             means = track.values[:, known].mean(axis=1) if len(known) else (np.nan, np.nan)

@@ -5,7 +5,8 @@ from scipy.ndimage import uniform_filter
 
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.fit.mds import ANCHORS, JointFit, joint_mds
-from relocus.core.normalize.balance import separations, sum_by_separation
+from relocus.core.model.bins import Bins
+from relocus.core.normalize.balance import sum_by_class
 from relocus.core.normalize.distances import Distances
 from relocus.core.settings import Reconstruction
 
@@ -16,7 +17,7 @@ _TOLERANCE = 1e-6
 
 def embed(
     distances: Distances,
-    bins: np.ndarray,
+    bins: Bins,
     similarity: np.ndarray,
     settings: Reconstruction,
     seed: int,
@@ -51,11 +52,11 @@ def embed(
     )
 
 
-def _blurred(distances: np.ndarray, bins: np.ndarray) -> np.ndarray:
+def _blurred(distances: np.ndarray, bins: Bins) -> np.ndarray:
     """Blur departures from the usual distance, over about the spacing of the first anchors."""
-    separation = separations(bins)
+    separation = bins.pixel_classes()
     pixels = np.maximum(np.bincount(separation.ravel()), 1)
-    usual = (sum_by_separation(distances, separation) / pixels)[separation]
+    usual = (sum_by_class(distances, separation) / pixels)[separation]
     ratio = np.divide(distances, usual, out=np.ones_like(usual), where=usual > 0)
     width = 2 * int(len(bins) / ANCHORS * 6**0.5 / 2) + 1  # two boxes of this width have that sd
     return uniform_filter(uniform_filter(ratio, width), width) * usual

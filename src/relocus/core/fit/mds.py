@@ -11,7 +11,9 @@ from relocus.core.base.threads import thread_pool
 from relocus.core.fit.geometry import superpose
 from relocus.core.fit.lbfgs import Minima, minimize
 from relocus.core.fit.stress import add_coupling, lift, pack, pair_stress
+from relocus.core.model.structures import Convergence
 from relocus.core.settings import SEED, Reconstruction
+from relocus.core.settings.keywords import takes_options
 
 ANCHORS = 128  # loci among which the random starts compete; 64 miss real basins
 _GROWTH = 3
@@ -21,16 +23,6 @@ CONVERGED_SLOPE = 1e-4
 _EVALUATIONS = 1000
 _CYCLE = 10  # evaluations between Procrustes alignments, when those are asked for
 _PAIRS_WORTH_A_THREAD = 200_000
-
-
-@dataclass(frozen=True)
-class Convergence:
-    """This records how a fit ended. ``slope`` is the gradient per locus, in mean distances."""
-
-    converged: bool
-    stress: float
-    slope: float
-    evaluations: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +46,7 @@ class JointFit:
         return np.linalg.norm(self.coordinates[0] - self.coordinates[1], axis=1)
 
 
+@takes_options()
 def joint_mds(
     d_a: ArrayLike,
     d_b: ArrayLike,

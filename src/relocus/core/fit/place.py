@@ -20,24 +20,25 @@ def place(
     contacts: Contacts,
     blocks: JointFit,
     distances: Distances,
-    fair: Distances,
+    normalized: Distances,
     similarity: np.ndarray,
     progress: Progress,
 ) -> JointFit:
     """Minimize each locus's own part of the joint stress, with the blocks for the other loci.
 
-    ``blocks`` was fitted to ``distances``. Departures from those are measured on ``fair`` ones:
-    equalized and smoothed. ``similarity`` has a weight for each locus.
+    ``blocks`` was fitted to ``distances``. Residuals are measured on ``normalized`` ones, which
+    are equalized and smoothed. ``similarity`` has a weight for each locus.
     """
-    assert contacts.loci is not None
+    assert contacts.blocks is not None
     anchors = np.ascontiguousarray(blocks.coordinates.transpose(0, 2, 1), np.float32)
-    runs = contacts.loci.runs
+    runs = contacts.blocks.runs
     count = len(contacts.bins)
     coupling = (count * similarity).astype(np.float32)
 
     def place_block(block: int) -> Minima:
         run = runs[block]
-        own = within_block_residuals(*contacts.rows(run), block, contacts.bins, fair)
+        a, b = contacts.rows(run)
+        own = within_block_residuals(a, b, block, contacts.bins, normalized)
         targets = np.empty((2, *own.shared.shape), np.float32)
         targets[0] = own.shared + own.difference / 2 + distances.a[block].astype(np.float32)
         targets[1] = own.shared - own.difference / 2 + distances.b[block].astype(np.float32)

@@ -11,8 +11,8 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress
 from relocus.core.fit.embed import embed
 from relocus.core.model.contacts import Contacts
-from relocus.core.normalize.balance import coverage_weights, separations
-from relocus.core.normalize.distances import to_distances
+from relocus.core.normalize.balance import coverage_weights
+from relocus.core.normalize.distances import distances_of, to_distances
 from relocus.core.settings import Reconstruction
 
 EXPONENTS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7)
@@ -29,14 +29,15 @@ def choose_exponent(
     seed: int,
     progress: Progress,
 ) -> tuple[float, pd.DataFrame]:
-    """The exponent whose structures best predict held-out reads, and the curve behind it.
+    """Choose the exponent whose structures best predict held-out reads, with the curve behind it.
 
     The score is the rank correlation of model distance with held-out contact, between blocks.
     """
     training, held_out = _split(contacts, 0.8, np.random.default_rng(seed), "exponent")
     maps = training.matrices()
-    separation = separations(contacts.bins)
-    block = (contacts.bins - contacts.bins[0]) // max(1, round(len(contacts.bins) / _BLOCKS))
+    separation = contacts.bins.pixel_classes()
+    numbers = contacts.bins.numbers
+    block = (numbers - numbers[0]) // max(1, round(len(contacts.bins) / _BLOCKS))
     mean = (block == np.unique(block)[:, np.newaxis]).astype(float)
     mean /= mean.sum(axis=1, keepdims=True)
     unseen = []
@@ -46,7 +47,9 @@ def choose_exponent(
     scores: list[float] = []
     for exponent in EXPONENTS:
         progress(len(scores) / len(EXPONENTS), "Choosing the exponent")
-        distances = to_distances(*maps, contacts.bins, replace(settings, exponent=exponent))
+        distances = to_distances(
+            maps[0], maps[1], contacts.bins, replace(settings, exponent=exponent)
+        )
         fit = embed(distances, contacts.bins, similarity, settings, seed)
         sides = zip(fit.coordinates, unseen, strict=True)
         scores.append(sum(_agreement(pdist(mean @ x), -contact) for x, contact in sides) / 2)
@@ -64,7 +67,7 @@ def choose_similarity(
     seed: int,
     progress: Progress,
 ) -> tuple[float, pd.DataFrame]:
-    """The least weight at which reproducibility levels off, and the curve behind it.
+    """Choose the least weight at which reproducibility levels off, with the curve behind it.
 
     Reproducibility is the correlation of the relocalization between two halves of the reads,
     fitted from different random starts.
@@ -74,7 +77,7 @@ def choose_similarity(
     for split in range(_SPLITS):
         relocalization = []
         for side, half in enumerate(_split(contacts, 0.5, rng, "similarity")):
-            distances = to_distances(*half.matrices(), half.bins, settings)
+            distances = distances_of(half, settings)
             run = 2 * split + side
             for step, weight in enumerate(SIMILARITIES):
                 done = (run + step / len(SIMILARITIES)) / (2 * _SPLITS)

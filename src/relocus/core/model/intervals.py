@@ -13,7 +13,7 @@ def on_chromosome(table: pd.DataFrame, chrom: str) -> pd.DataFrame:
 def paint(
     table: pd.DataFrame, chrom: str, starts: np.ndarray, resolution: int, background: float
 ) -> np.ndarray:
-    """Each bin's value: that of the last interval to touch it (1 if they have none)."""
+    """Give each bin the value of the last interval that touches it (1 if they have none)."""
     painted = np.full(len(starts), background, float)
     for row in on_chromosome(table, chrom).itertuples():
         first = np.searchsorted(starts + resolution, row.start, side="right")

@@ -8,8 +8,8 @@ Pixels = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows, columns and values
 
 
 def square(pixels: Iterable[Pixels], n: int) -> np.ndarray:
-    """The symmetric matrix of ``pixels`` that hold each contact once."""
+    """Build the symmetric matrix of ``pixels`` that hold each contact once."""
     half = np.zeros((n, n))
     for rows, columns, values in pixels:
-        np.add.at(half.ravel(), rows * n + columns, values)
+        np.add.at(half.ravel(), rows * n + columns, values.astype(float, copy=False))
     return half + half.T - np.diag(half.diagonal())

@@ -10,6 +10,7 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
 from relocus.core.base.names import column_names
+from relocus.core.model.design import Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +47,12 @@ class Sheet:
         return [name for name in self.table if name not in ("sample", "path")]
 
     def cautions(self) -> list[str]:
-        names = listed(self.commented)
-        return [f"Left out, as rows that start with # are comments: {names}."] * bool(names)
+        if not self.commented:
+            return []
+        return [f"Left out, as rows that start with # are comments: {listed(self.commented)}."]
 
     def column(self, name: str) -> pd.Series:
-        """A column that every sample has a value in, however its name is spelled."""
+        """Give a column that every sample has a value in, however its name is spelled."""
         key = name if name in self.table else column_names([name])[0].replace(" ", "_")
         if key not in self.table:
             raise InputError(
@@ -63,11 +65,11 @@ class Sheet:
         return self.table[key]
 
     def codes(self, name: str) -> np.ndarray:
-        """Each sample's level of a factor, from 0 in sorted order."""
+        """Number each sample's level of a factor, from 0 in sorted order."""
         return pd.factorize(self.column(name), sort=True)[0]
 
     def model_matrix(self, names: Sequence[str]) -> pd.DataFrame:
-        """Numbers as they are, and a 0/1 column for each level of a factor but the first."""
+        """Take numbers as they are, and a 0/1 column for each level of a factor but the first."""
         columns: dict[str, Any] = {}
         for column in map(self.column, names):
             if pd.api.types.is_numeric_dtype(column):
@@ -77,11 +79,34 @@ class Sheet:
                 columns |= {f"{column.name}={level}": column == level for level in levels}
         return pd.DataFrame(columns, self.table.index, dtype=float)
 
+    def levels(self, name: str) -> pd.Series:
+        """Give a column as text, so that its values can name conditions."""
+        column = self.column(name)
+        return column.map("{:g}".format) if pd.api.types.is_numeric_dtype(column) else column
+
+    def design(self, by: str = "condition", conditions: Sequence[str] = ()) -> Design:
+        """Make the design of the samples whose value of ``by`` is one of ``conditions``.
+
+        By default these are all of its values: in order of time if the sheet has times, and else
+        sorted. The samples are put in the order of their conditions.
+        """
+        levels = self.levels(by)
+        samples = self.table.filter(["sample", "path", "individual", "batch"])
+        if "time" in self.table and pd.api.types.is_numeric_dtype(self.table["time"]):
+            samples["time"] = self.table["time"]
+        if not conditions and "time" in samples:
+            conditions = samples["time"].groupby(levels).mean().sort_values(kind="stable").index
+        conditions = list(conditions) or sorted(set(levels))
+        condition_ids = pd.Index(conditions).get_indexer(levels)
+        order = np.argsort(condition_ids, kind="stable")
+        chosen = order[condition_ids[order] >= 0]
+        return Design.of_samples(conditions, condition_ids[chosen].tolist(), samples.iloc[chosen])
+
     def assign(self, **columns: Any) -> "Sheet":
         return replace(self, table=self.table.assign(**columns))
 
     def batch_table(self, by: str = "condition") -> pd.DataFrame:
-        """The number of samples in each batch, and at each level of ``by`` if there is one."""
+        """Count the samples in each batch, and at each level of ``by`` if there is one."""
         levels = self.table[by] if by in self.table else pd.Series("samples", self.table.index)
         return pd.crosstab(self.table["batch"], levels).rename_axis(columns=levels.name)
 
@@ -99,21 +124,22 @@ class Sheet:
             )
         held = ["batch"]
         # An unprotected condition would be removed with the batches, which is no better.
-        for name in dict.fromkeys([*["condition"] * ("condition" in self.table), *protected]):
+        for name in dict.fromkeys([*self.table.columns.intersection(["condition"]), *protected]):
             if not self._is_estimable(["batch", name]):
                 raise refuse(
                     f"The batch is confounded with {name}: removing one would remove the other. "
                     f"Samples that differ in {name} must share batches.",
                     name,
                 )
-            held += [name] * (name in protected)
+            if name in protected:
+                held.append(name)
         if not self._is_estimable(held) or self.model_matrix(held).shape[1] + 1 >= len(self):
             raise refuse(
                 f"{len(self)} samples cannot tell {', '.join(held)} apart. Protect fewer columns."
             )
 
     def rank(self, names: Sequence[str]) -> int:
-        """The degrees of freedom that these columns take together, besides the mean."""
+        """Count the degrees of freedom that these columns take together, besides the mean."""
         centred = (design := self.model_matrix(names).to_numpy()) - design.mean(axis=0)
         scaled = centred / np.maximum(np.linalg.norm(design, axis=0), 1e-300)
         return int(np.linalg.matrix_rank(scaled, 1e-9)) if design.size else 0

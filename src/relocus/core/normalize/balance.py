@@ -1,4 +1,4 @@
-"""Coverage and distance decay of one symmetric contact matrix."""
+"""Balancing a symmetric contact matrix, and its expected contacts: P(s) in cis, means in trans."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
 from relocus.core.base.errors import InputError
+from relocus.core.model.bins import Bins
 
 # The main diagonal and its neighbour are full of self-ligations, so no coverage is read from them.
 IGNORED_DIAGONALS = 2
@@ -13,12 +14,6 @@ _MOST_ITERATIONS = 2000
 _TOLERANCE = 1e-5
 _ISOLATED = "Some bins have no contacts with the others. Use a coarser resolution."
 _TOO_SPARSE = "The contacts are too sparse to be balanced. Use a coarser resolution."
-
-
-def separations(bins: np.ndarray) -> np.ndarray:
-    """Genomic distance in bins between every two of ``bins``, so that masked ones still count."""
-    compact = bins.astype(np.int32)
-    return np.abs(compact[:, np.newaxis] - compact)
 
 
 def ice(
@@ -61,14 +56,14 @@ def balancing_weights(matrix: np.ndarray, pixel_classes: np.ndarray) -> np.ndarr
 
 
 def coverage_weights(matrix: np.ndarray, separation: np.ndarray) -> np.ndarray:
-    """Weights 1 / b from the Poisson fit of ``matrix[i, j] = b[i] * b[j] * decay[|i - j|]``.
+    """Find weights 1 / b by the Poisson fit of ``matrix[i, j] = b[i] * b[j] * decay[|i - j|]``.
 
     A bin at an end or by a gap has fewer close neighbours, and so fewer contacts. Equal row sums
     would take that for low coverage, and draw such bins towards all others.
     """
     counted = matrix * (separation >= IGNORED_DIAGONALS)
     by_bin = counted.sum(axis=1)
-    by_separation = sum_by_separation(counted, separation) / 2
+    by_separation = sum_by_class(counted, separation) / 2
     if not by_bin.all():
         raise InputError(_ISOLATED)
     # Both expected sums are convolutions, so an iteration never touches the pixels.
@@ -88,24 +83,36 @@ def coverage_weights(matrix: np.ndarray, separation: np.ndarray) -> np.ndarray:
     raise InputError(_TOO_SPARSE)
 
 
-def sum_by_separation(matrix: np.ndarray, separation: np.ndarray) -> np.ndarray:
-    return np.bincount(separation.ravel(), matrix.ravel())
+def sum_by_class(matrix: np.ndarray, pixel_classes: np.ndarray) -> np.ndarray:
+    """Sum the pixels of each class, as `Bins.pixel_classes` or `separations` gives them."""
+    return np.bincount(pixel_classes.ravel(), matrix.ravel())
 
 
 def expected_contacts(
-    matrix: np.ndarray, separation: np.ndarray, *, smooth: bool, balance: str
+    matrix: np.ndarray, bins: Bins, *, smooth: bool, balance: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The balancing weights, and the mean balanced contact at each separation.
+    """Find the balancing weights, and the mean balanced contact in each class of pixels.
 
-    With ``smooth``, and wherever a separation has no contacts, the mean takes in the separations
-    within 10% of it, or more where it must to find any.
+    With ``smooth``, and wherever a separation has no contacts, P(s) takes in the separations
+    within 10% of it, or more where it must to find any. Trans classes are never mixed.
     """
+    if balance == "coverage" and len(bins.regions) > 1:
+        raise InputError("Coverage is fitted on one chromosome. Balance several by their rows.")
+    classes = bins.pixel_classes()
     weigh = coverage_weights if balance == "coverage" else balancing_weights
-    weights = weigh(matrix, separation)
-    sums = sum_by_separation(matrix * np.outer(weights, weights), separation)
-    pixels = np.bincount(separation.ravel())
+    weights = weigh(matrix, classes)
+    sums = sum_by_class(matrix * np.outer(weights, weights), classes)
+    pixels = np.bincount(classes.ravel())
+    cis = slice(bins.n_cis_classes)
+    expected = sums / np.maximum(pixels, 1)
+    expected[cis] = _filled_decay(sums[cis], pixels[cis], smooth=smooth)
+    return weights, expected
+
+
+def _filled_decay(sums: np.ndarray, pixels: np.ndarray, *, smooth: bool) -> np.ndarray:
     steps = np.arange(len(sums))
-    running_sums, running_pixels = (np.concatenate([[0], np.cumsum(v)]) for v in (sums, pixels))
+    running_sums = np.append(0, np.cumsum(sums))
+    running_pixels = np.append(0, np.cumsum(pixels))
     decay = np.zeros(len(sums))
     for reach in (0.1 if smooth else 0, 0.1, 0.3, 0.6, np.inf):
         width = np.minimum(np.maximum(steps, 1) * reach, len(sums)).astype(int)
@@ -113,4 +120,4 @@ def expected_contacts(
         high = np.minimum(steps + width + 1, len(sums))
         found = np.maximum(running_pixels[high] - running_pixels[low], 1)
         decay = np.where(decay > 0, decay, (running_sums[high] - running_sums[low]) / found)
-    return weights, decay
+    return decay

@@ -7,7 +7,9 @@ import numpy as np
 
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.base.threads import in_parallel
-from relocus.core.normalize.balance import expected_contacts, separations
+from relocus.core.model.bins import Bins
+from relocus.core.model.contacts import Contacts
+from relocus.core.normalize.balance import expected_contacts
 from relocus.core.normalize.depth_model import DepthModel, fit_depth_model
 from relocus.core.normalize.windows import window_sums
 from relocus.core.settings import Reconstruction
@@ -26,7 +28,7 @@ class Distances:
     ----------
     weights
         Precision weights with mean 1, if any were asked for.
-    share
+    depth_model
         The model under which the maps were equalized, if they were.
     tangent, fitted
         Where the maps were smoothed: how far a distance falls per unit of log contact, and the
@@ -38,36 +40,36 @@ class Distances:
     a: np.ndarray
     b: np.ndarray
     weights: np.ndarray | None
-    share: DepthModel | None
+    depth_model: DepthModel | None
     tangent: np.ndarray
     fitted: np.ndarray
     excess: np.ndarray
 
     @property
     def sensitivity(self) -> np.ndarray:
-        assert self.share is not None
-        return sensitivity(self.tangent, self.fitted, self.share.share)
+        assert self.depth_model is not None
+        return sensitivity(self.tangent, self.fitted, self.depth_model.share)
 
     def weights_of(self, row: int) -> np.ndarray:
-        """One row of the weights, or of ones, with none on the diagonal."""
+        """Give one row of the weights, or of ones, with none on the diagonal."""
         weights = np.arange(len(self.a)) != row if self.weights is None else self.weights[row]
         return weights.astype(np.float32)
 
 
 def sensitivity(tangent: np.ndarray, fitted: np.ndarray, share: np.ndarray) -> np.ndarray:
-    """The change in ``a - b`` when one of a pixel's reads passes from B to A, near the null."""
+    """Give the change in ``a - b`` when one read of a pixel passes from B to A, near the null."""
     return -tangent / (fitted * share * (1 - share) + _DIFFERENCE_DAMPING)
 
 
 def to_distances(
     a: np.ndarray,
     b: np.ndarray,
-    bins: np.ndarray,
+    bins: Bins,
     settings: Reconstruction,
     progress: Progress = silent,
 ) -> Distances:
     """Convert symmetric maps with empty diagonals; ``settings.exponent`` must be a number."""
-    separation = separations(bins)
+    separation = bins.pixel_classes()
     smooth = settings.smoothing > 0
     model, expected, decays = expectations(a, b, bins, settings, portion(progress, 0, 0.7))
     total = a + b
@@ -78,7 +80,7 @@ def to_distances(
     pixels[:, range(len(a)), range(len(a))] = 0
     progress(0.7, "Smoothing")
     # A read adds at most a quarter to the variance, so unequal maps get wider windows.
-    windows = window_sums(pixels, bins, settings.smoothing / 4) if smooth else None
+    windows = window_sums(pixels, bins.numbers, settings.smoothing / 4) if smooth else None
     law = _PowerLaw(float(settings.exponent), settings.prior_weight)
     result = np.zeros((5, *a.shape))
 
@@ -104,21 +106,29 @@ def to_distances(
     tangent /= (_mean(d_a) + _mean(d_b)) / 2
     precision = None if precision is None else precision / _mean(precision)
     return Distances(
-        d_a / _mean(d_a), d_b / _mean(d_b), precision, model, tangent, fitted, a - pixels[3]
+        a=d_a / _mean(d_a),
+        b=d_b / _mean(d_b),
+        weights=precision,
+        depth_model=model,
+        tangent=tangent,
+        fitted=fitted,
+        excess=a - pixels[3],
     )
 
 
 def expectations(
-    a: np.ndarray, b: np.ndarray, bins: np.ndarray, settings: Reconstruction, progress: Progress
+    a: np.ndarray, b: np.ndarray, bins: Bins, settings: Reconstruction, progress: Progress
 ) -> tuple[DepthModel | None, tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
-    """The share model, if any; then each map's expected reads, and its contact by separation."""
-    model = fit_depth_model(a, b, bins, portion(progress, 0, 0.7)) if settings.equalize else None
-    progress(0.7, "Balancing")
-    separation = separations(bins)
-    smooth = settings.smoothing > 0
-    balance = partial(
-        expected_contacts, separation=separation, smooth=smooth, balance=settings.balance
+    """Give the depth model, if any, then each map's expected reads, and then its P(s)."""
+    model = (
+        fit_depth_model(a, b, bins.numbers, portion(progress, 0, 0.7))
+        if settings.equalize
+        else None
     )
+    progress(0.7, "Balancing")
+    separation = bins.pixel_classes()
+    smooth = settings.smoothing > 0
+    balance = partial(expected_contacts, bins=bins, smooth=smooth, balance=settings.balance)
     if model:
         # Halfway between the maps in depth, coverage and decay, so that neither is favoured.
         odds = np.sqrt(model.share / (1 - model.share))
@@ -145,7 +155,7 @@ class _PowerLaw:
         return ((1 - self.prior) * enrichment + self.prior) ** -self.exponent
 
     def slope(self, enrichment: np.ndarray) -> np.ndarray:
-        """Minus the change in log distance per unit of log enrichment."""
+        """Give minus the change in log distance per unit of log observed/expected."""
         observed = (1 - self.prior) * enrichment
         return self.exponent * observed / (observed + self.prior)
 
@@ -158,7 +168,7 @@ def _denoised(
     scale_b: np.ndarray,
     law: _PowerLaw,
 ) -> tuple[np.ndarray, ...]:
-    """Both distances, free of bias from low counts; their smooth mean, tangent and fitted reads.
+    """Give both distances free of low counts' bias; then their smooth mean, tangent and fit.
 
     The power law is applied to windows, which hold enough reads for it. What a pixel has beyond
     its window is added back through the law's tangent: that keeps single loci sharp, and being
@@ -182,3 +192,14 @@ def _denoised(
     curved = d_a - d_b + tangent * (w_a - w_fair_a) / w_variance
     half = (variance * curved - tangent * (a - fair_a)) / (variance + _DIFFERENCE_DAMPING) / 2
     return np.maximum(shared + half, 0), np.maximum(shared - half, 0), typical, tangent, fitted
+
+
+def distances_of(
+    contacts: Contacts,
+    settings: Reconstruction,
+    pools: np.ndarray | None = None,
+    progress: Progress = silent,
+) -> Distances:
+    """Convert the maps of the two conditions, or of two other ``pools`` of the samples."""
+    a, b = contacts.matrices(pools)
+    return to_distances(a, b, contacts.bins, settings, progress)

@@ -1,32 +1,53 @@
-"""From the pixels of every library to `Contacts`: as square maps, or in blocks."""
+"""From the pixels of every sample to `Contacts`: as square maps, or in blocks."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from relocus.core.base.genome import Interval
-from relocus.core.model.contacts import Contacts
+from relocus.core.model.bins import Bins
+from relocus.core.model.contacts import Contacts, Library
+from relocus.core.model.design import Design
 from relocus.core.model.pixels import Pixels, square
-from relocus.core.normalize.blocks import block_size, blocks_of, contacts_in_blocks, pooled_rows
-from relocus.core.settings import Reconstruction
+from relocus.core.normalize.blocks import (
+    block_size,
+    blocks_of,
+    contacts_in_blocks,
+    map_of_blocks,
+    pooled_rows,
+)
+from relocus.core.normalize.square_maps import contacts_of_matrices, library_of
+from relocus.core.settings.comparison import Reconstruction
 
-Libraries = Sequence[tuple[str, Iterable[Pixels]]]  # each with its name
 
-
-def read_contacts(
-    a: Libraries,
-    b: Libraries,
-    region: Interval,
-    resolution: int,
-    settings: Reconstruction,
+def masked_contacts(
+    design: Design,
+    pixels: Sequence[Iterable[Pixels]],
+    bins: Bins,
     excluded: np.ndarray,
+    settings: Reconstruction,
 ) -> Contacts:
-    """``excluded`` says of every bin in the region whether it is to be masked."""
-    size = block_size(len(excluded), settings.blocks)
-    least = settings.min_coverage
+    """Sum each sample's ``pixels`` on all the ``bins`` of a region, and mask them together."""
+    size = block_size(len(bins), settings.blocks)
     if size == 1:
-        maps = [[(name, square(pixels, len(excluded))) for name, pixels in side] for side in (a, b)]
-        return Contacts.from_matrices(maps[0], maps[1], region, resolution, least, excluded)
-    block = blocks_of(region, resolution, size)
-    rows = [[pooled_rows(*library, block, excluded) for library in side] for side in (a, b)]
-    return contacts_in_blocks(rows[0], rows[1], region, resolution, size, least)
+        matrices = [square(own, len(bins)) for own in pixels]
+        return contacts_of_matrices(design, matrices, bins, ~excluded, settings.min_coverage)
+    block = blocks_of(bins, size)
+    rows = [pooled_rows(own, block, excluded) for own in pixels]
+    return contacts_in_blocks(design, rows, bins, size, settings.min_coverage)
+
+
+def library_on(
+    masked: Contacts, pixels: Pixels, bins: Bins, excluded: np.ndarray, fingerprint: str
+) -> Library:
+    """Put estimated reads on the bins and blocks that ``masked`` kept of ``bins``."""
+    loci = masked.loci.numbers - bins.numbers[0]
+    if masked.blocks is None:
+        reads = square([pixels], len(bins))[np.ix_(loci, loci)]
+        return library_of(reads, fingerprint, is_counts=False)
+    block = blocks_of(bins, masked.bins.resolution // bins.resolution)
+    rows = pooled_rows([pixels], block, excluded).reads
+    columns = np.unique(block[loci])
+    reads = map_of_blocks(rows, block)[np.ix_(columns, columns)]
+    library = library_of(reads, fingerprint, is_counts=False)
+    return replace(library, rows=rows[np.ix_(loci, columns)])

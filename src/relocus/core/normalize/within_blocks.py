@@ -1,13 +1,14 @@
-"""How the target distances of the loci in a block depart from those of the block.
+"""How the target distances of the loci in a block differ from those of the block.
 
 A locus's own reads enter through the tangent of the power law, so they carry no bias from low
-counts. Departures are measured within the block, so their noise is independent of the block's.
+counts. Residuals are measured within the block, so their noise is independent of the block's.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from relocus.core.model.bins import Bins
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
 from relocus.core.normalize.depth_model import OUTLIER
 from relocus.core.normalize.distances import Distances, sensitivity
@@ -19,7 +20,7 @@ _TINY = np.float32(1e-9)
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """Each is (loci of the block, blocks).
+    """The residuals of one block's loci. Each array is (loci of the block, blocks).
 
     Attributes
     ----------
@@ -36,15 +37,21 @@ class Residuals:
 
 
 def within_block_residuals(
-    a: np.ndarray, b: np.ndarray, block: int, bins: np.ndarray, distances: Distances
+    a: np.ndarray, b: np.ndarray, block: int, bins: Bins, distances: Distances
 ) -> Residuals:
-    """For the rows ``a`` and ``b`` of one ``block`` of ``bins``, whose maps gave ``distances``."""
-    assert distances.share is not None
-    far = np.abs(bins - bins[block]) >= IGNORED_DIAGONALS
-    a, total = a * far, (a + b) * far
+    """Measure the rows ``a`` and ``b`` of one ``block``, against the blocks' ``distances``."""
+    assert distances.depth_model is not None
+    far = np.abs(bins.numbers - bins.numbers[block]) >= IGNORED_DIAGONALS
+    total = (a + b) * far
+    a = a * far
     tangent, fitted, share, of_block = (
         each[block].astype(np.float32)
-        for each in (distances.tangent, distances.fitted, distances.share.share, distances.excess)
+        for each in (
+            distances.tangent,
+            distances.fitted,
+            distances.depth_model.share,
+            distances.excess,
+        )
     )
     excess, variance, own_share = _beyond_coverage(a, total, share)
     # Where its loci are covered differently in A and B, a block seems to move among them.
@@ -59,7 +66,7 @@ def within_block_residuals(
 
 
 def _beyond_coverage(a: np.ndarray, total: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The reads of A beyond their share, with their variance and that share.
+    """Count the reads of A beyond their share, with their variance and that share.
 
     As in `fit_depth_model`, each locus has a term for its coverage, which outliers do not sway.
     """

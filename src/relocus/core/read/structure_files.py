@@ -33,7 +33,7 @@ _HOW_TO_PLACE = "Give their bins as a BED, or the range and resolution that they
 
 
 @dataclass(frozen=True, eq=False)
-class Structure:
+class BeadFile:
     name: str
     beads: pd.DataFrame
 
@@ -41,7 +41,7 @@ class Structure:
         return find_chromosome(chrom, self.beads["chrom"].unique(), self.name)
 
     def loci(self, region: Interval, model: Model) -> tuple[pd.DataFrame, str]:
-        """Sorted ``start end x y z``, and the model that they are from."""
+        """Give the sorted ``start end x y z`` in a region, and the model that they are from."""
         chrom = self.own_name(region.chrom)
         beads = on_chromosome(self.beads, chrom)
         wanted = "" if model is None else str(model)
@@ -66,7 +66,7 @@ class Structure:
         return beads.loc[inside & known, ["start", "end", *XYZ]], chosen[0]
 
 
-class Structures:
+class StructureFiles:
     """The files of A and B; see `relocus.from_structures`.
 
     ``regions`` are those asked for, or else the main chromosomes that both have. If ``numbered``,
@@ -94,16 +94,17 @@ class Structures:
         for name, beads in zip(self.names, read, strict=True):
             beads["chrom"] = beads["chrom"].replace("", named_chromosome(name))
         stated = {chrom for beads in read for chrom in beads["chrom"].unique()} - {""}
-        only, *others = {each.chrom for each in asked} or stated or {""}
+        candidates = {each.chrom for each in asked} or stated
+        only = candidates.pop() if len(candidates) == 1 else ""
         table = None if bins is None else read_intervals(bins)
         self.sides = []
         for name, beads in zip(self.names, read, strict=True):
-            beads["chrom"] = beads["chrom"].replace("", only * (not others))
+            beads["chrom"] = beads["chrom"].replace("", only)
             if "start" not in beads:
                 beads = _placed(name, beads, asked, size, table)
             elif not beads["chrom"].iloc[0]:
                 raise InputError(f"{name} does not name its chromosome. Give it as the region.")
-            self.sides.append(Structure(name, beads))
+            self.sides.append(BeadFile(name, beads))
         bare = [side for side in self.sides if "start" not in side.beads]
         if len(bare) == 1:
             raise InputError(
@@ -128,7 +129,7 @@ class Structures:
         return [[*filter(None, side.beads["model"].unique())] for side in self.sides]
 
     def shared(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
-        """The loci in both, with B's coordinates as ``x_b y_b z_b``."""
+        """Keep the loci that are in both, with B's coordinates as ``x_b y_b z_b``."""
         both = " and ".join(self.names)
         if self.numbered and a["start"].max() != b["start"].max():
             raise InputError(
@@ -148,7 +149,7 @@ class Structures:
 def _placed(
     name: str, beads: pd.DataFrame, asked: list[Interval], size: int, table: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """Beads that have only numbers, with positions if all of them can be given one."""
+    """Give positions to beads that have only numbers, if all of them can be given one."""
     if asked and beads["chrom"].iloc[0]:
         wanted = [find_chromosome(each.chrom, beads["chrom"].unique(), name) for each in asked]
         beads = beads[beads["chrom"].isin(wanted)].copy()
@@ -162,9 +163,10 @@ def _placed(
         elif len(rows := on_chromosome(table, chrom) if chrom else table) == numbers.max() + 1:
             places = rows.iloc[numbers]
         else:
+            where = f" on {chrom}" if chrom else ""
             raise InputError(
                 f"{name} has {numbers.max() + 1:,} beads, but the table of bins has {len(rows):,} "
-                f"rows{f' on {chrom}' * bool(chrom)}. Give a row for each bead."
+                f"rows{where}. Give a row for each bead."
             )
         parts.append(part.assign(**{key: places[key].to_numpy() for key in places}))
     return pd.concat(parts)
@@ -173,7 +175,7 @@ def _placed(
 def _counted(
     name: str, chrom: str, numbers: np.ndarray, size: int, ranges: list[Interval]
 ) -> pd.DataFrame | None:
-    """Most programs skip masked bins, so the beads must just fill a range or a chromosome."""
+    """Place beads that just fill a range or a chromosome. Most programs skip masked bins."""
     count = numbers.max() + 1
     step = size or named_size(name)
     wholes = [Interval(chrom, 0, length) for length in known_lengths(chrom)]
@@ -185,8 +187,6 @@ def _counted(
             return even_bins(chrom, step, 0, numbers)
     if size or ranges:
         fit = f", which do not fill {ranges[0] if ranges else chrom} at {format_size(step)}"
-        raise InputError(
-            f"{name} has {count:,} beads without positions{fit * bool(step and chrom)}. "
-            f"{_HOW_TO_PLACE}"
-        )
+        why = fit if step and chrom else ""
+        raise InputError(f"{name} has {count:,} beads without positions{why}. {_HOW_TO_PLACE}")
     return None

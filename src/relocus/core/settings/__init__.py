@@ -12,7 +12,7 @@ from relocus.core.settings.comparison import (
     Summary,
     Wavelet,
 )
-from relocus.core.settings.correction import GROUP_SEARCH, WIDEST, Correction
+from relocus.core.settings.correction import GROUP_FIT, GROUP_SEARCH, WIDEST, Correction
 from relocus.core.settings.options import SEED, Option, Preset, Settings, checked_seed
 from relocus.core.settings.testing import (
     DECIDED_BY_A_TEST,
@@ -24,6 +24,7 @@ from relocus.core.settings.testing import (
 
 __all__ = [
     "DECIDED_BY_A_TEST",
+    "GROUP_FIT",
     "GROUP_SEARCH",
     "MAX_BLOCKS",
     "SEED",

@@ -7,6 +7,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.settings.options import Settings, setting
 
 WIDEST = 30  # bins on each side of a smoothed pixel
+GROUP_FIT = ("blocks",)  # what is offered of the fit of two groups
 GROUP_SEARCH = ("max_q", "min_effect", "resamples")  # what is offered of a search of two groups
 _NO_SMOOTHER = "A smoothing width needs a smoother. Choose box or gaussian."
 

@@ -8,28 +8,34 @@ import numpy as np
 
 from relocus.core.base.progress import Progress
 from relocus.core.base.threads import in_parallel
+from relocus.core.model.contacts import Contacts
 from relocus.core.normalize.distances import Distances
 from relocus.core.normalize.within_blocks import Residuals, within_block_residuals
 from relocus.core.stats.linear_response import NEAREST, LinearResponse, ties
 from relocus.core.stats.read_noise import Streams
 from relocus.core.stats.surrogates import batches, square_root, transform
-from relocus.results.pair import Pair
 
 
 class BlockResponse:
-    """As `LinearResponse`, for the loci of the blocks that ``blocks`` answers for."""
+    """The response of the loci at ``points``, given that of their ``blocks``."""
 
     def __init__(
-        self, pair: Pair, blocks: LinearResponse, distances: Distances, progress: Progress
+        self,
+        contacts: Contacts,
+        points: np.ndarray,
+        blocks: LinearResponse,
+        distances: Distances,
+        *,
+        similarity: np.ndarray,
+        progress: Progress,
     ) -> None:
-        assert pair.origin is not None
+        assert contacts.blocks is not None
         self._blocks = blocks
-        self._contacts = pair.origin.contacts
-        similarity = pair.origin.similarity
-        self._runs = self._contacts.placed.runs
-        self._block = self._contacts.placed.block
+        self._contacts = contacts
+        self._runs = contacts.blocks.runs
+        self._block = contacts.blocks.of_locus
         self._anchors = np.ascontiguousarray(blocks.points.T, np.float32)
-        self._points = (pair.midpoint * pair.origin.radius).astype(np.float32)
+        self._points = points.astype(np.float32)
 
         def measure(block: int) -> tuple[np.ndarray, ...]:
             own = self._residuals(block, distances, None)
@@ -47,17 +53,17 @@ class BlockResponse:
         softness = np.linalg.inv(_stiffness(own, ties(similarity, len(whole))))
         whole = _stiffness(whole, ties(self._contacts.by_block(similarity), len(whole)))
         self._following = (softness @ whole[self._block]).astype(np.float32)
-        self._compliance = (softness * (2 / pair.origin.radius)).astype(np.float32)
+        self._compliance = (softness * (2 / blocks.radius)).astype(np.float32)
         self._spread = square_root(covariance).astype(np.float32)
         # Under these weights, counting noise within a block leaves the block's own force alone.
         self._trust = 1 / (np.linalg.norm(self._spread, axis=(1, 2), keepdims=True) + 1e-12)
 
     def _residuals(self, block: int, distances: Distances, pools: np.ndarray | None) -> Residuals:
-        rows = self._contacts.rows(self._runs[block], pools)
-        return within_block_residuals(*rows, block, self._contacts.bins, distances)
+        a, b = self._contacts.rows(self._runs[block], pools)
+        return within_block_residuals(a, b, block, self._contacts.bins, distances)
 
     def _towards(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Unit vectors from every block to ``points``, (points, 3, blocks), and the distances."""
+        """Give the (points, 3, blocks) unit vectors from every block, and the distances."""
         apart = points[:, :, np.newaxis] - self._anchors
         lengths = np.sqrt(np.square(apart).sum(axis=1) + np.float32(1e-12))
         return apart / lengths[:, np.newaxis], lengths
@@ -66,7 +72,7 @@ class BlockResponse:
         return np.add.reduceat(values, [run.start for run in self._runs])
 
     def force(self, distances: Distances, pools: np.ndarray | None) -> np.ndarray:
-        """(loci, 3), between the conditions or two other ``pools``, which gave ``distances``."""
+        """Give the (loci, 3) force between the conditions or ``pools`` that gave ``distances``."""
 
         def within(block: int) -> np.ndarray:
             pull = distances.weights_of(block) * self._residuals(block, distances, pools).difference
@@ -76,9 +82,9 @@ class BlockResponse:
         return self._blocks.force(distances)[self._block] + own
 
     def counting_forces(self, on_blocks: np.ndarray, streams: Streams) -> np.ndarray:
-        """Add each locus's own. It sums its reads over all blocks, so its noise is Gaussian."""
+        """Add each locus's own force. That sums its reads over all blocks, so it is Gaussian."""
         sizes = np.bincount(self._block).astype(np.float32)[self._block, np.newaxis, np.newaxis]
-        # Departures sum to nothing in a block; taking out their mean must not shrink them.
+        # Residuals sum to nothing in a block; taking out their mean must not shrink them.
         spread = self._spread * np.sqrt(sizes / np.maximum(sizes - 1, 1))
         forces = on_blocks[:, self._block]
         done = 0
@@ -107,7 +113,7 @@ class BlockResponse:
 def _curvature(
     units: np.ndarray, lengths: np.ndarray, targets: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """(points, 3, 3): the second derivatives of each point's stress."""
+    """Give the (points, 3, 3) second derivatives of each point's stress."""
     stretch = weights * targets / np.maximum(lengths, NEAREST)
     slack = (weights - stretch).sum(axis=1)[:, np.newaxis, np.newaxis]
     return 2 * (units * stretch[:, np.newaxis] @ units.mT + slack * np.eye(3))
@@ -120,7 +126,7 @@ def _stiffness(curvature: np.ndarray, tie: np.ndarray) -> np.ndarray:
 
 
 def _force_covariance(units: np.ndarray, own: Residuals, weights: np.ndarray) -> np.ndarray:
-    """Under counting noise, less what each locus's coverage term takes up."""
+    """Give the covariance under counting noise, less what each locus's coverage term takes up."""
     pulls = units * (weights * own.sensitivity)[:, np.newaxis]
     weighted = pulls * own.variance[:, np.newaxis]
     absorbed = weighted.sum(axis=2, keepdims=True)

@@ -14,7 +14,6 @@ from relocus.core.base.threads import simd_kernel
 from relocus.core.fit.geometry import rigid_motions, superpose
 from relocus.core.fit.mds import joint_mds
 from relocus.core.normalize.distances import Distances
-from relocus.results.pair import Origin
 
 # Keeps the curvature invertible: rigid motions cost nothing when the structures are not tied.
 _LEAST_SIMILARITY = 1e-3
@@ -23,24 +22,28 @@ NEAREST = 0.05
 
 
 def ties(similarity: np.ndarray, n: int) -> np.ndarray:
-    """The stiffness that holds each locus's two places together, in a fit of ``n`` bins."""
+    """Give the stiffness that holds each locus's two places together, in a fit of ``n`` bins."""
     return 4 * n * np.maximum(similarity, _LEAST_SIMILARITY)
 
 
 class LinearResponse:
-    """Taken about ``points``: the one structure that fits both maps, laid over ``midpoint``."""
+    """The response about ``points``, the one structure that fits both maps best.
 
-    def __init__(self, origin: Origin, midpoint: np.ndarray, distances: Distances) -> None:
+    It is found from ``start`` and laid over it. Both are in the units of the distances, in which
+    the radius of gyration is ``radius``.
+    """
+
+    def __init__(
+        self, start: np.ndarray, distances: Distances, *, similarity: np.ndarray, radius: float
+    ) -> None:
         pooled = (distances.a + distances.b) / 2
-        start = midpoint * origin.radius
         fit = joint_mds(pooled, pooled, weights=distances.weights, start=np.stack([start, start]))
         self.points = superpose(fit.coordinates[0], start)
         self.weights = 1.0 if distances.weights is None else distances.weights
-        self._radius = origin.radius
+        self.radius = radius
         self._rigid = np.linalg.qr(rigid_motions(self.points).T).Q.astype(np.float32)
-        stiffness = _stress_hessian(self.points, pooled, distances.weights)
-        tie = ties(origin.contacts.by_block(origin.similarity), len(pooled))
-        stiffness[np.diag_indices_from(stiffness)] += np.repeat(tie, 3)
+        stiffness = stress_hessian(self.points, pooled, distances.weights)
+        stiffness[np.diag_indices_from(stiffness)] += np.repeat(ties(similarity, len(pooled)), 3)
         try:
             self._factor = cho_factor(stiffness.T, overwrite_a=True, check_finite=False)
         except LinAlgError as error:
@@ -48,23 +51,24 @@ class LinearResponse:
                 "The fit is too loose to test. Raise the similarity weight."
             ) from error
 
-    def force(self, distances: Distances, pools: np.ndarray | None = None) -> np.ndarray:
-        """(n, 3): the force of the difference between the maps that gave ``distances``."""
+    def force(self, distances: Distances) -> np.ndarray:
+        """Give the (n, 3) force of the difference between the maps that gave ``distances``."""
         pull = self.weights * (distances.a - distances.b) / (cdist(self.points, self.points) + 1e-9)
         return pull.sum(axis=1, keepdims=True) * self.points - pull @ self.points
 
     def displacements(self, forces: np.ndarray) -> np.ndarray:
-        """In radii. No map can shift or turn a whole structure, so that part is dropped."""
+        """Answer in radii. No map can shift or turn a whole structure, so that part is dropped."""
         columns = forces.reshape(len(forces), -1).T.astype(np.float32)
         columns -= self._rigid @ (self._rigid.T @ columns)
-        moves = cho_solve(self._factor, columns, check_finite=False) * (2 / self._radius)
+        moves = cho_solve(self._factor, columns, check_finite=False) * (2 / self.radius)
         return np.ascontiguousarray(moves.T).reshape(forces.shape)
 
 
 @simd_kernel
-def _stress_hessian(
+def stress_hessian(
     points: np.ndarray, targets: np.ndarray, weights: np.ndarray | None
 ) -> np.ndarray:
+    """Give the (3n, 3n) second derivatives of one structure's stress."""
     n = len(points)
     hessian = np.zeros((3 * n, 3 * n), np.float32)
     own = np.zeros((3, 3))

@@ -11,9 +11,11 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from relocus.core.model.analysis import Frame
+from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings import Search
-from relocus.core.stats.region_test import Candidates, bar
-from relocus.core.stats.searches import neighbour_matrix
+from relocus.core.stats.boxes import called_boxes, threshold
+from relocus.core.stats.scan import neighbour_matrix
 
 # Numbers of nearest loci in 3D: that touch, that may move as one, and among which a peak is sought.
 _TOUCHING = 6
@@ -21,24 +23,23 @@ _TOGETHER = 12
 _SURROUNDING = 24
 _PEAK_LOCI = 6
 _LOCI_PER_STEP = 7000
-_MEMBER = 0.75  # of the bar, which is for the mean of a box: single loci scatter around that
+_MEMBER = 0.75  # of the threshold, which is for the mean of a box: single loci scatter around that
 _SAME_WAY = 0.7  # cosine between two displacements
 
 
-def outline(candidates: Candidates, called: np.ndarray, settings: Search) -> list[np.ndarray]:
-    """The loci of each region, given which boxes are ``called``."""
-    boxes = [np.flatnonzero(candidates.labels == box + 1) for box in np.flatnonzero(called)]
-    if candidates.test == "shuffle" or not boxes:
-        return boxes
+def regions_around_boxes(frame: Frame, test: RegionTest, settings: Search) -> list[np.ndarray]:
+    """List the loci of each region: those that score highly and move with a called box."""
+    if not (boxes := called_boxes(test, settings)):
+        return []
     boxed = np.concatenate(boxes)
-    least = bar(candidates.null, settings)
-    # In a long chain the boxes are large and their bar is low, so single loci would pass it by
+    least = threshold(test.null_values, settings)
+    # In a long chain the boxes are large and their threshold low, so single loci would pass it by
     # chance. There, scores that are not high beyond doubt give way to a running median.
-    points, score = candidates.points, candidates.score
+    points, score = test.points(frame.structures), test.loci["score"].to_numpy()
     width = 2 * (len(score) // _LOCI_PER_STEP) + 1
     score = np.where(score > 2 * least, score, median_filter(score, width))
     nearest = KDTree(points).query(points, min(len(points), _SURROUNDING))[1]
-    chain = diags_array(np.diff(candidates.pair.bins) <= width, offsets=1, dtype=float)
+    chain = diags_array(np.diff(frame.bins.numbers) <= width, offsets=1, dtype=float)
 
     linked = np.union1d(boxed, np.flatnonzero(score >= _MEMBER * least))
     touching = chain + neighbour_matrix(nearest[:, : _TOUCHING + 1])
@@ -47,11 +48,11 @@ def outline(candidates: Candidates, called: np.ndarray, settings: Search) -> lis
     members = np.sort(loci[score[loci] >= floor])
 
     close = nearest[:, : _TOGETHER + 1]
-    moves = candidates.pair.displacement
-    lengths = candidates.pair.relocalization
+    moves = frame.structures.displacement(test.contrast)
+    lengths = np.linalg.norm(moves, axis=1)
     alike = (
         np.einsum("ia,ika->ik", moves, moves[close]) > _SAME_WAY * lengths[:, None] * lengths[close]
-    ) | bool(candidates.track)
+    ) | bool(test.track)
     groups = _around(boxed, members, chain + neighbour_matrix(close, alike))
     # A fragment counts if, filled up to a box with ordinary loci, it would still pass.
     size = min(_PEAK_LOCI * width, *map(len, boxes))
@@ -65,14 +66,14 @@ def outline(candidates: Candidates, called: np.ndarray, settings: Search) -> lis
 
 
 def _around(boxed: np.ndarray, loci: np.ndarray, links: csr_array) -> list[np.ndarray]:
-    """The connected groups of ``loci`` that hold any of ``boxed``."""
+    """Find the connected groups of ``loci`` that hold any of ``boxed``."""
     graph = csr_array(links)[loci][:, loci] > 0
     group = connected_components(graph, directed=False)[1]
     return [loci[group == each] for each in np.unique(group[np.isin(loci, boxed)])]
 
 
 def _peaks(score: np.ndarray, nearest: np.ndarray, loci: np.ndarray) -> np.ndarray:
-    """The mean of the highest scores around each of ``loci``, in 3D and along the chain."""
+    """Average the highest scores around each of ``loci``, in 3D and along the chain."""
     along = np.arange(-_SURROUNDING // 2, _SURROUNDING // 2 + 1)
     around = (np.union1d(nearest[i], np.clip(i + along, 0, len(score) - 1)) for i in loci)
     return np.array([np.sort(score[each])[-_PEAK_LOCI:].mean() for each in around])

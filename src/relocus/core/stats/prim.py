@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from relocus.core.base.errors import InputError
 from relocus.core.settings import Search, Summary
+from relocus.core.settings.keywords import takes_options
 from relocus.core.stats.peeling import MEAN, cover, extent
 
 _QUANTILES = {"mean": MEAN, "median": 0.5, "quartile": 0.25}
@@ -102,6 +103,7 @@ class Prim:
         return Boxes(labels=labels, values=values, limits=limits.reshape(-1, 3, 2), n_boxes=n_boxes)
 
 
+@takes_options()
 def prim(
     points: ArrayLike,
     response: ArrayLike,

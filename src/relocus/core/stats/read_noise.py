@@ -8,7 +8,8 @@ from scipy.linalg import cho_solve
 from relocus.core.base.jobs import spread
 from relocus.core.base.progress import Progress
 from relocus.core.base.threads import simd_kernel
-from relocus.core.normalize.balance import IGNORED_DIAGONALS, separations
+from relocus.core.model.bins import Bins
+from relocus.core.normalize.balance import IGNORED_DIAGONALS
 from relocus.core.normalize.depth_model import DepthModel
 from relocus.core.normalize.distances import Distances
 from relocus.core.stats.linear_response import LinearResponse, distance_between
@@ -22,21 +23,23 @@ Streams = list[tuple[int, np.random.Generator]]  # how many draws to take from e
 
 def counting_forces(
     total: np.ndarray,
-    bins: np.ndarray,
+    bins: Bins,
     distances: Distances,
     response: LinearResponse,
     streams: Streams,
     progress: Progress,
 ) -> np.ndarray:
-    """(draws, n, 3). Each splits the ``total`` reads at random, and refits the share's terms."""
-    model = distances.share
+    """Draw (draws, n, 3) forces, each from a random split of the reads and a new depth model."""
+    model = distances.depth_model
     points = response.points
     assert model is not None
-    variance = total * model.share * (1 - model.share) * (separations(bins) >= IGNORED_DIAGONALS)
+    variance = total * model.share * (1 - model.share) * (bins.pixel_classes() >= IGNORED_DIAGONALS)
     pull = distances.sensitivity * response.weights
-    forces, scores = _split_reads(points, bins, variance, pull, model, streams, progress)
+    forces, scores = _split_reads(
+        points, bins.numbers, variance, pull, model=model, streams=streams, progress=progress
+    )
     terms = cho_solve(model.information, scores, check_finite=False)
-    by_bin, by_separation = _absorbed(points, bins, pull * variance, len(model.basis))
+    by_bin, by_separation = _absorbed(points, bins.numbers, pull * variance, len(model.basis))
     forces -= by_bin @ terms[: len(bins)].astype(np.float32)
     forces -= by_separation @ model.basis @ terms[len(bins) :]
     return forces.T.reshape(-1, len(bins), 3)
@@ -47,11 +50,12 @@ def _split_reads(
     bins: np.ndarray,
     variance: np.ndarray,
     pull: np.ndarray,
+    *,
     model: DepthModel,
     streams: Streams,
     progress: Progress,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each split's force on every coordinate, (3n, draws), and its score for the share's terms.
+    """Give each split's (3n, draws) forces, and its score for the terms of the depth model.
 
     A pixel's excess in A takes one of two values, with the binomial's mean, variance and skew.
     That is the binomial itself for a pixel of one read, and needs only 16 random bits.
@@ -124,7 +128,7 @@ def _accumulate(
 def _absorbed(
     points: np.ndarray, bins: np.ndarray, gain: np.ndarray, n_separations: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The force that a unit of each coverage term, and of each separation's term, takes away."""
+    """Give the force that a unit of each coverage term, and of each separation's, takes away."""
     n = len(points)
     by_bin = np.zeros((3 * n, n), np.float32)
     by_separation = np.zeros((3 * n, n_separations))

@@ -1,21 +1,14 @@
-"""The folders that the commands write."""
+"""The folders that the commands write: their files' names, their lock, and their tables."""
 
-import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from relocus.api.fish import FishFit
 from relocus.core.base.errors import ExistsError, InputError
-from relocus.core.features.sites import mark_table, site_table
-from relocus.core.store.archive import Result, save
-from relocus.core.store.atomic import staged
-from relocus.results.pair import Pair
-from relocus.results.regions import COLUMNS, Regions, memberships, pairs_of
 
 REPORT = "report.html"
 FILES = (
@@ -76,41 +69,9 @@ def _locked(folder: Path) -> Iterator[None]:
                 (folder / _LOCK).unlink()
 
 
-def write_folder(result: Pair | Regions, page: str, folder: Path) -> None:
-    """All of `FILES`, the empty ones too, so that none is left over from an earlier result."""
-    if isinstance(result, Regions):
-        tables = result.loci, result.table, result.sites, result.mark_tests
-    else:
-        loci = result.loci.join(result.feature_table)
-        held = memberships(result)
-        tables = loci, pd.DataFrame(columns=list(COLUMNS)), site_table(held), mark_table(held)
-    texts = [*map(tab_separated, tables), summary(result), page]
-    _write(result, folder / FILES[0], dict(zip(FILES[1:], texts, strict=True)))
-
-
-def write_fish(fit: FishFit, page: str, folder: Path) -> None:
-    numbers = json.dumps(fit.agreement.as_json(fit.pair.labels), indent=2) + "\n"
-    texts = numbers, tab_separated(fit.probes), page
-    _write(fit, folder / FISH_FILES[0], dict(zip(FISH_FILES[1:], texts, strict=True)))
-
-
-def _write(result: Result, path: Path, texts: Mapping[str, str]) -> None:
-    with staged({path.with_name(name): text for name, text in texts.items()}):
-        save(result, path)
-
-
 def tab_separated(table: pd.DataFrame) -> str:
     # A spreadsheet would run a name that starts like a formula.
     formula = r"^([=+\-@])", r"'\1"
     texts = table.select_dtypes(exclude="number").replace(*formula, regex=True)
     safe = table.assign(**texts).set_axis(table.columns.str.replace(*formula, regex=True), axis=1)
     return safe.to_csv(sep="\t", index=False, float_format="%.8g", lineterminator="\n")
-
-
-def summary(result: Pair | Regions) -> str:
-    sections = [result.findings()] if isinstance(result, Regions) else []
-    for pair in pairs_of(result):
-        checks = [pair.origin.checks.summary(pair.labels)] if pair.origin else [pair.chrom]
-        fish = pair.fish.findings(pair.labels) if pair.fish else []
-        sections.append([*checks, *pair.findings(), *pair.compartment_findings(), *fish])
-    return "\n\n".join("\n".join(lines) for lines in sections) + "\n"

@@ -6,13 +6,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from relocus.api.find_regions import call_regions
 from relocus.core.base.digests import digest, file_digest
 from relocus.core.base.errors import InputError
-from relocus.core.settings import Search
-from relocus.core.stats.region_test import Candidates
-from relocus.core.store.archive import SUFFIX, load, save
-from relocus.results.regions import Regions
+from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.store.archive import SUFFIX, read_archive, write_archive
+from relocus.core.store.schema import Saved
 
 # With the temporary file that a kill can leave. Nothing of another name is read or removed.
 _NAME = re.compile(
@@ -23,29 +21,28 @@ _ABANDONED_SECONDS = 30 * 24 * 3600
 
 
 class Parts:
-    """``run`` is the digest of what all its parts depend on, and a key that of one's own input.
+    """The parts of one run, each under the digest of its own input, its key.
 
-    A part's name ends in a seal over both and its bytes, so one that is damaged or renamed is
-    never opened. Runs may therefore share a folder.
+    ``run`` is the digest of what all of them depend on. A part's name ends in a seal over both
+    digests and its bytes, so one that is damaged or renamed is never opened. Runs may therefore
+    share a folder.
     """
 
     def __init__(self, folder: Path, run: str) -> None:
         self._folder = folder
         self._run = run
 
-    def load(self) -> dict[str, Candidates]:
+    def load(self) -> dict[str, Frame]:
         found = {}
         for path, name in _listing(self._folder):
             with suppress(OSError, InputError):
                 if name["run"] == self._run and name["seal"] == self._seal(name["key"], path):
-                    part = load(path)
-                    assert isinstance(part, Regions)
-                    found[name["key"]] = part.searched[0].candidates
+                    found[name["key"]] = read_archive(path).analysis.frames[0]
         return found
 
-    def save(self, key: str, found: Candidates) -> None:
-        part = call_regions([found], "default", Search(), 0)  # only its candidates are read back
-        unsealed = save(part, self._path(key, secrets.token_hex(8)))
+    def save(self, key: str, frame: Frame) -> None:
+        unsealed = self._path(key, secrets.token_hex(8))
+        write_archive(Saved(Analysis((frame,))), unsealed)
         unsealed.replace(self._path(key, self._seal(key, unsealed)))
 
     def _path(self, key: str, seal: str) -> Path:
@@ -55,7 +52,7 @@ class Parts:
         return digest(self._run, key, file_digest(path))
 
     def remove(self) -> None:
-        """This run's parts, and those that other runs abandoned a month ago."""
+        """Remove this run's parts, and those that other runs abandoned a month ago."""
         for path, name in _listing(self._folder):
             with suppress(OSError):
                 age = time.time() - path.stat().st_mtime
@@ -64,7 +61,7 @@ class Parts:
 
 
 def remove_parts(folder: Path) -> None:
-    """Those of every run, and then the folder if nothing else is in it."""
+    """Remove the parts of every run, and then the folder if nothing else is in it."""
     with suppress(OSError):
         for path, _ in _listing(folder):
             path.unlink()

@@ -1,4 +1,4 @@
-"""How a result was last looked at, which is saved with it."""
+"""How a result was last shown. It is saved beside the analysis, and nothing is computed from it."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ RELOCALIZATION = "relocalization"
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Sorted ``loci`` of one pair; ``site`` is ("region", 2) or ("peak", 1) if they are one."""
+    """Sorted ``loci`` of one frame; ``site`` is ("region", 2) or ("peak", 1) if they are one."""
 
     label: str
     loci: np.ndarray

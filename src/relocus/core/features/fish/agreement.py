@@ -1,157 +1,88 @@
-"""What a pair holds of a FISH comparison. None of it changes when the pair is turned."""
+"""Measuring how well two structures, and a straight line, agree with placed traces."""
 
-from dataclasses import dataclass
-from typing import Any
+import hashlib
 
 import numpy as np
-import pandas as pd
 
-from relocus.core.settings import Imaging
+from relocus.core.base.errors import InputError
+from relocus.core.base.progress import Progress, portion
+from relocus.core.features.fish.probes import Placed, coarsening
+from relocus.core.features.fish.procrustes import MIN_SPOTS, dissimilarities, medoid
+from relocus.core.features.fish.residuals import residual_correlations
+from relocus.core.fit.geometry import radius_of_gyration, superpose
+from relocus.core.model.agreement import Agreement
+from relocus.core.model.structures import Structures
+from relocus.core.settings.comparison import Imaging
 
-MODELS = ("a", "b", "line")
-HEADER = {
-    "": "",
-    "Residual r": "Agreement in distances beyond genomic separation, with its 95% interval.",
-    "Misfit": "Procrustes dissimilarity to the medoid trace, from 0 to 1.",
-    "Percentile": "The share of the traces that lie closer to the medoid.",
-    "µm/radius": "The scale at which model distances best give the mean ones.",
-}
-_INTERVAL = (0.025, 0.975)
-# Libraries of one cell line differ by up to 0.06, which no resampling of the traces can show.
-_LEAST_LEAD = 0.08
+_MIN_TRACES = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Agreement:
-    """Both structures and a straight line, against a set of traces.
+def measure_agreement(
+    structures: Structures,
+    placed: Placed,
+    settings: Imaging,
+    *,
+    seed: int,
+    source: str,
+    assembly: str,
+    unit: str,
+    progress: Progress,
+) -> Agreement:
+    """Compare the structures with the traces. ``source``, ``assembly`` and ``unit`` are kept."""
+    spans = placed.probes[["start", "end"]].to_numpy()
+    traces = placed.traces
+    centres = spans.mean(axis=1)
+    line = np.outer((centres - centres.mean()) / centres.std(), [1, 0, 0])
+    on_probes = coarsening(structures.bins, spans)
+    models = np.stack([*(on_probes @ each for each in structures.coordinates), line])
+    spots = np.isfinite(traces[..., 0]).sum(axis=1)
+    # The fewer its spots, the better anything fits a trace.
+    full = np.flatnonzero(spots >= max(MIN_SPOTS, np.quantile(spots, 0.9) / 2))
+    if len(full) < _MIN_TRACES:
+        raise InputError(
+            f"Only {len(full)} traces have {MIN_SPOTS} spots on the structure; a comparison needs "
+            f"{_MIN_TRACES}."
+        )
+    middle = int(full[medoid(traces[full], portion(progress, 0.2, 0.7))])
+    reference = np.full(len(traces), np.nan)
+    reference[full] = dissimilarities(traces[[middle]], traces[full])[0]
+    reference[middle] = np.nan
+    if np.isnan(reference).all():
+        raise InputError(f"No two traces have {MIN_SPOTS} distinct spots in common.")
+    rng = np.random.default_rng(seed)
+    step = portion(progress, 0.7, 1)
+    correlations, scale = residual_correlations(
+        models, traces, centres, settings.resamples, rng, step
+    )
+    residuals = {
+        f"residual_{side}": np.linalg.norm(laid_over(traces[middle], model) - model, axis=1) * size
+        for side, model, size in zip("ab", models, scale, strict=False)
+    }
+    return Agreement(
+        fingerprint=hashlib.sha256(traces.data).hexdigest(),
+        settings=settings,
+        seed=seed,
+        probes=placed.probes.assign(**residuals),
+        traces=traces,
+        names=placed.names,
+        medoid=middle,
+        reference=reference,
+        dissimilarity=dissimilarities(models, traces[[middle]])[:, 0],
+        scale=scale,
+        correlations=correlations,
+        clipped=placed.clipped,
+        dropped=placed.dropped,
+        outside=placed.outside,
+        source=source,
+        assembly=assembly,
+        unit=unit,
+    )
 
-    Attributes
-    ----------
-    probes
-        ``chrom start end`` on the map's assembly, and the distance in micrometres from the medoid's
-        spot to each structure laid over it (``residual_a``, ``residual_b``).
-    traces, names, medoid
-        (traces, probes, 3) in micrometres with NaN for missing spots, and the medoid's row.
-    reference
-        Each trace's dissimilarity to the medoid; NaN for the medoid, and with too few spots.
-    dissimilarity, scale
-        For A, B and the line: the dissimilarity to the medoid, and micrometres to a radius.
-    correlations
-        (1 + resamples, 3): their residual correlations, then those of each bootstrap resample.
-    clipped, dropped, outside
-        Probes that lifted in part, that could not be placed, and that lie beyond the region.
-    assembly, unit
-        Those in which the files were read. The assembly is "" if nothing could be checked.
-    """
 
-    source: str
-    fingerprint: str
-    settings: Imaging
-    seed: int
-    probes: pd.DataFrame
-    traces: np.ndarray
-    names: list[str]
-    medoid: int
-    reference: np.ndarray
-    dissimilarity: np.ndarray
-    scale: np.ndarray
-    correlations: np.ndarray
-    clipped: int
-    dropped: int
-    outside: int
-    assembly: str
-    unit: str
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """A row each for ``a``, ``b`` and ``line``."""
-        reference = self.reference[np.isfinite(self.reference), np.newaxis]
-        low, high = np.quantile(self.correlations[1:], _INTERVAL, axis=0)
-        columns = {
-            "dissimilarity": self.dissimilarity,
-            "percentile": 100 * (reference <= self.dissimilarity).mean(axis=0),
-            "residual_correlation": self.correlations[0],
-            "residual_correlation_low": low,
-            "residual_correlation_high": high,
-            "micrometres_per_radius": self.scale,
-        }
-        return pd.DataFrame(columns, pd.Index(MODELS, name="model"))
-
-    def lead(self, first: int, second: int) -> np.ndarray:
-        """The 95% interval of one model's residual correlation less another's."""
-        return np.quantile(self.correlations[1:, first] - self.correlations[1:, second], _INTERVAL)
-
-    @property
-    def better(self) -> str | None:
-        """ "a" or "b" if it beats both the other and the line; else None."""
-        side = int(self.correlations[0, :2].argmax())
-        clear = min(self.lead(side, 1 - side)[0], self.lead(side, 2)[0]) > 0
-        return MODELS[side] if clear and np.ptp(self.correlations[0, :2]) >= _LEAST_LEAD else None
-
-    def verdict(self, labels: tuple[str, str]) -> str:
-        if self.better:
-            side = MODELS.index(self.better)
-            return f"{labels[side]} fits the traces better than {labels[1 - side]}."
-        if max(self.lead(side, 2)[0] for side in (0, 1)) <= 0:
-            return (
-                "The traces cannot tell: neither structure fits them better than a straight line."
-            )
-        return f"The traces cannot tell whether {labels[0]} or {labels[1]} fits better."
-
-    def findings(self, labels: tuple[str, str]) -> list[str]:
-        """The verdict and what qualifies it, in sentences."""
-        low, high = self.lead(0, 1)
-        lead = self.correlations[0, 0] - self.correlations[0, 1]
-        lost = {
-            "clipped": self.clipped,
-            "dropped": self.dropped,
-            "outside the region": self.outside,
-        }
-        losses = ", ".join(f"{count} {what}" for what, count in lost.items() if count)
-        size = (self.probes["end"] - self.probes["start"]).median() / 1000
-        found = [
-            self.verdict(labels),
-            f"Residual correlation of {labels[0]} less that of {labels[1]}: {lead:.2f} "
-            f"(95% interval {low:.2f} to {high:.2f} over traces). A lead under {_LEAST_LEAD} "
-            "may be noise in the maps.",
-            f"{len(self.traces):,} traces of {len(self.probes):,} probes, about {size:,.0f} kb each"
-            + f" ({losses})" * bool(losses)
-            + f", read in {self.unit.replace('u', 'µ')}; "
-            f"{np.isnan(self.traces).mean():.0%} of the spots are missing.",
-            "A low percentile is easy to reach: compare it with the straight line's.",
-        ]
-        if not self.assembly:
-            found.append("Nothing shows that probes and maps share an assembly; make sure of it.")
-        return found
-
-    def rows(self, labels: tuple[str, str]) -> list[list[str]]:
-        """`table` as text, under `HEADER`."""
-        return [
-            [
-                label,
-                f"{r:.2f} ({low:.2f} to {high:.2f})",
-                f"{misfit:.2f}",
-                f"{place:.0f}",
-                f"{size:.2f}" * (model != "line"),
-            ]
-            for label, (model, misfit, place, r, low, high, size) in zip(
-                (*labels, "Straight line"), self.table.itertuples(), strict=True
-            )
-        ]
-
-    def as_json(self, labels: tuple[str, str]) -> dict[str, Any]:
-        models = {name: dict(row) for name, row in self.table.iterrows()}
-        del models["line"]["micrometres_per_radius"]
-        for name, label in zip("ab", labels, strict=True):
-            models[name]["label"] = label
-        counts = {name: getattr(self, name) for name in ("clipped", "dropped", "outside")}
-        return models | {
-            "better": self.better,
-            "verdict": self.verdict(labels),
-            "difference_interval": list(self.lead(0, 1)),
-            "chrom": self.probes["chrom"].iloc[0],
-            "traces": len(self.traces),
-            "medoid": self.names[self.medoid],
-            "median_dissimilarity": np.nanmedian(self.reference),
-            "probes": {"used": len(self.probes)} | counts,
-        }
+def laid_over(trace: np.ndarray, model: np.ndarray) -> np.ndarray:
+    """Turn, perhaps mirror, and scale ``trace`` onto ``model``. NaN stays NaN."""
+    seen = np.isfinite(trace[:, 0])
+    laid = trace.copy()
+    sizes = [radius_of_gyration(each[np.newaxis, seen]) for each in (trace, model)]
+    laid[seen] = superpose(trace[seen] * sizes[1] / (sizes[0] or 1), model[seen])
+    return laid

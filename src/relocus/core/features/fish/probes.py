@@ -8,10 +8,9 @@ from scipy.sparse import csr_array
 
 from relocus.core.base.assemblies import measured_assembly, same_length
 from relocus.core.base.errors import InputError
+from relocus.core.model.bins import Bins
 from relocus.core.model.intervals import on_chromosome
-from relocus.core.model.traces import Spots
-from relocus.core.read.chain import ChainFile
-from relocus.results.pair import Pair
+from relocus.core.model.traces import Lift, Spots
 
 MIN_PROBES = 6
 MAX_PROBES = 3000
@@ -33,20 +32,20 @@ class Placed:
     outside: int
 
 
-def map_assembly(pair: Pair) -> str:
-    return measured_assembly(pair.chrom, pair.chrom_length, pair.resolution)
+def map_assembly(bins: Bins) -> str:
+    return measured_assembly(bins.chrom, bins.chrom_lengths[0], bins.resolution)
 
 
-def expected_assembly(pair: Pair, chain: ChainFile | None) -> str:
-    """The one that probes should be on: the chain's source, or else the maps'."""
-    if chain is None:
-        return map_assembly(pair)
-    return measured_assembly(pair.chrom, chain.lift(pair.chrom).lengths[0])
+def expected_assembly(bins: Bins, lift: Lift | None) -> str:
+    """Name the assembly that probes should be on: the chain's source, or else the maps'."""
+    if lift is None:
+        return map_assembly(bins)
+    return measured_assembly(bins.chrom, lift.lengths[0])
 
 
-def place(spots: Spots, pair: Pair, chain: ChainFile | None) -> Placed:
-    """Lift the probes if there is a ``chain``, and refuse those that do not fit the map."""
-    table = on_chromosome(spots.table, pair.chrom)
+def place(spots: Spots, bins: Bins, lift: Lift | None) -> Placed:
+    """Lift the probes if there is a ``lift``, and refuse those that do not fit the map."""
+    table = on_chromosome(spots.table, bins.chrom)
     probes = table[["start", "end"]].drop_duplicates().sort_values(["start", "end"])
     count = table["trace"].nunique()
     if len(probes) > MAX_PROBES or count > MAX_TRACES or len(probes) * count > _MAX_CELLS:
@@ -55,20 +54,20 @@ def place(spots: Spots, pair: Pair, chain: ChainFile | None) -> Placed:
             f"{MAX_TRACES:,} traces, {MAX_PROBES:,} probes and {_MAX_CELLS:,} for their product."
         )
     given = probes.to_numpy()
-    if chain is None:
-        _check_assemblies(spots.assembly, map_assembly(pair))
-    spans = given if chain is None else _lifted(given, chain, spots.assembly, pair)
-    usable = coarsening(pair, spans).sum(axis=1) > 0
-    outside = _outside(pair, spans) & ~usable
+    if lift is None:
+        _check_assemblies(spots.assembly, map_assembly(bins))
+    spans = given if lift is None else _lifted(given, lift, spots.assembly, bins)
+    usable = coarsening(bins, spans).sum(axis=1) > 0
+    outside = _outside(bins, spans) & ~usable
     dropped = int((~usable & ~outside).sum())
     if dropped > _MOST_LOST * (~outside).sum():
         raise InputError(
-            f"{dropped} of {(~outside).sum()} probes cannot be placed on {pair.chrom}: they do not "
+            f"{dropped} of {(~outside).sum()} probes cannot be placed on {bins.chrom}: they do not "
             "lift, or fall in masked bins or past its end. Are they on the map's assembly?"
         )
     if usable.sum() < MIN_PROBES:
         raise InputError(
-            f"Only {usable.sum()} probes lie on the structure of {pair.chrom}; a comparison needs "
+            f"Only {usable.sum()} probes lie on the structure of {bins.chrom}; a comparison needs "
             f"{MIN_PROBES}."
         )
     order = np.flatnonzero(usable)[np.argsort(spans[usable].mean(axis=1), kind="stable")]
@@ -82,38 +81,43 @@ def place(spots: Spots, pair: Pair, chain: ChainFile | None) -> Placed:
     traces = np.full((len(names), len(order), 3), np.nan)
     traces[row, table["probe"]] = table[["x", "y", "z"]]
     clipped = (np.diff(spans) < 0.95 * np.diff(given))[order].sum()
-    placed = pd.DataFrame({"chrom": pair.chrom, "start": spans[order, 0], "end": spans[order, 1]})
-    return Placed(placed, list(names), traces, int(clipped), dropped, int(outside.sum()))
+    placed = pd.DataFrame({"chrom": bins.chrom, "start": spans[order, 0], "end": spans[order, 1]})
+    return Placed(
+        probes=placed,
+        names=list(names),
+        traces=traces,
+        clipped=int(clipped),
+        dropped=dropped,
+        outside=int(outside.sum()),
+    )
 
 
-def coarsening(pair: Pair, spans: np.ndarray) -> csr_array:
-    """(probes, loci): each probe is the mean of the loci that it covers; 0 if it covers none.
+def coarsening(bins: Bins, spans: np.ndarray) -> csr_array:
+    """Make the (probes, loci) weights that average the loci under each probe; 0 if it has none.
 
     A probe shorter than a bin is widened to one, which interpolates between its two nearest loci.
     """
     centre = spans.mean(axis=1)
     lengths = np.diff(spans)[:, 0]
-    reach = np.maximum(lengths, pair.resolution) / 2
+    reach = np.maximum(lengths, bins.resolution) / 2
     low = centre - reach
     high = centre + reach
-    firsts = np.searchsorted(np.maximum.accumulate(pair.ends), low, "right")
-    counts = (np.searchsorted(pair.starts, high) - firsts).clip(0) * (lengths > 0)
+    firsts = np.searchsorted(np.maximum.accumulate(bins.ends), low, "right")
+    counts = (np.searchsorted(bins.starts, high) - firsts).clip(0) * (lengths > 0)
     probe = np.repeat(np.arange(len(spans)), counts)
     locus = np.arange(len(probe)) + (firsts + counts - counts.cumsum())[probe]
-    overlap = np.minimum(high[probe], pair.ends[locus]) - np.maximum(low[probe], pair.starts[locus])
+    overlap = np.minimum(high[probe], bins.ends[locus]) - np.maximum(low[probe], bins.starts[locus])
     covered = np.bincount(probe, overlap.clip(0), len(spans))
-    enough = covered >= np.minimum(pair.resolution, _LEAST_COVERED * 2 * reach)
+    enough = covered >= np.minimum(bins.resolution, _LEAST_COVERED * 2 * reach)
     weights = overlap.clip(0) * (enough / np.maximum(covered, 1))[probe]
-    return csr_array((weights, (probe, locus)), (len(spans), len(pair.starts)))
+    return csr_array((weights, (probe, locus)), (len(spans), len(bins.starts)))
 
 
-def _outside(pair: Pair, spans: np.ndarray) -> np.ndarray:
-    """Which probes are on the chromosome, but not in the part of it that was asked for."""
-    region = pair.origin.contacts.region if pair.origin else None
-    first, last = (region.start, region.end) if region else (pair.starts[0], pair.ends[-1])
+def _outside(bins: Bins, spans: np.ndarray) -> np.ndarray:
+    """Mark the probes that are on the chromosome, but not in the part of it that was asked for."""
     centre = spans.mean(axis=1)
-    exists = (np.diff(spans)[:, 0] > 0) & (centre < (pair.chrom_length or np.inf))
-    return exists & ((centre < first) | (centre >= last))
+    exists = (np.diff(spans)[:, 0] > 0) & (centre < (bins.chrom_lengths[0] or np.inf))
+    return exists & ((centre < bins.region.start) | (centre >= bins.region.end))
 
 
 def _check_assemblies(probes: str, maps: str) -> None:
@@ -124,15 +128,16 @@ def _check_assemblies(probes: str, maps: str) -> None:
         )
 
 
-def _lifted(spans: np.ndarray, chain: ChainFile, assembly: str, pair: Pair) -> np.ndarray:
-    """A probe that does not lift becomes the empty interval 0-0."""
-    lift = chain.lift(pair.chrom)
-    source, target = (measured_assembly(pair.chrom, length) for length in lift.lengths)
+def _lifted(spans: np.ndarray, lift: Lift, assembly: str, bins: Bins) -> np.ndarray:
+    """Lift each probe. One that does not lift becomes the empty interval 0-0."""
+    source, target = (measured_assembly(bins.chrom, length) for length in lift.lengths)
     if source and assembly and source != assembly:
-        raise InputError(f"{chain.name} lifts from {source}, but the probes are on {assembly}.")
-    if map_assembly(pair) and not same_length(lift.lengths[1], pair.chrom_length, pair.resolution):
+        raise InputError(f"{lift.source} lifts from {source}, but the probes are on {assembly}.")
+    if map_assembly(bins) and not same_length(
+        lift.lengths[1], bins.chrom_lengths[0], bins.resolution
+    ):
         raise InputError(
-            f"{chain.name} lifts to {target or 'another assembly'}, but the maps are on "
-            f"{map_assembly(pair)}."
+            f"{lift.source} lifts to {target or 'another assembly'}, but the maps are on "
+            f"{map_assembly(bins)}."
         )
     return np.array([lift(*span) or (0, 0) for span in spans])

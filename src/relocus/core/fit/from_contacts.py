@@ -1,0 +1,89 @@
+"""From the contacts of two conditions to their structures."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.progress import Progress, portion, silent
+from relocus.core.fit.embed import embed
+from relocus.core.fit.geometry import radius_of_gyration, signed_axes
+from relocus.core.fit.mds import JointFit
+from relocus.core.fit.place import place
+from relocus.core.fit.tuning import choose_exponent, choose_similarity
+from relocus.core.model.contacts import Contacts
+from relocus.core.model.structures import Fitted, Structures
+from relocus.core.normalize.distances import distances_of
+from relocus.core.settings.comparison import Reconstruction
+
+
+def fit_structures(
+    contacts: Contacts,
+    settings: Reconstruction,
+    *,
+    preset: str,
+    seed: int,
+    emphasis: np.ndarray | None = None,
+    progress: Progress = silent,
+) -> Structures:
+    """Fit both structures jointly. ``emphasis`` multiplies each locus's similarity weight."""
+    conditions = contacts.design.conditions
+    if len(conditions) != 2:
+        raise InputError(
+            f"The joint fit of {contacts.bins.chrom} takes two conditions, not {len(conditions)}."
+        )
+    if emphasis is None:
+        emphasis = np.ones(len(contacts.loci))
+    by_block = contacts.by_block(emphasis)
+    exponent_curve = None
+    similarity_curve = None
+    done = 0.0
+    if settings.exponent == "auto":
+        weight = Reconstruction.similarity if settings.similarity == "auto" else settings.similarity
+        exponent, exponent_curve = choose_exponent(
+            contacts, float(weight) * by_block, settings, seed, portion(progress, 0, 0.45)
+        )
+        settings = replace(settings, exponent=exponent)
+        done = 0.45
+    if settings.similarity == "auto":
+        weight, similarity_curve = choose_similarity(
+            contacts, by_block, settings, seed, portion(progress, done, 0.9)
+        )
+        settings = replace(settings, similarity=weight)
+        done = 0.9
+    similarity = float(settings.similarity) * emphasis
+    fit = _fit(contacts, similarity, settings, seed, portion(progress, done, 1))
+    radius = radius_of_gyration(fit.coordinates)
+    # Distances leave the handedness open; taking it from the shape makes it the same for any seed.
+    coordinates = fit.coordinates @ signed_axes(fit.coordinates.mean(axis=0)) / radius
+    source = Fitted(
+        preset=preset,
+        settings=settings,
+        seed=seed,
+        similarity=similarity,
+        radius=radius,
+        convergence=fit.convergence,
+        exponent_curve=exponent_curve,
+        similarity_curve=similarity_curve,
+    )
+    return Structures(contacts.loci, conditions, coordinates, source)
+
+
+def _fit(
+    contacts: Contacts,
+    similarity: np.ndarray,
+    settings: Reconstruction,
+    seed: int,
+    progress: Progress,
+) -> JointFit:
+    on_maps = portion(progress, 0, 0.5) if contacts.blocks else progress
+    distances = distances_of(contacts, settings, progress=portion(on_maps, 0, 0.7))
+    by_block = contacts.by_block(similarity)
+    fit = embed(distances, contacts.bins, by_block, settings, seed, portion(on_maps, 0.7, 1))
+    if contacts.blocks is None:
+        return fit
+    normalized = distances
+    if not settings.is_normalized:  # a single locus has too few reads for anything else
+        usual = replace(settings, equalize=True, smoothing=Reconstruction.smoothing)
+        normalized = distances_of(contacts, usual)
+    return place(contacts, fit, distances, normalized, similarity, portion(progress, 0.5, 1))

@@ -1,0 +1,81 @@
+"""How well two structures agree with chromatin traces."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.settings import Imaging
+
+MODELS = ("a", "b", "line")
+_INTERVAL = (0.025, 0.975)
+# Libraries of one cell line differ by up to 0.06, which no resampling of the traces can show.
+LEAST_LEAD = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """Both structures and a straight line, against a set of traces.
+
+    Attributes
+    ----------
+    probes
+        ``chrom start end`` on the map's assembly, and the distance in micrometres from the medoid's
+        spot to each structure laid over it (``residual_a``, ``residual_b``).
+    traces, names, medoid
+        (traces, probes, 3) in micrometres with NaN for missing spots, and the medoid's row.
+    reference
+        Each trace's dissimilarity to the medoid; NaN for the medoid, and with too few spots.
+    dissimilarity, scale
+        For A, B and the line: the dissimilarity to the medoid, and micrometres to a radius.
+    correlations
+        (1 + resamples, 3): their residual correlations, then those of each bootstrap resample.
+    clipped, dropped, outside
+        Probes that lifted in part, that could not be placed, and that lie beyond the region.
+    assembly, unit
+        Those in which the files were read. The assembly is "" if nothing could be checked.
+    """
+
+    source: str
+    fingerprint: str
+    settings: Imaging
+    seed: int
+    probes: pd.DataFrame
+    traces: np.ndarray
+    names: list[str]
+    medoid: int
+    reference: np.ndarray
+    dissimilarity: np.ndarray
+    scale: np.ndarray
+    correlations: np.ndarray
+    clipped: int
+    dropped: int
+    outside: int
+    assembly: str
+    unit: str
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row each for ``a``, ``b`` and ``line``."""
+        reference = self.reference[np.isfinite(self.reference), np.newaxis]
+        low, high = np.quantile(self.correlations[1:], _INTERVAL, axis=0)
+        columns = {
+            "dissimilarity": self.dissimilarity,
+            "percentile": 100 * (reference <= self.dissimilarity).mean(axis=0),
+            "residual_correlation": self.correlations[0],
+            "residual_correlation_low": low,
+            "residual_correlation_high": high,
+            "micrometres_per_radius": self.scale,
+        }
+        return pd.DataFrame(columns, pd.Index(MODELS, name="model"))
+
+    def lead(self, first: int, second: int) -> np.ndarray:
+        """Give the 95% interval of one model's residual correlation less another's."""
+        return np.quantile(self.correlations[1:, first] - self.correlations[1:, second], _INTERVAL)
+
+    @property
+    def better(self) -> str | None:
+        """The model, "a" or "b", that beats both the other and the line; else None."""
+        side = int(self.correlations[0, :2].argmax())
+        clear = min(self.lead(side, 1 - side)[0], self.lead(side, 2)[0]) > 0
+        return MODELS[side] if clear and np.ptp(self.correlations[0, :2]) >= LEAST_LEAD else None

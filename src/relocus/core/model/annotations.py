@@ -1,0 +1,114 @@
+"""What is known of the loci besides their places: compartments, peaks, tracks, genes and FISH."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.correlation import ranks
+from relocus.core.model.agreement import Agreement
+from relocus.core.settings.comparison import Wavelet
+
+_SWITCH = 0.5  # the least change of score, so that a locus near 0 does not switch by chance
+
+
+@dataclass(frozen=True, eq=False)
+class Compartments:
+    """The (K, n) compartment ``scores``, with a root mean square of 1 in each condition.
+
+    With a ``track``, positive is where that is high (A), and ``correlation`` is its agreement with
+    each condition. Without one, the sign is the same in all conditions but arbitrary.
+    """
+
+    scores: np.ndarray
+    track: str = ""
+    correlation: tuple[float, ...] = ()
+
+    @property
+    def change(self) -> np.ndarray:
+        """The last condition's score less the first's."""
+        return self.scores[-1] - self.scores[0]
+
+    def kind(self, loci: np.ndarray) -> str:
+        """Say "switching" if at least half of ``loci`` changed compartment, and else "within"."""
+        changed_sign = self.scores[0] * self.scores[-1] < 0
+        switched = changed_sign & (np.abs(self.change) >= _SWITCH)
+        return "switching" if switched[loci].mean() >= 0.5 else "within"
+
+
+@dataclass(frozen=True, eq=False)
+class Peaks:
+    """The major peaks. They are described, not tested: noise has peaks too.
+
+    Attributes
+    ----------
+    table
+        A row per peak: its summit's ``locus`` (an index into the bins), the loci from ``first`` to
+        ``last`` that it covers, and its ``scale`` in bins, wavelet coefficient and ``snr``.
+    scalogram
+        The (loci, scales) transform. It is NaN in stretches that are too short for one.
+    """
+
+    preset: str
+    settings: Wavelet
+    table: pd.DataFrame
+    scales: np.ndarray
+    scalogram: np.ndarray
+
+    def members(self) -> list[np.ndarray]:
+        return [np.arange(row.first, row.last + 1) for row in self.table.itertuples()]
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """The mean signal in each bin, or NaN where it is unknown.
+
+    ``values`` are (1, n), or (K, n) for a mark that was measured in each condition.
+    """
+
+    name: str
+    sources: tuple[str, ...]
+    values: np.ndarray
+
+    @property
+    def is_mark(self) -> bool:
+        return len(self.values) > 1
+
+    @property
+    def change(self) -> np.ndarray:
+        """The last condition's rank less the first's, from -1 to 1. Ranks ignore their scales."""
+        known = np.isfinite(self.values).all(axis=0)
+        change = np.full(self.values.shape[1], np.nan)
+        if known.any():
+            signals = self.values[:, known]
+            # One peak caller leaves more bins empty than another; under that, all ranks are one.
+            floor = (signals == signals.min(axis=1, keepdims=True)).mean(axis=1).max()
+            first = np.maximum(ranks(signals[0]), floor)
+            last = np.maximum(ranks(signals[-1]), floor)
+            change[known] = last - first
+        return change
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    """All that lies along the bins of one frame. Turning the structures changes none of it.
+
+    Attributes
+    ----------
+    peaks
+        The wavelet peaks of the relocalization.
+    compartments
+        These come from contact maps, so imported structures have none.
+    genes
+        A table of ``chrom start end name``.
+    links
+        Pairs of loci to draw joined, such as differential contacts: the loci ``i`` and ``j``, the
+        middles of the ``first`` and ``second`` anchor in base pairs, and a signed ``effect``.
+    """
+
+    peaks: Peaks | None = None
+    compartments: Compartments | None = None
+    tracks: tuple[Track, ...] = ()
+    genes: pd.DataFrame | None = None
+    links: pd.DataFrame | None = None
+    fish: Agreement | None = None

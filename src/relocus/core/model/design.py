@@ -1,0 +1,92 @@
+"""The design of an experiment: its samples, their conditions, and contrasts among those."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+COLUMNS = ("sample", "path", "individual", "batch", "time")
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Which sample belongs to which condition. Every array over samples keeps this order.
+
+    Attributes
+    ----------
+    conditions
+        The names of the K conditions.
+    condition_ids
+        Each sample's condition, as an index into ``conditions``.
+    samples
+        A row per sample, with the `COLUMNS`. What is not known is "", or NaN for a time. A sample
+        with no individual stands for one of its own.
+    null_contrasts
+        Where the samples are a cohort's individuals, each row weighs them into a difference that
+        holds no effect of condition or batch, and as much variation as the tested one does.
+        Otherwise None: the replicates of each condition then give such differences.
+    """
+
+    conditions: tuple[str, ...]
+    condition_ids: np.ndarray
+    samples: pd.DataFrame
+    null_contrasts: np.ndarray | None = None
+
+    @classmethod
+    def of_samples(
+        cls, conditions: Sequence[str], condition_ids: Sequence[int], samples: pd.DataFrame
+    ) -> Self:
+        """Make the design of a table that has ``sample``, and any others of the `COLUMNS`."""
+        texts = {name: samples.get(name, "") for name in COLUMNS if name != "time"}
+        table = pd.DataFrame(texts).astype(str).assign(time=samples.get("time", np.nan))
+        table = table.astype({"time": float}).reset_index(drop=True)
+        return cls(tuple(conditions), np.array(condition_ids, np.int64), table)
+
+    @classmethod
+    def of_maps(cls, conditions: Sequence[str], paths: Sequence[Sequence[str]]) -> Self:
+        """Make a design from each condition's replicates, which are named by their paths."""
+        condition_ids = [k for k, replicates in enumerate(paths) for _ in replicates]
+        every_path = [path for replicates in paths for path in replicates]
+        samples = pd.DataFrame({"sample": every_path, "path": every_path})
+        return cls.of_samples(conditions, condition_ids, samples)
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def names(self) -> list[str]:
+        return self.samples["sample"].tolist()
+
+    @property
+    def pools(self) -> np.ndarray:
+        """The (K, samples) weights that pool the samples into their conditions."""
+        return np.eye(len(self.conditions))[:, self.condition_ids]
+
+    @property
+    def has_replicates(self) -> bool:
+        return len(self) > len(self.conditions)
+
+    def members(self, condition: int) -> np.ndarray:
+        """List the samples of one condition."""
+        return np.flatnonzero(self.condition_ids == condition)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A weighted sum over the conditions, such as one less another, or a trend in time."""
+
+    name: str
+    weights: tuple[float, ...]
+
+    @classmethod
+    def between(cls, conditions: Sequence[str], reference: int, other: int) -> Self:
+        """Make the contrast of condition ``other`` less condition ``reference``."""
+        identity = np.eye(len(conditions))
+        weights = identity[other] - identity[reference]
+        return cls(f"{conditions[other]} vs {conditions[reference]}", tuple(weights.tolist()))
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        """Apply the contrast to ``values``, whose first axis runs over the conditions."""
+        return np.einsum("k,k...->...", self.weights, values)

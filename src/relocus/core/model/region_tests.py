@@ -1,0 +1,123 @@
+"""The result of testing one contrast in one frame, and the regions that were called."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.model.design import Contrast
+from relocus.core.model.structures import Structures
+from relocus.core.settings.comparison import Search
+
+REGION_COLUMNS = {
+    "region": int,
+    "chrom": str,
+    "intervals": str,
+    "n_bins": int,
+    "relocalization": float,
+    "p": float,
+    "q": float,
+    "effect": float,
+    "ratio_to_noise": float,
+    "stability": float,
+    "flags": str,
+    "compartment": str,
+    "start": int,
+    "end": int,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class RegionTest:
+    """The evidence that loci moved under one contrast.
+
+    Attributes
+    ----------
+    null, search
+        The names of the null and of the search that were used; never "auto".
+    loci
+        A row per locus: its ``noise``, the root mean square relocalization under the null (NaN if
+        the null has none); the ``score`` that was searched; its ``box``, from 1, or 0; and its
+        ``stability``, the share of random rotations in which it lies in a box that passes.
+    boxes
+        A row per candidate: ``box``, ``n_bins``, ``value``, the column of ``null_values`` that is
+        its ``null``, its limits, its family-wise ``p``, the number of null boxes as high that are
+        ``expected`` in a draw, and its ``q`` once regions have been called.
+    null_values
+        A row per draw, with the value of its best box, or a column for each rank that is tested.
+    membership
+        Each locus's region, or 0. Regions are numbered over all frames of an analysis.
+    global_p
+        This tests the difference over all loci. It is NaN where the null can say nothing of that.
+    on_condition
+        The condition in whose structure the boxes lie, or None for the mean structure.
+    track
+        The name of the track that was searched in place of the movement, if one was.
+    constants
+        The constants by which the null was widened, by name.
+    """
+
+    contrast: Contrast
+    null: str
+    search: str
+    loci: pd.DataFrame
+    boxes: pd.DataFrame
+    null_values: np.ndarray
+    membership: np.ndarray
+    global_p: float
+    on_condition: int | None
+    track: str
+    constants: dict[str, float]
+
+    @property
+    def noise(self) -> np.ndarray:
+        return self.loci["noise"].to_numpy()
+
+    @property
+    def box_of_locus(self) -> np.ndarray:
+        return self.loci["box"].to_numpy()
+
+    @property
+    def q(self) -> np.ndarray:
+        """Each box's q."""
+        return self.boxes["q"].to_numpy()
+
+    @property
+    def tests_ranks(self) -> bool:
+        """Whether boxes were tested against those of their own rank, and not against the best."""
+        return self.null_values.shape[1] > 1
+
+    def points(self, structures: Structures) -> np.ndarray:
+        """Give the structure that the boxes lie on."""
+        if self.on_condition is None:
+            return structures.mean
+        return structures.coordinates[self.on_condition]
+
+    def boxed_loci(self, max_q: float) -> pd.DataFrame:
+        """List the ``box`` and ``region`` of each ``locus`` in both a called box and a region."""
+        boxes = self.box_of_locus
+        is_called = np.append(False, self.q <= max_q)
+        loci = np.flatnonzero(is_called[boxes] & (self.membership > 0))
+        return pd.DataFrame({"box": boxes[loci], "region": self.membership[loci], "locus": loci})
+
+    def boxes_with_regions(self, max_q: float) -> pd.DataFrame:
+        """Add to each called box the ``region`` that took most of its loci."""
+        shares = self.boxed_loci(max_q).value_counts(["box", "region"]).reset_index()
+        region = shares.drop_duplicates("box").set_index("box")["region"].astype("Int64")
+        return self.boxes.join(region, on="box")
+
+
+@dataclass(frozen=True, eq=False)
+class RegionCalls:
+    """The regions of all frames, strongest first, and the settings that they were called under."""
+
+    table: pd.DataFrame
+    preset: str
+    settings: Search
+    seed: int
+
+
+def interval_spans(intervals: str) -> list[tuple[int, int]]:
+    """Read the starts and ends in a value of the ``intervals`` column."""
+    return [(int(start), int(end)) for start, end in re.findall(r":(\d+)-(\d+)(?:,|$)", intervals)]

@@ -1,0 +1,111 @@
+"""The 3D structures of K conditions in one frame, and how they were made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.model.bins import Bins
+from relocus.core.model.design import Contrast
+from relocus.core.settings import SEED, Axes, Reconstruction
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """This records how a fit ended. ``slope`` is the gradient per locus, in mean distances."""
+
+    converged: bool
+    stress: float
+    slope: float
+    evaluations: int
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """How structures were fitted to contact maps.
+
+    Attributes
+    ----------
+    settings
+        These have numbers in place of "auto"; the curves that chose them are kept beside them.
+    similarity
+        The similarity weight of each locus.
+    radius
+        The structures' radius of gyration, in mean target distances.
+    """
+
+    preset: str
+    settings: Reconstruction
+    seed: int
+    similarity: np.ndarray
+    radius: float
+    convergence: Convergence
+    exponent_curve: pd.DataFrame | None = None
+    similarity_curve: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Imported:
+    """How structures that another program made were read, with an entry for each condition.
+
+    Attributes
+    ----------
+    dropped
+        The number of loci that not all of the structures had.
+    numbered
+        True if the files had no positions, so that the bins are the numbers of the beads.
+    """
+
+    sources: tuple[str, ...]
+    fingerprints: tuple[str, ...]
+    models: tuple[str, ...]
+    aligned: bool
+    dropped: int
+    numbered: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Structures:
+    """A structure for each of K conditions, where K may be 1.
+
+    Attributes
+    ----------
+    coordinates
+        These are (K, n, 3), centred, and in the structures' common radius of gyration.
+    axes, axes_seed
+        How the structures were last turned. The seed matters only if that was at random.
+    """
+
+    bins: Bins
+    conditions: tuple[str, ...]
+    coordinates: np.ndarray
+    source: Fitted | Imported
+    axes: Axes = "principal"
+    axes_seed: int = SEED
+
+    def __post_init__(self) -> None:
+        due = (len(self.conditions), len(self.bins), 3)
+        if self.coordinates.shape != due or not self.conditions:
+            raise ValueError(f"Coordinates must be {due}, not {self.coordinates.shape}.")
+        self.coordinates.flags.writeable = False
+
+    @property
+    def fitted(self) -> Fitted | None:
+        return self.source if isinstance(self.source, Fitted) else None
+
+    @property
+    def imported(self) -> Imported | None:
+        return self.source if isinstance(self.source, Imported) else None
+
+    @property
+    def mean(self) -> np.ndarray:
+        """The (n, 3) mean structure over the conditions."""
+        return self.coordinates.mean(axis=0)
+
+    def displacement(self, contrast: Contrast) -> np.ndarray:
+        """Give each locus's move under ``contrast``, as (n, 3) vectors."""
+        return contrast.of(self.coordinates)
+
+    def relocalization(self, contrast: Contrast) -> np.ndarray:
+        """Give the length of each locus's `displacement`."""
+        return np.linalg.norm(self.displacement(contrast), axis=1)

@@ -1,0 +1,88 @@
+"""Making one frame from its reads or its structures, and the steps that change a frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.progress import Progress, portion, silent
+from relocus.core.features.compartments import compartment_axis, compartments_of, oriented
+from relocus.core.features.peaks import call_peaks
+from relocus.core.fit.alignment import turned
+from relocus.core.fit.from_contacts import fit_structures
+from relocus.core.model.analysis import Frame
+from relocus.core.model.annotations import Track
+from relocus.core.model.bins import Bins
+from relocus.core.model.structures import Structures
+from relocus.core.pipeline.inputs import Reads
+from relocus.core.read.tracks import TrackFile
+from relocus.core.settings.comparison import Axes, Reconstruction, Wavelet
+from relocus.core.settings.options import SEED
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """How reads become a frame.
+
+    Attributes
+    ----------
+    must_orient
+        If False, compartments that a track cannot orient keep their arbitrary sign, as the
+        findings then say. That suits one chromosome among several.
+    """
+
+    preset: str
+    settings: Reconstruction
+    seed: int
+    must_orient: bool = True
+
+
+def fitted_frame(reads: Reads, fitting: Fitting, progress: Progress = silent) -> Frame:
+    """Fit the structures, call their peaks and compartments, and turn them to their axes."""
+    structures = fit_structures(
+        reads.contacts,
+        fitting.settings,
+        preset=fitting.preset,
+        seed=fitting.seed,
+        emphasis=reads.emphasis,
+        progress=portion(progress, 0, 0.9),
+    )
+    progress(0.9, "Finding the compartments")
+    frame = Frame(structures, reads.contacts, reads.checks)
+    frame = frame.annotated(compartments=compartments_of(reads.contacts))
+    if reads.orient:
+        try:
+            frame = oriented_frame(frame, reads.orient)
+        except InputError:
+            if fitting.must_orient:
+                raise
+    frame = with_peaks(frame, fitting.preset, Wavelet.from_preset(fitting.preset))
+    return turned_frame(frame, fitting.settings.axes, fitting.seed)
+
+
+def imported_frame(structures: Structures) -> Frame:
+    """Call the peaks of structures that another program made, and turn them to their axes."""
+    return turned_frame(with_peaks(Frame(structures), "default", Wavelet()), "principal", SEED)
+
+
+def with_peaks(frame: Frame, preset: str, settings: Wavelet) -> Frame:
+    peaks = call_peaks(frame.relocalization, frame.bins.numbers, preset, settings)
+    return frame.annotated(peaks=peaks)
+
+
+def oriented_frame(frame: Frame, track: Track) -> Frame:
+    if (compartments := frame.annotations.compartments) is None:
+        raise InputError("Compartments come from contact maps, and this pair has none to orient.")
+    return frame.annotated(compartments=oriented(compartments, track))
+
+
+def turned_frame(frame: Frame, axes: Axes, seed: int) -> Frame:
+    axis = compartment_axis(frame) if axes == "compartment" else None
+    return replace(frame, structures=turned(frame.structures, axes, seed, axis))
+
+
+def track_on(file: TrackFile, all_bins: Sequence[Bins]) -> list[Track]:
+    """Put a track on the bins of each frame. One that touches none of them is refused."""
+    values = file.on_all([(bins.chrom, bins.starts, bins.ends) for bins in all_bins])
+    return [Track(file.name, (file.name,), each[np.newaxis]) for each in values]

@@ -1,0 +1,109 @@
+"""The inputs of an analysis of two groups of a corrected cohort: a library for each individual."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import format_size
+from relocus.core.base.progress import Progress
+from relocus.core.model.bins import Bins
+from relocus.core.model.cohort import CorrectedValues
+from relocus.core.model.design import Design
+from relocus.core.normalize.cohort.shares import contact_shares
+from relocus.core.normalize.masking import library_on, masked_contacts
+from relocus.core.pipeline.budget import memory_of_maps
+from relocus.core.pipeline.inputs import Input, Inputs, Reads
+from relocus.core.settings.comparison import Reconstruction
+from relocus.core.stats.cohort.groups import NEGLIGIBLE, Groups
+
+_MOST_PIXELS = 500_000_000  # of all individuals in one region; 2 GB
+_BYTES_PER_UNIT_PIXEL = 4
+_BYTES_PER_WORKING_PIXEL = 100  # one map in double precision, with each pixel's row and column
+
+
+def group_inputs(
+    corrected: CorrectedValues, groups: Groups, settings: Reconstruction, correction: str
+) -> Inputs:
+    """Give an input for each part of the cohort. ``correction`` names the steps behind it."""
+    n_units = len(groups.design)
+    most = int((2 * _MOST_PIXELS / n_units) ** 0.5)
+    each = []
+    for index, part in enumerate(corrected.parts):
+        n_bins = len(part.kept)
+        if part.n_bands < n_bins:
+            raise InputError("A 3D structure needs the long-range contacts. Correct all bands.")
+        if n_bins > most:
+            raise InputError(
+                f"{part.region} has {n_bins:,} bins at {format_size(part.resolution)}, and the "
+                f"limit for {n_units} individuals is {most:,}. Use a coarser resolution."
+            )
+        averaging = (_BYTES_PER_UNIT_PIXEL * n_units + _BYTES_PER_WORKING_PIXEL) * part.offsets[-1]
+        each.append(
+            _GroupInput(
+                corrected=corrected,
+                index=index,
+                groups=groups,
+                settings=settings,
+                correction=correction,
+                region=part.region,
+                n_bins=n_bins,
+                memory=int(averaging) + memory_of_maps(n_bins, 2, settings.blocks),
+            )
+        )
+    return Inputs(each, identity=(groups.design, corrected.sheet.name, correction))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _GroupInput(Input):
+    corrected: CorrectedValues
+    index: int
+    groups: Groups
+    settings: Reconstruction
+    correction: str
+
+    def for_worker(self) -> Input:
+        return self.already_read()
+
+    def read(self, progress: Progress) -> Reads:
+        """Mask the bins by the two groups' summed maps, and give each unit a library on them."""
+        part = self.corrected.parts[self.index]
+        design = self.groups.design
+        values = self._unit_pixels(progress)
+        rows, columns = part.positions()
+        length = self.corrected.cohort.sizes[part.region.chrom]
+        bins = Bins.tiling(part.region, part.resolution, length)
+        excluded = ~part.kept
+        of_groups = Design.of_samples(
+            design.conditions, (0, 1), pd.DataFrame({"sample": design.conditions})
+        )
+        summed = [
+            [(rows, columns, values.sum(axis=0, where=pool[:, np.newaxis] > 0).round())]
+            for pool in design.pools
+        ]
+        masked = masked_contacts(of_groups, summed, bins, excluded, self.settings)
+        fingerprints = self.corrected.cohort.parts[self.index].fingerprints
+        libraries = []
+        for own, weights in zip(values, self.groups.means, strict=True):
+            sources = "".join(np.compress(weights > 0, fingerprints))
+            fingerprint = hashlib.sha256(sources.encode()).hexdigest()
+            libraries.append(library_on(masked, (rows, columns, own), bins, excluded, fingerprint))
+        return Reads.of(
+            replace(masked, design=design, libraries=tuple(libraries), correction=self.correction)
+        )
+
+    def _unit_pixels(self, progress: Progress) -> np.ndarray:
+        """Average each unit's samples, as deep as gives the units' mean its true counting noise."""
+        part = self.corrected.parts[self.index]
+        library_sizes = self.corrected.cohort.parts[self.index].library_sizes
+        shares = contact_shares(self.corrected, self.index)
+        depth = 1 / np.mean(np.square(self.groups.means) @ (1 / library_sizes))
+        values = np.zeros((len(self.groups.design), part.offsets[-1]), np.float32)
+        for sample, weights in enumerate(self.groups.adjusted.T):
+            progress(sample / part.n_samples, "Averaging each individual")
+            reads = depth * shares(sample)
+            for unit in np.flatnonzero(np.abs(weights) > NEGLIGIBLE):
+                values[unit] += weights[unit] * reads
+        return np.maximum(values, 0, out=values)

@@ -1,0 +1,199 @@
+"""The inputs of an analysis of contact maps: one for each region, at one resolution."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import Interval, bare_name
+from relocus.core.base.paths import existing
+from relocus.core.base.progress import Progress, portion, silent
+from relocus.core.model.bins import Bins
+from relocus.core.model.contacts import MIN_BINS
+from relocus.core.model.design import Design
+from relocus.core.model.intervals import paint
+from relocus.core.model.pixels import Pixels
+from relocus.core.normalize.balance import IGNORED_DIAGONALS
+from relocus.core.normalize.masking import masked_contacts
+from relocus.core.normalize.reads import in_reads
+from relocus.core.pipeline.budget import check_room, count_bins, memory_of_maps
+from relocus.core.pipeline.frames import track_on
+from relocus.core.pipeline.inputs import Input, Inputs, Reads
+from relocus.core.read.intervals import read_intervals
+from relocus.core.read.map_file import MapFile
+from relocus.core.read.map_sets import MapSet
+from relocus.core.read.maps import open_maps
+from relocus.core.read.tables import Source
+from relocus.core.read.tracks import TrackFile
+from relocus.core.settings.comparison import MAX_BLOCKS, Reconstruction
+
+_USUAL_RESOLUTION = 100_000  # that of the papers
+_WANTED_BINS = 300
+_WANTED_READS_PER_BIN = 500
+
+
+class MapReader:
+    """The checked maps of a design, and the tables that go with them.
+
+    Parameters
+    ----------
+    regions
+        None stands for every main chromosome that the maps share.
+    exclude, similarity_weights, orient
+        These are as for `relocus.reconstruct`.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        regions: Sequence[str | None] | None,
+        resolution: int | str | None,
+        settings: Reconstruction,
+        *,
+        exclude: Source | None = None,
+        similarity_weights: Source | None = None,
+        orient: Source | None = None,
+    ) -> None:
+        self.design = design
+        self._settings = settings
+        self._paths = design.samples["path"].tolist()
+        self._placing = regions, resolution
+        self.regions = [self.maps.region(text) for text in regions or self.maps.chromosomes]
+        self._exclude = self._intervals(exclude, with_weights=False)
+        self._emphasis = self._intervals(similarity_weights, with_weights=True)
+        self._files = [Path(_absolute(path).partition("::")[0]) for path in self._paths]
+        if isinstance(orient, str | os.PathLike):
+            # A bigWig is read as it is needed, perhaps by a worker in another folder.
+            orient = existing(orient).absolute()
+            self._files.append(orient)
+        self._orient = None if orient is None else TrackFile(orient)
+        self.resolution = choose_resolution(self.maps, design, self.regions, resolution)
+
+    @cached_property
+    def maps(self) -> MapSet:
+        files = open_maps(self._paths, *self._placing)
+        for file, name in zip(files, self.design.samples["path"], strict=True):
+            file.name = name  # messages name a file as the user did, on a worker too
+        return MapSet(files)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the open maps: text is unpacked into a file that only this machine has."""
+        state = {name: value for name, value in vars(self).items() if name != "maps"}
+        return state | {"_paths": [_absolute(path) for path in self._paths]}
+
+    def _intervals(self, source: Source | None, *, with_weights: bool) -> pd.DataFrame | None:
+        if source is None:
+            return None
+        table = read_intervals(source, with_weights=with_weights)
+        named = {bare_name(str(chrom)) for chrom in table["chrom"]}
+        first = self.maps.files[0]
+        if named and named.isdisjoint(map(bare_name, first.sizes)):
+            name = "The table" if isinstance(source, pd.DataFrame) else source
+            raise InputError(f"{name} names none of the chromosomes of {first.name}.")
+        return table
+
+    def inputs(self, *, are_named: bool) -> Inputs:
+        """Give an input for each region. If the user named them, a bad one ends the run."""
+        each = []
+        for region in self.regions:
+            n_bins = count_bins(region, self.resolution)
+            each.append(
+                _MapInput(
+                    reader=self,
+                    region=self.maps.on_bin_edges(region, self.resolution),
+                    n_bins=n_bins,
+                    memory=memory_of_maps(n_bins, len(self.design), self._settings.blocks),
+                )
+            )
+        return Inputs(
+            each,
+            identity=(self.design, self.resolution),
+            files=self._files,
+            fatal=(InputError,) if are_named else (),
+        )
+
+    def read(self, region: Interval, progress: Progress = silent) -> Reads:
+        """Read and mask one region of every map."""
+        size = self.resolution
+        region = self.maps.on_bin_edges(region, size)
+        check_room(region, size, len(self.design), self._settings.blocks)
+        bins = Bins.tiling(region, size, self.maps.length(region.chrom))
+        excluded = np.zeros(len(bins), bool)
+        if self._exclude is not None:
+            excluded = paint(self._exclude, region.chrom, bins.starts, size, 0) > 0
+        count = len(self.maps.files)
+        pixels = [
+            _reporting(file, bins, portion(progress, k / count, (k + 1) / count))
+            for k, file in enumerate(self.maps.files)
+        ]
+        reads = Reads.of(masked_contacts(self.design, pixels, bins, excluded, self._settings))
+        loci = reads.contacts.loci
+        if self._emphasis is not None:
+            emphasis = paint(self._emphasis, region.chrom, loci.starts, size, 1)
+            reads = replace(reads, emphasis=emphasis)
+        if self._orient is not None:
+            try:
+                reads = replace(reads, orient=track_on(self._orient, [loci])[0])
+            except InputError:
+                if len(self.regions) == 1:  # among several, its findings say that it has no sign
+                    raise
+        return reads
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _MapInput(Input):
+    reader: MapReader
+
+    def read(self, progress: Progress) -> Reads:
+        return self.reader.read(self.region, progress)
+
+
+def _reporting(file: MapFile, bins: Bins, progress: Progress) -> Iterator[Pixels]:
+    step = f"Reading {Path(file.name).name}"
+    progress(0, step)
+    for pixels in file.pixels(bins.region, bins.resolution):
+        yield pixels
+        progress(pixels[0].max(initial=0) / len(bins), step)
+
+
+def _absolute(name: str) -> str:
+    location, mark, address = name.partition("::")
+    return f"{Path(location).expanduser().absolute()}{mark}{address}"
+
+
+def choose_resolution(
+    maps: MapSet, design: Design, regions: Sequence[Interval], wanted: int | str | None
+) -> int:
+    """Check ``wanted``, or choose the resolution nearest the usual one that the reads support."""
+    if wanted is not None:
+        return maps.checked_resolution(wanted)
+    spans = [region.end - region.start for region in regions]
+    sizes = [size for size in maps.resolutions if max(spans) / size < MAX_BLOCKS - 1]
+    ideal = min(_USUAL_RESOLUTION, np.median(spans) / _WANTED_BINS)
+    if not sizes:
+        coarsest = maps.resolutions[-1]
+        return coarsest * math.ceil(max(ideal, max(spans) / (MAX_BLOCKS - 2)) / coarsest)
+    nearest = min(sizes, key=lambda size: abs(math.log(size / ideal)))
+    probe = regions[int(np.argsort(spans)[len(spans) // 2])]
+    coarser = [size for size in sizes if nearest < size <= min(spans) / (3 * MIN_BINS)]
+    *finer, last = nearest, *coarser
+    return next((size for size in finer if _has_enough_reads(maps, design, probe, size)), last)
+
+
+def _has_enough_reads(maps: MapSet, design: Design, region: Interval, size: int) -> bool:
+    check_room(region, size, 0, MAX_BLOCKS)
+    region = maps.on_bin_edges(region, size)
+    for members in map(design.members, range(len(design.conditions))):
+        summed = sum(in_reads(maps.files[k].read(region, size))[0] for k in members)
+        far = np.triu(summed, IGNORED_DIAGONALS)
+        coverage = far.sum(axis=0) + far.sum(axis=1)
+        if coverage.any() and np.median(coverage[coverage > 0]) < _WANTED_READS_PER_BIN:
+            return False
+    return True

@@ -1,0 +1,116 @@
+"""The part of format version 3 that holds a frame's annotations."""
+
+from relocus.core.model.agreement import Agreement
+from relocus.core.model.annotations import Annotations, Compartments, Peaks, Track
+from relocus.core.settings.comparison import Imaging, Wavelet
+from relocus.core.store.hdf5 import Tree
+
+
+def annotations_tree(annotations: Annotations) -> Tree:
+    compartments = annotations.compartments
+    return {
+        "peaks": _peaks_tree(annotations.peaks) if annotations.peaks else None,
+        "compartments": _compartments_tree(compartments) if compartments else None,
+        "tracks": [
+            {"info": {"name": track.name, "sources": track.sources}, "values": track.values}
+            for track in annotations.tracks
+        ],
+        "genes": annotations.genes,
+        "links": annotations.links,
+        "fish": _fish_tree(annotations.fish) if annotations.fish else None,
+    }
+
+
+def annotations_of(tree: Tree) -> Annotations:
+    compartments = tree.get("compartments")
+    return Annotations(
+        peaks=_peaks(peaks) if (peaks := tree.get("peaks")) else None,
+        compartments=_compartments(compartments) if compartments else None,
+        tracks=tuple(
+            Track(track["info"]["name"], tuple(track["info"]["sources"]), track["values"])
+            for track in tree["tracks"]
+        ),
+        genes=tree.get("genes"),
+        links=tree.get("links"),
+        fish=_fish(fish) if (fish := tree.get("fish")) else None,
+    )
+
+
+def _peaks_tree(peaks: Peaks) -> Tree:
+    return {
+        "info": {"preset": peaks.preset, "settings": vars(peaks.settings)},
+        "table": peaks.table,
+        "scales": peaks.scales,
+        "scalogram": peaks.scalogram,
+    }
+
+
+def _peaks(tree: Tree) -> Peaks:
+    return Peaks(
+        preset=tree["info"]["preset"],
+        settings=Wavelet(**tree["info"]["settings"]),
+        table=tree["table"],
+        scales=tree["scales"],
+        scalogram=tree["scalogram"],
+    )
+
+
+def _compartments_tree(compartments: Compartments) -> Tree:
+    return {
+        "info": {"track": compartments.track, "correlation": compartments.correlation},
+        "scores": compartments.scores,
+    }
+
+
+def _compartments(tree: Tree) -> Compartments:
+    info = tree["info"]
+    return Compartments(
+        scores=tree["scores"], track=info["track"], correlation=tuple(info["correlation"])
+    )
+
+
+def _fish_tree(fish: Agreement) -> Tree:
+    return {
+        "info": {
+            "source": fish.source,
+            "fingerprint": fish.fingerprint,
+            "settings": vars(fish.settings),
+            "seed": fish.seed,
+            "names": fish.names,
+            "medoid": fish.medoid,
+            "clipped": fish.clipped,
+            "dropped": fish.dropped,
+            "outside": fish.outside,
+            "assembly": fish.assembly,
+            "unit": fish.unit,
+        },
+        "probes": fish.probes,
+        "traces": fish.traces,
+        "reference": fish.reference,
+        "dissimilarity": fish.dissimilarity,
+        "scale": fish.scale,
+        "correlations": fish.correlations,
+    }
+
+
+def _fish(tree: Tree) -> Agreement:
+    info = tree["info"]
+    return Agreement(
+        source=info["source"],
+        fingerprint=info["fingerprint"],
+        settings=Imaging(**info["settings"]),
+        seed=info["seed"],
+        names=info["names"],
+        medoid=info["medoid"],
+        clipped=info["clipped"],
+        dropped=info["dropped"],
+        outside=info["outside"],
+        assembly=info["assembly"],
+        unit=info["unit"],
+        probes=tree["probes"],
+        traces=tree["traces"],
+        reference=tree["reference"],
+        dissimilarity=tree["dissimilarity"],
+        scale=tree["scale"],
+        correlations=tree["correlations"],
+    )

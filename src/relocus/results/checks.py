@@ -1,0 +1,89 @@
+"""What the maps look like before any fit, as tables and in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.genome import format_size
+from relocus.core.model.contacts import Contacts, MapChecks
+from relocus.core.normalize.decay import NOTABLE_SLOPE
+
+
+@dataclass(frozen=True, eq=False)
+class Checks:
+    """A description of two maps in one region.
+
+    Attributes
+    ----------
+    table
+        A row per condition: ``libraries``, ``values`` (counts or scaled), ``contacts`` off the
+        diagonal, the share of pixels that are ``empty``, and ``decay_slope``, the slope of log
+        P(s) on log s, with its counting error.
+    decay
+        P(s): the balanced contact (``a``, ``b``; 1 at the first row) by ``separation`` in bases.
+    block_size
+        The blocks' size in base pairs, or 0. Where there are blocks, ``table`` describes those.
+    """
+
+    chrom: str
+    resolution: int
+    n_bins: int
+    n_masked: int
+    table: pd.DataFrame
+    decay: pd.DataFrame
+    block_size: int
+
+    @classmethod
+    def of(cls, contacts: Contacts, measured: MapChecks) -> Self:
+        a, b = measured.decay
+        return cls(
+            chrom=contacts.bins.chrom,
+            resolution=contacts.loci.resolution,
+            n_bins=len(contacts.loci),
+            n_masked=contacts.loci.n_masked,
+            table=measured.table,
+            decay=pd.DataFrame({"separation": measured.separations, "a": a, "b": b}),
+            block_size=contacts.bins.resolution if contacts.blocks else 0,
+        )
+
+    def summary(self, labels: Sequence[str] = ("A", "B")) -> str:
+        """Write a line on the bins, and one on each condition."""
+        bins = (
+            f"{self.chrom} at {format_size(self.resolution)}: "
+            f"{self.n_bins:,} bins used, {self.n_masked:,} masked."
+        )
+        if self.block_size:
+            bins += f" In blocks of {format_size(self.block_size)}:"
+        lines = [bins]
+        for label, row in zip(labels, self.table.itertuples(), strict=True):
+            is_counts = row.values == "counts"
+            depth = f"{row.contacts:,.0f} contacts" if is_counts else "balanced values, not counts"
+            if row.libraries > 1:
+                depth += f" in {row.libraries} libraries"
+            lines.append(f"{label}: {depth}, {row.empty:.0%} zeros, decay {row.decay_slope:.2f}.")
+        return "\n".join(lines)
+
+    def value_findings(self, labels: Sequence[str]) -> list[str]:
+        return [
+            f"{label} holds balanced or scaled values, so its reads were estimated; raw counts "
+            "would allow a better test."
+            for label, values in zip(labels, self.table["values"], strict=True)
+            if values != "counts"
+        ]
+
+    @property
+    def decay_differs(self) -> bool:
+        error = np.hypot(*self.table["decay_slope_error"])
+        return bool(np.ptp(self.table["decay_slope"].to_numpy()) > max(NOTABLE_SLOPE, 3 * error))
+
+    def decay_finding(self, labels: Sequence[str]) -> str:
+        slopes = self.table["decay_slope"].to_numpy()
+        if not self.decay_differs:
+            return f"Contacts decay alike with distance (slopes {slopes[0]:.2f}, {slopes[1]:.2f})."
+        return (
+            f"Contacts decay faster with distance in {labels[slopes.argmin()]} "
+            f"(slope {slopes.min():.2f} against {slopes.max():.2f})."
+        )

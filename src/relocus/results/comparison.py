@@ -1,0 +1,70 @@
+"""What a pair and its regions have in common: each is a view of an `Analysis`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self, TypeVar
+
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.features.sites import mark_table, site_table
+from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.store.view_state import ViewState
+
+if TYPE_CHECKING:
+    from relocus.results.pair import Pair
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(ABC):
+    """An analysis of two conditions, with a frame for each chromosome.
+
+    Attributes
+    ----------
+    look, shown
+        How it was on screen, and which of its pairs, if it was saved from a viewer.
+    """
+
+    analysis: Analysis
+    look: ViewState | None = None
+    shown: int = 0
+
+    def __post_init__(self) -> None:
+        for frame in self.analysis.frames:
+            if len(frame.structures.conditions) != 2 or len(frame.bins.regions) != 1:
+                raise InputError(
+                    "A pair has two conditions on one chromosome. These structures have "
+                    f"{len(frame.structures.conditions)} on {len(frame.bins.regions)}."
+                )
+
+    @property
+    @abstractmethod
+    def pairs(self) -> tuple["Pair", ...]:
+        """The pair of each chromosome."""
+
+    @cached_property
+    def sites(self) -> pd.DataFrame:
+        """A row per region and per wavelet peak: which method found it, and its genes."""
+        return site_table(self.analysis.frames)
+
+    @cached_property
+    def mark_tests(self) -> pd.DataFrame:
+        """A row per region or peak and mark: whether the mark changed there more than elsewhere."""
+        return mark_table(self.analysis.frames)
+
+    def with_frames(self, frames: Sequence[Frame]) -> Self:
+        """Replace the frames by others that have the same loci and tests."""
+        return replace(self, analysis=replace(self.analysis, frames=tuple(frames)))
+
+
+SameKind = TypeVar("SameKind", bound=Comparison)
+
+
+def checked_comparison(result: SameKind) -> SameKind:
+    if not isinstance(result, Comparison):
+        raise InputError(
+            "This takes a result of reconstruct or find_regions; of compare_fish, pass its .result."
+        )
+    return result

@@ -1,0 +1,54 @@
+"""The result of a comparison with FISH."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.model.agreement import Agreement
+from relocus.results.fish_findings import fish_findings
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FishFit:
+    """What `compare_fish` was given, with the comparison added to its pair at ``index``."""
+
+    result: Pair | Regions
+    index: int
+
+    @property
+    def pair(self) -> Pair:
+        return self.result.pairs[self.index]
+
+    @property
+    def agreement(self) -> Agreement:
+        assert self.pair.fish is not None
+        return self.pair.fish
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Dissimilarity, percentile, residual correlation and scale, for a, b and the line."""
+        return self.agreement.table
+
+    @property
+    def probes(self) -> pd.DataFrame:
+        return self.agreement.probes
+
+    def findings(self) -> list[str]:
+        """Give the verdict and what qualifies it, in sentences."""
+        return fish_findings(self.agreement, self.pair.labels)
+
+    def __repr__(self) -> str:
+        return f"<FishFit: {self.findings()[0]}>"
+
+
+Result = Pair | Regions | FishFit
+
+
+def unwrapped(result: Result) -> Pair | Regions:
+    """Take the pair or regions out of a `FishFit`. They hold its comparison too."""
+    if not isinstance(result, Result):
+        raise InputError("This takes a result of Relocus, and then a path.")
+    return result.result if isinstance(result, FishFit) else result
