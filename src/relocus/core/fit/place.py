@@ -38,7 +38,7 @@ def place(
     def place_block(block: int) -> Minima:
         run = runs[block]
         a, b = contacts.rows(run)
-        own = within_block_residuals(a, b, block, contacts.bins, normalized)
+        own = within_block_residuals(a, b, block, normalized)
         targets = np.empty((2, *own.shared.shape), np.float32)
         targets[0] = own.shared + own.difference / 2 + distances.a[block].astype(np.float32)
         targets[1] = own.shared - own.difference / 2 + distances.b[block].astype(np.float32)

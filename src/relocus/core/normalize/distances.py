@@ -11,6 +11,7 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
 from relocus.core.normalize.balance import expected_contacts
 from relocus.core.normalize.depth_model import DepthModel, fit_depth_model
+from relocus.core.normalize.pixel_terms import decay_terms
 from relocus.core.normalize.windows import window_sums
 from relocus.core.settings import Reconstruction
 
@@ -67,11 +68,15 @@ def to_distances(
     bins: Bins,
     settings: Reconstruction,
     progress: Progress = silent,
+    ignored: np.ndarray | None = None,
 ) -> Distances:
-    """Convert symmetric maps with empty diagonals; ``settings.exponent`` must be a number."""
+    """Convert symmetric maps with empty diagonals; ``settings.exponent`` must be a number.
+
+    Where the maps are equalized, the pixels that ``ignored`` marks show no difference.
+    """
     separation = bins.pixel_classes()
     smooth = settings.smoothing > 0
-    model, expected, decays = expectations(a, b, bins, settings, portion(progress, 0, 0.7))
+    model, expected, decays = expectations(a, b, bins, settings, portion(progress, 0, 0.7), ignored)
     total = a + b
     share = expected[0] / (expected[0] + expected[1])
     pixels = np.stack(
@@ -117,14 +122,17 @@ def to_distances(
 
 
 def expectations(
-    a: np.ndarray, b: np.ndarray, bins: Bins, settings: Reconstruction, progress: Progress
+    a: np.ndarray,
+    b: np.ndarray,
+    bins: Bins,
+    settings: Reconstruction,
+    progress: Progress,
+    ignored: np.ndarray | None = None,
 ) -> tuple[DepthModel | None, tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
     """Give the depth model, if any, then each map's expected reads, and then its P(s)."""
-    model = (
-        fit_depth_model(a, b, bins.numbers, portion(progress, 0, 0.7))
-        if settings.equalize
-        else None
-    )
+    model = None
+    if settings.equalize:
+        model = fit_depth_model(a, b, decay_terms(bins, ignored), portion(progress, 0, 0.7))
     progress(0.7, "Balancing")
     separation = bins.pixel_classes()
     smooth = settings.smoothing > 0

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relocus.core.model.bins import Bins
-from relocus.core.normalize.balance import IGNORED_DIAGONALS
 from relocus.core.normalize.depth_model import OUTLIER
 from relocus.core.normalize.distances import Distances, sensitivity
+from relocus.core.normalize.pixel_terms import IGNORED
 
 _SHARED_DAMPING = 0.125
 _STEPS = 3
@@ -37,11 +36,11 @@ class Residuals:
 
 
 def within_block_residuals(
-    a: np.ndarray, b: np.ndarray, block: int, bins: Bins, distances: Distances
+    a: np.ndarray, b: np.ndarray, block: int, distances: Distances
 ) -> Residuals:
     """Measure the rows ``a`` and ``b`` of one ``block``, against the blocks' ``distances``."""
     assert distances.depth_model is not None
-    far = np.abs(bins.numbers - bins.numbers[block]) >= IGNORED_DIAGONALS
+    far = distances.depth_model.pixel_terms.classes[block] != IGNORED
     total = (a + b) * far
     a = a * far
     tangent, fitted, share, of_block = (

@@ -60,7 +60,7 @@ class BlockResponse:
 
     def _residuals(self, block: int, distances: Distances, pools: np.ndarray | None) -> Residuals:
         a, b = self._contacts.rows(self._runs[block], pools)
-        return within_block_residuals(a, b, block, self._contacts.bins, distances)
+        return within_block_residuals(a, b, block, distances)
 
     def _towards(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Give the (points, 3, blocks) unit vectors from every block, and the distances."""

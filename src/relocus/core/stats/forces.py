@@ -46,9 +46,7 @@ class Forces:
     def of_counting(self, streams: Streams, progress: Progress) -> np.ndarray:
         """Draw the forces that splitting the pooled reads at random would give."""
         total = np.add(*self.contacts.matrices())
-        forces = counting_forces(
-            total, self.contacts.bins, self._distances, self._of_bins, streams, progress
-        )
+        forces = counting_forces(total, self._distances, self._of_bins, streams, progress)
         return self._of_loci.counting_forces(forces, streams) if self._of_loci else forces
 
     def between(self, pools: np.ndarray | None = None) -> np.ndarray:
