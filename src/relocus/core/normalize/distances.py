@@ -10,6 +10,7 @@ from relocus.core.base.threads import in_parallel
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
 from relocus.core.normalize.balance import expected_contacts
+from relocus.core.normalize.contrast import with_contrast
 from relocus.core.normalize.depth_model import DepthModel, fit_depth_model
 from relocus.core.normalize.pixel_terms import decay_terms
 from relocus.core.normalize.windows import window_sums
@@ -77,6 +78,10 @@ def to_distances(
     separation = bins.pixel_classes()
     smooth = settings.smoothing > 0
     model, expected, decays = expectations(a, b, bins, settings, portion(progress, 0, 0.7), ignored)
+    if model:
+        to_a, to_b = model.matching_reads()
+        a = a + to_a
+        b = b + to_b
     total = a + b
     share = expected[0] / (expected[0] + expected[1])
     pixels = np.stack(
@@ -132,7 +137,8 @@ def expectations(
     """Give the depth model, if any, then each map's expected reads, and then its P(s)."""
     model = None
     if settings.equalize:
-        model = fit_depth_model(a, b, decay_terms(bins, ignored), portion(progress, 0, 0.7))
+        terms = with_contrast(decay_terms(bins, ignored), a, b, bins)
+        model = fit_depth_model(a, b, terms, portion(progress, 0, 0.7))
     progress(0.7, "Balancing")
     separation = bins.pixel_classes()
     smooth = settings.smoothing > 0
@@ -140,7 +146,7 @@ def expectations(
     if model:
         # Halfway between the maps in depth, coverage and decay, so that neither is favoured.
         odds = np.sqrt(model.share / (1 - model.share))
-        weights, decay = balance((a + b) / (odds + 1 / odds))
+        weights, decay = balance((a + b + np.add(*model.matching_reads())) / (odds + 1 / odds))
         halfway = decay[separation] / np.outer(weights, weights)
         return model, (halfway * odds, halfway / odds), (decay, decay)
     both = balance(a), balance(b)

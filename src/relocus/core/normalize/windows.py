@@ -7,13 +7,15 @@ from relocus.core.base.threads import kernel
 _HALF_WIDTHS = np.array([0, 1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 64, 128, 256])
 
 
-def window_sums(layers: np.ndarray, bins: np.ndarray, enough: float) -> np.ndarray:
+def window_sums(
+    layers: np.ndarray, bins: np.ndarray, enough: float, least_reach: int = 0
+) -> np.ndarray:
     """Sum symmetric ``layers`` (k, n, n) over the least window in which layer 0 has ``enough``.
 
     Windows are measured in genomic bins, so they do not jump across gaps.
     """
-    first = np.searchsorted(bins, bins[:, np.newaxis] - _HALF_WIDTHS)
-    last = np.searchsorted(bins, bins[:, np.newaxis] + _HALF_WIDTHS, side="right")
+    first = np.searchsorted(bins, bins[:, np.newaxis] - _HALF_WIDTHS[least_reach:])
+    last = np.searchsorted(bins, bins[:, np.newaxis] + _HALF_WIDTHS[least_reach:], side="right")
     return _window_sums(layers, first, last, float(enough))
 
 

@@ -40,7 +40,7 @@ def within_block_residuals(
 ) -> Residuals:
     """Measure the rows ``a`` and ``b`` of one ``block``, against the blocks' ``distances``."""
     assert distances.depth_model is not None
-    far = distances.depth_model.pixel_terms.classes[block] != IGNORED
+    far = distances.depth_model.pixel_terms.classes[0, block] != IGNORED
     total = (a + b) * far
     a = a * far
     tangent, fitted, share, of_block = (

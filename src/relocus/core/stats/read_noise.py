@@ -32,7 +32,7 @@ def counting_forces(
     points = response.points
     assert model is not None
     classes = model.pixel_terms.classes
-    variance = total * model.share * (1 - model.share) * (classes != IGNORED)
+    variance = total * model.share * (1 - model.share) * model.pixel_terms.counted
     pull = distances.sensitivity * response.weights
     forces, scores = _split_reads(
         points, variance, pull, model=model, streams=streams, progress=progress
@@ -65,9 +65,9 @@ def _split_reads(
     cuts = np.clip(np.round(_LEVELS * (1 - skew / np.hypot(2, skew)) / 2), 1, _LEVELS - 1)
     odds = np.sqrt(cuts / (_LEVELS - cuts))
     apart = points[rows] - points[columns]
-    classes = model.pixel_terms.classes[rows, columns]
+    classes = model.pixel_terms.classes[:, rows, columns]
     push = apart * (pull[rows, columns] / np.maximum(np.linalg.norm(apart, axis=1), 1e-9))[:, None]
-    places = np.column_stack([rows, columns, classes, cuts]).astype(np.int32)
+    places = np.column_stack([rows, columns, cuts, *classes]).astype(np.int32)
     effects = np.column_stack([push, np.ones(len(push)), sd / odds, -sd * odds])
     effects = effects.astype(np.float32)
     batch = partial(_batch, places, effects, len(points), len(model.pixel_terms.basis))
@@ -105,8 +105,7 @@ def _accumulate(
     for pixel in range(len(places)):
         i = np.uint32(places[pixel, 0])
         j = np.uint32(places[pixel, 1])
-        own = np.uint32(places[pixel, 2])
-        cut = np.uint16(places[pixel, 3])
+        cut = np.uint16(places[pixel, 2])
         high = effects[pixel, 4]
         low = effects[pixel, 5]
         for lane in range(_BATCH):
@@ -118,8 +117,10 @@ def _accumulate(
                 by_locus[i, part, lane] += on_i * excess[lane]
             for lane in range(_BATCH):
                 by_locus[j, part, lane] += on_j * excess[lane]
-        for lane in range(_BATCH):
-            by_class[own, lane] += excess[lane]
+        for column in range(3, places.shape[1]):
+            own = np.uint32(places[pixel, column])
+            for lane in range(_BATCH):
+                by_class[own, lane] += excess[lane]
 
 
 @simd_kernel
@@ -132,12 +133,13 @@ def _absorbed(
     by_class = np.zeros((3 * n, n_classes))
     for i in range(n):
         for j in range(n):
-            if classes[i, j] == IGNORED:
+            if classes[0, i, j] == IGNORED:
                 continue
             strength = gain[i, j] / distance_between(points, i, j)
             for axis in range(3):
                 force = strength * (points[i, axis] - points[j, axis])
                 by_bin[3 * i + axis, i] += force
                 by_bin[3 * i + axis, j] += force
-                by_class[3 * i + axis, classes[i, j]] += force
+                for factor in range(len(classes)):
+                    by_class[3 * i + axis, classes[factor, i, j]] += force
     return by_bin, by_class
