@@ -55,8 +55,8 @@ def find_regions(
 
     Notes
     -----
-    Regions stand out from their own chromosome. A change that is spread over all of it shows in
-    ``global_p`` instead. ``noise_statement`` says what the p-values do and do not cover.
+    Each locus is tested against counting noise and the variation between cultures, whatever the
+    rest of its chromosome did. ``noise_statement`` says what the p-values do and do not cover.
     """
     pairs = _pairs(pair)
     usual_preset, usual_seed = inherited(pairs[0])

@@ -1,9 +1,13 @@
 """The part of a methods text that describes the search for regions, and its test."""
 
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings.comparison import Search
+from relocus.core.stats.grouping import NEAR, SAME_RUN, SAME_WAY
+from relocus.core.stats.moves import STABILITY_DRAWS
+from relocus.results.region_findings import variation_of
 from relocus.results.regions import Regions
 from relocus.results.wording import NULL_WORDING
 
@@ -12,28 +16,99 @@ def search_methods(regions: Regions) -> Iterator[str]:
     """Describe each chromosome's search. The caller drops the sentences that repeat."""
     settings = regions.settings
     described = [list(_SEARCHES[test.search](test, regions)) for test in regions.searched]
-    for step in zip(*described, strict=True):
-        yield from step
+    for step in zip_longest(*described):
+        yield from filter(None, step)
     if settings.min_effect and not regions.hotspots_of:
         yield f"Regions that moved under {settings.min_effect:g} radii beyond noise were dropped."
-    if settings.rotations and any(test.search != "scan" for test in regions.searched):
+    if settings.rotations and regions.searched[0].tests_loci:
+        yield f"Each box was sought again under {settings.rotations:,} random rotations."
+    elif settings.rotations and any(test.search != "scan" for test in regions.searched):
         yield (
             f"Stability is the share of {settings.rotations:,} random rotations in which a locus "
             "lay in a significant box."
         )
 
 
-def _prim(test: RegionTest, regions: Regions) -> Iterator[str]:
-    yield _prim_sentence(_scored(test, regions.settings), "the mean structure", regions.settings)
-    yield from _against_noise(test, regions)
-
-
-def _scan(test: RegionTest, regions: Regions) -> Iterator[str]:
+def _loci(test: RegionTest, regions: Regions) -> Iterator[str]:
+    settings = regions.settings
+    constants = test.constants
+    if settings.response == "residual":
+        yield "Each displacement was shortened by what its change in compartment score predicts."
+    scale = f"{constants['scale'] / 1000:.3g} kb"
     yield (
-        f"On the mean structure, {_scored(test, regions.settings)} was searched for high values "
-        "by a scan of 3D neighbourhoods."
+        f"Displacements were averaged along the chain with Gaussian weights (sd {scale}); a move "
+        f"over {constants['large_move']:g} radii and {constants['large_over_noise']:g} times its "
+        f"noise was not averaged into loci that moved under 1/{constants['spill_ratio']:g} as far."
     )
-    yield from _against_noise(test, regions)
+    yield (
+        f"Each locus's noise covariance was measured on {constants['calibration_draws']:g} "
+        f"{NULL_WORDING[test.null].draws}."
+    )
+    if test.null != "counting":
+        yield from _cultures(test, regions)
+    yield (
+        "A locus's score is the Mahalanobis length of its move under that covariance, and its p is "
+        f"Hotelling's. Loci with a Benjamini-Hochberg q ≤ {settings.max_q:g}, taken over all "
+        "loci, were called."
+    )
+    yield (
+        "Called loci formed runs along the chain (cosine to the strongest locus's move at least "
+        f"{SAME_RUN:g}), and runs within {NEAR:g} radii that moved the same way (cosine at least "
+        f"{SAME_WAY:g}) formed one region."
+    )
+    yield _prim_sentence("each region's score", "the mean structure", settings)
+    yield (
+        "The highest box is the region's core, and has a lower bound on its move that holds for "
+        f"all loci at once. That bound and the global test come from {settings.resamples:,} more "
+        f"draws (seed {regions.seed}). A region's stability is the share of "
+        f"{min(settings.resamples, STABILITY_DRAWS)} of them in which, with the draw added, at "
+        "least half of its loci were called again."
+    )
+
+
+def _cultures(test: RegionTest, regions: Regions) -> Iterator[str]:
+    constants = test.constants
+    yield (
+        f"A variation between cultures of {variation_of(regions.analysis.frames)} was added to "
+        "it, as an sd along each axis."
+    )
+    margin = constants["peak_over_median"]
+    if "usual_variation" in constants:
+        yield (
+            f"That variation is {constants['usual_variation']:g} radii, as set on libraries of one "
+            f"cell line, or {margin:g} times what the median locus shows between the conditions if "
+            f"that is less and rests on at least {constants['least_stretches']:g} independent "
+            f"stretches, but never under {constants['least_variation']:g}."
+        )
+    if "disagreement_level" in constants:
+        yield (
+            f"It was raised to {margin:g} times what the median locus shows between replicates, if "
+            "that was more. At loci where replicates differed beyond it "
+            f"(p < {constants['disagreement_level']:g}), the covariance of {margin:g} times their "
+            "differences was added."
+        )
+
+
+def _hotspots(test: RegionTest, regions: Regions) -> Iterator[str]:
+    yield _prim_sentence(test.track, "the mean structure", regions.settings)
+    yield (
+        f"The track was measured from {test.constants['baseline']:g} sd under its mean, and the "
+        "surrogates' size wandered along the chromosome with an sd of "
+        f"{test.constants['unevenness']:g} in its log."
+    )
+    yield from _against_best_box(test, regions)
+
+
+def _earlier(test: RegionTest, regions: Regions) -> Iterator[str]:
+    """Describe the test of a result that was saved before version 0.3."""
+    scored = _response(test, regions.settings)
+    if not test.track:
+        scored += ", relative to each locus's noise and to the chromosome's median,"
+    if test.search == "scan":
+        yield f"On the mean structure, {scored} was searched by a scan of 3D neighbourhoods."
+    else:
+        yield _prim_sentence(scored, "the mean structure", regions.settings)
+    yield from _against_best_box(test, regions)
 
 
 def _published(test: RegionTest, regions: Regions) -> Iterator[str]:
@@ -47,7 +122,7 @@ def _published(test: RegionTest, regions: Regions) -> Iterator[str]:
     )
 
 
-def _against_noise(test: RegionTest, regions: Regions) -> Iterator[str]:
+def _against_best_box(test: RegionTest, regions: Regions) -> Iterator[str]:
     yield f"Each box was compared with the best box in each of {_draws(test, regions)}."
     yield (
         f"Boxes with a Benjamini-Hochberg q ≤ {regions.settings.max_q:g}, taken over all boxes, "
@@ -65,13 +140,6 @@ def _response(test: RegionTest, settings: Search) -> str:
     return test.track or "the relocalization"
 
 
-def _scored(test: RegionTest, settings: Search) -> str:
-    if test.track:
-        return test.track
-    response = _response(test, settings)
-    return f"{response}, relative to each locus's noise and to the chromosome's median,"
-
-
 def _prim_sentence(response: str, structure: str, settings: Search) -> str:
     options = [
         f"peel share {settings.peel:g}, least mass {settings.min_mass:g}",
@@ -87,7 +155,9 @@ def _prim_sentence(response: str, structure: str, settings: Search) -> str:
 
 
 _SEARCHES: dict[str, Callable[[RegionTest, Regions], Iterator[str]]] = {
-    "prim": _prim,
-    "scan": _scan,
+    "loci": _loci,
+    "hotspots": _hotspots,
     "published": _published,
+    "prim": _earlier,
+    "scan": _earlier,
 }

@@ -14,7 +14,7 @@ from relocus.core.model.region_tests import RegionCalls, RegionTest
 from relocus.core.settings.comparison import Search
 from relocus.results.comparison import Comparison
 from relocus.results.pair import Pair
-from relocus.results.wording import NULL_WORDING
+from relocus.results.region_findings import breadth, noise_statement, p_value, unlike_replicates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +97,7 @@ class Regions(Comparison):
 
     @property
     def boxes(self) -> pd.DataFrame:
-        """A row per candidate box, called or not."""
+        """A row per box: the core of each region, or each candidate of a test of boxes."""
         tables = []
         for pair, test in zip(self.pairs, self.searched, strict=True):
             boxes = test.boxes_with_regions(self.settings.max_q)
@@ -106,21 +106,26 @@ class Regions(Comparison):
 
     @property
     def global_p(self) -> float:
-        """Whether the maps differ at all, in any chromosome (Simes); NaN if not testable."""
+        """Whether any locus moved, under the null of the regions (Simes); NaN if not testable."""
         rising = np.sort([test.global_p for test in self.searched])
         return float(np.min(rising * len(rising) / np.arange(1, len(rising) + 1)))
 
     @property
+    def culture_variation(self) -> dict[str, float]:
+        """The variation between cultures that each chromosome was held against.
+
+        It is an sd along any axis, in radii. This is empty for a test that has none.
+        """
+        return {
+            pair.chrom: test.constants["culture_variation"]
+            for pair, test in zip(self.pairs, self.searched, strict=True)
+            if test.tests_loci
+        }
+
+    @property
     def noise_statement(self) -> str:
         """The sentences that say which noise the p-values cover."""
-        contacts = self.pairs[0].contacts
-        correction = contacts.correction if contacts else ""
-        peers = "among individuals" if correction else "between replicates"
-        nulls = dict.fromkeys(test.null for test in self.searched)
-        said = [NULL_WORDING[null].covers.format(peers=peers) for null in nulls]
-        if correction:
-            said.append(f"The cohort's correction: {correction}.")
-        return " ".join(said)
+        return noise_statement(self.analysis.frames)
 
     def verdict(self) -> str:
         """Say in one sentence how many regions moved."""
@@ -139,11 +144,13 @@ class Regions(Comparison):
 
     def findings(self) -> list[str]:
         """Give the verdict and what qualifies it, in sentences."""
-        found = [self.verdict(), self.noise_statement]
+        frames = self.analysis.frames
+        found = [self.verdict(), *breadth(frames, self.table), self.noise_statement]
+        found += unlike_replicates(frames)
         if not np.isnan(self.global_p):
             differ = "differ" if self.global_p <= self.settings.max_q else "do not differ"
             found.append(
-                f"As a whole, the structures {differ} beyond that (p = {self.global_p:.2g})."
+                f"As a whole, the structures {differ} beyond that ({p_value(self.global_p)})."
             )
         return [*found, *(f"Skipped: {reason}" for reason in self.skipped)]
 

@@ -11,7 +11,7 @@ class NullWording:
     ----------
     covers
         The sentence that says which noise the p-values cover. ``{peers}`` stands for the samples
-        whose variation is measured.
+        whose variation is measured, and ``{variation}`` for the variation between cultures.
     draws
         What its draws are, for a methods text.
     noun
@@ -29,22 +29,49 @@ class NullWording:
     is_warning: bool = False
 
 
+_SPLITS = "random splits of the pooled reads, propagated through a linear approximation of the fit"
+
 NULL_WORDING = {
-    "reads": NullWording(
-        covers="The p-values cover counting noise only (reads split at random), not variation "
-        "between cultures: give replicates to cover that too.",
-        draws="random splits of the pooled reads, propagated through a linear approximation of "
-        "the fit, which model counting noise but not variation between cultures",
+    "cultures": NullWording(
+        covers="The p-values cover counting noise, and a variation between cultures of "
+        "{variation}. Give replicates to measure your own cultures.",
+        draws=_SPLITS,
     ),
-    "replicates": NullWording(
-        covers="The p-values cover counting noise and the variation {peers}.",
-        draws="draws that add the variation between replicates to the counting noise",
+    "replicated": NullWording(
+        covers="The p-values cover counting noise, and a variation between cultures of "
+        "{variation}, which is no less than the variation {peers}.",
+        draws=_SPLITS,
+    ),
+    "counting": NullWording(
+        covers="The p-values cover counting noise only (reads split at random), and no variation "
+        "between cultures: two libraries of one cell line can give regions.",
+        draws=_SPLITS,
+        is_warning=True,
+    ),
+    "structures": NullWording(
+        covers="The p-values cover the moves' scatter from locus to locus, and a variation between "
+        "cultures of {variation}. Without reads, it is not known how far sequencing depth, "
+        "artefacts or the program that made the structures can move a locus: compare two "
+        "replicates in the same way to see that.",
+        draws="draws of independent Gaussian noise, with the size of the displacements' scatter "
+        "from locus to locus",
+        band="scatter",
     ),
     "surrogates": NullWording(
         covers="The p-values cover no measured noise: they compare each peak with surrogates that "
         "keep the response's autocorrelation but not its peaks.",
         draws="phase-randomized surrogates that keep the response's autocorrelation",
         band="surrogates",
+    ),
+    # Only results that were saved before version 0.3 have these two.
+    "reads": NullWording(
+        covers="The p-values cover counting noise only (reads split at random), not variation "
+        "between cultures: give replicates to cover that too.",
+        draws=f"{_SPLITS}, which model counting noise but not variation between cultures",
+    ),
+    "replicates": NullWording(
+        covers="The p-values cover counting noise and the variation {peers}.",
+        draws="draws that add the variation between replicates to the counting noise",
     ),
     "shuffle": NullWording(
         covers="The p-values are the published shuffle test's, which covers no noise: it rejects "

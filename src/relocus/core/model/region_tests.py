@@ -19,6 +19,8 @@ REGION_COLUMNS = {
     "p": float,
     "q": float,
     "effect": float,
+    "effect_low": float,
+    "effect_high": float,
     "ratio_to_noise": float,
     "stability": float,
     "flags": str,
@@ -26,6 +28,7 @@ REGION_COLUMNS = {
     "start": int,
     "end": int,
 }
+INTERVAL_COLUMNS = ("effect_low", "effect_high")  # only where every locus was tested
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +40,16 @@ class RegionTest:
     null, search
         The names of the null and of the search that were used; never "auto".
     loci
-        A row per locus: its ``noise``, the root mean square relocalization under the null (NaN if
-        the null has none); the ``score`` that was searched; its ``box``, from 1, or 0; and its
-        ``stability``, the share of random rotations in which it lies in a box that passes.
+        A row per locus: its ``noise``, the root mean square relocalization that counting gives
+        (NaN if the null has none); the ``score`` that was searched; its ``box``, from 1, or 0; and
+        its ``stability``. Where every locus is tested, it has an ``effect``, an interval and a
+        ``q`` too. ``docs/formats.md`` describes them all.
     boxes
-        A row per candidate: ``box``, ``n_bins``, ``value``, the column of ``null_values`` that is
-        its ``null``, its limits, its family-wise ``p``, the number of null boxes as high that are
-        ``expected`` in a draw, and its ``q`` once regions have been called.
+        A row per box: ``box``, ``n_bins``, ``value``, its limits, ``p`` and ``q``. Where every
+        locus is tested, these are the regions' cores. Otherwise they are all the candidates.
     null_values
-        A row per draw, with the value of its best box, or a column for each rank that is tested.
+        A row per draw, with the score of a locus at random. Where boxes are tested, it has the
+        value of the best box, or a column for each rank that is tested.
     membership
         Each locus's region, or 0. Regions are numbered over all frames of an analysis.
     global_p
@@ -55,7 +59,9 @@ class RegionTest:
     track
         The name of the track that was searched in place of the movement, if one was.
     constants
-        The constants by which the null was widened, by name.
+        Every constant and estimate behind the p-values, by name.
+    resampled_scores
+        The (draws, n) scores that resampled reads would give, from which stability is measured.
     """
 
     contrast: Contrast
@@ -69,6 +75,7 @@ class RegionTest:
     on_condition: int | None
     track: str
     constants: dict[str, float]
+    resampled_scores: np.ndarray | None = None
 
     @property
     def noise(self) -> np.ndarray:
@@ -82,6 +89,18 @@ class RegionTest:
     def q(self) -> np.ndarray:
         """Each box's q."""
         return self.boxes["q"].to_numpy()
+
+    @property
+    def tests_loci(self) -> bool:
+        """Whether every locus was tested. If not, boxes were."""
+        return "q" in self.loci
+
+    @property
+    def q_of_locus(self) -> np.ndarray:
+        """Each locus's q, or else that of its box; 1 if it has none."""
+        if self.tests_loci:
+            return self.loci["q"].to_numpy()
+        return np.append(1, np.nan_to_num(self.q, nan=1))[self.box_of_locus]
 
     @property
     def tests_ranks(self) -> bool:

@@ -25,7 +25,7 @@ from relocus.core.pipeline.inputs import Built, Input, Inputs, Reads
 from relocus.core.pipeline.scheduler import LongJob, LongJobs
 from relocus.core.settings.comparison import Search
 from relocus.core.stats.calling import call_regions
-from relocus.core.stats.region_test import find_boxes
+from relocus.core.stats.region_test import run_test
 from relocus.core.store.parts import Parts
 
 _READING = 0.1  # its share of a job's time
@@ -94,7 +94,7 @@ class _Task:
             done = _READING + _FITTING
             data = Built(fitted_frame(data, self.recipe.fitting, portion(progress, _READING, done)))
         step = portion(progress, done, 1)
-        test = find_boxes(data.frame, self.recipe.search, self.recipe.seed, step, data.track)
+        test = run_test(data.frame, self.recipe.search, self.recipe.seed, step, data.track)
         return key, replace(data.frame, tests=(test,))
 
 

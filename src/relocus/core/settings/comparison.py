@@ -102,29 +102,38 @@ class Reconstruction(Settings):
 class Search(Settings):
     """These settings say how regions are found and tested."""
 
-    PUBLISHED: ClassVar = {"test": "shuffle", "method": "prim", "min_effect": 0.0}
+    PUBLISHED: ClassVar = {"test": "shuffle", "resamples": 1000}
 
     max_q: float = setting(
-        0.05, "Largest q", "Call a box when its q-value is at most this.", (0.0001, 0.5)
+        0.05, "Largest q", "Call a locus when its q-value is at most this.", (0.0001, 0.5)
     )
-    min_effect: float = setting(
-        0.1,
-        "Least effect (radii)",
-        "Keep regions that moved at least this far beyond noise, in radii of gyration. "
-        "0 switches the floor off.",
+    culture_variation: float | Literal["auto"] = setting(
+        "auto",
+        "Culture variation",
+        "How far loci move between two cultures of the same cells: the sd along any axis, in "
+        "radii. auto takes that of real libraries, or less if the maps are closer than that at "
+        "most loci. Replicates can raise either.",
         (0, 5),
     )
-    test: Literal["auto", "reads", "replicates", "surrogates", "shuffle"] = setting(
+    min_effect: float = setting(
+        0.0,
+        "Least effect (radii)",
+        "Keep only the regions that moved at least this far, in radii of gyration.",
+        (0, 5),
+    )
+    test: Literal["auto", "reads", "replicates", "shuffle"] = setting(
         "auto",
         "Test",
-        "What counts as noise: split reads, variation between replicates, surrogates of the "
-        "relocalization, or the published shuffle. auto takes the best that the input allows.",
+        "What counts as noise. auto takes counting noise and the variation between cultures; "
+        "replicates does too, but insists on replicates. reads takes counting noise alone. "
+        "shuffle is the published test.",
     )
-    method: Literal["auto", "prim", "scan"] = setting(
+    scale: float | Literal["auto"] = setting(
         "auto",
-        "Search",
-        "PRIM's boxes, or a scan of 3D neighbourhoods that does not depend on the axes. "
-        "auto takes PRIM unless there are too few loci for it.",
+        "Scale (kb)",
+        "Moves are averaged along the chain with Gaussian weights of this sd. auto takes 200 kb, "
+        "or less for a chain under 30 Mb.",
+        (0, 10_000),
     )
     response: Literal["relocalization", "residual"] = setting(
         "relocalization",
@@ -133,7 +142,10 @@ class Search(Settings):
         "regressed out, which leaves the moves within a compartment.",
     )
     resamples: int = setting(
-        1000, "Resamples", "Draws from the null. The least p is about 1 over this.", (19, 100_000)
+        500,
+        "Resamples",
+        "Draws from the null, for stability, bounds and the global test.",
+        (19, 100_000),
     )
     peel: float = setting(
         0.1, "Peel share", "The share of a box's loci that each PRIM step removes.", (0.01, 0.5)
@@ -158,7 +170,10 @@ class Search(Settings):
         (0.0001, 1),
     )
     rotations: int = setting(
-        50, "Rotations", "Random rotations from which stability is measured.", (0, 10_000)
+        50,
+        "Rotations",
+        "Random rotations from which the stability of boxes is measured.",
+        (0, 10_000),
     )
 
 

@@ -8,7 +8,8 @@ from relocus.core.settings.options import Settings, setting
 
 WIDEST = 30  # bins on each side of a smoothed pixel
 GROUP_FIT = ("blocks",)  # what is offered of the fit of two groups
-GROUP_SEARCH = ("max_q", "min_effect", "resamples")  # what is offered of a search of two groups
+# These are offered of a search of two groups.
+GROUP_SEARCH = ("max_q", "culture_variation", "min_effect", "resamples")
 _NO_SMOOTHER = "A smoothing width needs a smoother. Choose box or gaussian."
 
 

@@ -45,9 +45,10 @@ class PrimOptions(TypedDict, total=False):
 
 class SearchOptions(PrimOptions, total=False):
     max_q: float
+    culture_variation: float | Literal["auto"]
     min_effect: float
-    test: Literal["auto", "reads", "replicates", "surrogates", "shuffle"]
-    method: Literal["auto", "prim", "scan"]
+    test: Literal["auto", "reads", "replicates", "shuffle"]
+    scale: float | Literal["auto"]
     response: Literal["relocalization", "residual"]
     resamples: int
     rotations: int

@@ -1,4 +1,6 @@
-"""What every search does with its boxes: tabling them, testing them, and trying other axes."""
+"""What the searches that test boxes share: tabling them, testing them, and trying other axes."""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 import pandas as pd
@@ -7,11 +9,45 @@ from scipy.spatial.transform import Rotation
 
 from relocus.core.base.progress import Progress
 from relocus.core.base.threads import in_parallel
+from relocus.core.model.analysis import Frame
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings.comparison import Search
+from relocus.core.stats.fields import tested_displacement
 from relocus.core.stats.prim import Boxes, Prim
+from relocus.core.stats.seams import Region
 
-_LIMITS = [f"{axis}_{side}" for axis in "xyz" for side in ("low", "high")]
+LIMITS = [f"{axis}_{side}" for axis in "xyz" for side in ("low", "high")]
+
+
+class BoxSearch(ABC):
+    """A search whose regions take their p and q from the called boxes that they hold."""
+
+    measures: tuple[str, ...] = ("p", "q", "effect", "stability")
+
+    @abstractmethod
+    def loci_of_regions(self, frame: Frame, test: RegionTest, settings: Search) -> list[np.ndarray]:
+        """List the loci of each region, given the boxes' q."""
+
+    def outline(
+        self, frame: Frame, test: RegionTest, settings: Search, seed: int
+    ) -> tuple[RegionTest, list[Region]]:
+        moved = np.linalg.norm(tested_displacement(frame, test.contrast, settings), axis=1)
+        called = np.flatnonzero(test.q <= settings.max_q)
+        regions = []
+        for loci in self.loci_of_regions(frame, test, settings):
+            boxes = np.intersect1d(test.box_of_locus[loci] - 1, called)
+            measures = {
+                "p": test.boxes["p"].iloc[boxes].min(),
+                "q": test.q[boxes].min(),
+                "effect": moved[loci].mean(),
+                "stability": test.loci["stability"].to_numpy()[loci].mean(),
+            }
+            if test.track or measures["effect"] >= settings.min_effect:
+                regions.append(Region(loci, measures))
+        return test, regions
+
+    def rank(self, region: Region) -> tuple[float, ...]:
+        return region.measures["q"], -region.measures["effect"]
 
 
 def box_table(found: Boxes, count: int) -> pd.DataFrame:
@@ -24,7 +60,7 @@ def box_table(found: Boxes, count: int) -> pd.DataFrame:
             "null": 0,
         }
     )
-    return table.join(pd.DataFrame(found.limits[:count].reshape(-1, 6), columns=_LIMITS))
+    return table.join(pd.DataFrame(found.limits[:count].reshape(-1, 6), columns=LIMITS))
 
 
 def as_high_per_draw(null: np.ndarray, values: ArrayLike, draws: int) -> np.ndarray:

@@ -1,8 +1,8 @@
-"""From the tested boxes of every frame to one table of regions."""
+"""From the tests of every frame to one table of regions."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,12 @@ from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
 from relocus.core.model.design import Contrast
-from relocus.core.model.region_tests import REGION_COLUMNS, RegionCalls, RegionTest
+from relocus.core.model.region_tests import (
+    INTERVAL_COLUMNS,
+    REGION_COLUMNS,
+    RegionCalls,
+)
 from relocus.core.settings.comparison import Search
-from relocus.core.stats.fields import tested_displacement
 from relocus.core.stats.region_test import SEARCHES
 
 _COPY_CHANGE = 1.35  # a gain of one copy in two is 1.5
@@ -21,45 +24,39 @@ _GAP_BINS = 3
 _EDGE_BINS = 3
 
 
-class _Region(NamedTuple):
-    row: dict[str, Any]
-    frame: int
-    loci: np.ndarray
-
-
 def call_regions(frames: Sequence[Frame], preset: str, settings: Search, seed: int) -> Analysis:
     """Call regions over all tested ``frames`` together, and number them from the strongest."""
-    tests = [frame.tests[0] for frame in frames]
-    q_values = SEARCHES[tests[0].search].q_values(tests)
-    tests = [
-        replace(test, boxes=test.boxes.assign(q=q), membership=np.zeros_like(test.membership))
-        for test, q in zip(tests, q_values, strict=True)
-    ]
-    regions = []
-    for index, (frame, test) in enumerate(zip(frames, tests, strict=True)):
-        for loci in SEARCHES[test.search].outline(frame, test, settings):
-            row = _describe(frame, test, loci, settings)
-            if test.track or row["effect"] >= settings.min_effect:
-                regions.append(_Region(row, index, loci))
-    regions.sort(key=lambda region: (region.row["q"], -region.row["effect"]))
-    for number, region in enumerate(regions, 1):
-        region.row["region"] = number
-        tests[region.frame].membership[region.loci] = number
-    table = pd.DataFrame([region.row for region in regions], columns=list(REGION_COLUMNS))
-    return Analysis(
-        tuple(replace(frame, tests=(test,)) for frame, test in zip(frames, tests, strict=True)),
-        RegionCalls(table.astype(REGION_COLUMNS), preset, settings, seed),
-    )
+    search = SEARCHES[frames[0].tests[0].search]
+    tests = search.with_q([frame.tests[0] for frame in frames], settings)
+    called = []
+    found = []
+    for frame, with_q in zip(frames, tests, strict=True):
+        test, regions = search.outline(frame, with_q, settings, seed)
+        test = replace(test, membership=np.zeros_like(test.membership))
+        called.append(replace(frame, tests=(test,)))
+        found += [(called[-1], region) for region in regions]
+    found.sort(key=lambda each: search.rank(each[1]))
+    rows = []
+    for number, (frame, region) in enumerate(found, 1):
+        frame.tests[0].membership[region.loci] = number
+        rows.append({"region": number, **region.measures, **_describe(frame, region.loci)})
+    columns = {
+        name: kind
+        for name, kind in REGION_COLUMNS.items()
+        if name not in INTERVAL_COLUMNS or name in search.measures
+    }
+    table = pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    return Analysis(tuple(called), RegionCalls(table, preset, settings, seed))
 
 
-def _describe(frame: Frame, test: RegionTest, loci: np.ndarray, settings: Search) -> dict[str, Any]:
-    """Fill in a region's row of the table, but for its number."""
+def _describe(frame: Frame, loci: np.ndarray) -> dict[str, Any]:
+    """Fill in the columns of a region's row that every search has."""
     bins = frame.bins
-    moved = np.linalg.norm(tested_displacement(frame, test.contrast, settings)[loci], axis=1)
-    noise = test.noise[loci]
-    boxes = np.intersect1d(test.box_of_locus[loci] - 1, np.flatnonzero(test.q <= settings.max_q))
+    test = frame.tests[0]
+    moved = frame.relocalization[loci]
     flags = {
-        "coverage": _coverage_changed(frame.contacts, test.contrast, loci),
+        "coverage": test.search == "published"
+        and _coverage_changed(frame.contacts, test.contrast, loci),
         "gap edge": _beside_gap(bins, loci),
     }
     compartments = frame.annotations.compartments
@@ -67,12 +64,8 @@ def _describe(frame: Frame, test: RegionTest, loci: np.ndarray, settings: Search
         "chrom": bins.chrom,
         "intervals": bins.intervals(loci),
         "n_bins": len(loci),
-        "relocalization": frame.structures.relocalization(test.contrast)[loci].mean(),
-        "p": test.boxes["p"].iloc[boxes].min(),
-        "q": test.q[boxes].min(),
-        "effect": np.sqrt(max(0, moved.mean() ** 2 - np.nan_to_num(noise).mean() ** 2)),
-        "ratio_to_noise": np.mean(moved / noise),
-        "stability": test.loci["stability"].to_numpy()[loci].mean(),
+        "relocalization": moved.mean(),
+        "ratio_to_noise": np.mean(moved / test.noise[loci]),
         "flags": ", ".join(name for name, raised in flags.items() if raised),
         "compartment": compartments.kind(loci) if compartments else "",
         "start": bins.starts[loci[0]],

@@ -8,7 +8,7 @@ from relocus.core.model.annotations import Track
 from relocus.core.model.design import Contrast
 from relocus.core.settings.comparison import Search
 
-_BASELINE = 1.5  # sd under its mean at which a track counts as nothing
+BASELINE = 1.5  # sd under its mean at which a track counts as nothing
 _MOST_UNKNOWN = 0.5
 _MOST_SKEW = 0.05
 
@@ -42,7 +42,7 @@ def standardized(track: Track) -> np.ndarray:
 
 def above_baseline(standard: np.ndarray) -> np.ndarray:
     """Turn standardized values into lengths, so that they can be searched as moves are."""
-    return np.maximum(standard + _BASELINE, 0)
+    return np.maximum(standard + BASELINE, 0)
 
 
 def _symmetric(values: np.ndarray) -> np.ndarray:

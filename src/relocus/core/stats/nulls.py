@@ -1,118 +1,64 @@
-"""The nulls: displacement fields that could arise with nothing having moved."""
+"""The nulls of movement: counting noise, and the variation between cultures."""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import chdtri
 
 from relocus.core.base.progress import Progress, portion
-from relocus.core.model.analysis import Frame
-from relocus.core.stats.fields import above_baseline, standardized
+from relocus.core.stats import chain_smoothing, cultures
+from relocus.core.stats.chain_smoothing import chain_weights, smoothed, smoothing_scale
+from relocus.core.stats.cultures import Differences, covariances
 from relocus.core.stats.forces import Forces
 from relocus.core.stats.null_contrasts import null_contrasts
 from relocus.core.stats.read_noise import Streams
-from relocus.core.stats.seams import Noise, Question, root_mean_square
-from relocus.core.stats.surrogates import beyond, square_root_covariance, surrogates, transform
+from relocus.core.stats.seams import Noise, Question
 
-# The first draws measure each locus's noise, and take nothing from the seed: PRIM is greedy, and
-# their sampling error would otherwise send it down another path for each seed.
-CALIBRATION_DRAWS = 512
-# How much the size of variation wanders along a chromosome (sd of its log), where it is not known.
-_UNEVEN_CULTURES = 0.2
-_UNEVEN_MAPS = 0.15
-_UNEVEN_STRUCTURES = 0.25
-_UNEVEN_TRACKS = 0.15
-# Replicates measure the noise, so less of a chromosome's own movement need be held against a peak.
-_BACKGROUND_WITH_REPLICATES = 0.5
-# Full refits of split real maps move up to 3% further than the linear response says.
-_BEYOND_LINEAR = 1.03
-# Two libraries are never only counting noise apart: between those of one cell line, the best box
-# stands up to a tenth higher than between halves of one library.
-_BETWEEN_LIBRARIES = 1.15
-_BETWEEN_CULTURES = 1.05  # their differences have higher peaks than surrogates of a few of them
-# In medians of the relocalization. A longer move would enlarge the surrogates that test it.
-_LONGEST_MOVE = 3.5
-_OVERDISPERSED_LEVEL = 0.01
+# These first draws measure each locus's noise. They take nothing from the seed, so no call does.
+CALIBRATION_DRAWS = 256
+_LEAST_VARIANCE = 1e-12  # keeps the covariance of identical structures invertible
 
 
-def split_reads(question: Question, progress: Progress) -> Noise:
-    """Draw counting noise: the moves that random splits of the pooled reads would give."""
-    forces, counting = _counting(question.frame, _streams(question), progress)
-    calibration, draws = _parted(forces.displacements(counting))
-    return Noise(
-        calibration,
-        draws,
-        is_measured=True,
-        margin=_BETWEEN_LIBRARIES,
-        constants={"beyond_linear": _BEYOND_LINEAR, "margin": _BETWEEN_LIBRARIES},
-    )
+def counting_alone(question: Question, progress: Progress) -> Noise:
+    """Draw the moves that random splits of the pooled reads would give."""
+    forces = Forces(question.frame, portion(progress, 0, 0.5))
+    return _counting(question, forces, portion(progress, 0.5, 1))[0]
 
 
 def between_cultures(question: Question, progress: Progress) -> Noise:
-    """Draw counting noise, plus fields like what a condition's libraries differ by beyond it."""
-    streams = _streams(question)
-    forces, counting = _counting(question.frame, streams, portion(progress, 0, 0.8))
-    contrasts, counting_share = _contrast_forces(forces, portion(progress, 0.8, 1))
-    band = max(5, len(forces.contacts.bins) // 16)
-    cultures = forces.displacements(
-        _culture_forces(contrasts, counting, counting_share, band, streams)
-    )
-    reads = forces.displacements(counting)
-    usual = (
-        root_mean_square(cultures[:CALIBRATION_DRAWS]) ** 2
-        + root_mean_square(reads[:CALIBRATION_DRAWS]) ** 2 * counting_share
-    )
-    seen = forces.displacements(contrasts)
-    dispersion = root_mean_square(seen) ** 2 / usual
-    terms = 2 * len(contrasts)  # noise is far from round, so three axes count for about two
-    overdispersed = dispersion > chdtri(terms, _OVERDISPERSED_LEVEL) / terms
-    fields = reads + cultures
-    excess = np.where(overdispersed, np.sqrt(dispersion), 1.0)
-    if forces.contacts.design.null_contrasts is not None:
-        # Individuals often differ at one locus, along one line. That has far longer tails than
-        # round noise of its size, so their own differences go into the draws there.
-        fields[:, overdispersed] += _mixtures(seen[:, overdispersed], streams)
-        excess[:] = 1
-    calibration, draws = _parted(fields)
-    return Noise(
-        calibration,
-        draws,
-        is_measured=True,
-        excess=excess,
-        background=_BACKGROUND_WITH_REPLICATES,
-        margin=_BETWEEN_CULTURES,
-        constants={
-            "beyond_linear": _BEYOND_LINEAR,
-            "margin": _BETWEEN_CULTURES,
-            "background": _BACKGROUND_WITH_REPLICATES,
-            "unevenness": _UNEVEN_CULTURES,
-            "overdispersed_level": _OVERDISPERSED_LEVEL,
-        },
-    )
+    """Add the variation between cultures to the counting noise."""
+    forces = Forces(question.frame, portion(progress, 0, 0.5))
+    return _with_cultures(question, *_counting(question, forces, portion(progress, 0.5, 1)))
 
 
-def phase_surrogates(question: Question, progress: Progress) -> Noise:
-    """Draw fields with the autocorrelation of the observed one, but none of its peaks."""
-    frame = question.frame
-    streams = _streams(question)
-    fitted = frame.structures.fitted
-    if question.track:
-        constants = {"unevenness": _UNEVEN_TRACKS}
-        template = standardized(question.track)[np.newaxis]
-        fields = above_baseline(_surrogates(template, _UNEVEN_TRACKS, streams))
-    elif fitted is None or not fitted.settings.is_normalized:
-        constants = {"unevenness": _UNEVEN_STRUCTURES, "longest_move": _LONGEST_MOVE}
-        moves = frame.structures.displacement(question.contrast)
-        lengths = np.linalg.norm(moves, axis=1, keepdims=True) + 1e-30
-        capped = moves * np.minimum(1, _LONGEST_MOVE * np.median(lengths) / lengths)
-        fields = _surrogates(capped[np.newaxis], _UNEVEN_STRUCTURES, streams)
-    else:
-        constants = {"unevenness": _UNEVEN_MAPS}
-        forces, counting = _counting(frame, streams[:1], progress)
-        scale = _scale_of(counting)
-        template = transform(np.linalg.inv(scale), forces.between()[np.newaxis])
-        level = _surrogates(template, _UNEVEN_MAPS, streams)
-        fields = forces.displacements(transform(scale, level))
-    calibration, draws = _parted(fields)
-    return Noise(calibration, draws, constants=constants)
+def between_replicates(question: Question, progress: Progress) -> Noise:
+    """Add the variation between cultures too, but no less of it than the replicates show."""
+    forces = Forces(question.frame, portion(progress, 0, 0.4))
+    noise, weights = _counting(question, forces, portion(progress, 0.4, 0.7))
+    assert noise.counting is not None
+    fields, counting_share = _replicate_moves(forces, portion(progress, 0.7, 1))
+    replicates = Differences(smoothed(weights, fields), counting_share * noise.counting)
+    return _with_cultures(question, noise, weights, replicates)
+
+
+def between_structures(question: Question, progress: Progress) -> Noise:
+    """With no reads to resample, take the moves' scatter from locus to locus for their noise."""
+    # A second difference has six times the variance of the noise, and little of any smooth move.
+    squares = np.square(np.diff(question.observed, 2, axis=0)).sum(axis=1)
+    scatter = np.sqrt(np.median(squares) / 6 / chdtri(3, 0.5))
+    shape = question.observed.shape
+    normals = [rng.standard_normal((k, *shape), np.float32) for k, rng in _streams(question)]
+    noise, weights = _smoothed_noise(question, np.float32(scatter) * np.concatenate(normals))
+    # This covariance is known, and so it is the same along any axes.
+    variances = scatter**2 * weights.power(2).sum(axis=1) + _LEAST_VARIANCE
+    noise = replace(
+        noise,
+        level=np.full(len(variances), max(scatter * 3**0.5, _LEAST_VARIANCE)),
+        counting=variances[:, np.newaxis, np.newaxis] * np.eye(3),
+        constants=noise.constants | {"scatter": float(scatter)},
+    )
+    return _with_cultures(question, noise, weights)
 
 
 def _streams(question: Question) -> Streams:
@@ -120,59 +66,73 @@ def _streams(question: Question) -> Streams:
     return [calibration, (question.settings.resamples, question.rng)]
 
 
-def _parted(fields: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return fields[:CALIBRATION_DRAWS], fields[CALIBRATION_DRAWS:]
+def _counting(question: Question, forces: Forces, progress: Progress) -> tuple[Noise, csr_array]:
+    counting = forces.of_counting(_streams(question), portion(progress, 0, 0.8))
+    progress(0.8, "Measuring how the structures respond")
+    return _smoothed_noise(question, forces.displacements(counting))
 
 
-def _counting(frame: Frame, streams: Streams, progress: Progress) -> tuple[Forces, np.ndarray]:
-    forces = Forces(frame, portion(progress, 0, 0.5))
-    counting = forces.of_counting(streams, portion(progress, 0.5, 0.9))
-    counting *= _BEYOND_LINEAR
-    progress(0.9, "Measuring how the structures respond")
-    return forces, counting
+def _smoothed_noise(question: Question, fields: np.ndarray) -> tuple[Noise, csr_array]:
+    """Smooth the observed moves and the drawn ``fields`` alike. Give the weights too."""
+    calibration = fields[:CALIBRATION_DRAWS]
+    squares = np.einsum("kia,kia->i", calibration, calibration, dtype=float)
+    level = np.sqrt(squares / CALIBRATION_DRAWS + _LEAST_VARIANCE)
+    weights = chain_weights(question, level)
+    fields = smoothed(weights, fields)
+    noise = Noise(
+        observed=weights @ question.observed,
+        draws=fields[CALIBRATION_DRAWS:],
+        level=level,
+        counting=covariances(fields[:CALIBRATION_DRAWS]) + _LEAST_VARIANCE * np.eye(3),
+        constants={
+            "calibration_draws": CALIBRATION_DRAWS,
+            "scale": float(smoothing_scale(question)),
+            "large_move": chain_smoothing.LARGE_MOVE,
+            "large_over_noise": chain_smoothing.LARGE_OVER_NOISE,
+            "spill_ratio": chain_smoothing.SPILL_RATIO,
+            "culture_variation": 0.0,
+        },
+    )
+    return noise, weights
 
 
-def _scale_of(counting: np.ndarray) -> np.ndarray:
-    """Give each locus's (3, 3) scale of force, by which surrogates are made alike at all loci.
+def _with_cultures(
+    question: Question, noise: Noise, weights: csr_array, replicates: Differences | None = None
+) -> Noise:
+    assert noise.counting is not None
+    tested = ~question.excluded if not question.excluded.all() else question.excluded
+    conditions = Differences(noise.observed[np.newaxis], noise.counting).at(tested)
+    constants = {"peak_over_median": cultures.PEAK_OVER_MEDIAN}
+    if (variation := question.settings.culture_variation) == "auto":
+        # A locus that has a fifth of its own average stands for a fifth of a stretch.
+        n_stretches = weights.diagonal()[tested].sum()
+        variation = cultures.variation_allowed_by(conditions, n_stretches)
+        constants["usual_variation"] = cultures.USUAL_VARIATION
+        constants["least_variation"] = cultures.LEAST_VARIATION
+        constants["least_stretches"] = cultures.LEAST_STRETCHES
+    local: np.ndarray | float = 0.0
+    if replicates:
+        shown = cultures.variation_shown_by(replicates.at(tested))
+        variation = max(variation, shown)
+        local = cultures.disagreement(replicates, variation)
+        constants["disagreement_level"] = cultures.DISAGREEMENT_LEVEL
+        constants["variation_of_replicates"] = shown
+        constants["between_replicates"] = replicates.at(tested).beyond_counting()
+        constants["between_conditions"] = conditions.beyond_counting()
+    return replace(
+        noise,
+        variation=variation**2 * np.eye(3) + local,
+        constants=noise.constants | constants | {"culture_variation": float(variation)},
+    )
 
-    Forces are alike all along the chromosome once it is taken out. Displacements are not, because
-    some loci are held far more loosely than others.
-    """
-    return square_root_covariance(counting[:CALIBRATION_DRAWS])
 
-
-def _surrogates(templates: np.ndarray, unevenness: float, streams: Streams) -> np.ndarray:
-    return np.concatenate([surrogates(templates, k, unevenness, rng) for k, rng in streams])
-
-
-def _contrast_forces(forces: Forces, progress: Progress) -> tuple[np.ndarray, float]:
-    """Give the force of each null contrast, and their counting variance over the tested one's."""
+def _replicate_moves(forces: Forces, progress: Progress) -> tuple[np.ndarray, float]:
+    """Give the moves of each null contrast, and their counting variance over the tested one's."""
     contrasts = null_contrasts(forces.contacts)
     whom = "replicates" if forces.contacts.design.null_contrasts is None else "individuals"
     found: list[np.ndarray] = []
     for contrast in contrasts:
         progress(len(found) / len(contrasts), f"Comparing {whom}")
         found.append(contrast.scale * forces.between(contrast.pools))
-    return np.array(found), float(np.mean([contrast.counting for contrast in contrasts]))
-
-
-def _culture_forces(
-    contrasts: np.ndarray, counting: np.ndarray, counting_share: float, band: int, streams: Streams
-) -> np.ndarray:
-    """Draw forces with the spectrum that the null ``contrasts`` have beyond counting noise."""
-    scale = _scale_of(counting)
-    unscale = np.linalg.inv(scale)
-    counted = transform(unscale * counting_share**0.5, counting[:CALIBRATION_DRAWS])
-    variation, freedom = beyond(transform(unscale, contrasts), counted, band)
-    # A few smooth fields pin down the size of the variation only loosely: let the draws show it.
-    sizes = np.concatenate([rng.chisquare(freedom, (k, 1, 1)) for k, rng in streams]) / freedom
-    fields = transform(scale, _surrogates(variation, _UNEVEN_CULTURES, streams))
-    fields /= np.sqrt(sizes)
-    return fields
-
-
-def _mixtures(fields: np.ndarray, streams: Streams) -> np.ndarray:
-    """Draw new fields like ``fields``, from Student's t with their covariance."""
-    k = len(fields)
-    weights = [rng.normal(size=(n, k)) / np.sqrt(rng.chisquare(k, (n, 1))) for n, rng in streams]
-    return np.tensordot(np.concatenate(weights), fields, 1)
+    counting_share = float(np.mean([contrast.counting for contrast in contrasts]))
+    return forces.displacements(np.array(found)), counting_share

@@ -1,10 +1,11 @@
 """The published recipe (Segal): its null, a shuffle over the loci, and its search."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Unpack
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from relocus.core.base.errors import InputError
@@ -14,7 +15,13 @@ from relocus.core.model.analysis import Frame
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings import SEED, Search
 from relocus.core.settings.keywords import PrimOptions, takes_options
-from relocus.core.stats.boxes import box_table, called_boxes, stability_under_rotation, threshold
+from relocus.core.stats.boxes import (
+    BoxSearch,
+    box_table,
+    called_boxes,
+    stability_under_rotation,
+    threshold,
+)
 from relocus.core.stats.prim import Boxes, Prim
 from relocus.core.stats.seams import Evidence, Noise, Question
 
@@ -49,7 +56,7 @@ def ranked_boxes(values: np.ndarray) -> np.ndarray:
 def shuffle_test(
     points: ArrayLike,
     response: ArrayLike,
-    n_permutations: int = Search.resamples,
+    n_permutations: int = Search.PUBLISHED["resamples"],
     *,
     permutations: ArrayLike | None = None,
     seed: int = SEED,
@@ -79,10 +86,10 @@ def shuffled_loci(question: Question, progress: Progress) -> Noise:
     lengths = np.linalg.norm(question.observed, axis=1)
     shuffles = _permutations(len(lengths), question.settings.resamples, question.seed)
     draws = lengths[shuffles][..., np.newaxis]
-    return Noise(calibration=draws[:0], draws=draws)
+    return Noise(question.observed, draws)
 
 
-class PublishedSearch:
+class PublishedSearch(BoxSearch):
     """PRIM on the raw relocalization, in the first condition's structure.
 
     The three highest boxes and the median one are each tested against the box of the same rank in
@@ -111,13 +118,17 @@ class PublishedSearch:
             rng=np.random.default_rng(question.seed),
             progress=portion(progress, 0.95, 1),
         )
-        return Evidence(lengths, found.labels, stability, boxes, null, on_condition=0)
+        loci = pd.DataFrame({"score": lengths, "box": found.labels, "stability": stability})
+        return Evidence(loci, boxes, null, on_condition=0)
 
-    def q_values(self, tests: Sequence[RegionTest]) -> list[np.ndarray]:
-        tables = (test.boxes for test in tests)
-        return [boxes["p"].where(boxes["null"] < _CALLED_RANKS).to_numpy() for boxes in tables]
+    def with_q(self, tests: Sequence[RegionTest], settings: Search) -> list[RegionTest]:
+        called = []
+        for test in tests:
+            q = test.boxes["p"].where(test.boxes["null"] < _CALLED_RANKS)
+            called.append(replace(test, boxes=test.boxes.assign(q=q)))
+        return called
 
-    def outline(self, frame: Frame, test: RegionTest, settings: Search) -> list[np.ndarray]:
+    def loci_of_regions(self, frame: Frame, test: RegionTest, settings: Search) -> list[np.ndarray]:
         return called_boxes(test, settings)
 
 

@@ -1,14 +1,13 @@
 """The two seams of the region test: a null, and a search.
 
-A null says what the loci's movement could look like if nothing had moved. A search turns a
-movement into boxes, sets them against those of the null's draws, and outlines regions.
-`relocus.core.stats.region_test` lists the implementations, and is the only module that picks one.
+A null says what the loci's movement could look like if nothing had moved. A search sets the
+observed movement against that, and outlines regions. `relocus.core.stats.region_test` lists the
+implementations, and is the only module that picks one.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -29,6 +28,8 @@ class Question:
     ----------
     observed
         The (n, axes) field that is tested: each locus's displacement, or the track on one axis.
+    excluded
+        This marks the loci of rearrangements and copy changes, which cannot be called.
     rng
         This is seeded by the chromosome too, so that no other chromosome affects the result.
     """
@@ -36,6 +37,7 @@ class Question:
     frame: Frame
     contrast: Contrast
     observed: np.ndarray
+    excluded: np.ndarray
     track: Track | None
     settings: Search
     seed: int
@@ -44,41 +46,30 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """What a null gives: (draws, n, axes) fields like the observed one, in radii.
+    """What a null gives.
 
     Attributes
     ----------
-    calibration
-        These draws measure each locus's noise. There are none if the null has no noise.
+    observed
+        The (n, axes) field as this null tests it, which may be smoothed.
     draws
-        The observed field is tested against these.
-    is_measured
-        True if the size of the noise comes from the reads, so that all loci can be tested at once.
-    excess
-        This is above 1 at loci where replicates disagree more than the draws allow.
-    background
-        The share of a chromosome's movement beyond noise, as a variance, that a region must also
-        stand out from.
-    margin
-        This multiplies the values of the draws' boxes.
+        Fields like it, of shape (draws, n, axes), that resampling gives.
+    level
+        Each locus's root mean square relocalization under resampling, if that is noise.
+    counting
+        The (n, 3, 3) covariance of the draws, if the null measures it.
+    variation
+        The covariance that cultures add to that, and that the draws lack.
     constants
-        The constants by which the null was widened, by name. They are saved with the result.
+        Every constant and estimate behind the null, by name. They are saved with the result.
     """
 
-    calibration: np.ndarray
+    observed: np.ndarray
     draws: np.ndarray
-    is_measured: bool = False
-    excess: np.ndarray | float = 1.0
-    background: float = 1.0
-    margin: float = 1.0
+    level: np.ndarray | float = np.nan
+    counting: np.ndarray | None = None
+    variation: np.ndarray | float = 0.0
     constants: dict[str, float] = field(default_factory=dict)
-
-    @cached_property
-    def level(self) -> np.ndarray:
-        """Each locus's root mean square relocalization under the null; NaN if it has no noise."""
-        if not len(self.calibration):
-            return np.full(self.draws.shape[1], np.nan)
-        return root_mean_square(self.calibration)
 
 
 Null = Callable[[Question, Progress], Noise]
@@ -88,26 +79,37 @@ Null = Callable[[Question, Progress], Noise]
 class Evidence:
     """What a search gives. The fields are those of the same names in `RegionTest`."""
 
-    score: np.ndarray
-    box_of_locus: np.ndarray
-    stability: np.ndarray
+    loci: pd.DataFrame
     boxes: pd.DataFrame
     null_values: np.ndarray
+    resampled_scores: np.ndarray | None = None
+    global_p: float = np.nan
     on_condition: int | None = None
+    constants: dict[str, float] = field(default_factory=dict)
+
+
+class Region(NamedTuple):
+    """The ``loci`` of a region, and its ``measures``: p, q, effect and stability at the least."""
+
+    loci: np.ndarray
+    measures: dict[str, float]
 
 
 class SearchMethod(Protocol):
+    """A search runs on each frame, then takes q over all frames, and then outlines regions."""
+
+    measures: tuple[str, ...]
+
     def find(self, question: Question, noise: Noise, progress: Progress) -> Evidence:
-        """Find the boxes of the observed field, and test them against the null's draws."""
+        """Test the observed field against the null."""
 
-    def q_values(self, tests: Sequence[RegionTest]) -> list[np.ndarray]:
-        """Give each box of each chromosome its q, taken over all of them."""
+    def with_q(self, tests: Sequence[RegionTest], settings: Search) -> list[RegionTest]:
+        """Add the q-values, which are taken over all of ``tests``."""
 
-    def outline(self, frame: Frame, test: RegionTest, settings: Search) -> list[np.ndarray]:
-        """List the loci of each region, given the boxes' q."""
+    def outline(
+        self, frame: Frame, test: RegionTest, settings: Search, seed: int
+    ) -> tuple[RegionTest, list[Region]]:
+        """Give the regions, and the test with the boxes that are their cores."""
 
-
-def root_mean_square(fields: np.ndarray) -> np.ndarray:
-    """Measure each locus's root mean square length over (draws, n, axes) fields."""
-    squares = np.square(fields).mean(axis=0, dtype=float)
-    return np.maximum(np.sqrt(squares.sum(axis=1)), 1e-9)
+    def rank(self, region: Region) -> tuple[float, ...]:
+        """Give the key that sorts the strongest region first."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.fft import irfft, rfft
-from scipy.ndimage import fourier_gaussian, uniform_filter1d
+from scipy.ndimage import fourier_gaussian
 
 _FIELDS_AT_ONCE = 64
 _PATCHES = 40  # stretches of a chromosome over which the size of variation may differ
@@ -37,31 +37,6 @@ def batches(fields: np.ndarray) -> list[np.ndarray]:
     return np.split(fields, range(_FIELDS_AT_ONCE, len(fields), _FIELDS_AT_ONCE))
 
 
-def beyond(fields: np.ndarray, noise: np.ndarray, band: int) -> tuple[np.ndarray, float]:
-    """Take the power of ``noise`` out of ``fields``; return them and their degrees of freedom.
-
-    Power is averaged over ``band`` neighbouring frequencies.
-    """
-    spectra = _spectra(fields)
-    n = fields.shape[1]
-    observed = _mean_power(fields, band)
-    expected = _mean_power(noise, band)
-    kept_share = np.clip(1 - expected / np.maximum(observed, 1e-30), 0, 1)
-    spectra *= np.sqrt(kept_share)[:, np.newaxis]
-    power = _power(spectra)
-    # The three axes count as one: a culture's difference has few directions of its own.
-    freedom = max(3, power.sum() ** 2 / max(np.square(power).sum(), 1e-30))
-    return irfft(spectra, axis=1)[:, :n], freedom
-
-
-def square_root_covariance(fields: np.ndarray) -> np.ndarray:
-    """Compute the square root of each locus's covariance, of shape (n, 3, 3).
-
-    The root is the symmetric one, so that the axes of neighbouring loci stay alike.
-    """
-    return square_root(np.einsum("kia,kib->iab", fields, fields) / len(fields))
-
-
 def square_root(covariances: np.ndarray) -> np.ndarray:
     variances, axes = np.linalg.eigh(covariances)
     spread = np.sqrt(np.maximum(variances, 1e-6 * variances.max()))
@@ -76,13 +51,3 @@ def transform(matrices: np.ndarray, fields: np.ndarray) -> np.ndarray:
 def _spectra(fields: np.ndarray) -> np.ndarray:
     # Mirrored first, so that joining the chromosome's ends makes no step.
     return rfft(np.concatenate([fields, fields[:, ::-1]], axis=1), axis=1)
-
-
-def _mean_power(fields: np.ndarray, band: int) -> np.ndarray:
-    """Average the power spectrum over the fields, and over ``band`` neighbouring frequencies."""
-    total = sum(_power(_spectra(batch)).sum(axis=0) for batch in batches(fields))
-    return uniform_filter1d(total / len(fields), band)
-
-
-def _power(spectra: np.ndarray) -> np.ndarray:
-    return np.square(np.abs(spectra)).sum(axis=2)

@@ -37,7 +37,8 @@ def converted(file: h5py.File) -> Tree:
     views = [_view(pair["look"], k) for k, pair in enumerate(pairs) if pair.get("look")]
     regions = None
     if searches:
-        regions = {"info": _only(result, "preset", "settings", "seed"), "table": result["table"]}
+        info = _only(result, "preset", "seed") | {"settings": _search(result["settings"])}
+        regions = {"info": info, "table": result["table"]}
     return {
         "info": {
             "skipped": result.get("skipped", []),
@@ -167,6 +168,12 @@ def _checks(checks: Record) -> Tree:
         "separations": checks["decay"]["separation"].to_numpy(),
         "decay": checks["decay"][["a", "b"]].to_numpy().T,
     }
+
+
+def _search(settings: Record) -> Record:
+    """Leave out the choices of a test that is gone. Each test still names what it used."""
+    kept = {name: value for name, value in settings.items() if name != "method"}
+    return kept | {"test": "auto"} if kept["test"] == "surrogates" else kept
 
 
 def _test(searched: Record, labels: list[str]) -> Tree:

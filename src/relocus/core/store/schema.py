@@ -280,6 +280,7 @@ def _test_tree(test: RegionTest) -> Tree:
         "loci": test.loci,
         "boxes": test.boxes,
         "null_values": test.null_values,
+        "resampled_scores": test.resampled_scores,
         "region": test.membership,
     }
 
@@ -298,6 +299,7 @@ def _test(tree: Tree) -> RegionTest:
         on_condition=info["on_condition"],
         track=info["track"],
         constants=info["constants"],
+        resampled_scores=tree.get("resampled_scores"),
     )
 
 

@@ -1,0 +1,80 @@
+"""The variation between cultures: how far loci move between two cultures of the same cells.
+
+It is one number for a chromosome: the sd, in radii and along any one axis, of a locus's smoothed
+displacement. Fields here are smoothed, and have the shape (k, n, 3).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import chdtri
+
+# These three were set on libraries of one cell line, on chr21 and chr22. Those of HCT116 that
+# differ most show 0.031, and those of GM12878 0.006 to 0.014.
+USUAL_VARIATION = 0.04
+LEAST_VARIATION = 0.015
+# Cultures differ more in some stretches than in others, so the median locus understates them.
+PEAK_OVER_MEDIAN = 1.4
+LEAST_STRETCHES = 30  # independent ones, from which the median locus is good evidence
+DISAGREEMENT_LEVEL = 0.01
+_MEDIAN_CHI_SQUARE = chdtri(3, 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    """Some ``fields`` of displacement, and the (n, 3, 3) covariance of their ``counting`` noise."""
+
+    fields: np.ndarray
+    counting: np.ndarray
+
+    def at(self, loci: np.ndarray) -> "Differences":
+        return Differences(self.fields[:, loci], self.counting[loci])
+
+    def median_variation(self) -> float:
+        """Find the variation under which the median locus is as far off as is usual."""
+        variances, axes = np.linalg.eigh(self.counting)
+        squares = np.einsum("kia,iab->kib", self.fields, axes, optimize=True) ** 2
+
+        def excess(variation: float) -> float:
+            chi_squares = (squares / (variances + variation**2)).sum(axis=2)
+            return np.median(chi_squares) - _MEDIAN_CHI_SQUARE
+
+        return brentq(excess, 0, 100, xtol=1e-7) if excess(0) > 0 else 0.0
+
+    def beyond_counting(self) -> float:
+        """Give the root mean square length of the fields, less that of their counting noise."""
+        noise = np.trace(self.counting, axis1=1, axis2=2).mean()
+        return float(np.sqrt(max(0, np.square(self.fields).sum(axis=2).mean() - noise)))
+
+
+def variation_allowed_by(conditions: Differences, n_stretches: float) -> float:
+    """Give the usual variation, or less if the conditions are closer than that at most loci.
+
+    The difference between the conditions holds all that their cultures differ by, so it bounds
+    that from above. Replicates do not: they may be closer to each other than the conditions' are.
+    """
+    if n_stretches < LEAST_STRETCHES:
+        return USUAL_VARIATION
+    bound = PEAK_OVER_MEDIAN * conditions.median_variation()
+    return float(np.clip(bound, LEAST_VARIATION, USUAL_VARIATION))
+
+
+def variation_shown_by(replicates: Differences) -> float:
+    return PEAK_OVER_MEDIAN * replicates.median_variation()
+
+
+def disagreement(replicates: Differences, variation: float) -> np.ndarray:
+    """Give the (n, 3, 3) covariance of replicates where they differ beyond ``variation``, or 0."""
+    fields = replicates.fields
+    precision = np.linalg.inv(replicates.counting + variation**2 * np.eye(3))
+    seen = covariances(fields)
+    chi_squares = len(fields) * np.einsum("iab,iab->i", seen, precision)
+    disagree = chi_squares > chdtri(3 * len(fields), DISAGREEMENT_LEVEL)
+    return np.where(disagree[:, np.newaxis, np.newaxis], PEAK_OVER_MEDIAN**2 * seen, 0)
+
+
+def covariances(fields: np.ndarray) -> np.ndarray:
+    """Give each locus's (3, 3) covariance about zero, over the fields."""
+    by_locus = fields.transpose(1, 0, 2)
+    return (by_locus.mT @ by_locus).astype(float) / len(fields)

@@ -1,0 +1,80 @@
+"""The sentences that qualify a search's verdict."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.genome import format_span, listed
+from relocus.core.model.analysis import Frame
+from relocus.core.model.region_tests import interval_spans
+from relocus.results.wording import NULL_WORDING
+
+_BROAD = 1 / 3  # the share of a chromosome's loci from which its change is no longer local
+_STRONGEST = 3
+# Replicates are said to differ more than the conditions from this ratio and this many radii on.
+_UNLIKE_RATIO = 1.5
+_UNLIKE_RADII = 0.03
+_LEAST_P = 1e-15
+
+
+def noise_statement(frames: Sequence[Frame]) -> str:
+    """Say which noise the p-values cover."""
+    contacts = frames[0].contacts
+    correction = contacts.correction if contacts else ""
+    peers = "among individuals" if correction else "between replicates"
+    nulls = dict.fromkeys(frame.tests[0].null for frame in frames)
+    variation = variation_of(frames)
+    said = [NULL_WORDING[null].covers.format(peers=peers, variation=variation) for null in nulls]
+    if correction:
+        said.append(f"The cohort's correction: {correction}.")
+    return " ".join(said)
+
+
+def variation_of(frames: Sequence[Frame]) -> str:
+    """Give the variation between cultures, or its range over the chromosomes."""
+    values = [frame.tests[0].constants.get("culture_variation", 0) for frame in frames]
+    ends = dict.fromkeys(f"{end:.2g}" for end in (min(values), max(values)))
+    return f"{' to '.join(ends)} radii"
+
+
+def breadth(frames: Sequence[Frame], table: pd.DataFrame) -> list[str]:
+    """Say where much of a chromosome moved, and then which regions moved most."""
+    shares = [(frame.bins.chrom, np.mean(frame.membership > 0)) for frame in frames]
+    broad = [f"{chrom} ({share:.0%})" for chrom, share in shares if share >= _BROAD]
+    if not broad or not frames[0].tests[0].tests_loci:
+        return []
+    strongest = [_named(row) for row in table.head(_STRONGEST).to_dict("records")]
+    return [
+        f"Much of {listed(broad)} moved, so read the regions by their effect. "
+        f"The strongest: {', '.join(strongest)}."
+    ]
+
+
+def _named(region: dict) -> str:
+    spans = interval_spans(region["intervals"])
+    longest = max(spans, key=lambda span: span[1] - span[0])
+    more = f" and {len(spans) - 1} more" if spans[1:] else ""
+    return f"{region['chrom']}:{format_span(*longest)}{more} ({region['effect']:.2f} radii)"
+
+
+def unlike_replicates(frames: Sequence[Frame]) -> list[str]:
+    """Say so if the replicates differ more than the conditions do, over all chromosomes."""
+    measured = [
+        (test.constants["between_replicates"], test.constants["between_conditions"])
+        for test in (frame.tests[0] for frame in frames)
+        if "between_replicates" in test.constants
+    ]
+    if not measured:
+        return []
+    replicates, conditions = np.sqrt(np.square(measured).mean(axis=0))
+    if replicates < max(_UNLIKE_RATIO * conditions, _UNLIKE_RADII):
+        return []
+    return [
+        f"The replicates differ more than the conditions do ({replicates:.2f} against "
+        f"{conditions:.2f} radii beyond counting noise). Check whether labels are swapped."
+    ]
+
+
+def p_value(p: float) -> str:
+    return f"p < {_LEAST_P:g}" if p < _LEAST_P else f"p = {p:.2g}"
