@@ -21,7 +21,7 @@ DEMO_ON_SCREEN = """
 import napari, napari.qt, numpy
 from relocus.cli import main
 
-def look():
+def check_window():
     viewer = napari.current_viewer()
     napari.qt.get_qapp().processEvents()
     colours = numpy.unique(viewer.screenshot(flash=False).reshape(-1, 4), axis=0)
@@ -29,7 +29,7 @@ def look():
     print(f"The window shows {len(viewer.layers)} layers.")
     viewer.close()
 
-napari.run = look
+napari.run = check_window
 main(["demo"])
 """
 
@@ -45,7 +45,7 @@ def run(*command: str | Path, folder: Path = ROOT, says: str = "", fails: bool =
 
 
 def build(folder: Path) -> Path:
-    """The wheel, made from the source package. Both may hold only files that git tracks."""
+    """Build the source package, and from it the wheel. Both may hold only files that git tracks."""
     run("uv", "build", "--python", sys.executable, "--out-dir", folder)
     (source,) = folder.glob("*.tar.gz")
     (wheel,) = folder.glob("*.whl")
@@ -67,7 +67,8 @@ def check(url: str, folder: Path, *, pip: bool) -> None:
     programs = venv / ("Scripts" if os.name == "nt" else "bin")
     python = programs / "python"
     relocus = programs / "relocus"
-    run(sys.executable, "-m", "venv", *["--without-pip"] * (not pip), venv)
+    venv_options = [] if pip else ["--without-pip"]
+    run(sys.executable, "-m", "venv", *venv_options, venv)
     install = (python, "-m", "pip", "install") if pip else ("uv", "pip", "install", "-p", venv)
 
     run(*install, f"relocus @ {url}", folder=folder)

@@ -37,7 +37,7 @@ class Walk:
         return actions.opened(self.viewer, name)
 
     def settle(self):
-        """Until nothing has been at work for most of a second."""
+        """Wait until nothing has been at work for most of a second."""
         loop = QEventLoop()
         quiet = 0
         while quiet < 8:

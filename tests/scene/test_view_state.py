@@ -174,7 +174,7 @@ def test_hidden_layers_stay_hidden_behind_another_result_and_in_a_file(view, map
     wanted = [layer.visible for layer in view.layers()]
     other = relocus.show(relocus.reconstruct(*maps, "chrS:0-10Mb"), view.layer_sync.viewer)
     view.select("2-3Mb")
-    assert other.put_away
+    assert other.is_hidden
     again = relocus.show(relocus.load(view.save(tmp_path / "x.relocus")), ViewerModel())
     for each in view, again:
         assert [layer.visible for layer in each.layers()] == wanted

@@ -149,9 +149,9 @@ def test_a_second_result_takes_over_the_forms_and_the_canvas(viewer, regions, ma
     panel = open_panel(viewer, FISH)
     assert panel.traces.paths
     second = relocus.show(relocus.reconstruct(*maps, "chrS:0-10Mb"), viewer)
-    assert (panel.traces.paths, first.put_away) == ([], True)
+    assert (panel.traces.paths, first.is_hidden) == ([], True)
     viewer.layers.selection.active = first.layers("beads")[0]
-    assert (first.put_away, second.put_away) == (False, True)
+    assert (first.is_hidden, second.is_hidden) == (False, True)
     viewer.layers.select_all()
     viewer.layers.remove_selected()
     assert session_of(viewer).current is None

@@ -1,4 +1,4 @@
-"""Adding peaks, tracks, marks and genes to a pair, or to the pairs of a search."""
+"""Add peaks, tracks, marks and genes to a pair, or to the pairs of a search."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack

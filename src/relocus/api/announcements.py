@@ -1,4 +1,4 @@
-"""What is said of each chromosome once it has been read."""
+"""Describe each chromosome once it has been read."""
 
 from relocus.core.pipeline.inputs import Built, Reads
 from relocus.results.checks import Checks

@@ -1,4 +1,4 @@
-"""The whole analysis, from maps to regions, over any number of chromosomes."""
+"""Run the whole analysis, from maps to regions, over any number of chromosomes."""
 
 from collections.abc import Sequence
 from typing import Unpack
@@ -59,7 +59,7 @@ def compare(
     client
         A Dask client, a scheduler's address or a scheduler file, to run on.
     announce
-        This is given each region's depth, sparsity, decay and masked bins before it is fitted,
+        This is given each region's depth, sparsity, P(s) and masked bins before it is fitted,
         and a line when it ends.
     options
         Any setting of `relocus.core.settings.Reconstruction` or `relocus.core.settings.Search`.

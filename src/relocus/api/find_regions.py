@@ -1,4 +1,4 @@
-"""Finding the regions that moved in structures that are already built."""
+"""Find the regions that moved in structures that are already built."""
 
 from collections.abc import Sequence
 from dataclasses import replace

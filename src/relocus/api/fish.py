@@ -1,4 +1,4 @@
-"""Comparing a pair of structures with multiplexed FISH."""
+"""Compare a pair of structures with multiplexed FISH."""
 
 from collections.abc import Sequence
 from dataclasses import replace

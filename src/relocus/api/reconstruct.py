@@ -1,4 +1,4 @@
-"""From contact maps to a `Pair`, or only to their `Checks`."""
+"""Build a `Pair` from contact maps, or only measure their `Checks`."""
 
 from collections.abc import Sequence
 from typing import Unpack

@@ -1,4 +1,4 @@
-"""Turning a result to other axes, and orienting its compartments."""
+"""Turn a result to other axes, and orient its compartments."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Saving a result, and opening one."""
+"""Save a result, and open one."""
 
 from pathlib import Path
 

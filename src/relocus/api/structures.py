@@ -1,4 +1,4 @@
-"""From two structures that another program made to a `Pair`, or to its regions."""
+"""Import two structures that another program made, as a `Pair` or as its regions."""
 
 from collections.abc import Sequence
 from typing import Unpack

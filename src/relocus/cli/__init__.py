@@ -1,4 +1,4 @@
-"""The command line."""
+"""This package is the command line."""
 
 import atexit
 import gc

@@ -1,4 +1,4 @@
-"""The cohort commands. Each imports what it needs when it runs."""
+"""These are the cohort commands. Each imports what it needs when it runs."""
 
 from functools import partial
 from pathlib import Path

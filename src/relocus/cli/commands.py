@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs when it runs, so that ``--help`` answers at once."""
+"""These commands import what they need only when they run, so that ``--help`` answers at once."""
 
 import sys
 from collections.abc import Callable
@@ -34,7 +34,7 @@ _FOLDER = click.Path(path_type=Path)
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        """A user's mistake ends in one line: no traceback, and no usage text."""
+        """Run a command, ending a user's mistake in one line with no traceback or usage text."""
         try:
             return super().invoke(ctx)
         except ExistsError as error:
@@ -159,7 +159,7 @@ def check(
     label_b: str,
     exclude: str | None,
 ) -> None:
-    """Show depth, sparsity, decay and masked bins, without fitting."""
+    """Show depth, sparsity, P(s) and masked bins, without fitting."""
     from relocus.core.pipeline.map_inputs import MapReader
     from relocus.core.read.map_sets import design_of_maps
     from relocus.results.checks import Checks

@@ -1,4 +1,4 @@
-"""The commands that take a saved result further. RESULT is a .relocus file, or its folder."""
+"""These commands take a saved result further. RESULT is a .relocus file, or its folder."""
 
 from collections.abc import Callable
 from functools import partial
@@ -90,14 +90,10 @@ def peaks(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     """Call wavelet peaks, and set them beside the 3D regions."""
     from relocus.cli.terminal import print_sites
 
-    print_sites(
-        _run(
-            lambda loaded, _: relocus.find_peaks(loaded, **given(options)),
-            result,
-            output,
-            overwrite,
-        )
-    )
+    def step(loaded: Any, progress: Callable) -> Any:
+        return relocus.find_peaks(loaded, **given(options))
+
+    print_sites(_run(step, result, output, overwrite))
 
 
 @click.command()
@@ -154,7 +150,9 @@ def fish(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
 
 
 def _part_flag(name: str) -> Callable:
-    text = f"{PARTS[name]}." + " Not by default." * (name not in DEFAULT_PARTS)
+    text = f"{PARTS[name]}."
+    if name not in DEFAULT_PARTS:
+        text += " Not by default."
     return click.option(f"--{name}", is_flag=True, help=text)
 
 
@@ -175,7 +173,8 @@ def export(result: Path, output: Path, overwrite: bool, everything: bool, **flag
     with progress_bar() as progress:
         loaded = _load(result)
         paths = relocus.export(loaded, output, parts=parts, overwrite=overwrite, progress=progress)
-    say(f"Wrote {len(paths)} file{'s' * (len(paths) > 1)} to {output.absolute()}")
+    noun = "files" if len(paths) > 1 else "file"
+    say(f"Wrote {len(paths)} {noun} to {output.absolute()}")
     if (traced := result / FISH_FILES[0]).exists() and not any(p.fish for p in loaded.pairs):
         say(f"For the FISH figure too, export {traced}")
 

@@ -1,4 +1,4 @@
-"""Command-line flags made from the core's settings, so that each default is written once."""
+"""Make command-line flags from the core's settings, so that each default is written once."""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -25,7 +25,7 @@ scheduler_flag = click.option(
 
 
 def stacked(*flags: Callable) -> Callable[[Callable], Callable]:
-    """Several flags as one decorator. The help lists them in this order."""
+    """Join several flags into one decorator. The help lists them in this order."""
     return lambda command: reduce(lambda made, flag: flag(made), reversed(flags), command)
 
 
@@ -43,12 +43,12 @@ def output_flags(command: Callable) -> Callable:
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    """The flags that were typed; the others are left to the function's defaults."""
+    """Keep the flags that were typed, leaving the others to the function's defaults."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 class _NumberOrWord(click.ParamType):
-    """Leaves it to the settings to say which words and numbers are allowed."""
+    """This type takes a number or a word, and leaves it to the settings to check them."""
 
     name = "number|auto"
 
@@ -60,12 +60,12 @@ class _NumberOrWord(click.ParamType):
 
 
 def settings_flags(*groups: type[Settings]) -> Callable[[Callable], Callable]:
-    """A flag for each setting. One that is not given arrives as None, and the preset decides."""
+    """Make a flag for each setting. One that is not given arrives as None: the preset decides."""
     return stacked(*(_flag(each, group.PUBLISHED) for group in groups for each in group.options()))
 
 
 def setting_flags(group: type[Settings], names: Sequence[str]) -> Callable[[Callable], Callable]:
-    """Flags for a few settings of a group, on which the preset has no say."""
+    """Make flags for a few settings of a group, on which the preset has no say."""
     return stacked(*(_flag(option, {}) for option in group.options() if option.name in names))
 
 

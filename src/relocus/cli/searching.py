@@ -1,4 +1,4 @@
-"""What the commands that find regions share: resuming, writing the folder, and the exit status."""
+"""The commands that find regions share these steps: resuming, writing, and the exit status."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Progress bars and results in the terminal."""
+"""Print progress bars and results in the terminal."""
 
 import shlex
 import sys
@@ -48,7 +48,7 @@ def say_how_to_view(folder: Path) -> None:
 def working(
     folder: Path, check: Callable[[], None], scheduler: str | None
 ) -> Iterator[progress.Progress]:
-    """A command's work: alone in a folder that passes ``check``, and perhaps on a cluster."""
+    """Claim a folder that passes ``check``, join any cluster, and yield a progress bar."""
     with claimed(folder, check), running_on(scheduler), progress_bar() as report:
         yield report
 
@@ -90,9 +90,9 @@ def print_sites(result: Pair | Regions) -> None:
     rows = []
     for row in result.sites.itertuples():
         genes = row.genes.split(",")
-        listed = ", ".join(genes[:_MOST_GENES]) + f" +{len(genes) - _MOST_GENES}" * bool(
-            genes[_MOST_GENES:]
-        )
+        listed = ", ".join(genes[:_MOST_GENES])
+        if len(genes) > _MOST_GENES:
+            listed += f" +{len(genes) - _MOST_GENES}"
         rows.append((f"{row.kind} {row.number}", _where(row), row.found_by, listed))
     print_table(("Site", "Where", "Found by", "Genes"), rows, "sites.tsv")
     if not rows:
@@ -115,7 +115,7 @@ def print_fish(fit: FishFit) -> None:
 def _where(row: Any) -> str:
     spans = longest_stretches(interval_spans(row.intervals))
     longest = sorted(spans[:_MOST_SPANS])
-    more = f" +{len(spans) - len(longest)}" if spans[_MOST_SPANS:] else ""
+    more = f" +{len(spans) - len(longest)}" if len(spans) > _MOST_SPANS else ""
     return f"{row.chrom}:{', '.join(format_span(*span) for span in longest)}{more}"
 
 
@@ -125,5 +125,5 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence], file: str) -> N
         table.add_row(*map(str, row))
     if rows:
         _console().print(table)
-    if rows[_MOST_ROWS:]:
+    if len(rows) > _MOST_ROWS:
         say(f"The other {len(rows) - _MOST_ROWS} are in {file}.")

@@ -1,4 +1,4 @@
-"""Opening napari from the command line."""
+"""Check that the command line can open napari."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 
 def why_no_window() -> str | None:
-    """Qt aborts the process where it finds no display, so this must be asked first."""
+    """Say why no window can open, or give None. Ask first: without a display, Qt aborts."""
     if not find_spec("napari") or not any(map(find_spec, ("PySide6", "PyQt6", "PyQt5"))):
         return (
             'napari or Qt is not installed (pip install ".[gui]" in the project folder adds them)'

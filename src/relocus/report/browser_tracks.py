@@ -1,4 +1,4 @@
-"""Regions and relocalization as BED and bedGraph, for IGV and the UCSC browser."""
+"""Write regions and relocalization as BED and bedGraph, for IGV and the UCSC browser."""
 
 import re
 
@@ -13,7 +13,7 @@ _BED = ["chrom", "start", "end", "name", "score", "strand"]
 
 
 def regions_bed(result: Pair | Regions) -> str:
-    """BED6 with a row for each interval of a region. The score is -100 log10 q."""
+    """Format BED6 with a row for each interval of a region. The score is -100 log10 q."""
     found = result.table.itertuples() if isinstance(result, Regions) else ()
     rows = [
         (row.chrom, *span, f"region_{row.region}", min(1000, round(-100 * np.log10(row.q))), ".")
@@ -48,7 +48,7 @@ def bed_rows(table: pd.DataFrame) -> str:
 
 
 def one_word(chrom: str) -> str:
-    """These formats split a line at any space, and know no quoting."""
+    """Replace a name's spaces and quotes: these formats split at any space, and know no quoting."""
     return re.sub(r'[\s"]', "_", chrom)
 
 

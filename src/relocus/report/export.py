@@ -1,4 +1,4 @@
-"""Writing a result as files for other programs, and as figures."""
+"""Write a result as files for other programs, and as figures."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -75,7 +75,8 @@ def _data_files(result: Pair | Regions) -> Iterator[_File]:
     yield "bed", "regions.bed", partial(regions_bed, result)
     yield "bedgraph", "relocalization.bedgraph", partial(relocalization_bedgraph, result)
     for section in sections_of(result):
-        pair, stem = section.pair, section.stem
+        pair = section.pair
+        stem = section.stem
         for side, letter in enumerate("ab"):
             yield "cif", f"{stem}_{letter}.cif", partial(mmcif, pair, side)
             name = f"multimds/{stem}_{letter}_structure.tsv"

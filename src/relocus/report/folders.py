@@ -1,4 +1,4 @@
-"""Writing a result to a command's folder: the file itself, its tables, findings and page."""
+"""Write a result to a command's folder: the file itself, its tables, findings and page."""
 
 import json
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""What can be exported. The flags and the form are built from this, so it imports nothing."""
+"""These parts can be exported. The flags and the form read this module, so it imports nothing."""
 
 PARTS = {
     "bed": "Regions (BED)",

@@ -1,4 +1,4 @@
-"""A pair's structures as files for other programs: mmCIF, Spacewalk and multiMDS."""
+"""Write a pair's structures as files for other programs: mmCIF, Spacewalk and multiMDS."""
 
 from importlib.metadata import version
 from io import BytesIO
@@ -20,13 +20,13 @@ _SPACEWALK_RADIUS = 1000  # its samples are traces in nanometres
 
 
 def angstroms_per_radius(pair: Pair) -> float:
-    """One scale for both structures, at which the median step is that of a protein."""
+    """Find one scale for both structures, at which the median step is that of a protein."""
     steps = np.linalg.norm(np.diff(pair.coordinates, axis=1), axis=2)
     return float(f"{_STEP / np.median(steps[steps > 0]):.3g}")
 
 
 def mmcif(pair: Pair, side: int) -> str:
-    """A residue per locus, numbered by its bin from 1, and a chain per unbroken run of loci."""
+    """Format mmCIF: a residue per locus, numbered by bin from 1, and a chain per unbroken run."""
     scale = angstroms_per_radius(pair)
     moved = pair.relocalization
     bins = pair.bins
@@ -84,7 +84,7 @@ def _bead(chain: str, place: int, number: int, point: np.ndarray, moved: float) 
 
 
 def spacewalk(pair: Pair) -> bytes:
-    """One ensemble, whose trace 0 is A and trace 1 is B. Masked bins are NaN."""
+    """Make a Spacewalk file of one ensemble: trace 0 is A and trace 1 is B. Masked bins are NaN."""
     grid = _grid(pair)
     # Where loci differ in size, most places on the grid lie inside the locus before them.
     grid = grid[grid["x_a"].notna() | (grid["start"] >= grid["end"].cummax().shift())]
@@ -114,7 +114,7 @@ def multimds_structure(pair: Pair, side: int) -> str:
 
 
 def _grid(pair: Pair) -> pd.DataFrame:
-    """`Pair.loci` with a row for every bin from the first locus to the last, masked or not."""
+    """Tabulate the coordinates of every bin from the first locus to the last, masked or not."""
     grid = pd.DataFrame(pair.spread(np.hstack([*pair.coordinates])), columns=pair.loci.columns[3:9])
     starts = pair.starts[0] + pair.resolution * np.arange(len(grid))
     ends = starts + pair.resolution

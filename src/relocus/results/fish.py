@@ -1,4 +1,4 @@
-"""The result of a comparison with FISH."""
+"""A comparison with FISH returns this result."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from relocus.results.regions import Regions
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FishFit:
-    """What `compare_fish` was given, with the comparison added to its pair at ``index``."""
+    """This holds the result that `compare_fish` was given, with FISH on its pair at ``index``."""
 
     result: Pair | Regions
     index: int
@@ -29,7 +29,7 @@ class FishFit:
 
     @property
     def table(self) -> pd.DataFrame:
-        """Dissimilarity, percentile, residual correlation and scale, for a, b and the line."""
+        """Tabulate each model's dissimilarity, percentile, residual correlation and scale."""
         return self.agreement.table
 
     @property

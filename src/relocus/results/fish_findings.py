@@ -1,4 +1,4 @@
-"""A comparison with FISH, in sentences, as a table of text and as JSON."""
+"""Word a comparison with FISH in sentences, as a table of text, and as JSON."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""Results as napari layers, and what can be done to them. Nothing here needs Qt."""
+"""This package draws results as napari layers, and acts on them. Nothing here needs Qt."""

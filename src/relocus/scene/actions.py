@@ -1,4 +1,4 @@
-"""What the console, the menus and the command line ask of a viewer."""
+"""The console, the menus and the command line act on a viewer through these functions."""
 
 import gc
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ def show(result: Result, viewer: ViewerModel | None = None) -> View:
 
 
 def opened(viewer: Any, name: str) -> Any:
-    """One of the dock widgets, or None if it has not been opened."""
+    """Return the dock widget of this name, or None if it has not been opened."""
     return session_of(viewer).viewer.window.dock_widgets.get(f"{name} (relocus)")
 
 

@@ -1,4 +1,4 @@
-"""Placing napari's camera."""
+"""Read, place and move napari's camera."""
 
 from dataclasses import replace
 
@@ -13,26 +13,33 @@ _FILLED = 0.85
 
 
 def camera_of(viewer: ViewerModel) -> Camera:
-    its = viewer.scene.camera
-    return Camera(its.center, its.zoom, its.angles, its.perspective, int(min(viewer.canvas.size)))
+    camera = viewer.scene.camera
+    return Camera(
+        center=camera.center,
+        zoom=camera.zoom,
+        angles=camera.angles,
+        perspective=camera.perspective,
+        canvas=int(min(viewer.canvas.size)),
+    )
 
 
 def place(viewer: ViewerModel, camera: Camera) -> None:
-    """napari's zoom is in pixels, so on another canvas it is scaled to show the same."""
+    """Restore a camera, scaling its zoom, which is in screen pixels, to the present canvas."""
     zoom = camera.zoom * (min(viewer.canvas.size) / camera.canvas)
     kept = {name: getattr(camera, name) for name in ("center", "angles", "perspective")}
     viewer.scene.camera.update(kept | {"zoom": zoom})
 
 
 def face_front(viewer: ViewerModel) -> None:
-    """The first axis runs across; a little from above, so that boxes show their depth."""
+    """Turn the camera so that x runs across, from a little above so that boxes show their depth."""
     viewer.scene.camera.set_view_direction((0, -0.25, -1), up_direction=(0, 1, 0))
     viewer.scene.camera.perspective = 20
 
 
 def framing(viewer: ViewerModel, points: np.ndarray, panels: int) -> Camera:
-    """The camera that shows ``points`` from the present direction, in each of ``panels``."""
-    ahead, up = viewer.scene.camera.view_direction, viewer.scene.camera.up_direction
+    """Find the camera that shows ``points`` from the present direction, in each of ``panels``."""
+    ahead = viewer.scene.camera.view_direction
+    up = viewer.scene.camera.up_direction
     axes = np.array([up, np.cross(ahead, up), ahead])
     seen = points.reshape(-1, 3) @ axes.T
     room = np.divide(viewer.canvas.size, (1, panels))
@@ -42,5 +49,6 @@ def framing(viewer: ViewerModel, points: np.ndarray, panels: int) -> Camera:
 
 
 def between(start: Camera, end: Camera, share: float) -> Camera:
+    """Interpolate the camera that is ``share`` of the way from ``start`` to ``end``."""
     center = np.add(start.center, share * np.subtract(end.center, start.center))
     return replace(end, center=tuple(center), zoom=start.zoom * (end.zoom / start.zoom) ** share)

@@ -1,4 +1,4 @@
-"""What a view shows, in words."""
+"""Word the captions of a view: its title, its legend, a locus and the selection."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _LONGEST_LABEL = 14
 
 
 def short_labels(pair: Pair) -> tuple[str, str]:
-    """A file's name makes a long label. The part in which the two differ is kept."""
+    """Shorten long labels, such as files' names, to the part in which the two differ."""
     a, b = pair.labels
     if max(len(a), len(b)) <= _LONGEST_LABEL:
         return a, b
@@ -23,7 +23,9 @@ def short_labels(pair: Pair) -> tuple[str, str]:
 
     def cut(label: str) -> str:
         end = start + _LONGEST_LABEL
-        return "…" * bool(start) + label[start:end] + "…" * bool(label[end:])
+        before = "…" if start else ""
+        after = "…" if len(label) > end else ""
+        return before + label[start:end] + after
 
     return cut(a), cut(b)
 
@@ -46,10 +48,12 @@ def legend(view: View) -> str:
     fish = view.pair.fish
     if fish and view.trace:
         side, trace = view.trace
-        which = f"Trace {fish.names[trace]}" + " (the medoid)" * (trace == fish.medoid)
+        which = f"Trace {fish.names[trace]}"
+        if trace == fish.medoid:
+            which += " (the medoid)"
         over = "each" if view.side_by_side else short_labels(view.pair)[side]
         return f"{which} over {over}. Probes: residual, in µm"
-    links = "\nLinks: red if up, blue if down" * (view.pair.links is not None)
+    links = "" if view.pair.links is None else "\nLinks: red if up, blue if down"
     return f"Colour: {view.colouring.caption}{links}"
 
 
@@ -57,15 +61,18 @@ def locus(view: View, index: int, side: int) -> str:
     pair = view.pair
     region = view.membership[index]
     text = f"{pair.chrom}:{format_span(pair.starts[index], pair.ends[index])}"
-    text += f" moved {pair.relocalization[index]:.2f} radii" + f", region {region}" * bool(region)
+    text += f" moved {pair.relocalization[index]:.2f} radii"
+    if region:
+        text += f", region {region}"
     if view.colour not in (RELOCALIZATION, POSITION, CONDITION):
         text += f", {view.colour} {view.colouring.at(side or view.morph or 0)[index]:.3g}"
     return text
 
 
 def selection(view: View) -> str:
-    """Where the selection is, how far it moved, and what it holds."""
-    pair, chosen = view.pair, view.selection
+    """Say where the selection is, how far it moved, and which genes it holds."""
+    pair = view.pair
+    chosen = view.selection
     loci = chosen.loci
     text = chosen.label
     if not text.startswith(f"{pair.chrom}:"):
@@ -82,9 +89,10 @@ def selection(view: View) -> str:
     ):
         text += f". Flagged: {flags}"
     genes = genes_at(pair.frame, loci)
-    return f"{text}." + f" Genes: {_some(genes)}." * bool(genes)
+    return f"{text}. Genes: {_some(genes)}." if genes else f"{text}."
 
 
 def _some(names: list[str]) -> str:
     rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {rest:,} more" * (rest > 0)
+    named = ", ".join(names[:_MOST_NAMED])
+    return f"{named} and {rest:,} more" if rest > 0 else named

@@ -1,4 +1,4 @@
-"""What the beads can be coloured by."""
+"""List what the beads can be coloured by, and give each colouring its values and scale."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -21,7 +21,7 @@ _LEAST_TOP = 0.3  # radii at the colour bar's top; a lower one would paint noise
 
 @dataclass(frozen=True, eq=False)
 class Colouring:
-    """``values``: (2, n), for the beads of A and of B, or (1, n) for both."""
+    """A colouring maps ``values`` to colours: (2, n) for A and B apart, or (1, n) for both."""
 
     values: np.ndarray
     limits: tuple[float, float]
@@ -29,7 +29,7 @@ class Colouring:
     caption: str
 
     def at(self, blend: float) -> np.ndarray:
-        """The values in A (0), in B (1) or between."""
+        """Give the values in structure A (0), in B (1), or interpolated between them."""
         a = self.values[0]
         b = self.values[-1]
         return a if blend == 0 else b if blend == 1 else a + blend * (b - a)
@@ -93,7 +93,7 @@ def _feature(pair: Pair, name: str) -> Colouring:
 
 
 def usual_range(values: np.ndarray) -> tuple[float, float]:
-    """Where all but the outliers lie. It is never empty."""
+    """Find the range in which all values but the outliers lie. It is never empty."""
     known = values[np.isfinite(values)]
     low, high = np.quantile(known, (0.02, 0.98)) if len(known) else (0, 0)
     return low, high if high > low else known.max(initial=low + 1)

@@ -1,4 +1,4 @@
-"""napari's readers, writer and sample data."""
+"""napari calls these functions as the plugin's readers, writer and sample data."""
 
 from collections.abc import Callable
 from typing import Any
@@ -26,7 +26,7 @@ def result_reader(path: str | list[str]) -> Reader:
 
 
 def map_reader(path: str | list[str]) -> Reader | None:
-    """Maps and structures. Text that is neither is left to other readers."""
+    """Offer to read maps and structures. Text that is neither is left to other readers."""
     generic = [each for each in _listed(path) if set(suffixes(each)[:1]) <= set(TEXT_SUFFIXES)]
     return _offer_maps if all(map(kind_of, generic)) else None
 

@@ -1,4 +1,4 @@
-"""Keeping one view's napari layers in step with it."""
+"""Keep one view's napari layers in step with it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -27,6 +27,8 @@ _FEW = 12
 
 
 class Role(NamedTuple):
+    """A layer's role is its kind, and its side: structure A (0) or B (1)."""
+
     kind: str
     side: int
 
@@ -39,7 +41,7 @@ ROLES = (Role("arrows", 0), *(Role(kind, side) for side in (0, 1) for kind in KI
 
 
 class Tag(NamedTuple):
-    """What a layer's metadata says about it."""
+    """A tag, kept in a layer's metadata, names the layer's view and its role there."""
 
     view: "View"
     role: Role
@@ -49,25 +51,25 @@ def tag_of(layer: Layer) -> Tag | None:
     return layer.metadata.get(METADATA_KEY)
 
 
-def is_visible(role: Role, look: ViewState) -> bool:
-    return str(role) not in look.hidden and _belongs(role, look)
+def is_visible(role: Role, state: ViewState) -> bool:
+    return str(role) not in state.hidden and _belongs(role, state)
 
 
-def _belongs(role: Role, look: ViewState) -> bool:
+def _belongs(role: Role, state: ViewState) -> bool:
     if role.kind == "arrows":
-        return look.arrows
-    if role.kind == "tube" and not look.tube:  # hiding a layer is quicker than removing it
+        return state.arrows
+    if role.kind == "tube" and not state.tube:  # hiding a layer is quicker than removing it
         return False
-    if look.morph is not None and (role.side == 1 or role.kind == "boxes"):
+    if state.morph is not None and (role.side == 1 or role.kind == "boxes"):
         return False
-    if look.trace:  # only the chain stays, so that one colour bar is enough
-        traced = role.side == look.trace[0] or look.side_by_side
+    if state.trace:  # only the chain stays, so that one colour bar is enough
+        traced = role.side == state.trace[0] or state.side_by_side
         return traced and role.kind in ("backbone", "trace", "probes")
-    return not (look.tube and role.kind == "backbone")
+    return not (state.tube and role.kind == "backbone")
 
 
 class LayerSync:
-    """Layers are found by their tags, so the user may rename, duplicate or delete them.
+    """This keeps a view's layers current. It finds them by tag, so users may rename or copy them.
 
     napari takes a good part of a second over each layer that comes or goes. So changes only mark
     roles as ``stale``, and `step` draws one of those, which lets a window breathe in between.
@@ -87,12 +89,13 @@ class LayerSync:
         return [each for each in self.tagged(*kinds) if each[1] not in self.stale]
 
     def mark(self, *kinds: str) -> None:
+        """Mark the layers of these kinds, or all of them, as due to be drawn again."""
         self.stale |= {role for role in ROLES if not kinds or role.kind in kinds}
 
     def drawing(self, role: Role) -> LayerData | None:
-        """The layer that ``role`` should have now, if any."""
+        """Make the data of the layer that ``role`` should have now, or None if it has no layer."""
         view = self.view
-        look = self.view.look
+        state = self.view.state
         kind, side = role
         pair = view.pair
         blend = self._blend(side)
@@ -104,7 +107,7 @@ class LayerSync:
         elif kind == "beads":
             drawn = layers.beads(pair, side, blend, view.membership, view.colouring)
             drawn[1]["size"] = self._sizes(np.arange(len(pair.starts)))
-        elif kind == "tube" and look.tube:
+        elif kind == "tube" and state.tube:
             drawn = layers.tube(pair, side, blend, view.colouring)
         elif kind == "boxes" and view.regions and view.searched:
             drawn = layers.boxes(pair, side, view.searched.boxed_loci(view.regions.settings.max_q))
@@ -112,15 +115,17 @@ class LayerSync:
                 drawn[1]["edge_color"] = self._box_colours(side, drawn[1]["features"]["region"])
         elif kind == "links":
             drawn = layers.links(pair, side, blend)
-        elif kind in ("trace", "probes") and look.trace and _belongs(role, look):
-            drawn = layers.traced(pair, side, look.trace[1])[kind == "probes"]
+        elif kind in ("trace", "probes") and state.trace and _belongs(role, state):
+            path, probes = layers.traced(pair, side, state.trace[1])
+            drawn = probes if kind == "probes" else path
         if drawn:
-            visible = is_visible(role, look) and not view.put_away
+            visible = is_visible(role, state) and not view.is_hidden
             metadata = {METADATA_KEY: Tag(view, role), "given name": drawn[1]["name"]}
             drawn[1].update(metadata=metadata, visible=visible)
         return drawn
 
     def step(self) -> None:
+        """Add, refill or remove the layer of the lowest stale role."""
         present: list[Layer] = []
         drawn = None
         held = self.tagged()
@@ -128,7 +133,7 @@ class LayerSync:
             role = min(self.stale, key=ROLES.index)
             self.stale.remove(role)
             drawn = self.drawing(role)
-            present = [layer for layer, its in held if its == role]
+            present = [layer for layer, its_role in held if its_role == role]
         if drawn is None:
             for layer in present:
                 self.viewer.layers.remove(layer)
@@ -136,7 +141,7 @@ class LayerSync:
             for layer in present:
                 layers.refill(layer, drawn)
         else:
-            later = (layer for layer, its in held if ROLES.index(its) > ROLES.index(role))
+            later = (layer for layer, its_role in held if ROLES.index(its_role) > ROLES.index(role))
             place = min(map(self.viewer.layers.index, later), default=len(self.viewer.layers))
             active = self.viewer.layers.selection.active
             # Inserting in mid-list makes napari's layer list print warnings.
@@ -146,25 +151,25 @@ class LayerSync:
                 self.viewer.layers.selection.active = active
 
     def _blend(self, side: int) -> float:
-        """Where between A (0) and B (1) a side's layers are drawn: it is A's that morph."""
-        return side or self.view.look.morph or 0
+        """Say where between A (0) and B (1) a side's layers are drawn. Only A's layers morph."""
+        return side or self.view.state.morph or 0
 
     def loci(self, layer: Layer) -> np.ndarray:
-        """The locus of each row, which the user may have deleted or added."""
+        """Find the locus of each of a layer's rows, which the user may have deleted or added."""
         return np.searchsorted(self.view.pair.bins, layer.features["bin"]).clip(
             max=len(self.view.pair.bins) - 1
         )
 
     def _sizes(self, loci: np.ndarray) -> np.ndarray:
         pair = self.view.pair
-        look = self.view.look
+        state = self.view.state
         size = layers.bead_size(pair)
-        sizes = np.full(len(pair.starts), size * (_FADED if look.selection or look.tube else 1))
+        sizes = np.full(len(pair.starts), size * (_FADED if state.selection or state.tube else 1))
         if layers.is_crowded(pair) and (in_region := self.view.membership > 0).any():
             sizes *= np.where(in_region, _CHOSEN, _FADED)
-        if look.selection:
-            few = len(look.selection.loci) <= _FEW
-            sizes[look.selection.loci] = max(size * _CHOSEN, _LEAST_CHOSEN * few)
+        if state.selection:
+            least = _LEAST_CHOSEN if len(state.selection.loci) <= _FEW else 0
+            sizes[state.selection.loci] = max(size * _CHOSEN, least)
         return sizes[loci]
 
     def _box_colours(self, side: int, regions: Any) -> np.ndarray:
@@ -174,6 +179,7 @@ class LayerSync:
         return colours
 
     def emphasize(self) -> None:
+        """Resize the beads and fade the boxes, so that the selection stands out."""
         for layer, _ in self._current("beads"):
             layer.size = self._sizes(self.loci(layer))
         for layer, role in self._current("boxes"):
@@ -202,41 +208,43 @@ class LayerSync:
         if len(self.view.colouring.values) == 2:
             self.recolour([0])
 
-    def noticed(self, look: ViewState) -> ViewState:
-        """``look`` with what the user has hidden or shown in napari's layer list."""
-        if self.view.put_away or not (held := self.tagged()):
-            return look
+    def with_user_visibility(self, state: ViewState) -> ViewState:
+        """Update ``state`` with what the user has hidden or shown in napari's layer list."""
+        if self.view.is_hidden or not (held := self.tagged()):
+            return state
         seen = {role for layer, role in held if layer.visible}
         shown = {role: role in seen for _, role in held}
-        arrows = shown.pop(ROLES[0], look.arrows) and not look.side_by_side
-        hidden = {*look.hidden} - {str(role) for role in seen}
-        hidden |= {str(role) for role, is_seen in shown.items() if _belongs(role, look) > is_seen}
-        return replace(look, arrows=arrows, hidden=tuple(sorted(hidden)))
+        arrows = shown.pop(ROLES[0], state.arrows) and not state.side_by_side
+        hidden = {*state.hidden} - {str(role) for role in seen}
+        hidden |= {
+            str(role) for role, is_seen in shown.items() if _belongs(role, state) and not is_seen
+        }
+        return replace(state, arrows=arrows, hidden=tuple(sorted(hidden)))
 
     def reveal(self, before: ViewState | None = None) -> bool:
         """Show and hide layers, and say if any was. With ``before``, only those it changes."""
         touched = False
         for layer, role in self.tagged():
-            visible = is_visible(role, self.view.look) and not self.view.put_away
+            visible = is_visible(role, self.view.state) and not self.view.is_hidden
             if visible != layer.visible and not (before and visible == is_visible(role, before)):
                 layer.visible = visible
                 touched = True
         return touched
 
     def arrange(self) -> None:
-        """The grid, and the one colour bar."""
+        """Set up the grid for side by side, and show the colour bar of one layer only."""
         viewer = self.viewer
-        look = self.view.look
+        state = self.view.state
         held = sorted(self.tagged(), key=lambda each: ROLES.index(each[1]))
-        for place, (layer, _) in enumerate(held if look.side_by_side else ()):
+        for place, (layer, _) in enumerate(held if state.side_by_side else ()):
             if (index := viewer.layers.index(layer)) != place:
                 viewer.layers.move(index, place)  # panels count from the bottom
-        if look.side_by_side:
+        if state.side_by_side:
             left = sum(role.side == 0 for _, role in held)
             viewer.canvas.grid.update({"stride": max(1, left), "shape": (1, -1)})
-        viewer.canvas.grid.enabled = look.side_by_side
-        barred = self.tagged("probes", "beads")
-        top = [layer for layer, role in barred if is_visible(role, look)][-1:]
-        for layer, _ in barred:
-            shown = layer in top and (look.colour != CONDITION or bool(look.trace))
+        viewer.canvas.grid.enabled = state.side_by_side
+        with_colour_bar = self.tagged("probes", "beads")
+        top = [layer for layer, role in with_colour_bar if is_visible(role, state)][-1:]
+        for layer, _ in with_colour_bar:
+            shown = layer in top and (state.colour != CONDITION or bool(state.trace))
             layer.face_colorbar.update({"visible": shown, "position": "bottom_right"})

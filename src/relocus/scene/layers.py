@@ -1,4 +1,4 @@
-"""The layers that draw one pair, as napari's layer data tuples.
+"""Make the layers that draw one pair, as napari's layer data tuples.
 
 ``blend`` places a drawing between structure A (0) and structure B (1).
 """
@@ -38,7 +38,7 @@ def bead_size(pair: Pair) -> float:
 
 
 def is_crowded(pair: Pair) -> bool:
-    """So many loci would hide the regions among them, if all were drawn alike."""
+    """Tell whether a pair has so many loci that, drawn alike, they would hide its regions."""
     return len(pair.starts) > _CROWD
 
 
@@ -67,7 +67,7 @@ def refill(layer: Layer, drawn: LayerData) -> None:
 
 
 def warm_up() -> None:
-    """napari's first layer takes a second to make. This pays for that, and may run in a thread."""
+    """Make a throwaway layer, since napari's first takes a second. This may run in a thread."""
     Vectors(np.ones((1, 2, 3)))
 
 
@@ -98,7 +98,7 @@ def beads(
 
 
 def backbone(pair: Pair, side: int, blend: float) -> LayerData:
-    """Segments between consecutive bins only, so the chain breaks at every masked one."""
+    """Draw segments between consecutive bins only, so that the chain breaks at masked bins."""
     chain = points(pair, blend)
     joined = ~pair.breaks()
     style = {
@@ -127,7 +127,7 @@ def tube(pair: Pair, side: int, blend: float, colours: Colouring) -> LayerData |
 
 
 def links(pair: Pair, side: int, blend: float) -> LayerData | None:
-    """The strongest links: red where the effect is positive, and blue where it is negative."""
+    """Draw the strongest links: red where the effect is positive, and blue where it is negative."""
     if pair.links is None or pair.links.empty:
         return None
     shown = pair.links.head(_MOST_LINKS)
@@ -154,7 +154,7 @@ def arrows(pair: Pair) -> LayerData:
 
 
 def boxes(pair: Pair, side: int, parts: pd.DataFrame) -> LayerData | None:
-    """Each called box, drawn tight around its loci where they lie in this structure."""
+    """Draw each called box tight around its loci, where they lie in this side's structure."""
     if parts.empty:
         return None
     placed = pd.DataFrame(points(pair, side)[parts["locus"]]).groupby(
@@ -177,7 +177,7 @@ def boxes(pair: Pair, side: int, parts: pd.DataFrame) -> LayerData | None:
 
 
 def traced(pair: Pair, side: int, trace: int) -> tuple[LayerData, LayerData]:
-    """One FISH trace laid over a structure: its path, and its probes coloured by residual."""
+    """Draw one FISH trace over a structure: its path, and its probes coloured by residual."""
     fish = pair.fish
     assert fish is not None
     spans = fish.probes[["start", "end"]].to_numpy()

@@ -1,4 +1,4 @@
-"""From a gene's name or a typed range to loci."""
+"""Find the loci of a gene's name or of a typed range."""
 
 import re
 from collections.abc import Sequence
@@ -23,19 +23,19 @@ _SURELY_UNITLESS = 1000
 
 
 def loci_in(pair: Pair, start: float, end: float) -> np.ndarray:
-    """The loci whose bins touch that range."""
+    """Find the loci whose bins touch the range from ``start`` to ``end``."""
     return np.arange(np.searchsorted(pair.ends, start, "right"), np.searchsorted(pair.starts, end))
 
 
 def stretch(pair: Pair, start: float, end: float) -> Selection | None:
-    """The whole bins that a range touches; None if all of them are masked."""
+    """Select the whole bins that a range touches, or give None if all of them are masked."""
     if not len(loci := loci_in(pair, start, end)):
         return None
     return Selection(f"{pair.chrom}:{format_span(pair.starts[loci[0]], pair.ends[loci[-1]])}", loci)
 
 
 def locate(pairs: Sequence[Pair], text: str, shown: int = 0) -> tuple[int, Selection | None]:
-    """The pair and the loci of a gene or a range; None for a whole chromosome.
+    """Find the pair and the loci of a gene or a range. A whole chromosome has None for its loci.
 
     A range with no chromosome, and a gene with copies on several, are taken on the ``shown`` one.
     """

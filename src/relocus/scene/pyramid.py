@@ -1,4 +1,4 @@
-"""Both maps at every zoom, for looking at the contacts behind a region."""
+"""Hold both contact maps at every zoom, to show the contacts behind a region."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,9 @@ _PROFILE_POINTS = 250
 
 @dataclass(frozen=True, eq=False)
 class Pyramid:
-    """Every bin of ``resolution`` from ``first``, masked or not. They may be blocks of loci.
+    """A pyramid holds every bin of ``resolution`` from ``first``, masked or not, at each zoom.
+
+    Its bins may be blocks of loci.
 
     Attributes
     ----------
@@ -24,7 +26,7 @@ class Pyramid:
         Level k is (2, 2, m, m): the reads, then those expected from coverage and separation, of A
         and B, summed over squares of 2**k bins.
     decay
-        The balanced contact at each separation, halfway between the two maps'.
+        P(s): the balanced contact at each separation, halfway between the two maps'.
     """
 
     resolution: int
@@ -37,13 +39,13 @@ class Pyramid:
         return len(self.decay)
 
     def level_for(self, bins: float, pixels: float) -> int:
-        """The finest level that draws so many bins in so many pixels."""
+        """Find the finest level that draws so many bins in so many screen pixels."""
         return int(np.clip(np.ceil(np.log2(max(bins / pixels, 1))), 0, len(self.levels) - 1))
 
     def tile(self, level: int, rows: slice, columns: slice) -> np.ndarray:
-        """(3, rows, columns): log10 of A and of B, and log2 of B over A. NaN if masked.
+        """Cut a (3, rows, columns) tile: log10 of A and of B, and log2 of B over A; NaN if masked.
 
-        As for the default fit, the maps are made equal in depth, coverage and decay.
+        As for the default fit, the maps are made equal in depth, coverage and P(s).
         """
         reads, expected = self.levels[level][:, :, rows, columns]
         places = np.arange(self.levels[level].shape[-1])
@@ -56,7 +58,7 @@ class Pyramid:
             return np.concatenate([balanced, np.log2(b / a)[np.newaxis]], dtype=np.float32)
 
     def profile(self, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Places in bins, and (2, places): log2 observed over expected, for loci at ``starts``."""
+        """Give places in bins, and each map's log2 observed/expected for loci at ``starts``."""
         rows = np.unique(starts // self.resolution) - self.first
         runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
         level = self.level_for(self.n_bins, _PROFILE_POINTS)

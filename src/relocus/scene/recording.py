@@ -1,4 +1,4 @@
-"""Pictures and movies of the canvas."""
+"""Save pictures and movies of the canvas."""
 
 import os
 import subprocess
@@ -37,7 +37,7 @@ def checked(path: PathLike, suffix: str) -> Path:
 
 
 def snapshot(viewer: Any, width: int) -> np.ndarray:
-    """The canvas as (height, width, 3), with its caption and colour bar enlarged to match."""
+    """Render the canvas as (height, width, 3), enlarging its caption and colour bar to match."""
     if not hasattr(viewer, "window"):
         raise InputError("A picture of the viewer needs its window. relocus.export needs none.")
     rows, columns = viewer.canvas.size
@@ -107,7 +107,8 @@ def filming(view: "View", path: Path, kind: Movie, seconds: float, width: int) -
 def _turntable(view: "View", shares: np.ndarray) -> Generator[float]:
     viewer = view.layer_sync.viewer
     start = camera.camera_of(viewer)
-    ahead, up = viewer.scene.camera.view_direction, viewer.scene.camera.up_direction
+    ahead = viewer.scene.camera.view_direction
+    up = viewer.scene.camera.up_direction
     try:
         for share in shares:
             turn = Rotation.from_rotvec(2 * np.pi * share * np.array(up))
@@ -118,11 +119,11 @@ def _turntable(view: "View", shares: np.ndarray) -> Generator[float]:
 
 
 def _morph(view: "View", shares: np.ndarray) -> Generator[float]:
-    """From A to B and back, resting at each."""
-    look = view.look
+    """Morph from A to B and back, resting at each, and yield at every frame."""
+    state = view.state
     try:
         for share in shares:
             view.morph = float(np.clip(0.5 - 0.6 * np.cos(2 * np.pi * share), 0, 1))
             yield share
     finally:
-        view.change(morph=look.morph, side_by_side=look.side_by_side, trace=look.trace)
+        view.change(morph=state.morph, side_by_side=state.side_by_side, trace=state.trace)

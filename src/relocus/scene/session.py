@@ -1,4 +1,4 @@
-"""The views in one viewer: which of them is current, its caption, and the mouse over its beads."""
+"""Track the views in one viewer: the current one, its caption, and the mouse over its beads."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,7 +18,10 @@ _CLICK_PIXELS = 4  # a press that wanders further is a drag
 
 
 class Session:
-    """Get it with `session_of`. ``changed`` fires when the current view does, or is another."""
+    """A session holds the views of one viewer, and `session_of` gives it.
+
+    ``changed`` fires when the current view changes, or another becomes current.
+    """
 
     changed = Signal()
     flown = Signal()  # the camera has left for the selection
@@ -27,7 +30,7 @@ class Session:
     def __init__(self, viewer: ViewerModel) -> None:
         self.viewer = viewer
         self.current: View | None = None
-        self.is_working: Callable[[], bool] = bool  # on a result that is on screen
+        self.is_working: Callable[[], bool] = lambda: False  # on a result that is on screen
         self._pace: Pace = at_once
         self._named: dict[str, Any] = {}
         self._removals = 0  # under way; moving a layer during one crashes Qt
@@ -39,8 +42,8 @@ class Session:
             (events.removing, events.removed),
             (events.begin_batch, events.end_batch),
         ):
-            begins.connect(self._hold, position="first")
-            ends.connect(self._release, position="last")
+            begins.connect(self._begin_removal, position="first")
+            ends.connect(self._end_removal, position="last")
         viewer.layers.selection.events.active.connect(self._follow_selection)
         viewer.mouse_move_callbacks.append(self)
         viewer.mouse_drag_callbacks.append(self._on_press)
@@ -49,14 +52,14 @@ class Session:
 
     @property
     def views(self) -> list[View]:
-        """Those with layers in the viewer, or on their way to it."""
+        """List the views that have layers in the viewer, or on their way to it."""
         tags = map(tag_of, self.viewer.layers)
         coming = [self.current] if self.current and self.current.layer_sync.stale else []
         return list(dict.fromkeys([*(tag.view for tag in tags if tag), *coming]))
 
     @contextmanager
     def paced(self, pace: Pace) -> Iterator[None]:
-        """Within it, ``pace`` runs the steps of drawing. Scripts want them done at once."""
+        """Let ``pace`` run the steps of drawing within this context. Otherwise they run at once."""
         before = self._pace
         self._pace = pace
         try:
@@ -85,7 +88,7 @@ class Session:
     def _adopt(self, view: View) -> None:
         view.layer_sync.viewer = self.viewer
         view.pace = lambda step: self._pace(step)
-        view.summon = lambda: self.present(view)
+        view.bring_to_front = lambda: self.present(view)
 
     def _make_current(self, view: View | None) -> None:
         if self.current:
@@ -100,10 +103,10 @@ class Session:
         if tag and tag.role == ROLES[-1] and tag.view.layer_sync.viewer is not self.viewer:
             self.present(tag.view)
 
-    def _hold(self, event: Any) -> None:
+    def _begin_removal(self, event: Any) -> None:
         self._removals += 1
 
-    def _release(self, event: Any) -> None:
+    def _end_removal(self, event: Any) -> None:
         self._removals -= 1
         tag = tag_of(event.value) if event.type == "removed" else None
         if tag and tag.view.layer_sync.viewer is self.viewer and not tag.view.layers():
@@ -136,8 +139,8 @@ class Session:
             text = f"{captions.title(self.current)}\n{hovered or captions.legend(self.current)}"
             caption.update({"text": text, "position": "top_left"})
 
-    def _under(self, event: Any) -> tuple[Layer, Role, int] | None:
-        """The foremost bead or probe under the mouse, whichever layer is selected, and its row."""
+    def _under_mouse(self, event: Any) -> tuple[Layer, Role, int] | None:
+        """Find the foremost bead or probe under the mouse, and its row, in any visible layer."""
         if self.current is None or self.current.layer_sync.stale:
             return None
         viewer = self.viewer
@@ -149,7 +152,8 @@ class Session:
                 not viewer.canvas.grid.enabled or viewer.layers.index(layer) in held
             ):
                 row = layer.get_value(event.position, world=True, **ray)
-                hits += [] if row is None else [(layer, role, row)]
+                if row is not None:
+                    hits.append((layer, role, row))
         ahead = viewer.scene.camera.view_direction
         return min(hits, key=lambda hit: hit[0].data[hit[2]] @ ahead, default=None)
 
@@ -158,7 +162,7 @@ class Session:
         if self.current is None or event.is_dragging:
             return
         text = ""
-        if hit := self._under(event):
+        if hit := self._under_mouse(event):
             layer, role, row = hit
             if role.kind == "beads":
                 text = captions.locus(
@@ -170,14 +174,14 @@ class Session:
         self._caption(text)
 
     def _on_press(self, viewer: ViewerModel, event: Any) -> Iterator[None]:
-        """A click on a bead selects it."""
+        """Select the bead under the mouse, if the press turns out to be a click and not a drag."""
         start = np.array(event.pos)
         strayed = event.button != 1
         yield
         while event.type == "mouse_move":
             strayed |= np.abs(event.pos - start).max() > _CLICK_PIXELS
             yield
-        hit = None if strayed else self._under(event)
+        hit = None if strayed else self._under_mouse(event)
         if self.current and hit and hit[1].kind == "beads":
             pair = self.current.pair
             locus = self.current.layer_sync.loci(hit[0])[hit[2]]
@@ -185,7 +189,7 @@ class Session:
 
 
 def session_of(viewer: ViewerModel) -> Session:
-    """The viewer's one session, which lives among its mouse callbacks and so dies with it."""
+    """Get or make the viewer's session, which lives among its mouse callbacks and dies with it."""
     viewer = getattr(viewer, "__wrapped__", viewer)  # plugins are handed a proxy
     known = (each for each in viewer.mouse_move_callbacks if isinstance(each, Session))
     return next(known, None) or Session(viewer)

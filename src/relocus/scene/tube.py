@@ -1,4 +1,4 @@
-"""A smooth tube along a chain, as a mesh."""
+"""Make the mesh of a smooth tube along a chain."""
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -16,7 +16,7 @@ _SIDES = (3, 10)
 def tube_mesh(
     points: np.ndarray, runs: list[np.ndarray], radius: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Vertices, faces, and each vertex's locus. The tube passes every point, run by run."""
+    """Make a tube through each run of points, and give its vertices, faces and vertices' loci."""
     per_bin = int(np.clip(_RINGS // len(points), 1, _MOST_PER_BIN))
     centres = [np.empty((0, 3))]
     tangents = [np.empty((0, 3))]
@@ -41,7 +41,7 @@ def tube_mesh(
 
 
 def _frames(tangents: np.ndarray) -> np.ndarray:
-    """(n, 3, 3): two normals and the tangent, turning as little as they can along the way."""
+    """Give each ring two normals and its tangent, (n, 3, 3), twisting as little as they can."""
     along = tangents + 1e-9  # loci in one place have no direction
     along /= np.linalg.norm(along, axis=1, keepdims=True)
     across = np.cross(along, np.eye(3)[np.abs(along).argmin(axis=1)])

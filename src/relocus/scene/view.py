@@ -1,4 +1,4 @@
-"""One result on screen: its chromosome, its selection and how it is drawn."""
+"""A view is one result on screen, with its chromosome, its selection and how it is drawn."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -43,7 +43,7 @@ def _attribute(name: str, about: str) -> Any:
     def assign(view: "View", value: Any) -> None:
         view.change(**{name: value})
 
-    return property(lambda view: getattr(view.look, name), assign, doc=about)
+    return property(lambda view: getattr(view.state, name), assign, doc=about)
 
 
 def _is_on(value: Any) -> bool:
@@ -56,28 +56,28 @@ def at_once(step: Callable[[], bool]) -> None:
 
 
 class View:
-    """Set an attribute, and the layers and every dock widget follow."""
+    """A view shows one result. Set an attribute, and the layers and every dock widget follow."""
 
     changed = Signal()
 
-    colour = _attribute("colour", "What the beads are coloured by: one of `colourings`.")
+    colour = _attribute("colour", "The beads are coloured by this, one of `colourings`.")
     color = colour
-    selection = _attribute("selection", "The selected loci, or None. `select` sets it.")
-    side_by_side = _attribute("side_by_side", "Each structure in its own panel, under one camera.")
-    arrows = _attribute("arrows", "Arrows from each locus in A to the same one in B.")
-    tube = _attribute("tube", "A smooth tube in place of beads on a chain.")
-    morph = _attribute("morph", "One structure, from A (0) to B (1); or None, for both.")
+    selection = _attribute("selection", "These loci are selected, if any. `select` sets them.")
+    side_by_side = _attribute("side_by_side", "If true, each structure has a panel of its own.")
+    arrows = _attribute("arrows", "If true, an arrow runs from each locus in A to its place in B.")
+    tube = _attribute("tube", "If true, a smooth tube replaces the beads on a chain.")
+    morph = _attribute("morph", "One structure is drawn, from A (0) to B (1). None draws both.")
     trace = _attribute(
-        "trace", "A structure (0 or 1) and the row of a FISH trace over it, or None."
+        "trace", "This names a structure (0 or 1) and the row of a FISH trace over it, or is None."
     )
 
     def __init__(self, result: Result) -> None:
         if not isinstance(result, Result):
             raise InputError("show takes a result of Relocus, such as that of reconstruct or load.")
         self.layer_sync = LayerSync(self)
-        self.put_away = False
+        self.is_hidden = False
         self.pace: Pace = at_once
-        self.summon: Callable[[], object] = self.present  # from behind another result
+        self.bring_to_front: Callable[[], object] = self.present  # from behind another result
         comparison = unwrapped(result)
         # The chromosome that was on screen, or else that of the strongest region.
         index = comparison.shown
@@ -85,32 +85,35 @@ class View:
             frames = comparison.analysis.frames
             index = next((k for k, frame in enumerate(frames) if 1 in frame.membership), 0)
         saved = comparison.look or ViewState()
-        self._look = replace(saved, camera=None)
+        self._state = replace(saved, camera=None)
         self._camera = saved.camera
-        self._reframe = self._turn = True
+        self._reframe = True
+        self._turn = True
         self._take(result, index)
 
     def _take(self, result: Result, index: int) -> None:
         self.result: Pair | Regions = unwrapped(result)
         self.index = result.index if isinstance(result, FishFit) else index
         self.sites = {(s.kind, s.number): s for s in list_sites(self.result.analysis.frames)}
-        look = self._look
+        state = self._state
         fish = self.pair.fish
         if isinstance(result, FishFit):
             better = int(result.agreement.correlations[0, :2].argmax())
-            look = replace(look, trace=(better, result.agreement.medoid), **_EXCLUDES["trace"])
-        elif look.trace and not (fish and look.trace[1] < len(fish.traces)):
-            look = replace(look, trace=None)
-        if look.selection and look.selection.site:  # a new search numbers its regions anew
-            site = self.sites.get(look.selection.site)
+            state = replace(state, trace=(better, result.agreement.medoid), **_EXCLUDES["trace"])
+        elif state.trace and not (fish and state.trace[1] < len(fish.traces)):
+            state = replace(state, trace=None)
+        if state.selection and state.selection.site:  # a new search numbers its regions anew
+            site = self.sites.get(state.selection.site)
             same = (
-                site and site.index == self.index and np.array_equal(site.loci, look.selection.loci)
+                site
+                and site.index == self.index
+                and np.array_equal(site.loci, state.selection.loci)
             )
-            look = look if same else replace(look, selection=None)
-        self._look = (
-            look if look.colour in self.colourings else replace(look, colour=RELOCALIZATION)
+            state = state if same else replace(state, selection=None)
+        self._state = (
+            state if state.colour in self.colourings else replace(state, colour=RELOCALIZATION)
         )
-        self.colouring = colouring(self.pair, self.searched, self._look.colour)
+        self.colouring = colouring(self.pair, self.searched, self._state.colour)
 
     def __deepcopy__(self, memo: dict) -> "View":
         return self  # a duplicated layer belongs to the same view
@@ -125,7 +128,7 @@ class View:
 
     @property
     def pair(self) -> Pair:
-        """The pair on screen; a result may hold one for each chromosome."""
+        """Give the pair on screen; a result may hold one for each chromosome."""
         return self.pairs[self.index]
 
     @property
@@ -134,7 +137,7 @@ class View:
 
     @property
     def membership(self) -> np.ndarray:
-        """The region of each locus on screen; 0 for none."""
+        """Give the number of each locus's region, or 0 for none, on the chromosome on screen."""
         return self.result.analysis.frames[self.index].membership
 
     @property
@@ -142,11 +145,11 @@ class View:
         return colourings(self.pair, self.searched)
 
     @property
-    def look(self) -> ViewState:
-        return self._look
+    def state(self) -> ViewState:
+        return self._state
 
     def layers(self, kind: str = "") -> list[Layer]:
-        """Such as "beads", or "beads a" for one side. The kinds are in ``docs/napari.md``."""
+        """List the layers of a kind in ``docs/napari.md``: "beads", or "beads a" for one side."""
         return [layer for layer, role in self.layer_sync.tagged() if str(role).startswith(kind)]
 
     def layer_data(self) -> list[LayerData]:
@@ -154,19 +157,17 @@ class View:
 
     def present(self) -> None:
         """Make this the view on screen: in 3D, and as it was left, or else framed."""
-        self.put_away = False
+        self.is_hidden = False
         self._reframe = True
         self.layer_sync.viewer.dims.ndisplay = 3
         self.layer_sync.reveal()
         self._draw()
 
     def hide(self) -> None:
-        if not self.put_away:
-            self._look = self.layer_sync.noticed(self._look)
-            self.put_away, self._camera = (
-                True,
-                self._camera or camera.camera_of(self.layer_sync.viewer),
-            )
+        if not self.is_hidden:
+            self._state = self.layer_sync.with_user_visibility(self._state)
+            self.is_hidden = True
+            self._camera = self._camera or camera.camera_of(self.layer_sync.viewer)
             self.layer_sync.reveal()
 
     def display(self, result: Result, index: int = 0) -> None:
@@ -177,9 +178,9 @@ class View:
         chosen = result.pair if isinstance(result, FishFit) else result.pairs[index]
         is_another_fit = chosen.frame.lineage != pair.frame.lineage
         if is_another_fit:
-            self._look = replace(self._look, selection=None, trace=None)
+            self._state = replace(self._state, selection=None, trace=None)
         elif isinstance(result, Regions) and not had_regions:
-            self._look = replace(self._look, trace=None)  # it would hide the regions just found
+            self._state = replace(self._state, trace=None)  # it would hide the regions just found
         self._take(result, index)
         if is_another_fit or not np.array_equal(self.pair.coordinates, pair.coordinates):
             self._reframe = True
@@ -196,41 +197,45 @@ class View:
         layer_sync = self.layer_sync
         excluded: dict[str, Any] = {}
         for name, value in attributes.items():
-            excluded |= _EXCLUDES[name] if _is_on(value) else {}
+            if _is_on(value):
+                excluded |= _EXCLUDES[name]
         if clash := [name for name in excluded if _is_on(attributes.get(name))]:
             raise InputError(f"{clash[0]} cannot go with the others of {', '.join(attributes)}.")
-        look = self._look = replace(before, **excluded | attributes)
-        if look.colour != before.colour:
-            self.colouring = colouring(self.pair, self.searched, look.colour)
+        state = self._state = replace(before, **excluded | attributes)
+        if state.colour != before.colour:
+            self.colouring = colouring(self.pair, self.searched, state.colour)
             layer_sync.recolour()
-        if look.tube and (not before.tube or look.colour != before.colour):
+        if state.tube and (not before.tube or state.colour != before.colour):
             layer_sync.mark("tube")
-        if look.trace != before.trace or (look.trace and look.side_by_side != before.side_by_side):
+        if state.trace != before.trace or (
+            state.trace and state.side_by_side != before.side_by_side
+        ):
             layer_sync.mark("trace", "probes")
-        if look.side_by_side != before.side_by_side:
+        if state.side_by_side != before.side_by_side:
             self._reframe = True
             sides = [role.side for _, role in layer_sync.tagged()]
-            if look.side_by_side and sides.count(0) < sides.count(1):
+            if state.side_by_side and sides.count(0) < sides.count(1):
                 layer_sync.mark()  # napari's grid needs as many layers on the left
-        if look.selection is not before.selection or look.tube != before.tube:
+        if state.selection is not before.selection or state.tube != before.tube:
             layer_sync.emphasize()
-        if look.morph != before.morph:
+        if state.morph != before.morph:
             layer_sync.morph()
-        self._draw(slow=layer_sync.reveal(before) or look.side_by_side != before.side_by_side)
+        self._draw(slow=layer_sync.reveal(before) or state.side_by_side != before.side_by_side)
 
     def _ready(self) -> ViewState:
-        """Be the view on screen, and take in what the user did to its layers."""
-        if self.put_away:
-            self.summon()
-        self._look = self.layer_sync.noticed(self._look)
-        return self._look
+        """Bring this view on screen, and return its state with what the user did to its layers."""
+        if self.is_hidden:
+            self.bring_to_front()
+        self._state = self.layer_sync.with_user_visibility(self._state)
+        return self._state
 
     def _check(self, attributes: dict[str, Any]) -> None:
         if unknown := sorted(attributes.keys() - _EXCLUDES.keys()):
             raise InputError(f"A view has no {unknown[0]}. Choose from {', '.join(_EXCLUDES)}.")
         if not isinstance(attributes.get("selection"), Selection | None):
             raise InputError("To select a gene or a range, use view.select(text).")
-        trace, morph = attributes.get("trace"), attributes.get("morph")
+        trace = attributes.get("trace")
+        morph = attributes.get("morph")
         if (colour := attributes.get("colour", self.colour)) not in self.colourings:
             listed = ", ".join(self.colourings)
             raise InputError(f"There is no colouring {colour!r}. Choose from {listed}.")
@@ -241,7 +246,7 @@ class View:
             raise InputError(f"morph goes from 0 (A) to 1 (B), or is None; got {morph}.")
 
     def _draw(self, *, slow: bool = False) -> None:
-        """It is ``slow`` when napari must rebuild its scene, as it does for each layer shown."""
+        """Redraw the view. It is ``slow`` if napari must rebuild its scene, as to show a layer."""
         self.changed.emit()
         if slow or self.layer_sync.stale:
             self.pace(self._step)
@@ -249,15 +254,14 @@ class View:
             self._step()
 
     def _step(self) -> bool:
-        """Draw a little, and say whether there is more."""
+        """Draw one stale layer, or else arrange them all, and say whether there is more to do."""
         viewer = self.layer_sync.viewer
         if drew := bool(self.layer_sync.stale):
             self.layer_sync.step()
-        if self.put_away:
+        if self.is_hidden:
             return drew
-        if (
-            self._reframe and self.layer_sync.tagged()
-        ):  # napari resets the camera for its first layer
+        # napari resets the camera for its first layer.
+        if self._reframe and self.layer_sync.tagged():
             if self._turn:
                 camera.face_front(viewer)
             camera.place(viewer, self._camera or self.framing())
@@ -281,7 +285,7 @@ class View:
 
     @property
     def site(self) -> tuple[str, int] | None:
-        """The selected ("region", number) or ("peak", number), if the selection is one."""
+        """Give the selected ("region", number) or ("peak", number), if the selection is one."""
         return self.selection.site if self.selection else None
 
     @site.setter
@@ -296,7 +300,7 @@ class View:
 
     @property
     def region(self) -> int | None:
-        """The number of the selected `site`, if that is a region."""
+        """Give the number of the selected `site`, if that is a region."""
         return self.site[1] if self.site and self.site[0] == "region" else None
 
     @region.setter
@@ -312,7 +316,8 @@ class View:
     def framing(self, selection: Selection | None = None) -> Camera:
         loci = selection.loci if selection else slice(None)
         points = self.pair.coordinates[:, loci] * SCALE
-        return camera.framing(self.layer_sync.viewer, points, 1 + self.side_by_side)
+        panels = 2 if self.side_by_side else 1
+        return camera.framing(self.layer_sync.viewer, points, panels)
 
     def fly(self) -> None:
         """Frame the selection, or everything if there is none."""
@@ -326,17 +331,17 @@ class View:
             camera.place(self.layer_sync.viewer, target)
 
     def as_seen(self) -> Pair | Regions:
-        """The result with its present look, which `relocus.show` restores."""
+        """Return the result with the present state of the view, which `relocus.show` restores."""
         seen = self._camera or camera.camera_of(self.layer_sync.viewer)
-        state = replace(self.layer_sync.noticed(self._look), camera=seen)
+        state = replace(self.layer_sync.with_user_visibility(self._state), camera=seen)
         return replace(self.result, look=state, shown=self.index)
 
     def save(self, path: PathLike) -> Path:
-        """Like `relocus.save`, and the file reopens with these colours, selection and camera."""
+        """Save the result, so that the file reopens with these colours, selection and camera."""
         return save(self.as_seen(), path)
 
     def save_picture(self, path: PathLike, width: int = recording.PICTURE_WIDTH) -> Path:
-        """The canvas as a PNG, ``width`` pixels wide."""
+        """Save the canvas as a PNG, ``width`` pixels wide."""
         path = recording.checked(path, ".png")
         self._ready()
         return recording.write_png(recording.snapshot(self.layer_sync.viewer, width), path)
@@ -348,7 +353,7 @@ class View:
         seconds: float = recording.SECONDS,
         width: int = recording.MOVIE_WIDTH,
     ) -> Path:
-        """An MP4 of one turn about the vertical, or of a "morph" from A to B and back."""
+        """Save an MP4 of one turn about the vertical, or of a "morph" from A to B and back."""
         path = recording.checked(path, ".mp4")
         self._ready()
         list(recording.filming(self, path, kind, seconds, width))

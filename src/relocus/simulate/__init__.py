@@ -1,1 +1,1 @@
-"""Simulated chromosomes and cohorts with known answers, and the sample that ships."""
+"""This package simulates chromosomes and cohorts with known answers, and finds the sample data."""

@@ -1,4 +1,4 @@
-"""Simulated chromosomes and reads, with known answers. Structures are in radii of gyration."""
+"""Simulate chromosomes and reads, with known answers. Structures are in radii of gyration."""
 
 from collections.abc import Sequence
 from typing import Unpack

@@ -1,4 +1,4 @@
-"""The simulated sample data that ships with Relocus."""
+"""Find the simulated sample data that ships with Relocus."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ LABELS = ("Simulated A", "Simulated B")
 
 
 def sample_folder() -> Path:
-    """Inside the package when installed from a wheel; at the project's root in a checkout."""
+    """Find the sample's folder: inside the package in a wheel, or at the root of a checkout."""
     package = Path(__file__).parents[1]
     packaged = package / "sample_data"
     return packaged if packaged.is_dir() else package.parents[1] / "sample_data"
@@ -17,10 +17,10 @@ def sample_maps() -> tuple[Path, Path]:
 
 
 def sample_file(name: str) -> str:
-    """One of traces.csv, gc.bedGraph, genes.bed, mark_a.narrowPeak and mark_b.narrowPeak."""
+    """Find a sample file: traces.csv, gc.bedGraph, genes.bed or mark_{a,b}.narrowPeak."""
     return str(sample_folder() / f"simulated_{name}")
 
 
 def sample_cohort() -> Path:
-    """The simulated cohort's sheet. ``genotypes.vcf`` and the truth are beside it."""
+    """Find the simulated cohort's sheet. ``genotypes.vcf`` and the truth are beside it."""
     return sample_folder() / "cohort" / "samples.tsv"

@@ -1,1 +1,1 @@
-"""The dock widgets: thin forms and plots over the scene."""
+"""This package holds the dock widgets, which are thin forms and plots over the scene."""

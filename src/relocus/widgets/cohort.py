@@ -1,4 +1,4 @@
-"""The Cohort dock widget."""
+"""The Cohort dock widget corrects, diagnoses and tests the samples of a sheet."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +21,7 @@ from relocus.scene.locate import locate
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_cohort
 from relocus.widgets.call import Call, Name, Script
-from relocus.widgets.cohort_tasks import TASKS, Comparing, Differing, Mapping, listed
+from relocus.widgets.cohort_tasks import TASKS, DiffTask, GroupsTask, QtlTask, listed
 from relocus.widgets.dock import Note
 from relocus.widgets.figures import Figures
 from relocus.widgets.forms import FileField, FolderField, SettingsFields, text_field
@@ -111,7 +111,8 @@ class CohortPanel(Panel):
         self.hits.chosen.connect(self._select)
 
     def _watch_sheet(self) -> None:
-        self.reading, self._typed = Job(self), QTimer(self)
+        self.reading = Job(self)
+        self._typed = QTimer(self)
         self._typed.setSingleShot(True)
         self._typed.timeout.connect(self._read)
         self.sheet.line.changed.connect(lambda: self._typed.start(TYPING_MILLISECONDS))
@@ -127,12 +128,12 @@ class CohortPanel(Panel):
 
     def _use_sample(self) -> None:
         self.sheet.paths = [sample_cohort()]
-        mapping: Any = self.tasks[Mapping.title]
+        mapping: Any = self.tasks[QtlTask.title]
         mapping.genotypes.paths = [sample_cohort().with_name("genotypes.vcf")]
 
     def _choose(self, title: str) -> None:
         self.run_button.setText(self.tasks[title].action)
-        _show_row(self.folder, title != Comparing.title)  # Export saves what is on screen
+        _show_row(self.folder, title != GroupsTask.title)  # Export saves what is on screen
         for task in self.tasks.values():
             for field in *task.first, *task.folded:
                 _show_row(field, task.title == title)
@@ -141,11 +142,13 @@ class CohortPanel(Panel):
         if not self.sheet.paths:
             raise InputError(_WELCOME)
         shared: dict[str, Any] = listed("regions", self.regions, ";")
-        shared |= {"resolution": size} if (size := self.resolution.value.strip()) else {}
+        if size := self.resolution.value.strip():
+            shared["resolution"] = size
         for name, field in self.files.items():
             shared |= field.option(name)
         writing = self.folder.option("folder")
-        writing |= {"overwrite": True} if writing and self.overwrite.value else {}
+        if writing and self.overwrite.value:
+            writing["overwrite"] = True
         return self.tasks[title].calls(
             self.sheet.paths[0], shared | self.settings.options(), writing
         )
@@ -159,12 +162,12 @@ class CohortPanel(Panel):
             return Script([self.adding("annotate", links)], {"found": self.found})
         if self.found.contrast:  # the structures are of the groups that were tested
             tasks: dict[str, Any] = self.tasks
-            tested = tasks[Differing.title].groups
-            built_of = tasks[Comparing.title].groups
+            tested = tasks[DiffTask.title].groups
+            built_of = tasks[GroupsTask.title].groups
             built_of.by.value = tested.by.value
             for field, group in zip(built_of.sides, self.found.contrast, strict=True):
                 field.value = group
-        built = self._calls(Comparing.title)
+        built = self._calls(GroupsTask.title)
         linked = Call("regions", "annotate", {}, (Name("regions"),), links)
         return Script([*built, linked], {"found": self.found})
 
@@ -183,7 +186,8 @@ class CohortPanel(Panel):
         elif found:
             findings = found.findings()
             titles = {"QQ plot and histogram of p": "calibration"}
-            titles |= {"Where the calls lie": "calls"} if len(found.links) else {}
+            if len(found.links):
+                titles["Where the calls lie"] = "calls"
             figures = {t: partial(_figure, name, found) for t, name in titles.items()}
         else:
             findings = made["regions"].findings()
@@ -227,7 +231,7 @@ class CohortPanel(Panel):
             view.select(Selection(f"{hit.chrom1}:{' and '.join(spans)}", loci), index)
 
     def fill(self, view: View | None) -> None:
-        """What it says is about the cohort, whatever is on screen."""
+        """Ignore the view: this panel is about the cohort, whatever is on screen."""
 
 
 def _show_row(field: Any, shown: bool) -> None:
@@ -241,7 +245,7 @@ def _described(sheet: Any) -> str:
         for batch, row in table.head(6).iterrows()
     )
     people = sheet.table["individual"].nunique()
-    more = "; …" * (len(table) > 6)
+    more = "; …" if len(table) > 6 else ""
     return f"{len(sheet)} samples of {people} individuals. {'; '.join(batches)}{more}."
 
 

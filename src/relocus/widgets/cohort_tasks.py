@@ -1,4 +1,4 @@
-"""What the Cohort dock widget can do: each task's fields, and the calls that they make."""
+"""Each task of the Cohort dock widget has its fields here, and the calls that they make."""
 
 from typing import Any
 
@@ -18,13 +18,13 @@ from relocus.widgets.forms import FileField, SettingsFields, text_field
 
 
 def listed(name: str, field: LineEdit, mark: str = ",") -> dict[str, list[str]]:
-    """As a keyword argument, split at ``mark``; nothing if the field is empty."""
+    """Split a field's text at ``mark`` into a keyword argument, or give none if it is empty."""
     words = [word.strip() for word in field.value.split(mark) if word.strip()]
     return {name: words} if words else {}
 
 
 class Groups:
-    """Which column has the groups, and which two of its values they are."""
+    """These fields name the column that has the groups, and the two values to compare."""
 
     def __init__(self) -> None:
         about = "Needed only if the column has more than two values. Effects are B less A."
@@ -42,7 +42,7 @@ class Groups:
 
     @property
     def named(self) -> tuple[str, ...]:
-        """Both, or neither."""
+        """Give the names of both groups, or none. Naming only one is an error."""
         values = tuple(filter(None, (field.value.strip() for field in self.sides)))
         if len(values) == 1:
             raise InputError("Name both groups, or neither.")
@@ -54,7 +54,10 @@ def _step(target: str, function: str, *arguments: Any, **options: Any) -> Call:
 
 
 class Task:
-    """``shared`` are the options of every task, and ``writing`` those of a folder, if any."""
+    """A task turns its fields into calls.
+
+    In `calls`, ``shared`` has the options of every task, and ``writing`` those of any folder.
+    """
 
     title: str
     action: str
@@ -65,7 +68,7 @@ class Task:
         raise NotImplementedError
 
 
-class Correcting(Task):
+class CorrectionTask(Task):
     title = "Correct and diagnose"
     action = "Correct"
 
@@ -92,7 +95,7 @@ class Correcting(Task):
         ]
 
 
-class _Testing(Task):
+class _PixelTestTask(Task):
     action = "Test"
 
     def __init__(self, settings: SettingsFields) -> None:
@@ -107,7 +110,7 @@ class _Testing(Task):
         return [_step("found", *call, **options), *written]
 
 
-class Differing(_Testing):
+class DiffTask(_PixelTestTask):
     title = "Differential contacts"
 
     def __init__(self, preset: ComboBox) -> None:
@@ -121,7 +124,7 @@ class Differing(_Testing):
         return self._calls(writing, "diff", sheet, **shared, **self.groups.column, **contrast)
 
 
-class Mapping(_Testing):
+class QtlTask(_PixelTestTask):
     title = "Contact QTLs"
 
     def __init__(self, preset: ComboBox) -> None:
@@ -135,7 +138,7 @@ class Mapping(_Testing):
         return self._calls(writing, "qtl", sheet, self.genotypes.paths[0], **shared)
 
 
-class Comparing(Task):
+class GroupsTask(Task):
     title = "Two groups in 3D"
     action = "Build and compare"
 
@@ -157,4 +160,4 @@ class Comparing(Task):
         ]
 
 
-TASKS = (Correcting, Differing, Mapping, Comparing)
+TASKS = (CorrectionTask, DiffTask, QtlTask, GroupsTask)

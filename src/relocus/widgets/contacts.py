@@ -1,4 +1,4 @@
-"""The Contacts dock widget: the maps behind the structures, and the selection's part in them."""
+"""The Contacts dock widget shows the maps behind the structures, and the selection in them."""
 
 from functools import partial
 from time import monotonic, sleep
@@ -40,7 +40,9 @@ class ContactsDock(Dock):
         self.sides = Plots(None)
         self.ratio = Plots(None)
         self.curves = Plots(None)
-        self.status, self.key, self.job = Note(small=True), Note(small=True), Job(self)
+        self.status = Note(small=True)
+        self.key = Note(small=True)
+        self.job = Job(self)
         self.pyramid: Pyramid | None = None
         self._lineage: UUID | None = None
         self._profiled: Selection | None = None
@@ -75,9 +77,8 @@ class ContactsDock(Dock):
         self.images = []
         self.rows = []
         places = (self.sides, 0), (self.sides, 1), (self.ratio, 0)
-        for (sheet, column), scale in zip(
-            places, (palette.HEAT,) * 2 + (palette.SIGNED,), strict=True
-        ):
+        scales = palette.HEAT, palette.HEAT, palette.SIGNED
+        for (sheet, column), scale in zip(places, scales, strict=True):
             box = PointingBox(invertY=True)
             image = pg.ImageItem(axisOrder="row-major")
             plot = sheet.panel(" ", 0, column, box=box)
@@ -131,7 +132,8 @@ class ContactsDock(Dock):
             self.links.setData(x / MB, y / MB, brush=[_LINK_BRUSHES[int(e >= 0)] for e in effects])
 
     def _show(self, pyramid: Pyramid | None) -> None:
-        self.pyramid = self._profiled = None
+        self.pyramid = None
+        self._profiled = None
         for sheet in self.sides, self.ratio, self.curves:
             sheet.setHidden(pyramid is None)
         self.status.say(_MOUSE if pyramid else "The contacts behind the structures will be here.")
@@ -143,7 +145,8 @@ class ContactsDock(Dock):
         low, high = np.array([pyramid.first, pyramid.first + pyramid.n_bins]) * self._bin
         whole = pyramid.tile(pyramid.level_for(pyramid.n_bins, 200), slice(None), slice(None))
         self._fold = max(_LEAST_FOLD, round(2 ** np.nanquantile(np.abs(whole[2]), 0.93)))
-        self._levels = [usual_range(whole[:2])] * 2 + [np.log2([1 / self._fold, self._fold])]
+        map_levels = usual_range(whole[:2])
+        self._levels = [map_levels, map_levels, np.log2([1 / self._fold, self._fold])]
         a, b = short_labels(pair)
         titles = zip((a, b, f"log2 {b} / {a}"), (*palette.SIDES, INK), strict=True)
         for plot, title in zip(self.maps, titles, strict=True):
@@ -159,7 +162,7 @@ class ContactsDock(Dock):
         self.refresh(self.view)
 
     def _zoom_with(self, box: PointingBox, *_: object) -> None:
-        """Bring the others to the range of ``box``, and draw just the part of the maps in view."""
+        """Bring the other maps to the range of ``box``, and draw just the part that is in view."""
         if self._zooming or (pyramid := self.pyramid) is None:
             return
         self._zooming = True
@@ -223,7 +226,7 @@ class ContactsDock(Dock):
 
 
 def _balance(contacts: Contacts, view: View, progress: Progress) -> Pyramid:
-    """Drawing goes first: it is all Python, and takes thrice as long beside this."""
+    """Build the pyramid once the layers are drawn: beside it, drawing takes thrice as long."""
     latest = monotonic() + _LONGEST_WAIT  # a window that is hidden meanwhile stops drawing
     while view.layer_sync.stale and monotonic() < latest:
         progress(0, "")

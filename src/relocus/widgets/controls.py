@@ -1,4 +1,4 @@
-"""The controls in the Relocus bar: where to look, and how it is drawn."""
+"""These controls of the Relocus bar move the camera and choose how a view is drawn."""
 
 from collections.abc import Callable
 from typing import Any
@@ -40,14 +40,16 @@ class Navigator(QWidget):
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
-        self._dock, self._genes = dock, QStringListModel(self)
-        self.search, completer = QLineEdit(), QCompleter(self._genes, self)
+        self._dock = dock
+        self._genes = QStringListModel(self)
+        self.search = QLineEdit()
+        completer = QCompleter(self._genes, self)
         self.search.setMinimumWidth(250)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or Qt would offer it the keys first
         self.search.setToolTip("Type a gene or a range, and press Enter (Ctrl+F).")
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self.search.setCompleter(completer)
-        self._offers: Any = completer.popup()
+        self._completions: Any = completer.popup()
         self.search.returnPressed.connect(self._search)
         completer.activated[str].connect(self._complete)  # type: ignore[index]
         self.flight = QVariantAnimation(self)
@@ -72,12 +74,14 @@ class Navigator(QWidget):
             "The next region",
             View.next_region,
         )
-        self.fly = self._button("Fly there", "F", "Bring the camera to the selection", bool)
+        self.fly = self._button(
+            "Fly there", "F", "Bring the camera to the selection", lambda view: None
+        )
         self.whole = self._button(
             "Show all", "Esc", "Select nothing", lambda v: v.change(selection=None, trace=None)
         )
         self.setLayout(row(self.search, self.previous, self.next, self.fly, self.whole))
-        dock.session.viewer.layers.selection.events.active.connect(self._lend_keys)
+        dock.session.viewer.layers.selection.events.active.connect(self._enable_shortcuts)
 
     def _key(self, key: str, action: Callable[[], Any]) -> QShortcut:
         shortcut = QShortcut(QKeySequence(key), self)
@@ -91,8 +95,8 @@ class Navigator(QWidget):
         self._keys.append(self._key(key, button.click))
         return button
 
-    def _lend_keys(self, event: Any = None) -> None:
-        """napari has its own uses for these keys on other layers."""
+    def _enable_shortcuts(self, event: Any = None) -> None:
+        """Turn the shortcuts off while a layer not of Relocus is active: napari uses them there."""
         active = self._dock.session.viewer.layers.selection.active
         for key in self._keys:
             key.setEnabled(active is None or tag_of(active) is not None)
@@ -110,9 +114,9 @@ class Navigator(QWidget):
         self.search.selectAll()
 
     def _leave_search(self) -> None:
-        """Or the next N would be typed into it."""
+        """Clear the search field and take the focus from it, or the next N would go into it."""
         self.search.clear()
-        self._offers.hide()
+        self._completions.hide()
         if self.window().focusWidget() is self.search:
             self._dock.setFocus()
 
@@ -145,7 +149,8 @@ class Navigator(QWidget):
         names = gene_names(view.pairs) if view else []
         self._genes.setStringList(names)
         example = _example(view.pair) if view else "chr21:47-48Mb"
-        self.search.setPlaceholderText(f"Go to {'a gene, or ' * bool(names)}{example}")
+        gene = "a gene, or " if names else ""
+        self.search.setPlaceholderText(f"Go to {gene}{example}")
         for button in self.previous, self.next:
             button.setEnabled(bool(view and view.regions and len(view.regions.table)))
 

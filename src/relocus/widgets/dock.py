@@ -1,4 +1,4 @@
-"""What every dock widget does: it follows the view on screen, and changes it without freezing."""
+"""Every dock widget follows the view on screen, and changes it without freezing the window."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,15 +15,19 @@ from relocus.scene.view import View, at_once
 from relocus.widgets.job import Job
 
 _ERROR_STYLE = "border-left: 3px solid #e0342c; padding-left: 6px;"
-_BREATH_MILLISECONDS = 5
+_PAUSE_MILLISECONDS = 5
 
 
 class Note(QLabel):
-    """Wrapped plain text, so that a name from a user's file is never taken for markup."""
+    """A note is wrapped plain text, so that a name from a user's file is never taken for markup."""
 
     def __init__(self, text: str = "", *, bold: bool = False, small: bool = False) -> None:
         super().__init__()
-        self._style = "font-weight: bold;" * bold + "font-size: 8pt;" * small
+        self._style = ""
+        if bold:
+            self._style += "font-weight: bold;"
+        if small:
+            self._style += "font-size: 8pt;"
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setWordWrap(True)
@@ -32,13 +36,14 @@ class Note(QLabel):
 
     def say(self, text: str, *, error: bool = False) -> None:
         self.setText(text)
-        if (style := self._style + _ERROR_STYLE * error) != self.styleSheet():  # it is slow
+        style = self._style + _ERROR_STYLE if error else self._style
+        if style != self.styleSheet():  # setting it is slow
             self.setStyleSheet(style)
         self.setHidden(not text)
 
 
 class Dock(QScrollArea):
-    """Subclasses lay out a sheet, `hold` it, and draw in `fill` and `refresh`."""
+    """A dock follows the view. Subclasses `hold` a widget, and draw in `fill` and `refresh`."""
 
     def __init__(self, viewer: "napari.viewer.Viewer") -> None:
         super().__init__()
@@ -92,10 +97,10 @@ class Dock(QScrollArea):
         return self.session.current
 
     def paced(self) -> Any:
-        """A context in which layers are drawn one at a time, with the window awake between."""
+        """Give a context in which layers are drawn one at a time, so that the window responds."""
         window = self.window()
         is_open = isinstance(window, QMainWindow) and window.isVisible()
-        return self.session.paced(partial(_Turns, window) if is_open else at_once)
+        return self.session.paced(partial(_DrawingTimer, window) if is_open else at_once)
 
     def set(self, name: str, value: Any) -> None:
         """Set an attribute of the view."""
@@ -103,8 +108,8 @@ class Dock(QScrollArea):
             setattr(self.view, name, value)
 
 
-class _Turns(QTimer):
-    """Takes steps and repaints the canvas in turn, with the user's input heard after each.
+class _DrawingTimer(QTimer):
+    """This timer takes drawing steps and repaints the canvas in turn, handling input after each.
 
     It belongs to the window, so that it outlives the dock that started it.
     """
@@ -114,7 +119,7 @@ class _Turns(QTimer):
         self._step: Callable[[], bool] | None = step
         window.centralWidget().setUpdatesEnabled(False)
         self.timeout.connect(self._turn)
-        self.start(_BREATH_MILLISECONDS)
+        self.start(_PAUSE_MILLISECONDS)
 
     def _turn(self) -> None:
         window: Any = self.parent()

@@ -1,4 +1,4 @@
-"""The Export dock widget."""
+"""The Export dock widget saves results, files for other programs, pictures and movies."""
 
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -44,9 +44,10 @@ class ExportPanel(Panel):
         self.seconds = WholeSpinBox(
             value=round(recording.SECONDS), min=1, max=60, label="Movie seconds"
         )
-        self.writing, self._next_frame = Job(self), QTimer(self)
+        self.writing = Job(self)
+        self._next_frame = QTimer(self)
         self._film: Generator[float] | None = None
-        self._next_frame.timeout.connect(self._shoot)
+        self._next_frame.timeout.connect(self._film_frame)
         self.cancel_button.clicked.connect(self._stop_filming)
         self.writing.succeeded.connect(lambda path: self.message.say(f"Saved {path}."))
         self.writing.failed.connect(lambda problem: self.message.say(problem, error=True))
@@ -76,7 +77,8 @@ class ExportPanel(Panel):
         if not self.folder.paths:
             raise InputError("Choose a folder for the files.")
         options: dict[str, Any] = {"parts": [n for n, box in self.parts.items() if box.value]}
-        options |= {"overwrite": True} if self.overwrite.value else {}
+        if self.overwrite.value:
+            options["overwrite"] = True
         return Call("files", "export", subject, (self.folder.paths[0],), options, shown=False)
 
     def finished(self, result: list[Path]) -> str:
@@ -107,9 +109,10 @@ class ExportPanel(Panel):
         self.writing.start(lambda progress: recording.write_png(image, path))
 
     def film(self, path: Path, kind: recording.Movie) -> None:
-        """A frame at each turn of the event loop: only this thread may draw."""
-        size = self.seconds.value, self.movie_width.value
-        self._film = recording.filming(self.view, path, kind, *size)
+        """Start a movie, a frame at each turn of the event loop: only the GUI thread may draw."""
+        self._film = recording.filming(
+            self.view, path, kind, seconds=self.seconds.value, width=self.movie_width.value
+        )
         self._movie = path
         self.saves.setEnabled(False)
         self._set_running(True)
@@ -126,7 +129,7 @@ class ExportPanel(Panel):
     def is_filming(self) -> bool:
         return self._film is not None
 
-    def _shoot(self) -> None:
+    def _film_frame(self) -> None:
         assert self._film is not None
         try:
             self.progress.setValue(round(100 * next(self._film)))

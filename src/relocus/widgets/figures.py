@@ -1,4 +1,4 @@
-"""The report's own figures in a dock widget, so that the two cannot differ."""
+"""Show the report's own figures in a dock widget, so that the two cannot differ."""
 
 from collections.abc import Callable, Mapping
 from io import BytesIO
@@ -17,11 +17,13 @@ _SHORTER = 0.85  # than on a page, which is nearly twice as wide
 
 
 class Figures(QWidget):
-    """A list of figures, and the chosen one, drawn off the GUI thread."""
+    """This widget lists figures, and draws the chosen one off the GUI thread."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.choice, self.picture, self.job = QComboBox(), QLabel(), Job(self)
+        self.choice = QComboBox()
+        self.picture = QLabel()
+        self.job = Job(self)
         self.problem = Note()
         self._makers: Mapping[str, Callable[[], Any]] = {}
         self.picture.setMinimumWidth(1)
@@ -36,7 +38,7 @@ class Figures(QWidget):
         self.hide()
 
     def offer(self, makers: Mapping[str, Callable[[], Any]], width: int) -> None:
-        """Each maker gives a figure, or None if the data allow none."""
+        """List these figures and draw the first. A maker gives None if the data allow none."""
         self._makers = makers
         self._width = width
         self.job.cancel()

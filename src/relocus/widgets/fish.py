@@ -1,4 +1,4 @@
-"""The Compare with FISH dock widget."""
+"""The Compare with FISH dock widget checks both structures against chromatin traces."""
 
 import napari
 import numpy as np
@@ -71,7 +71,8 @@ class FishPanel(Panel):
 
     def fill(self, view: View | None) -> None:
         super().fill(view)
-        fish, labels = (view.pair.fish, view.pair.labels) if view else (None, ("", ""))
+        fish = view.pair.fish if view else None
+        labels = view.pair.labels if view else ("", "")
         verdict, *findings = fish_findings(fish, labels) if fish else [""]
         self.verdict.say(verdict)
         if view and not fish and (others := [pair.chrom for pair in view.pairs if pair.fish]):

@@ -1,4 +1,4 @@
-"""magicgui fields for the core's settings, and for the inputs that have no stock field."""
+"""Make magicgui fields for the core's settings, and for the inputs that have no stock field."""
 
 import os
 from pathlib import Path
@@ -18,7 +18,7 @@ from relocus.core.settings import SEED, Option, Preset, Settings
 
 
 def form(*fields: Any) -> QWidget:
-    """magicgui fields in rows. Its own Container leaves their labels ragged."""
+    """Lay out magicgui fields in rows. magicgui's own Container leaves their labels ragged."""
     sheet = QWidget()
     rows = QFormLayout(sheet)
     rows.setContentsMargins(0, 0, 0, 0)
@@ -34,7 +34,7 @@ def form(*fields: Any) -> QWidget:
 
 
 class SettingsFields:
-    """A field for the preset, the seed and each setting. Choosing a preset fills in the rest."""
+    """These are the fields of the preset, the seed and each setting. A preset fills in the rest."""
 
     def __init__(self, settings: type[Settings], preset: ComboBox | None = None) -> None:
         self._settings = settings
@@ -58,7 +58,7 @@ class SettingsFields:
         return [field for name, field in self.fields.items() if name not in shown]
 
     def options(self, preset: str = "default", seed: int = SEED) -> dict[str, Any]:
-        """The keyword arguments that differ from what the function would take by itself."""
+        """Give the keyword arguments that differ from what the function would take by itself."""
         values = {option.name: _value(option, self.fields[option.name]) for option in self._options}
         return (
             ({"preset": self.preset.value} if self.preset.value != preset else {})
@@ -68,7 +68,7 @@ class SettingsFields:
 
 
 class WholeSpinBox(FloatSpinBox):
-    """magicgui's SpinBox takes the keyboard whenever it is set, and cannot show a word."""
+    """This box holds an integer. magicgui's SpinBox grabs the keyboard, and cannot show a word."""
 
     value: int
 
@@ -107,7 +107,7 @@ def option_field(option: Option) -> Any:
     else:
         field = WholeSpinBox()
         step = 1
-    field.min = low - step * bool(option.choices)
+    field.min = low - step if option.choices else low
     field.max = high
     if option.choices:  # one step under the least number stands for the word
         field.native.setSpecialValueText(option.choices[0])
@@ -125,14 +125,14 @@ def _value(option: Option, field: Any) -> Any:
 
 
 class FileField(Container):
-    """A path to type or browse for. If ``several``, semicolons go between them."""
+    """This field holds a path, typed or browsed for; or ``several``, between semicolons."""
 
     def __init__(
         self, label: str, tooltip: str, hint: str = "", kinds: str = "", *, several: bool = False
     ) -> None:
         self.line = LineEdit()
         browse = PushButton(text="Browse…")
-        self._kinds = f"{kinds};;" * bool(kinds) + "All files (*)"
+        self._kinds = f"{kinds};;All files (*)" if kinds else "All files (*)"
         self._several = several
         self.line.native.setPlaceholderText(hint)
         super().__init__(
@@ -143,7 +143,7 @@ class FileField(Container):
         browse.clicked.connect(self._browse)
 
     def option(self, name: str) -> dict[str, Any]:
-        """As a keyword argument; nothing if the field is empty."""
+        """Give the path as the keyword argument ``name``, or nothing if the field is empty."""
         return {name: self.paths if self._several else self.paths[0]} if self.paths else {}
 
     @property
@@ -170,7 +170,7 @@ class FolderField(FileField):
 
 
 def editable_choice(label: str, tooltip: str) -> ComboBox:
-    """A list that also takes typed text. Read it through ``native.currentText()``."""
+    """Make a list that also takes typed text. Read it through ``native.currentText()``."""
     field = ComboBox(label=label, tooltip=tooltip)
     field.native.setEditable(True)
     field.native.setInsertPolicy(field.native.InsertPolicy.NoInsert)

@@ -1,4 +1,4 @@
-"""Running core functions off the GUI thread."""
+"""Run core functions off the GUI thread."""
 
 import logging
 from collections.abc import Callable
@@ -20,7 +20,7 @@ class _CancelledError(Exception):
 
 
 class Job(QObject):
-    """Runs one task at a time. Starting another, or being destroyed, cancels the one before."""
+    """A job runs one task at a time. Starting another, or being destroyed, cancels the last."""
 
     progressed = Signal(float, str)
     succeeded = Signal(object)

@@ -1,4 +1,4 @@
-"""The Marks and genes dock widget."""
+"""The Marks and genes dock widget adds tracks and genes, and lists each site's tests."""
 
 import re
 from functools import partial
@@ -86,10 +86,11 @@ class MarksPanel(Panel):
     def _show_tables(self, tables: tuple[list, list]) -> None:
         sites, tests = tables
         view = self.session.current
-        named = bool(view and view.pairs[1:])
+        named = view is not None and len(view.pairs) > 1
         has_genes = bool(view and view.pair.genes is not None)
         self._genes = {(site.kind, site.number): site.genes for site in sites}
-        counts = (len(site.genes.split(",")) if site.genes else "0" * has_genes for site in sites)
+        no_genes = "0" if has_genes else ""
+        counts = (len(site.genes.split(",")) if site.genes else no_genes for site in sites)
         rows = [
             (f"{s.kind} {s.number}", where(s, named=named), s.compartment, next(counts))
             for s in sites
@@ -118,7 +119,7 @@ class MarksPanel(Panel):
 
 
 def _tables(result: Pair | Regions, progress: Progress) -> tuple[list, list]:
-    """The rows of the sites and of their tests, which take a second for a genome's marks."""
+    """List the rows of the sites and of their tests, which takes a second for a genome's marks."""
     return [*result.sites.itertuples()], [*result.mark_tests.sort_values("p").itertuples()]
 
 

@@ -1,4 +1,4 @@
-"""What every dock widget has: a short form, folded options, Run and Cancel, and the Python call."""
+"""Every step's panel has a short form, folded options, Run and Cancel, and the Python call."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,11 +22,12 @@ TYPING_MILLISECONDS = 400  # a pause after which typed text is acted on
 
 
 class Panel(Dock):
-    """Subclasses lay themselves out with `compose`, and say what Run does in `call`."""
+    """A panel runs one step. Subclasses lay it out with `compose`, and give Run its `call`."""
 
     def __init__(self, viewer: "napari.viewer.Viewer", title: str, action: str) -> None:
         super().__init__(viewer)
-        self._title, self.job = title, Job(self)
+        self._title = title
+        self.job = Job(self)
         self.run_button = QPushButton(action)
         self.cancel_button = QPushButton("Cancel")
         self.progress = QProgressBar()
@@ -61,7 +62,9 @@ class Panel(Dock):
         self.more.setCheckable(True)
         self.more.setStyleSheet("background: transparent; text-align: left;")
         self.more.toggled.connect(folded_form.setVisible)
-        self.more.toggled.connect(lambda on: self.more.setText(f"{'▸▾'[on]} More options"))
+        self.more.toggled.connect(
+            lambda on: self.more.setText("▾ More options" if on else "▸ More options")
+        )
         sheet = QWidget()
         layout = QVBoxLayout(sheet)
         layout.setSpacing(6)
@@ -96,23 +99,23 @@ class Panel(Dock):
         return ""
 
     def took(self, made: dict[str, Any]) -> str:
-        """Like `finished`, for a `script` of several calls: ``made`` has each variable."""
+        """Take in every variable that the `script` made, and return what to say about them."""
         return self.finished(made[self._script.calls[-1].target])
 
     @property
     def subject(self) -> dict[str, Any]:
-        """The result on screen, under the name that it has in the console."""
+        """Give the result on screen, under the name that it has in the console."""
         return {"regions" if self.view.regions else "pair": self.view.result}
 
     def adding(self, function: str, options: dict[str, Any], *arguments: Any) -> Call:
-        """The call of a function that returns the result on screen, changed."""
+        """Make the call of a function that returns the result on screen, changed."""
         return Call(next(iter(self.subject)), function, self.subject, arguments, options)
 
     def fill(self, view: View | None) -> None:
         is_sample = view is not None and view.pair.labels == LABELS
         for field, name in self.samples:
             if field.paths in ([], [sample_file(name)]):
-                field.paths = [sample_file(name)] * is_sample
+                field.paths = [sample_file(name)] if is_sample else []
         if not self.job.running:
             self.message.say("")
             self.code.hide()

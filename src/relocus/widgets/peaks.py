@@ -1,4 +1,4 @@
-"""The Wavelet peaks dock widget."""
+"""The Wavelet peaks dock widget calls peaks, and lists them beside the 3D regions."""
 
 import napari
 
@@ -49,7 +49,7 @@ class PeaksPanel(Panel):
         self.settings.fill(view.pair.peaks.settings)
         plot_peaks(self.plots, view.pair, view.membership)
         sites = list(view.result.sites.itertuples())
-        named = bool(view.pairs[1:])
+        named = len(view.pairs) > 1
         peaks = [site for site in sites if site.kind == "peak"]
         shared = sum(bool(peak.overlaps) for peak in peaks)
         regions = f"in a 3D region: {shared}" if view.regions else "find regions to compare them"

@@ -1,4 +1,4 @@
-"""The Reconstruct dock widget."""
+"""The Reconstruct dock widget checks two maps and builds their structures, or imports two."""
 
 from dataclasses import replace
 from typing import Any
@@ -104,18 +104,20 @@ class ReconstructPanel(Panel):
             before_run=[self.for_structures, self.checks, self.decay],
             after_run=[self.left_out, self.choices, self.next_button],
         )
-        self._suit(structures=False)
+        self._offer_fields(structures=False)
         self._watch_inputs()
 
     def _watch_inputs(self) -> None:
         """List what the maps share, and check the chosen region, as soon as typing pauses."""
-        self.listing, self.checking = Job(self), Job(self)
+        self.listing = Job(self)
+        self.checking = Job(self)
         self.listing.succeeded.connect(self._offer)
         self.checking.succeeded.connect(self._show_checks)
         for job in (self.listing, self.checking):
             job.failed.connect(self._show_problem)
-        self.listing.failed.connect(self._withdraw)
-        self._maps_typed, self._region_typed = QTimer(self), QTimer(self)
+        self.listing.failed.connect(self._clear_choices)
+        self._maps_typed = QTimer(self)
+        self._region_typed = QTimer(self)
         for timer, action in ((self._maps_typed, self._list), (self._region_typed, self._check)):
             timer.setSingleShot(True)
             timer.setInterval(TYPING_MILLISECONDS)
@@ -128,13 +130,14 @@ class ReconstructPanel(Panel):
             each.changed.connect(lambda: self._region_typed.start())
 
     def add_map(self, path: PathLike) -> None:
-        """Fill in A, then B. One more map starts a new comparison."""
+        """Put a map in the field of A, or else of B. A third map starts a new comparison."""
         if self.map_a.paths and self.map_b.paths:
             self.map_a.paths = self.map_b.paths = []
         (self.map_b if self.map_a.paths else self.map_a).paths = [path]
 
     def call(self) -> Call:
-        a, b = self.map_a.paths, self.map_b.paths
+        a = self.map_a.paths
+        b = self.map_b.paths
         if not (a and b):
             raise InputError(_WELCOME)
         region, size = (
@@ -150,10 +153,12 @@ class ReconstructPanel(Panel):
                 raise InputError("Choose one structure for each condition.")
             if any(models := tuple(each.native.currentText().strip() for each in self.models)):
                 options["models"] = models
-            options |= self.bins.option("bins") | ({} if self.align.value else {"align": False})
+            options |= self.bins.option("bins")
+            if not self.align.value:
+                options["align"] = False
             if region == _GENOME:
                 return Call(
-                    "regions", "compare_structures", {}, (*a, *b), options | self._running()
+                    "regions", "compare_structures", {}, (*a, *b), options | self._genome_options()
                 )
             return Call("pair", "from_structures", {}, (*a, *b), options)
         for name, field in self.tables.items():
@@ -162,9 +167,9 @@ class ReconstructPanel(Panel):
         options |= self.settings.options()
         if region != _GENOME:
             return Call("pair", "reconstruct", {}, maps, options)
-        return Call("regions", "compare", {}, maps, options | self._running())
+        return Call("regions", "compare", {}, maps, options | self._genome_options())
 
-    def _running(self) -> dict[str, str]:
+    def _genome_options(self) -> dict[str, str]:
         """Give the options of a run over all chromosomes."""
         memory = {"memory": self.memory.value} if self.memory.value.strip() else {}
         return memory | {"resume": parts_folder()}
@@ -184,11 +189,13 @@ class ReconstructPanel(Panel):
         self.next_button.show()
         if isinstance(result, Regions):
             plot_choices(self.choices, [])
-            again = ["Run it again to try only what failed."] * bool(result.failed)
-            skipped = [*(f"Skipped: {reason}" for reason in result.skipped), *again]
+            skipped = [f"Skipped: {reason}" for reason in result.skipped]
+            if result.failed:
+                skipped.append("Run it again to try only what failed.")
             self.left_out.say("\n".join(skipped), error=bool(result.failed))
             count = len(result.pairs)
-            return f"{count} chromosome{'s' * (count > 1)}. {result.verdict()}"
+            noun = "chromosomes" if count > 1 else "chromosome"
+            return f"{count} {noun}. {result.verdict()}"
         if (origin := result.origin) is None:
             plot_choices(self.choices, [])
             return " ".join([f"{len(result.starts):,} loci are in both.", *result.findings()])
@@ -204,7 +211,7 @@ class ReconstructPanel(Panel):
         kinds = {*map(kind_of, self.map_a.paths[:1] + self.map_b.paths[:1])}
         return "structure" in kinds and "map" not in kinds
 
-    def _suit(self, *, structures: bool) -> None:
+    def _offer_fields(self, *, structures: bool) -> None:
         """Offer only the fields that bear on the files."""
         self.for_structures.setVisible(structures)
         self.run_button.setText("Open the structures" if structures else "Reconstruct")
@@ -213,11 +220,12 @@ class ReconstructPanel(Panel):
             field.enabled = not structures
 
     def _list(self) -> None:
-        a, b = self.map_a.paths, self.map_b.paths
+        a = self.map_a.paths
+        b = self.map_b.paths
         self.checking.cancel()
         self.listing.cancel()
         self._show_checks(None)
-        self._suit(structures=(structures := self._has_structures()))
+        self._offer_fields(structures=(structures := self._has_structures()))
         if a and b:
             self.checks.say("Opening the files…")
             self.listing.start(
@@ -237,8 +245,8 @@ class ReconstructPanel(Panel):
             self._fill(_region_choices(named), [_AUTO], *models)
         self._check()
 
-    def _withdraw(self) -> None:
-        """A region picked for other maps must not be taken to say what these hold."""
+    def _clear_choices(self) -> None:
+        """Empty the lists of choices, so that a region picked for other maps is not kept."""
         self._fill([], [_AUTO], [], [])
         if self.region.native.currentText() or self.resolution.native.currentText() != _AUTO:
             self._check()  # what was typed may place them

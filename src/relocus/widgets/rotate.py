@@ -1,4 +1,4 @@
-"""The Rotate dock widget, which also shows the compartments."""
+"""The Rotate dock widget turns a result to other axes, and shows its compartments."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The tables in the dock widgets."""
+"""The dock widgets show their tables with these helpers."""
 
 from collections.abc import Mapping, Sequence
 from html import escape
@@ -21,7 +21,7 @@ _ROW_HEIGHT = 22
 
 
 class Rows(QTableWidget):
-    """Read-only text under ``headers``, which maps each name to its tooltip.
+    """This table shows read-only text under ``headers``, which maps each name to its tooltip.
 
     ``chosen`` gives the clicked row's key, or None when the selection is cleared.
     """
@@ -75,8 +75,9 @@ class Rows(QTableWidget):
 
 
 def where(row: Any, *, named: bool) -> str:
-    """A row's longest interval and the number of its others; ``named`` adds the chromosome."""
-    return f"{row.chrom}:" * named + format_longest(interval_spans(row.intervals))
+    """Word a row's longest interval and the number of its others; ``named`` adds the chromosome."""
+    longest = format_longest(interval_spans(row.intervals))
+    return f"{row.chrom}:{longest}" if named else longest
 
 
 def number(value: float, form: str) -> str:

@@ -1,4 +1,4 @@
-"""The Relocus bar, which lays out the other dock widgets and leads from one step to the next."""
+"""The Relocus bar lays out the other dock widgets, and leads from one step to the next."""
 
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,8 @@ _STEPS = {
 class Workspace(Dock):
     def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
         super().__init__(napari_viewer)
-        self.steps, self._group = {}, QButtonGroup(self)
+        self.steps = {}
+        self._group = QButtonGroup(self)
         for name, (text, about) in _STEPS.items():
             button = self.steps[name] = QPushButton(text)
             button.setCheckable(True)
@@ -57,10 +58,12 @@ class Workspace(Dock):
         self.sample_button.setToolTip("Open a simulated chromosome with two planted moves.")
         self.open_button.clicked.connect(self._browse)
         self.sample_button.clicked.connect(lambda: self.open(sample_folder() / "simulated.relocus"))
-        self.message, self.opening = Note(), Job(self)
+        self.message = Note()
+        self.opening = Job(self)
         self.message.setWordWrap(False)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.navigator, self.controls = Navigator(self), ViewControls(self)
+        self.navigator = Navigator(self)
+        self.controls = ViewControls(self)
         for signal in self.opening.failed, self.navigator.failed:
             signal.connect(lambda problem: self.message.say(problem, error=True))
         self.opening.succeeded.connect(self._show)
@@ -98,7 +101,7 @@ class Workspace(Dock):
         super().closed()
 
     def lay_out(self, *, again: bool = False) -> None:
-        """Contacts on the left, tracks under the canvas, and one step on the right."""
+        """Put the contacts on the left, the tracks under the canvas, and one step on the right."""
         own_dock: Any = self.parent()
         if (self._laid_out and not again) or own_dock is None:
             return
@@ -110,7 +113,8 @@ class Workspace(Dock):
         window.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         checked = [name for name, button in self.steps.items() if button.isChecked()]
-        step = checked[0] if checked else actions.STEPS[self.session.current is not None]
+        usual = actions.RECONSTRUCT if self.session.current is None else actions.FIND_REGIONS
+        step = checked[0] if checked else usual
         panel, tracks, contacts = (
             actions.open_panel(viewer, name).parent()
             for name in (step, actions.TRACKS, actions.CONTACTS)
@@ -121,10 +125,10 @@ class Workspace(Dock):
                 window.tabifyDockWidget(contacts, own)
         contacts.raise_()
         self._mark_step(step)
-        for docks, direction in ((own_dock, tracks), "height"), ((contacts, panel), "width"):
-            sizes = [getattr(dock.widget().sizeHint(), direction)() for dock in docks]
-            along = Qt.Orientation.Vertical if direction == "height" else Qt.Orientation.Horizontal
-            window.resizeDocks(list(docks), sizes, along)
+        heights = [dock.widget().sizeHint().height() for dock in (own_dock, tracks)]
+        window.resizeDocks([own_dock, tracks], heights, Qt.Orientation.Vertical)
+        widths = [dock.widget().sizeHint().width() for dock in (contacts, panel)]
+        window.resizeDocks([contacts, panel], widths, Qt.Orientation.Horizontal)
         if window.isVisible():  # so that the canvas has its size when a result is framed
             window.layout().activate()
         self.session.changed.emit()
@@ -171,7 +175,7 @@ class Workspace(Dock):
 
 
 def _enlarge(window: QWidget) -> None:
-    """To the size that the workspace needs, as far as the screen allows."""
+    """Enlarge the window to the size that the workspace needs, as far as the screen allows."""
     screen = window.screen().availableGeometry()
     size = window.size().expandedTo(QSize(*_NEEDED).boundedTo(screen.size()))
     if size != window.size() and not (window.isMaximized() or window.isFullScreen()):

@@ -1,1 +1,1 @@
-"""The public functions for cohorts, which `relocus.cohort` lists."""
+"""These are the public functions for cohorts, which `relocus.cohort` lists."""

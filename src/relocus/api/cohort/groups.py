@@ -1,4 +1,4 @@
-"""Two groups of a cohort as structures, judged against the variation among individuals."""
+"""Compare two groups of a cohort as structures, against the variation among individuals."""
 
 from collections.abc import Sequence
 from dataclasses import replace

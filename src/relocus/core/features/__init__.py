@@ -1,1 +1,1 @@
-"""What lies along a structure: compartments, wavelet peaks, marks and genes."""
+"""This package measures what lies along a structure: compartments, peaks, marks and genes."""

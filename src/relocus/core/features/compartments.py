@@ -1,4 +1,4 @@
-"""A and B compartments: their scores, their sign, and the 3D axis that they lie along."""
+"""Score the A and B compartments, fix their sign, and find the 3D axis that they lie along."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -16,9 +16,8 @@ from relocus.core.normalize.balance import IGNORED_DIAGONALS, coverage_weights, 
 _COMPONENTS = 3
 _SPARE = 9
 _POWER_STEPS = 6
-# base pairs of gap; share of the loci
-_CENTROMERE = 1_000_000
-_SHORTEST_ARM = 0.05
+_CENTROMERE = 1_000_000  # base pairs of gap
+_SHORTEST_ARM = 0.05  # share of the loci
 _CLIP = 0.999
 _MERE_STEP = 0.85
 _LEAST_EVIDENCE = 0.1  # a track's correlation with the scores

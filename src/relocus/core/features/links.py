@@ -1,4 +1,4 @@
-"""Pairs of loci, such as differential contacts and contact QTLs, on a structure's bins."""
+"""Place pairs of loci, such as differential contacts and contact QTLs, on a structure's bins."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Testing whether a mark differs in a set of loci."""
+"""Test whether a mark differs in a set of loci."""
 
 import numpy as np
 from scipy.fft import irfft, rfft

@@ -1,4 +1,4 @@
-"""Wavelet peaks of a track along a chromosome, with its ends and gaps."""
+"""Call the wavelet peaks of a track along a chromosome, allowing for its ends and gaps."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""3D regions and wavelet peaks side by side, with their compartments, genes and marks."""
+"""Tabulate 3D regions and wavelet peaks together, with their compartments, genes and marks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ _TESTS = _SITE | {
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """A region or a peak. ``overlaps`` numbers those of the other kind that share a locus."""
+    """A site is a region or a peak. ``overlaps`` numbers those of the other kind that touch it."""
 
     kind: str
     number: int
@@ -62,7 +62,8 @@ def list_sites(frames: Sequence[Frame]) -> list[Site]:
         own: list[Site] = []
         for loci, snr in zip(called.members(), called.table["snr"], strict=True) if called else ():
             number = len(peaks) + len(own) + 1
-            own.append(Site("peak", number, index, loci, _numbers(membership[loci]), snr))
+            overlaps = _numbers(membership[loci])
+            own.append(Site("peak", number, index, loci, overlaps=overlaps, snr=snr))
         for number in _numbers(membership):
             touching = [peak.number for peak in own if number in peak.overlaps]
             regions.append(

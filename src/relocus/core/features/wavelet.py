@@ -1,4 +1,4 @@
-"""Peaks as ridges of a Mexican-hat wavelet transform (Du, Kibbe and Lin 2006), on plain arrays."""
+"""Find peaks as ridges of a Mexican-hat wavelet transform (Du, Kibbe and Lin 2006)."""
 
 from dataclasses import dataclass
 

@@ -1,1 +1,1 @@
-"""Aligned 3D structures from target distances."""
+"""This package fits aligned 3D structures to target distances."""

@@ -1,4 +1,4 @@
-"""Bringing structures into one frame, and turning that frame."""
+"""Bring structures into one frame, and turn that frame."""
 
 from dataclasses import replace
 from typing import get_args

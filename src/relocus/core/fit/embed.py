@@ -1,4 +1,4 @@
-"""Fitting the structures to a pair of `Distances` under the chosen settings."""
+"""Fit the structures to a pair of `Distances` under the chosen settings."""
 
 import numpy as np
 from scipy.ndimage import uniform_filter
@@ -53,7 +53,7 @@ def embed(
 
 
 def _blurred(distances: np.ndarray, bins: Bins) -> np.ndarray:
-    """Blur departures from the usual distance, over about the spacing of the first anchors."""
+    """Blur each distance's ratio to the mean at its separation, over about the anchors' spacing."""
     separation = bins.pixel_classes()
     pixels = np.maximum(np.bincount(separation.ravel()), 1)
     usual = (sum_by_class(distances, separation) / pixels)[separation]

@@ -1,4 +1,4 @@
-"""From the contacts of two conditions to their structures."""
+"""Fit the structures of two conditions to their contacts."""
 
 from dataclasses import replace
 
@@ -79,11 +79,20 @@ def _fit(
     on_maps = portion(progress, 0, 0.5) if contacts.blocks else progress
     distances = distances_of(contacts, settings, progress=portion(on_maps, 0, 0.7))
     by_block = contacts.by_block(similarity)
-    fit = embed(distances, contacts.bins, by_block, settings, seed, portion(on_maps, 0.7, 1))
+    fit = embed(
+        distances, contacts.bins, by_block, settings, seed=seed, progress=portion(on_maps, 0.7, 1)
+    )
     if contacts.blocks is None:
         return fit
     normalized = distances
     if not settings.is_normalized:  # a single locus has too few reads for anything else
         usual = replace(settings, equalize=True, smoothing=Reconstruction.smoothing)
         normalized = distances_of(contacts, usual)
-    return place(contacts, fit, distances, normalized, similarity, portion(progress, 0.5, 1))
+    return place(
+        contacts,
+        fit,
+        distances=distances,
+        normalized=normalized,
+        similarity=similarity,
+        progress=portion(progress, 0.5, 1),
+    )

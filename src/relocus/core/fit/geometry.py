@@ -1,4 +1,4 @@
-"""Rigid geometry of point sets, each of shape (n, 3)."""
+"""Measure, superpose and rotate point sets, each of shape (n, 3)."""
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes

@@ -1,4 +1,4 @@
-"""L-BFGS on many starts at once.
+"""Minimize by L-BFGS from many starts at once.
 
 SciPy's optimizer spends several times longer on its own bookkeeping than the stress kernel needs
 for an evaluation, and takes one start at a time.

@@ -1,4 +1,4 @@
-"""Joint multidimensional scaling: multiMDS (Rieber and Mahony 2019, Nat Commun 10:4189)."""
+"""Scale two matrices jointly, as multiMDS does (Rieber and Mahony 2019, Nat Commun 10:4189)."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""Placing each locus against the fitted structures of the blocks."""
+"""Place each locus against the fitted structures of the blocks."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The multiMDS objective and its gradient.
+"""Compute the multiMDS objective and its gradient.
 
 Coordinates are float32 and axis-major, (starts, 2, 3, n), so that the inner loop runs over
 contiguous memory. Targets are the strict lower triangle, packed row by row.

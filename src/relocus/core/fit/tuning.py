@@ -1,4 +1,4 @@
-"""Choosing the exponent and the similarity weight from the reads."""
+"""Choose the exponent and the similarity weight from the reads."""
 
 from dataclasses import replace
 

@@ -146,7 +146,7 @@ class Associations:
             )
         if sparse := self.left_out["sparse"]:
             least = self.settings.least_count
-            found.append(f"{sparse:,} cells with a mean under {least:g} reads were not tested.")
+            found.append(f"{sparse:,} pixels with a mean under {least:g} reads were not tested.")
         if flat := self.left_out["flat"]:
             found.append(f"{flat:,} tests were left out, as nothing varied beyond those terms.")
         return found + cohort_cautions(self.corrected.cohort)
@@ -173,7 +173,9 @@ class Associations:
         if self.settings.bounded and table["individual"].duplicated().any():
             found.append("Singular fits count replicates as independent, so p can be too small.")
         if self.between < _FEW_DF and self.settings.moderation != "none":
-            found.append("With so few individuals, p rests on variances borrowed from other cells.")
+            found.append(
+                "With so few individuals, p rests on variances borrowed from other pixels."
+            )
         return found
 
     def parameters(self) -> dict[str, Any]:

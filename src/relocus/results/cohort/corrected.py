@@ -62,12 +62,12 @@ class Corrected(CorrectedValues):
             f"{format_size(self.cohort.resolution)}: {kept.sum():,} bins used, "
             f"{np.sum(~kept):,} dropped.",
             f"Steps: {self.steps}.",
-            f"{total['corrected']:,} cells were corrected. Masked: {total['dropped']:,} on dropped "
-            f"bins, {total['empty']:,} with too few reads, and {total['masked']:,} that could not "
-            "be corrected.",
+            f"{total['corrected']:,} pixels were corrected. Masked: {total['dropped']:,} on "
+            f"dropped bins, {total['empty']:,} with too few reads, and {total['masked']:,} that "
+            "could not be corrected.",
         ]
         if total["uncorrected"]:
-            found.append(f"{total['uncorrected']:,} cells are NOT corrected, as in the R package.")
+            found.append(f"{total['uncorrected']:,} pixels are NOT corrected, as in the R package.")
         if self.removed_batches and (alone := self._lone_individuals()):
             found.append(
                 f"Batches of one individual ({', '.join(alone)}) lose that individual's own "

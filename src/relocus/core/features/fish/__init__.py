@@ -1,1 +1,1 @@
-"""Comparing structures with chromatin traces."""
+"""This package compares structures with chromatin traces."""

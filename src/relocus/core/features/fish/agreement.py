@@ -1,4 +1,4 @@
-"""Measuring how well two structures, and a straight line, agree with placed traces."""
+"""Measure how well two structures, and a straight line, agree with placed traces."""
 
 import hashlib
 
@@ -52,7 +52,7 @@ def measure_agreement(
     rng = np.random.default_rng(seed)
     step = portion(progress, 0.7, 1)
     correlations, scale = residual_correlations(
-        models, traces, centres, settings.resamples, rng, step
+        models, traces, centres, resamples=settings.resamples, rng=rng, progress=step
     )
     residuals = {
         f"residual_{side}": np.linalg.norm(laid_over(traces[middle], model) - model, axis=1) * size

@@ -1,4 +1,4 @@
-"""Placing the probes of a set of traces on a structure."""
+"""Place the probes of a set of traces on a structure."""
 
 from dataclasses import dataclass
 
@@ -15,14 +15,14 @@ from relocus.core.model.traces import Lift, Spots
 MIN_PROBES = 6
 MAX_PROBES = 3000
 MAX_TRACES = 50_000
-_MAX_CELLS = 30_000_000
+_MAX_SPOTS = 30_000_000
 _MOST_LOST = 0.25
 _LEAST_COVERED = 0.1  # of a probe, by unmasked bins
 
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """``traces`` (t, p, 3) on the ``probes`` that could be placed, and counts of the others."""
+    """This holds ``traces`` (t, p, 3) on the ``probes`` that were placed, and counts the others."""
 
     probes: pd.DataFrame
     names: list[str]
@@ -48,10 +48,10 @@ def place(spots: Spots, bins: Bins, lift: Lift | None) -> Placed:
     table = on_chromosome(spots.table, bins.chrom)
     probes = table[["start", "end"]].drop_duplicates().sort_values(["start", "end"])
     count = table["trace"].nunique()
-    if len(probes) > MAX_PROBES or count > MAX_TRACES or len(probes) * count > _MAX_CELLS:
+    if len(probes) > MAX_PROBES or count > MAX_TRACES or len(probes) * count > _MAX_SPOTS:
         raise InputError(
             f"{count:,} traces of {len(probes):,} probes are too many: the limits are "
-            f"{MAX_TRACES:,} traces, {MAX_PROBES:,} probes and {_MAX_CELLS:,} for their product."
+            f"{MAX_TRACES:,} traces, {MAX_PROBES:,} probes and {_MAX_SPOTS:,} for their product."
         )
     given = probes.to_numpy()
     if lift is None:

@@ -1,4 +1,4 @@
-"""Procrustes dissimilarity between traces, (traces, probes, 3), in which NaN is a missing spot."""
+"""Measure Procrustes dissimilarity between traces (traces, probes, 3); NaN is a missing spot."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The residual correlation: agreement in distances beyond what genomic separation explains."""
+"""The residual correlation measures agreement in distances beyond genomic separation."""
 
 import numpy as np
 
