@@ -8,8 +8,15 @@ PATIENCE = 120_000  # milliseconds; the first run compiles the kernels
 
 
 @pytest.fixture
-def viewer(make_napari_viewer):
+def cache_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def viewer(make_napari_viewer, cache_home, monkeypatch):
     viewer = make_napari_viewer(show=True)
+    # Runs resume from the user's cache. It moves only now, as napari keeps its icons there too.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache_home))
     viewer.window.set_geometry(0, 0, 1440, 900)
     yield viewer
     QThreadPool.globalInstance().waitForDone()

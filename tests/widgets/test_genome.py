@@ -3,7 +3,9 @@
 import sys
 import time
 
+import numpy as np
 import pytest
+import specimens as make
 from qtpy.QtCore import QThreadPool
 
 import relocus
@@ -11,11 +13,16 @@ from relocus.core.base import threads
 from relocus.core.base.digests import digest
 from relocus.core.pipeline import driver
 from relocus.scene.actions import RECONSTRUCT, open_panel
+from relocus.simulate.chromosomes import RESOLUTION, moved, polymer, smooth_field
+
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME"
+)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
-def test_a_cancelled_genome_resumes(viewer, two_chromosomes, qtbot, finish, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+def test_a_cancelled_genome_resumes(
+    viewer, two_chromosomes, qtbot, finish, cache_home, monkeypatch
+):
     monkeypatch.setattr(threads, "CORES", 1)
     searched = []
     search = driver.find_boxes
@@ -41,7 +48,36 @@ def test_a_cancelled_genome_resumes(viewer, two_chromosomes, qtbot, finish, tmp_
     assert finish(panel).startswith("2 chromosomes. ")
     assert searched == ["chr1", "chr2", "chr2"]
     assert "no contacts in chr3" in panel.left_out.text()
-    assert not list(tmp_path.rglob("part-*"))
+    assert not list(cache_home.rglob("part-*"))
     names = {"relocus": relocus}
     exec(panel.code.toPlainText().splitlines()[0], names)
     assert digest(names["regions"]) == digest(panel.view.regions)
+
+
+def test_all_chromosomes_of_structures_made_elsewhere(
+    viewer, qtbot, finish, rng, tmp_path, cache_home
+):
+    planted = np.arange(60, 75)
+    rows_a = []
+    rows_b = []
+    for chrom in "chr1", "chr2":
+        a, _ = polymer(200, rng)
+        b = a + 0.03 * smooth_field(len(a), 1, rng)
+        if chrom == "chr2":
+            b = moved(b, planted, np.array([0, 0.6, 0]))
+        rows_a += [(chrom, k * RESOLUTION, *point) for k, point in enumerate(a)]
+        rows_b += [(chrom, k * RESOLUTION, *point) for k, point in enumerate(b)]
+    panel = open_panel(viewer, RECONSTRUCT)
+    panel.map_a.paths = [make.write(tmp_path / "a.3dg", rows_a)]
+    panel.map_b.paths = [make.write(tmp_path / "b.3dg", rows_b)]
+    qtbot.waitUntil(lambda: "All chromosomes" in panel.region.choices, timeout=120_000)
+    panel.region.value = "All chromosomes"
+    assert finish(panel).startswith("2 chromosomes. ")
+    view = panel.view
+    assert [pair.chrom for pair in view.pairs] == ["chr1", "chr2"]
+    assert view.pair.chrom == "chr2"
+    found = np.flatnonzero(view.membership == 1)
+    assert len(np.intersect1d(found, planted)) / len(np.union1d(found, planted)) > 0.7
+    code = panel.code.toPlainText()
+    assert "relocus.compare_structures(" in code
+    assert str(cache_home) in code
