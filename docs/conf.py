@@ -18,7 +18,6 @@ myst_heading_anchors = 3
 default_role = "py:obj"
 autodoc_default_options = {"members": True, "undoc-members": True, "member-order": "bysource"}
 autodoc_typehints = "none"
-autodoc_preserve_defaults = True
 napoleon_use_ivar = True
 
 
@@ -37,12 +36,14 @@ def _keep_bars(app, what, name, obj, options, lines):
     lines[:] = [re.sub(r"\|(\w+)\|", r"\\|\1\\|", line) for line in lines]
 
 
-def _hide_constructor(app, what, *_):
-    """Results and settings are made by the functions."""
-    return ("", None) if what == "class" else None
+def _tidy_signature(app, what, name, obj, options, signature, returned):
+    """Hide constructors, since the functions make the results. Name a default that is callable."""
+    if what == "class":
+        return "", None
+    return signature and re.sub(r"<(?:function|class) '?(\w+)[^>]*>", r"\1", signature), returned
 
 
 def setup(app):
     app.connect("autodoc-process-docstring", _list_settings)
     app.connect("autodoc-process-docstring", _keep_bars)
-    app.connect("autodoc-process-signature", _hide_constructor)
+    app.connect("autodoc-process-signature", _tidy_signature)
