@@ -99,4 +99,4 @@ def test_the_methods_list_every_default_that_is_not_the_published_one():
 def test_the_version_is_the_same_everywhere():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
     assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
-    assert re.search(r"^## (.+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[1] == version
+    assert re.search(r"^## (\d.+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[1] == version
