@@ -106,6 +106,7 @@ def _fit(pairs: Sequence[Pair]) -> Iterator[str]:
     )
     steps = {
         "equalized for depth, coverage and distance decay": settings.equalize,
+        "matched in random ligations and compartment strength": first.contrast_gap,
         "balanced by fitting coverage together with the decay": settings.balance == "coverage",
         "balanced to equal row sums": settings.balance == "rows",
         f"smoothed where a pixel had under {settings.smoothing:g} reads": settings.smoothing,

@@ -5,6 +5,7 @@ from relocus.core.model.annotations import Compartments
 from relocus.core.model.contacts import Contacts
 from relocus.core.model.structures import Fitted, Imported
 from relocus.results.checks import Checks
+from relocus.results.contrast import contrast_findings
 
 
 def structure_findings(frame: Frame) -> list[str]:
@@ -45,6 +46,8 @@ def _fit_findings(fitted: Fitted, contacts: Contacts, checks: Checks) -> list[st
     found.append(checks.decay_finding(labels))
     if checks.decay_differs and fitted.settings.equalize:
         found[-1] += " That is not counted as movement."
+    if fitted.contrast_gap:
+        found += contrast_findings(fitted.contrast_gap, contacts)
     if fitted.exponent_curve is not None:
         found.append(f"Held-out reads chose the exponent {fitted.settings.exponent}.")
     if fitted.similarity_curve is not None:

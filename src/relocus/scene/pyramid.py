@@ -43,7 +43,7 @@ class Pyramid:
     def tile(self, level: int, rows: slice, columns: slice) -> np.ndarray:
         """(3, rows, columns): log10 of A and of B, and log2 of B over A. NaN if masked.
 
-        As for the default fit, the maps are made equal in depth, coverage and decay.
+        As for the default fit, the maps are made equal in depth, coverage, decay and contrast.
         """
         reads, expected = self.levels[level][:, :, rows, columns]
         places = np.arange(self.levels[level].shape[-1])
@@ -70,12 +70,13 @@ class Pyramid:
 def build_pyramid(contacts: Contacts, progress: Progress = silent) -> Pyramid:
     places = contacts.bins.numbers - contacts.bins.numbers[0]
     reads = contacts.matrices()
-    _, expected, (decay, _) = expectations(
+    model, expected, (decay, _) = expectations(
         reads[0], reads[1], contacts.bins, Reconstruction(), progress
     )
+    assert model is not None
     finest = np.zeros((2, 2, places[-1] + 1, places[-1] + 1), np.float32)
     for whole, values in zip(
-        finest.reshape(4, *finest.shape[2:]), (*reads, *expected), strict=True
+        finest.reshape(4, *finest.shape[2:]), (*model.matched, *expected), strict=True
     ):
         whole[np.ix_(places, places)] = values
         np.fill_diagonal(whole, 0)

@@ -12,7 +12,8 @@ from relocus.core.fit.mds import JointFit
 from relocus.core.fit.place import place
 from relocus.core.fit.tuning import choose_exponent, choose_similarity
 from relocus.core.model.contacts import Contacts
-from relocus.core.model.structures import Fitted, Structures
+from relocus.core.model.structures import ContrastGap, Fitted, Structures
+from relocus.core.normalize.contrast_gap import contrast_gap
 from relocus.core.normalize.distances import distances_of
 from relocus.core.settings.comparison import Reconstruction
 
@@ -52,7 +53,7 @@ def fit_structures(
         settings = replace(settings, similarity=weight)
         done = 0.9
     similarity = float(settings.similarity) * emphasis
-    fit = _fit(contacts, similarity, settings, seed, portion(progress, done, 1))
+    fit, gap = _fit(contacts, similarity, settings, seed, portion(progress, done, 1))
     radius = radius_of_gyration(fit.coordinates)
     # Distances leave the handedness open; taking it from the shape makes it the same for any seed.
     coordinates = fit.coordinates @ signed_axes(fit.coordinates.mean(axis=0)) / radius
@@ -65,6 +66,7 @@ def fit_structures(
         convergence=fit.convergence,
         exponent_curve=exponent_curve,
         similarity_curve=similarity_curve,
+        contrast_gap=gap,
     )
     return Structures(contacts.loci, conditions, coordinates, source)
 
@@ -75,15 +77,17 @@ def _fit(
     settings: Reconstruction,
     seed: int,
     progress: Progress,
-) -> JointFit:
+) -> tuple[JointFit, ContrastGap | None]:
     on_maps = portion(progress, 0, 0.5) if contacts.blocks else progress
     distances = distances_of(contacts, settings, progress=portion(on_maps, 0, 0.7))
     by_block = contacts.by_block(similarity)
     fit = embed(distances, contacts.bins, by_block, settings, seed, portion(on_maps, 0.7, 1))
+    model = distances.depth_model
+    gap = contrast_gap(model) if model and settings.match_contrast else None
     if contacts.blocks is None:
-        return fit
+        return fit, gap
     normalized = distances
     if not settings.is_normalized:  # a single locus has too few reads for anything else
         usual = replace(settings, equalize=True, smoothing=Reconstruction.smoothing)
         normalized = distances_of(contacts, usual)
-    return place(contacts, fit, distances, normalized, similarity, portion(progress, 0.5, 1))
+    return place(contacts, fit, distances, normalized, similarity, portion(progress, 0.5, 1)), gap

@@ -39,6 +39,11 @@ class Library:
     is_counts: bool
     rows: np.ndarray | None = None
 
+    @property
+    def total(self) -> float:
+        """All of its reads, with those on the diagonal."""
+        return float(self.coverage.sum() - self.reads.sum(dtype=float))
+
 
 @dataclass(frozen=True, eq=False)
 class Blocks:

@@ -20,6 +20,24 @@ class Convergence:
     evaluations: int
 
 
+@dataclass(frozen=True)
+class ContrastGap:
+    """How B's map differed from A's all over, before they were matched. Errors are from counting.
+
+    Attributes
+    ----------
+    ligations
+        B's reads from random ligations beyond A's rate of them; negative for A's beyond B's.
+    strength
+        B's log observed/expected less A's, per unit of their mean.
+    """
+
+    ligations: float
+    ligations_error: float
+    strength: float
+    strength_error: float
+
+
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """How structures were fitted to contact maps.
@@ -32,6 +50,8 @@ class Fitted:
         The similarity weight of each locus.
     radius
         The structures' radius of gyration, in mean target distances.
+    contrast_gap
+        This is None unless the maps were matched in contrast.
     """
 
     preset: str
@@ -42,6 +62,7 @@ class Fitted:
     convergence: Convergence
     exponent_curve: pd.DataFrame | None = None
     similarity_curve: pd.DataFrame | None = None
+    contrast_gap: ContrastGap | None = None
 
 
 @dataclass(frozen=True)

@@ -1,77 +1,77 @@
+"""Two ways in which one map can have less contrast than the other, though nothing moved.
+
+It may have more random ligations, or weaker compartments over the whole chromosome. Both are told
+from P(s) by comparing rich and poor pixels at one separation.
+"""
+
+from dataclasses import replace
+
 import numpy as np
 from scipy.linalg import block_diag
 
+from relocus.core.model.bins import Bins
 from relocus.core.normalize.balance import expected_contacts
-from relocus.core.normalize.pixel_terms import (
-    PRIOR_PRECISION,
-    Ligations,
-    PixelTerms,
-    hats,
-    roughness,
-)
+from relocus.core.normalize.ligations import Ligations
+from relocus.core.normalize.pixel_terms import PRIOR_PRECISION, PixelTerms, hats, roughness
 from relocus.core.normalize.windows import window_sums
 
-_ENOUGH = 50.0
-_LOG_STEP = 0.08
-_LOG_KNOT_SPACING = 0.7
-_STIFFNESS = 100.0
-_TAIL = 0.001
-FACTORS = "e"
+_READS_AROUND = 50.0  # expected in the window that gives a pixel its enrichment
+_LEVEL_STEP = 0.08  # in log enrichment
+_KNOT_SPACING = 0.7  # in log enrichment
+_STIFFNESS = 100.0  # keeps the curve straight where there are few reads
+_TAIL = 0.001  # share of the pixels at either extreme that are clipped
+_SAMPLED_ROWS = 300
 
 
-def _levels(values, counted):
-    stride = 1 + len(values) // 300
-    low, high = np.quantile(values[::stride][counted[::stride]], (_TAIL, 1 - _TAIL))
-    classes = np.rint((values.clip(low, high) - low) / _LOG_STEP).astype(np.int16)
-    return classes, low + _LOG_STEP * np.arange(classes.max() + 1)
-
-
-def with_contrast(terms, a, b, bins):
-    if not FACTORS:
-        return terms
+def with_contrast(terms: PixelTerms, a: np.ndarray, b: np.ndarray, bins: Bins) -> PixelTerms:
+    """Add random ligations and a curve in log enrichment to the ``terms`` of P(s)."""
     counted = terms.counted
-    depths = (a * counted).sum(), (b * counted).sum()
-    depth = 2 / (1 / depths[0] + 1 / depths[1])
-    mean = (a / depths[0] + b / depths[1]) * (depth / 2)
-    weights, decay = expected_contacts(mean, bins, smooth=True, balance="coverage")
-    expected = decay[bins.pixel_classes()] / np.outer(weights, weights)
-    layers = np.stack([expected, mean]) * counted
-    around = window_sums(layers, bins.numbers, _ENOUGH, least_reach=1) - layers
-    enrichment = np.log((around[1].clip(0) + 1) / (around[0].clip(0) + 1))
-    coverage = 1 / weights if "w" in FACTORS else mean.sum(axis=1)
-    coverage = coverage / coverage.mean()
-    raw = enrichment + np.log(expected)
-    factors = {"e": enrichment, "m": raw - np.log(np.outer(coverage, coverage)), "r": raw}
-    classes = [terms.classes[0]]
-    basis, prior = terms.basis, terms.prior
-    places = {}
-    for name, values in factors.items():
-        own, steps = _levels(values, counted)
-        classes.append(own + np.int16(len(basis)))
-        places[name] = len(basis), steps
-        if name in FACTORS:
-            knots = np.linspace(
-                steps[0], steps[-1] + 1e-9, 2 + int(np.ptp(steps) / _LOG_KNOT_SPACING)
-            )
-            basis = block_diag(basis, hats(steps, knots))
-            prior = block_diag(
-                prior,
-                PRIOR_PRECISION * np.eye(len(knots)) + _STIFFNESS * roughness(len(knots), order=2),
-            )
-        elif name == "e" and "l" in FACTORS:
-            basis = block_diag(basis, steps[:, None])
-            prior = block_diag(prior, PRIOR_PRECISION)
-        else:
-            basis = np.vstack([basis, np.zeros((len(steps), basis.shape[1]))])
-    columns = np.zeros((len(basis), 2))
-    for k, name in enumerate("mr"):
-        first, steps = places[name]
-        columns[first : first + len(steps), k] = -np.exp(-steps)
-    typical = np.median(mean[counted].mean())
-    return PixelTerms(
-        np.stack(classes),
-        np.hstack([basis, columns]),
-        block_diag(prior, np.eye(2) * PRIOR_PRECISION / typical**2),
-        terms.n_decay_terms,
-        Ligations(coverage, (depths[0] / depth, depths[1] / depth)),
+    reads_a = a.sum(where=counted)
+    reads_b = b.sum(where=counted)
+    depth = 2 / (1 / reads_a + 1 / reads_b)
+    # Both maps count alike, or the deeper one's own features would pass for its strength.
+    mean = a * (depth / reads_a / 2) + b * (depth / reads_b / 2)
+    expected, enrichment = _enrichment(mean, bins, counted)
+    logs = np.log(_without_tails(enrichment, counted), dtype=np.float32)
+    levels = np.rint((logs - logs.min()) / _LEVEL_STEP).clip(max=255).astype(np.uint8)
+    enrichments = logs.min() + _LEVEL_STEP * np.arange(int(levels.max()) + 1)
+    n_knots = 2 + int(np.ptp(enrichments) / _KNOT_SPACING)
+    knots = np.linspace(enrichments[0], enrichments[-1] + 1e-9, n_knots)
+    prior = PRIOR_PRECISION * np.eye(n_knots) + _STIFFNESS * roughness(n_knots, order=2)
+    coverage = mean.sum(axis=1)
+    around = _without_tails(expected * enrichment, counted) * ((reads_a + reads_b) / depth)
+    return replace(
+        terms,
+        levels=levels,
+        enrichments=enrichments,
+        basis=block_diag(terms.basis[: terms.n_classes], hats(enrichments, knots)),
+        prior=block_diag(terms.prior, prior),
+        ligations=Ligations(
+            coverage=coverage / coverage.mean(),
+            depths=(reads_a / depth, reads_b / depth),
+            rarity=np.reciprocal(around, dtype=np.float32),
+        ),
     )
+
+
+def _enrichment(
+    matrix: np.ndarray, bins: Bins, counted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the reads expected from coverage and P(s), and observed/expected around each pixel.
+
+    The pixel itself is left out, so that its own noise does not choose its level.
+    """
+    weights, decay = expected_contacts(matrix, bins, smooth=True, balance="coverage")
+    expected = decay[bins.pixel_classes()] / np.outer(weights, weights)
+    layers = np.stack([expected, matrix])
+    layers *= counted
+    around = window_sums(layers, bins.numbers, _READS_AROUND, least_reach=1)
+    around -= layers
+    around += 1
+    return expected, around[1] / around[0]
+
+
+def _without_tails(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    rows = slice(None, None, 1 + len(values) // _SAMPLED_ROWS)
+    low, high = np.quantile(values[rows][counted[rows]], (_TAIL, 1 - _TAIL))
+    return values.clip(low, high)

@@ -1,52 +1,113 @@
-"""The share of each pixel's reads that depth, coverage and P(s) give to map A.
+"""The share of each pixel's reads that depth, coverage, P(s) and contrast give to map A.
 
-    logit share(i, j) = coverage(i) + coverage(j) + decay(|i - j|)
+    logit share(i, j) = coverage(i) + coverage(j) + decay(|i - j|) + strength(enrichment(i, j))
 
-Whatever this logistic model explains is not movement. Given a pixel's total, the reads of A are
-binomial with that share if nothing moved, whatever the structure is.
+One map may also have extra reads from random ligations, which are not shared. Whatever this model
+explains is not movement. Given the rest of a pixel's total, the reads of A are binomial with that
+share if nothing moved, whatever the structure is.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag, cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve
 
 from relocus.core.base.progress import Progress, silent
 from relocus.core.base.threads import simd_kernel
+from relocus.core.normalize.ligations import matching_reads, unligated
 from relocus.core.normalize.pixel_terms import IGNORED, PRIOR_PRECISION, PixelTerms
 
 # A few crowded pixels by the diagonal would otherwise set a bin's coverage, and a real change among
 # them would push that locus's neighbours about. One this many sd off the model counts half.
 OUTLIER = 5.0
 _ROBUST_STEPS = 4
+_MOST_STEPS = 50
+_SMALL_STEP = 0.01  # in log odds
 _PROGRESS_MESSAGE = "Matching depth, coverage and decay"
+
+# What `_evaluate` sums over pixels. The last two have an entry for each amount of ligations: the
+# variance times the pixel's weight in that amount's score, and how fast that amount lowers excess.
+_EXCESS = 0
+_VARIANCE = 1
+_WEIGHTED = 2
+_SLOPES = 4
+_N_SUMS = 6
+
+
+class Information:
+    """How fast the scores of all terms fall as the terms rise, factored for solving.
+
+    The part ``among_odds`` is symmetric. The two amounts of ligations add ``rows`` and ``columns``
+    to it that are not, and meet in a ``corner``.
+    """
+
+    def __init__(
+        self, among_odds: np.ndarray, *, rows: np.ndarray, columns: np.ndarray, corner: np.ndarray
+    ) -> None:
+        self._factor = cho_factor(among_odds.T, overwrite_a=True, check_finite=False)
+        self._rows = rows
+        self._trade = cho_solve(self._factor, columns, check_finite=False)
+        self._inverse = np.linalg.pinv(corner - rows @ self._trade)
+
+    def solve(self, scores: np.ndarray) -> np.ndarray:
+        """Give the change in the terms that brings ``scores`` to 0."""
+        odds = cho_solve(self._factor, scores[:-2], check_finite=False)
+        amounts = self._inverse @ (scores[-2:] - self._rows @ odds)
+        return np.concatenate([odds - self._trade @ amounts, amounts])
 
 
 @dataclass(frozen=True, eq=False)
 class DepthModel:
-    """A fitted model has n coverage terms, then its ``pixel_terms``.
+    """A fitted model has n coverage terms, its ``pixel_terms``, and two ``amounts`` of ligations.
 
     Attributes
     ----------
     share
         A's share of each pixel, of shape (n, n). In an ignored pixel it is the observed
         share, so that the pixel shows no difference.
+    extra
+        The (n, n) reads of B's random ligations beyond A's, or minus those of A beyond B's.
+    matched
+        Both maps, each with the reads that it would have from the other's extra ligations.
     estimates
         The fitted values of the ``pixel_terms``.
     information
-        The Cholesky factor of the terms' information matrix, with no pixel taken for an outlier.
+        That of all terms, with no pixel taken for an outlier.
     """
 
     share: np.ndarray
+    extra: np.ndarray
+    matched: tuple[np.ndarray, np.ndarray]
     pixel_terms: PixelTerms
     estimates: np.ndarray
-    information: tuple[np.ndarray, bool]
-    ligations: np.ndarray
+    amounts: np.ndarray
+    information: Information
 
-    def matching_reads(self, rows: int | slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
-        """Give the reads to add to A and to B, so that each has the other's random ligations."""
-        odds = self.share[rows] / (1 - self.share[rows])
-        return self.ligations[rows].clip(min=0) * odds, -self.ligations[rows].clip(max=0) / odds
+    def slopes(self, binomial: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give how fast A's excess falls with each pixel's log odds, and with even ligations.
+
+        ``binomial`` is the variance of the pixel's reads in A.
+        """
+        ligations = self.pixel_terms.ligations
+        in_b = self.extra > 0
+        depth = np.where(in_b, ligations.depths[1], ligations.depths[0])
+        per_ligation = -depth * np.where(in_b, self.share, 1 - self.share)
+        per_odds = binomial * unligated(self.extra, ligations.rarity)
+        return per_odds, per_ligation * self.pixel_terms.counted
+
+
+class _Sums(NamedTuple):
+    """The sums that a Newton step needs.
+
+    ``variances`` are by bin and by class or level. The ``corner`` has the scores of the two amounts
+    of ligations, and then their slopes.
+    """
+
+    by_bin: np.ndarray
+    variances: np.ndarray
+    corner: np.ndarray
+    by_class_and_level: np.ndarray
 
 
 def fit_depth_model(
@@ -55,100 +116,136 @@ def fit_depth_model(
     """Fit the model to two symmetric (n, n) maps by Newton's method."""
     n = len(a)
     basis = pixel_terms.basis
-    first_level = np.count_nonzero(basis[:, : pixel_terms.n_decay_terms].any(axis=1))
-    prior = block_diag(PRIOR_PRECISION * np.eye(n), pixel_terms.prior)
-    terms = np.zeros(len(prior))
+    ligations = pixel_terms.ligations
+    terms = np.zeros(n + basis.shape[1] + 2)
     terms[n : n + pixel_terms.n_decay_terms] = np.log(a.sum() / b.sum())
     share, variance = np.empty((2, n, n))
-    ligations = np.zeros((n, n), np.float32)
+    rarest = ligations.rarity.max() * sum(ligations.depths)
 
-    def newton_step(outlier: float) -> tuple[np.ndarray, tuple[np.ndarray, bool]]:
-        residuals, variances = np.zeros((2, n, len(basis)))
-        bin_odds = np.exp(terms[:n])
-        in_odds = terms[n:].copy()
-        if pixel_terms.ligations:
-            ligations[:] = pixel_terms.ligations.reads(terms[-2:])
-            in_odds[-2:] = 0
-        class_odds = np.exp(basis @ in_odds)
-        crossed = np.zeros((len(basis), len(basis) - first_level))
-        sums = residuals, variances, crossed
-        _evaluate(
-            a,
-            b,
-            ligations,
-            pixel_terms.classes,
-            bin_odds,
-            class_odds,
+    def newton_step(outlier: float) -> tuple[np.ndarray, float, Information]:
+        class_odds, level_odds = np.split(np.exp(basis @ terms[n:-2]), [pixel_terms.n_classes])
+        sums = _evaluate(
+            (a, b),
+            (pixel_terms.classes, pixel_terms.levels),
+            (np.exp(terms[:n]), class_odds, level_odds),
+            (terms[-2:], ligations.coverage, ligations.depths, ligations.rarity),
             outlier,
-            share,
-            variance,
-            sums,
+            (share, variance),
         )
-        # Each pixel stands twice in these tables, once for either of its bins.
-        by_bin = residuals[:, :first_level].sum(axis=1)
-        score = np.concatenate([by_bin, residuals.sum(axis=0) @ basis / 2])
-        mixed = variances @ basis
-        between = basis.T @ crossed @ basis[first_level:]
-        among_classes = basis.T * variances.sum(axis=0) @ basis + between + between.T
-        curvature = prior + np.block([[variance, mixed], [mixed.T, among_classes / 2]])
-        curvature[range(n), range(n)] += variance.sum(axis=1)
-        factor = cho_factor(curvature.T, overwrite_a=True, check_finite=False)
-        step = cho_solve(factor, score - prior @ terms, check_finite=False)
-        size = max(np.abs(step[:n]).max(), np.abs(basis @ step[n:]).max())
-        terms[:] += step / max(1, size)  # long steps overshoot a logistic curve
-        return size, factor
+        scores, information = _linearized(sums, variance, terms, pixel_terms)
+        step = information.solve(scores)
+        size = max(np.abs(step[:-2]).max(), np.abs(step[-2:]).max() * rarest)
+        return step / max(1, size), size, information  # long steps overshoot a logistic curve
 
-    for iteration in range(50):
+    for iteration in range(_MOST_STEPS):
         progress(iteration / (iteration + 3) / 2, _PROGRESS_MESSAGE)
-        step, information = newton_step(outlier=1e9)  # no pixel is an outlier yet
-        if step < 0.01:
+        step, size, information = newton_step(outlier=1e9)  # no pixel is an outlier yet
+        terms += step
+        if size < _SMALL_STEP:
             break
     for iteration in range(_ROBUST_STEPS):
         progress((1 + iteration / _ROBUST_STEPS) / 2, _PROGRESS_MESSAGE)
-        step, _ = newton_step(outlier=OUTLIER)
-    ligations[~pixel_terms.counted] = 0
-    return DepthModel(share, pixel_terms, terms[n:], information, ligations)
+        evaluated = terms.copy()
+        terms += newton_step(outlier=OUTLIER)[0]
+    extra = ligations.extra(evaluated[-2:]) * pixel_terms.counted
+    to_a, to_b = matching_reads(extra, share)
+    return DepthModel(
+        share=share,
+        extra=extra,
+        matched=(a + to_a, b + to_b),
+        pixel_terms=pixel_terms,
+        estimates=evaluated[n:-2],
+        amounts=evaluated[-2:],
+        information=information,
+    )
+
+
+def _linearized(
+    sums: _Sums, variance: np.ndarray, terms: np.ndarray, pixel_terms: PixelTerms
+) -> tuple[np.ndarray, Information]:
+    """Give the scores of all ``terms``, and their information."""
+    n = len(variance)
+    basis = pixel_terms.basis
+    joint = sums.by_class_and_level
+    by_class = np.vstack([joint.sum(axis=1), joint.sum(axis=0)])
+    by_term = np.vstack([sums.by_bin, basis.T @ by_class])
+    of_classes, of_levels = np.split(basis, [pixel_terms.n_classes])
+    crossed = of_classes.T @ joint[:, :, _VARIANCE] @ of_levels
+    among_terms = basis.T * by_class[:, _VARIANCE] @ basis + crossed + crossed.T
+    mixed = sums.variances @ basis
+    among_odds = np.block([[variance, mixed], [mixed.T, among_terms + pixel_terms.prior]])
+    among_odds[range(n), range(n)] += sums.by_bin[:, _VARIANCE] + PRIOR_PRECISION
+    held = np.concatenate([PRIOR_PRECISION * terms[:n], pixel_terms.prior @ terms[n:-2]])
+    # Excess in A falls as the log odds rise, but rises with B's ligations.
+    on_amounts = -PRIOR_PRECISION * pixel_terms.ligations.rarity.min()
+    held = np.append(held, on_amounts * terms[-2:])
+    scores = np.append(by_term[:, _EXCESS], sums.corner[:, 0]) - held
+    return scores, Information(
+        among_odds,
+        rows=by_term[:, _WEIGHTED : _WEIGHTED + 2].T,
+        columns=by_term[:, _SLOPES : _SLOPES + 2],
+        corner=sums.corner[:, 1:] + on_amounts * np.eye(2),
+    )
 
 
 @simd_kernel
 def _evaluate(
-    a: np.ndarray,
-    b: np.ndarray,
-    ligations: np.ndarray,
-    classes: np.ndarray,
-    bin_odds: np.ndarray,
-    class_odds: np.ndarray,
+    maps: tuple[np.ndarray, np.ndarray],
+    classes_and_levels: tuple[np.ndarray, np.ndarray],
+    odds_terms: tuple[np.ndarray, np.ndarray, np.ndarray],
+    ligations: tuple[np.ndarray, np.ndarray, tuple[float, float], np.ndarray],
     outlier: float,
-    share: np.ndarray,
-    variance: np.ndarray,
-    sums: tuple[np.ndarray, np.ndarray, np.ndarray],
-) -> None:
-    """Fill in each pixel's share and weighted variance, and the ``sums``.
-
-    These are the residuals and the variances by bin and class, and the variances by each two
-    classes of a pixel. The second of those is never a separation, and is counted after them.
-    """
-    residuals, variances, crossed = sums
-    first_level = crossed.shape[0] - crossed.shape[1]
-    for i in range(len(a)):
-        for j in range(len(a)):
+    out: tuple[np.ndarray, np.ndarray],
+) -> _Sums:
+    """Fill ``out`` with each pixel's share and weighted variance, and sum over the pixels."""
+    a, b = maps
+    classes, levels = classes_and_levels
+    bin_odds, class_odds, level_odds = odds_terms
+    amounts, coverage, (depth_a, depth_b), rarity = ligations
+    share, variance = out
+    n = len(a)
+    n_classes = len(class_odds)
+    by_bin = np.zeros((n, _N_SUMS))
+    variances = np.zeros((n, n_classes + len(level_odds)))
+    corner = np.zeros((2, 3))
+    joint = np.zeros((n_classes, len(level_odds), _N_SUMS))
+    pixel = np.empty(_N_SUMS)
+    for i in range(n):
+        for j in range(n):
             total = a[i, j] + b[i, j]
-            if classes[0, i, j] == IGNORED:
+            if classes[i, j] == IGNORED:
                 share[i, j] = (a[i, j] + 0.5) / (total + 1)
                 variance[i, j] = 0
                 continue
-            odds = bin_odds[i] * bin_odds[j]
-            for factor in range(len(classes)):
-                odds *= class_odds[classes[factor, i, j]]
-            share[i, j] = odds / (1 + odds)
-            excess = a[i, j] - total * share[i, j]
-            excess += ligations[i, j] * (share[i, j] if ligations[i, j] > 0 else 1 - share[i, j])
-            binomial_variance = total * share[i, j] / (1 + odds)
-            weight = 1 / (1 + (excess / outlier) ** 2 / (binomial_variance + 1))
-            variance[i, j] = weight * binomial_variance
-            for factor in range(len(classes)):
-                own = classes[factor, i, j]
-                residuals[i, own] += weight * excess
-                variances[i, own] += variance[i, j]
-                for later in range(factor + 1, len(classes)):
-                    crossed[own, classes[later, i, j] - first_level] += variance[i, j]
+            own = np.uint32(classes[i, j])
+            level = levels[i, j]
+            odds = bin_odds[i] * bin_odds[j] * class_odds[own] * level_odds[level]
+            in_b = 1 / (1 + odds)
+            in_a = odds * in_b
+            covered = coverage[i] * coverage[j]
+            ligated = amounts[0] * covered + amounts[1]
+            depth = depth_b if ligated > 0 else depth_a
+            per_ligation = depth * (in_a if ligated > 0 else in_b)
+            excess = a[i, j] - total * in_a + ligated * per_ligation
+            binomial = total * in_a * in_b
+            weight = (binomial + 1) / (binomial + 1 + (excess / outlier) ** 2)
+            share[i, j] = in_a
+            variance[i, j] = weight * binomial * unligated(ligated * depth, 1.0 * rarity[i, j])
+            pixel[_EXCESS] = weight * excess
+            pixel[_VARIANCE] = variance[i, j]
+            pixel[_WEIGHTED] = variance[i, j] * rarity[i, j] * covered
+            pixel[_WEIGHTED + 1] = variance[i, j] * rarity[i, j]
+            pixel[_SLOPES] = -weight * per_ligation * covered
+            pixel[_SLOPES + 1] = -weight * per_ligation
+            variances[i, own] += variance[i, j]
+            variances[i, n_classes + level] += variance[i, j]
+            for k in range(_N_SUMS):
+                by_bin[i, k] += pixel[k]
+            if j < i:
+                for k in range(_N_SUMS):
+                    joint[own, level, k] += pixel[k]
+                for amount, of_pixel in enumerate((rarity[i, j] * covered, 1.0 * rarity[i, j])):
+                    corner[amount, 0] += of_pixel * pixel[_EXCESS]
+                    corner[amount, 1] += of_pixel * pixel[_SLOPES]
+                    corner[amount, 2] += of_pixel * pixel[_SLOPES + 1]
+    return _Sums(by_bin, variances, corner, joint)

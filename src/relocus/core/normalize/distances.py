@@ -79,9 +79,7 @@ def to_distances(
     smooth = settings.smoothing > 0
     model, expected, decays = expectations(a, b, bins, settings, portion(progress, 0, 0.7), ignored)
     if model:
-        to_a, to_b = model.matching_reads()
-        a = a + to_a
-        b = b + to_b
+        a, b = model.matched
     total = a + b
     share = expected[0] / (expected[0] + expected[1])
     pixels = np.stack(
@@ -134,10 +132,15 @@ def expectations(
     progress: Progress,
     ignored: np.ndarray | None = None,
 ) -> tuple[DepthModel | None, tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
-    """Give the depth model, if any, then each map's expected reads, and then its P(s)."""
+    """Give the depth model, if any, then each map's expected reads, and then its P(s).
+
+    Where there is a model, they are those of its ``matched`` maps.
+    """
     model = None
     if settings.equalize:
-        terms = with_contrast(decay_terms(bins, ignored), a, b, bins)
+        terms = decay_terms(bins, ignored)
+        if settings.match_contrast:
+            terms = with_contrast(terms, a, b, bins)
         model = fit_depth_model(a, b, terms, portion(progress, 0, 0.7))
     progress(0.7, "Balancing")
     separation = bins.pixel_classes()
@@ -146,7 +149,7 @@ def expectations(
     if model:
         # Halfway between the maps in depth, coverage and decay, so that neither is favoured.
         odds = np.sqrt(model.share / (1 - model.share))
-        weights, decay = balance((a + b + np.add(*model.matching_reads())) / (odds + 1 / odds))
+        weights, decay = balance(np.add(*model.matched) / (odds + 1 / odds))
         halfway = decay[separation] / np.outer(weights, weights)
         return model, (halfway * odds, halfway / odds), (decay, decay)
     both = balance(a), balance(b)

@@ -6,6 +6,7 @@ import numpy as np
 
 from relocus.core.model.bins import Bins
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
+from relocus.core.normalize.ligations import Ligations, no_ligations
 
 IGNORED = -1  # the class of a pixel that the model leaves out
 PRIOR_PRECISION = 0.01  # just enough to keep terms without reads finite
@@ -13,62 +14,60 @@ _KNOT_RATIO = 2**0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Ligations:
-    """The random ligations that one map may have beyond the other's.
-
-    They add to the contacts, so they are no term of the log odds. Some fall on pixels in proportion
-    to the ``coverage`` of both bins, and some fall evenly. The last two terms of the model are
-    their amounts, in reads at the mean depth: positive in B and negative in A. ``depths`` are those
-    of A and B over that mean.
-    """
-
-    coverage: np.ndarray
-    depths: tuple[float, float]
-
-    def reads(self, amounts: np.ndarray) -> np.ndarray:
-        """Give the (n, n) extra reads of B, or minus those of A."""
-        extra = np.outer(amounts[0] * self.coverage, self.coverage) + amounts[1]
-        return extra * np.where(extra > 0, self.depths[1], self.depths[0])
-
-
-@dataclass(frozen=True, eq=False)
 class PixelTerms:
-    """A linear model for the log odds of each class of pixels.
+    """A linear model for the log odds of each pixel, from its class and its level.
 
     Attributes
     ----------
     classes
-        The (factors, n, n) class of each pixel under each factor, numbered over all factors. Its
-        log odds are the sum of those classes'. The first factor is the separation, which is
-        `IGNORED` where a pixel is left out.
+        Each of the (n, n) pixels has a class, which is its separation, or is `IGNORED`.
+    levels
+        Each pixel also has a level of enrichment, whose log observed/expected is in ``enrichments``.
     basis
-        The (classes, terms) weights that give each class its log odds. The terms of P(s) come
-        first, and sum to 1 at every separation.
+        The (classes + levels, terms) weights that give each class, and then each level, its log
+        odds. The terms of P(s) come first, and sum to 1 in every class.
     prior
         The (terms, terms) precision that holds the terms where there are no reads.
     """
 
     classes: np.ndarray
+    levels: np.ndarray
+    enrichments: np.ndarray
     basis: np.ndarray
     prior: np.ndarray
     n_decay_terms: int
-    ligations: Ligations | None = None
+    ligations: Ligations
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.basis) - len(self.enrichments)
 
     @property
     def counted(self) -> np.ndarray:
         """The (n, n) mask of the pixels that are not ignored."""
-        return self.classes[0] != IGNORED
+        return self.classes != IGNORED
 
 
 def decay_terms(bins: Bins, ignored: np.ndarray | None = None) -> PixelTerms:
-    """Give each separation a class, with a curve in log separation as its log odds."""
+    """Give each separation a class, with a curve in log separation as its log odds.
+
+    All pixels share one level, which has no term, and there are no random ligations.
+    """
     classes = bins.pixel_classes()
     classes[classes < IGNORED_DIAGONALS] = IGNORED
     if ignored is not None:
         classes[ignored] = IGNORED
     basis = decay_basis(np.arange(bins.n_cis_classes), bins.n_cis_classes - 1)
-    prior = PRIOR_PRECISION * roughness(basis.shape[1])
-    return PixelTerms(classes[np.newaxis].astype(np.int16), basis, prior, basis.shape[1])
+    n_terms = basis.shape[1]
+    return PixelTerms(
+        classes=classes,
+        levels=np.zeros(classes.shape, np.uint8),
+        enrichments=np.zeros(1),
+        basis=np.vstack([basis, np.zeros(n_terms)]),
+        prior=PRIOR_PRECISION * roughness(n_terms),
+        n_decay_terms=n_terms,
+        ligations=no_ligations(len(bins)),
+    )
 
 
 def decay_basis(separations: np.ndarray, longest: int) -> np.ndarray:

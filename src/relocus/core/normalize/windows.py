@@ -33,19 +33,24 @@ def _window_sums(
                 row += layers[k, i, j]
                 table[i + 1, j + 1, k] = table[i, j + 1, k] + row
     sums = np.empty_like(layers)
+    widest = first.shape[1] - 1
+
+    def window(i: int, j: int, reach: int, k: int) -> float:
+        top = first[i, reach]
+        bottom = last[i, reach]
+        left = first[j, reach]
+        right = last[j, reach]
+        return (table[bottom, right, k] + table[top, left, k]) - (
+            table[top, right, k] + table[bottom, left, k]
+        )
+
     for i in range(n):
+        reach = 0  # neighbours need much the same window, so each search starts from the last
         for j in range(n):
-            for reach in range(first.shape[1]):
-                top = first[i, reach]
-                bottom = last[i, reach]
-                left = first[j, reach]
-                right = last[j, reach]
-                for k in range(count):
-                    sums[k, i, j] = (table[bottom, right, k] + table[top, left, k]) - (
-                        table[top, right, k] + table[bottom, left, k]
-                    )
-                    if sums[0, i, j] < enough and reach + 1 < first.shape[1]:
-                        break
-                else:
-                    break
+            while reach > 0 and window(i, j, reach - 1, 0) >= enough:
+                reach -= 1
+            while reach < widest and window(i, j, reach, 0) < enough:
+                reach += 1
+            for k in range(count):
+                sums[k, i, j] = window(i, j, reach, k)
     return sums

@@ -10,6 +10,7 @@ import numpy as np
 
 from relocus.core.normalize.depth_model import OUTLIER
 from relocus.core.normalize.distances import Distances, sensitivity
+from relocus.core.normalize.ligations import matching_reads, noise_ratio
 from relocus.core.normalize.pixel_terms import IGNORED
 
 _SHARED_DAMPING = 0.125
@@ -39,20 +40,20 @@ def within_block_residuals(
     a: np.ndarray, b: np.ndarray, block: int, distances: Distances
 ) -> Residuals:
     """Measure the rows ``a`` and ``b`` of one ``block``, against the blocks' ``distances``."""
-    assert distances.depth_model is not None
-    far = distances.depth_model.pixel_terms.classes[0, block] != IGNORED
+    model = distances.depth_model
+    assert model is not None
+    far = model.pixel_terms.classes[block] != IGNORED
     total = (a + b) * far
     a = a * far
     tangent, fitted, share, of_block = (
         each[block].astype(np.float32)
-        for each in (
-            distances.tangent,
-            distances.fitted,
-            distances.depth_model.share,
-            distances.excess,
-        )
+        for each in (distances.tangent, distances.fitted, model.share, distances.excess)
     )
-    excess, variance, own_share = _beyond_coverage(a, total, share)
+    parts = total.sum(axis=1) / (total.sum() + _TINY)
+    extra = model.pixel_terms.ligations.extra_within(model.amounts, block, parts) * far
+    excess, variance, own_share = _beyond_coverage(a, total, share, extra)
+    variance *= noise_ratio(model.extra[block], share, fitted)
+    total += np.add(*matching_reads(extra, own_share))
     # Where its loci are covered differently in A and B, a block seems to move among them.
     seeming = sensitivity(tangent, fitted, share) * (of_block * far - excess.sum(axis=0))
     part = variance / (variance.sum(axis=0) + _TINY)
@@ -64,21 +65,26 @@ def within_block_residuals(
     return Residuals(shared, difference, per_read, variance * (1 - part))
 
 
-def _beyond_coverage(a: np.ndarray, total: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, ...]:
+def _beyond_coverage(
+    a: np.ndarray, total: np.ndarray, share: np.ndarray, extra: np.ndarray
+) -> tuple[np.ndarray, ...]:
     """Count the reads of A beyond their share, with their variance and that share.
 
     As in `fit_depth_model`, each locus has a term for its coverage, which outliers do not sway.
+    The ``extra`` reads of random ligations are not shared.
     """
+    a = a + np.minimum(extra, 0)
+    shared = total - np.abs(extra)
     odds = share / np.maximum(1 - share, _TINY)
     half = np.float32(0.5)
-    in_a = a.sum(axis=1)
-    fair = total @ share
-    reads = total.sum(axis=1)
+    in_a = np.maximum(a.sum(axis=1), 0)
+    reads = np.maximum(shared.sum(axis=1), in_a)
+    fair = np.clip(shared @ share, 0, reads)
     terms = np.log((in_a + half) / (fair + half) * (reads - fair + half) / (reads - in_a + half))
     for _ in range(_STEPS + 1):
         own_odds = np.exp(terms)[:, np.newaxis] * odds
         own = own_odds / (1 + own_odds)
-        excess = a - total * own
+        excess = a - shared * own
         variance = total * own / (1 + own_odds)
         weights = _trust(excess, variance) * _trust(excess.sum(axis=0), variance.sum(axis=0))
         step = np.vecdot(weights, excess) / (np.vecdot(weights, variance) + half)

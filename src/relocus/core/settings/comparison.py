@@ -17,6 +17,7 @@ class Reconstruction(Settings):
     PUBLISHED: ClassVar = {
         "exponent": 0.25,
         "equalize": False,
+        "match_contrast": False,
         "balance": "rows",
         "smoothing": 0.0,
         "axes": "principal_a",
@@ -41,6 +42,12 @@ class Reconstruction(Settings):
         "Equalize the maps",
         "Take out differences in depth, coverage and distance decay, so that they do not "
         "look like movement.",
+    )
+    match_contrast: bool = setting(
+        True,
+        "Match the contrast",
+        "In equalizing, also take out differences in random ligations, and in the strength of "
+        "compartments over the whole chromosome.",
     )
     balance: Literal["coverage", "rows"] = setting(
         "coverage",

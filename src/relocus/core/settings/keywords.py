@@ -23,6 +23,7 @@ class ReconstructionOptions(TypedDict, total=False):
     similarity: float | Literal["auto"]
     exponent: float | Literal["auto"]
     equalize: bool
+    match_contrast: bool
     balance: Literal["coverage", "rows"]
     smoothing: float
     min_coverage: float

@@ -3,13 +3,14 @@
 from functools import partial
 
 import numpy as np
-from scipy.linalg import cho_solve
+from scipy.spatial.distance import cdist
 
 from relocus.core.base.jobs import spread
 from relocus.core.base.progress import Progress
 from relocus.core.base.threads import simd_kernel
 from relocus.core.normalize.depth_model import DepthModel
 from relocus.core.normalize.distances import Distances
+from relocus.core.normalize.ligations import noise_ratio
 from relocus.core.normalize.pixel_terms import IGNORED
 from relocus.core.stats.linear_response import LinearResponse, distance_between
 
@@ -31,17 +32,32 @@ def counting_forces(
     model = distances.depth_model
     points = response.points
     assert model is not None
-    classes = model.pixel_terms.classes
-    variance = total * model.share * (1 - model.share) * model.pixel_terms.counted
+    binomial = total * model.share * (1 - model.share) * model.pixel_terms.counted
+    variance = binomial * noise_ratio(model.extra, model.share, distances.fitted)
     pull = distances.sensitivity * response.weights
     forces, scores = _split_reads(
         points, variance, pull, model=model, streams=streams, progress=progress
     )
-    terms = cho_solve(model.information, scores, check_finite=False)
-    by_bin, by_class = _absorbed(points, classes, pull * variance, len(model.pixel_terms.basis))
-    forces -= by_bin @ terms[: len(points)].astype(np.float32)
-    forces -= by_class @ model.pixel_terms.basis @ terms[len(points) :]
+    refitted = model.information.solve(scores).astype(np.float32)
+    forces -= _absorbed(points, pull, binomial, model) @ refitted
     return forces.T.reshape(-1, len(points), 3)
+
+
+def _absorbed(
+    points: np.ndarray, pull: np.ndarray, binomial: np.ndarray, model: DepthModel
+) -> np.ndarray:
+    """Give the (3n, terms) forces that a unit of each term of the depth model takes away."""
+    terms = model.pixel_terms
+    per_odds, per_ligation = model.slopes(binomial)
+    by_bin, by_class = _forces_by_class(
+        points, terms.classes, terms.levels, pull * per_odds, terms.n_classes, len(terms.basis)
+    )
+    evenly = pull * per_ligation / (cdist(points, points) + 1e-9)
+    by_amount = []
+    for coverage in terms.ligations.coverage[:, np.newaxis], np.ones((len(points), 1)):
+        force = coverage * (evenly @ coverage * points - evenly @ (coverage * points))
+        by_amount.append(force.reshape(-1, 1))
+    return np.hstack([by_bin, by_class @ terms.basis, *by_amount], dtype=np.float32)
 
 
 def _split_reads(
@@ -65,32 +81,40 @@ def _split_reads(
     cuts = np.clip(np.round(_LEVELS * (1 - skew / np.hypot(2, skew)) / 2), 1, _LEVELS - 1)
     odds = np.sqrt(cuts / (_LEVELS - cuts))
     apart = points[rows] - points[columns]
-    classes = model.pixel_terms.classes[:, rows, columns]
+    terms = model.pixel_terms
+    classes = terms.classes[rows, columns]
+    levels = terms.levels[rows, columns].astype(np.int32) + terms.n_classes
+    rarity = terms.ligations.rarity[rows, columns]
+    coverage = terms.ligations.coverage[rows] * terms.ligations.coverage[columns]
     push = apart * (pull[rows, columns] / np.maximum(np.linalg.norm(apart, axis=1), 1e-9))[:, None]
-    places = np.column_stack([rows, columns, cuts, *classes]).astype(np.int32)
-    effects = np.column_stack([push, np.ones(len(push)), sd / odds, -sd * odds])
+    places = np.column_stack([rows, columns, cuts, classes, levels]).astype(np.int32)
+    effects = np.column_stack(
+        [push, np.ones(len(push)), sd / odds, -sd * odds, rarity * coverage, rarity]
+    )
     effects = effects.astype(np.float32)
-    batch = partial(_batch, places, effects, len(points), len(model.pixel_terms.basis))
+    batch = partial(_batch, places, effects, len(points), len(terms.basis))
     count = sum(draws for draws, _ in streams)
     spawned = [each for draws, rng in streams for each in rng.spawn(-(-draws // _BATCH))]
     batches = spread(batch, spawned, len(spawned), progress, "Resampling the reads")
-    by_locus, by_class = (
+    by_locus, by_class, by_amount = (
         np.concatenate(x, axis=-1)[..., :count] for x in zip(*batches, strict=True)
     )
-    scores = np.vstack([by_locus[:, 3], model.pixel_terms.basis.T @ by_class])
+    scores = np.vstack([by_locus[:, 3], terms.basis.T @ by_class, by_amount])
     return by_locus[:, :3].reshape(-1, count), scores
 
 
 def _batch(
     places: np.ndarray, effects: np.ndarray, n: int, n_classes: int, stream: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     by_locus = np.zeros((n, 4, _BATCH), np.float32)
     by_class = np.zeros((n_classes, _BATCH), np.float32)
+    by_amount = np.zeros((2, _BATCH), np.float32)
+    sums = by_locus, by_class, by_amount
     for first in range(0, len(places), _PIXELS_AT_ONCE):
         block = slice(first, first + _PIXELS_AT_ONCE)
         bits = stream.bit_generator.random_raw((len(places[block]), _BATCH // 4))
-        _accumulate(places[block], effects[block], bits.view(np.uint16), by_locus, by_class)
-    return by_locus, by_class
+        _accumulate(places[block], effects[block], bits.view(np.uint16), sums)
+    return sums
 
 
 @simd_kernel
@@ -98,9 +122,9 @@ def _accumulate(
     places: np.ndarray,
     effects: np.ndarray,
     bits: np.ndarray,
-    by_locus: np.ndarray,
-    by_class: np.ndarray,
+    sums: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
+    by_locus, by_class, by_amount = sums
     excess = np.empty(_BATCH, np.float32)
     for pixel in range(len(places)):
         i = np.uint32(places[pixel, 0])
@@ -117,29 +141,38 @@ def _accumulate(
                 by_locus[i, part, lane] += on_i * excess[lane]
             for lane in range(_BATCH):
                 by_locus[j, part, lane] += on_j * excess[lane]
-        for column in range(3, places.shape[1]):
+        for column in range(3, 5):
             own = np.uint32(places[pixel, column])
             for lane in range(_BATCH):
                 by_class[own, lane] += excess[lane]
+        for amount in range(2):
+            weight = effects[pixel, 6 + amount]
+            for lane in range(_BATCH):
+                by_amount[amount, lane] += weight * excess[lane]
 
 
 @simd_kernel
-def _absorbed(
-    points: np.ndarray, classes: np.ndarray, gain: np.ndarray, n_classes: int
+def _forces_by_class(
+    points: np.ndarray,
+    classes: np.ndarray,
+    levels: np.ndarray,
+    gain: np.ndarray,
+    n_classes: int,
+    n_classes_and_levels: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give the force that a unit of each coverage term, and of each class's, takes away."""
+    """Sum the pixels' forces on each locus by the pixel's bins, and by its class and its level."""
     n = len(points)
     by_bin = np.zeros((3 * n, n), np.float32)
-    by_class = np.zeros((3 * n, n_classes))
+    by_class = np.zeros((3 * n, n_classes_and_levels))
     for i in range(n):
         for j in range(n):
-            if classes[0, i, j] == IGNORED:
+            if classes[i, j] == IGNORED:
                 continue
             strength = gain[i, j] / distance_between(points, i, j)
             for axis in range(3):
                 force = strength * (points[i, axis] - points[j, axis])
                 by_bin[3 * i + axis, i] += force
                 by_bin[3 * i + axis, j] += force
-                for factor in range(len(classes)):
-                    by_class[3 * i + axis, classes[factor, i, j]] += force
+                by_class[3 * i + axis, classes[i, j]] += force
+                by_class[3 * i + axis, n_classes + levels[i, j]] += force
     return by_bin, by_class

@@ -15,7 +15,7 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Blocks, Contacts, Library, MapChecks
 from relocus.core.model.design import Contrast, Design
 from relocus.core.model.region_tests import RegionCalls, RegionTest
-from relocus.core.model.structures import Convergence, Fitted, Imported, Structures
+from relocus.core.model.structures import ContrastGap, Convergence, Fitted, Imported, Structures
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.store.hdf5 import Tree
 from relocus.core.store.schema_annotations import annotations_of, annotations_tree
@@ -162,7 +162,29 @@ def _fitted_tree(fitted: Fitted) -> Tree:
         "similarity": fitted.similarity,
         "exponent_curve": fitted.exponent_curve,
         "similarity_curve": fitted.similarity_curve,
+        "contrast_gap": _gap_tree(fitted.contrast_gap) if fitted.contrast_gap else None,
     }
+
+
+def _gap_tree(gap: ContrastGap) -> Tree:
+    return {
+        "info": {
+            "ligations": gap.ligations,
+            "ligations_error": gap.ligations_error,
+            "strength": gap.strength,
+            "strength_error": gap.strength_error,
+        }
+    }
+
+
+def _gap(tree: Tree) -> ContrastGap:
+    info = tree["info"]
+    return ContrastGap(
+        ligations=info["ligations"],
+        ligations_error=info["ligations_error"],
+        strength=info["strength"],
+        strength_error=info["strength_error"],
+    )
 
 
 def _fitted(tree: Tree) -> Fitted:
@@ -181,6 +203,7 @@ def _fitted(tree: Tree) -> Fitted:
         ),
         exponent_curve=tree.get("exponent_curve"),
         similarity_curve=tree.get("similarity_curve"),
+        contrast_gap=_gap(gap) if (gap := tree.get("contrast_gap")) else None,
     )
 
 
