@@ -71,7 +71,7 @@ def build_pyramid(contacts: Contacts, progress: Progress = silent) -> Pyramid:
     places = contacts.bins.numbers - contacts.bins.numbers[0]
     reads = contacts.matrices()
     model, expected, (decay, _) = expectations(
-        reads[0], reads[1], contacts.bins, Reconstruction(), progress
+        reads[0], reads[1], contacts.bins, Reconstruction(), progress, margins=contacts.margins
     )
     assert model is not None
     finest = np.zeros((2, 2, places[-1] + 1, places[-1] + 1), np.float32)

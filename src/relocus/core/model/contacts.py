@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,16 @@ class Blocks:
         return [slice(*ends) for ends in pairwise(edges)]
 
 
+class Margins(NamedTuple):
+    """What square maps with empty diagonals do not show about each of their bins or blocks.
+
+    That is its ``coverage`` with the diagonal, and the ``sizes`` of its loci in base pairs.
+    """
+
+    coverage: np.ndarray
+    sizes: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Contacts:
     """A library for each sample of the ``design``.
@@ -90,6 +101,12 @@ class Contacts:
     def block_of_locus(self) -> np.ndarray:
         """Each locus's row in the square maps. Without blocks, each is a block of its own."""
         return self.blocks.of_locus if self.blocks else np.arange(len(self.bins))
+
+    @property
+    def margins(self) -> Margins:
+        shares = [library.coverage / library.coverage.sum() for library in self.libraries]
+        sizes = np.bincount(self.block_of_locus, self.loci.ends - self.loci.starts)
+        return Margins(np.mean(shares, axis=0), sizes)
 
     def libraries_of(self, condition: int) -> list[Library]:
         return [self.libraries[sample] for sample in self.design.members(condition)]

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from relocus.core.model.bins import Bins
+from relocus.core.model.contacts import Margins
 from relocus.core.normalize.balance import expected_contacts
 from relocus.core.normalize.ligations import Ligations
 from relocus.core.normalize.pixel_terms import PRIOR_PRECISION, PixelTerms, hats, roughness
@@ -23,7 +24,9 @@ _TAIL = 0.001  # share of the pixels at either extreme that are clipped
 _SAMPLED_ROWS = 300
 
 
-def with_contrast(terms: PixelTerms, a: np.ndarray, b: np.ndarray, bins: Bins) -> PixelTerms:
+def with_contrast(
+    terms: PixelTerms, a: np.ndarray, b: np.ndarray, bins: Bins, margins: Margins | None = None
+) -> PixelTerms:
     """Add random ligations and a curve in log enrichment to the ``terms`` of P(s)."""
     counted = terms.counted
     reads_a = a.sum(where=counted)
@@ -31,14 +34,17 @@ def with_contrast(terms: PixelTerms, a: np.ndarray, b: np.ndarray, bins: Bins) -
     depth = 2 / (1 / reads_a + 1 / reads_b)
     # Both maps count alike, or the deeper one's own features would pass for its strength.
     mean = a * (depth / reads_a / 2) + b * (depth / reads_b / 2)
-    expected, enrichment = _enrichment(mean, bins, counted)
+    weights, decay = expected_contacts(mean, bins, smooth=True, balance="coverage")
+    expected = decay[bins.pixel_classes()] / np.outer(weights, weights)
+    enrichment = _enrichment(mean, expected, bins, counted)
     logs = np.log(_without_tails(enrichment, counted), dtype=np.float32)
     levels = np.rint((logs - logs.min()) / _LEVEL_STEP).clip(max=255).astype(np.uint8)
     enrichments = logs.min() + _LEVEL_STEP * np.arange(int(levels.max()) + 1)
     n_knots = 2 + int(np.ptp(enrichments) / _KNOT_SPACING)
     knots = np.linspace(enrichments[0], enrichments[-1] + 1e-9, n_knots)
     prior = PRIOR_PRECISION * np.eye(n_knots) + _STIFFNESS * roughness(n_knots, order=2)
-    coverage = mean.sum(axis=1)
+    margins = margins or Margins(mean.sum(axis=1), np.ones(len(bins)))
+    profiles = np.stack([margins.coverage, 1 / weights, margins.sizes])
     around = _without_tails(expected * enrichment, counted) * ((reads_a + reads_b) / depth)
     return replace(
         terms,
@@ -47,7 +53,7 @@ def with_contrast(terms: PixelTerms, a: np.ndarray, b: np.ndarray, bins: Bins) -
         basis=block_diag(terms.basis[: terms.n_classes], hats(enrichments, knots)),
         prior=block_diag(terms.prior, prior),
         ligations=Ligations(
-            coverage=coverage / coverage.mean(),
+            profiles=profiles / profiles.mean(axis=1, keepdims=True),
             depths=(reads_a / depth, reads_b / depth),
             rarity=np.reciprocal(around, dtype=np.float32),
         ),
@@ -55,20 +61,18 @@ def with_contrast(terms: PixelTerms, a: np.ndarray, b: np.ndarray, bins: Bins) -
 
 
 def _enrichment(
-    matrix: np.ndarray, bins: Bins, counted: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give the reads expected from coverage and P(s), and observed/expected around each pixel.
+    matrix: np.ndarray, expected: np.ndarray, bins: Bins, counted: np.ndarray
+) -> np.ndarray:
+    """Give observed/expected around each pixel.
 
     The pixel itself is left out, so that its own noise does not choose its level.
     """
-    weights, decay = expected_contacts(matrix, bins, smooth=True, balance="coverage")
-    expected = decay[bins.pixel_classes()] / np.outer(weights, weights)
     layers = np.stack([expected, matrix])
     layers *= counted
     around = window_sums(layers, bins.numbers, _READS_AROUND, least_reach=1)
     around -= layers
     around += 1
-    return expected, around[1] / around[0]
+    return around[1] / around[0]
 
 
 def _without_tails(values: np.ndarray, counted: np.ndarray) -> np.ndarray:

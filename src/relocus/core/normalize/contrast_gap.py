@@ -4,29 +4,29 @@ import numpy as np
 
 from relocus.core.model.structures import ContrastGap
 from relocus.core.normalize.depth_model import DepthModel
+from relocus.core.normalize.ligations import N_KINDS
 
 
 def contrast_gap(model: DepthModel) -> ContrastGap:
     """Sum the extra ligations, and fit a line to the curve in log enrichment."""
     terms = model.pixel_terms
     counted = terms.counted
-    coverage = terms.ligations.coverage
-    n_bins = len(coverage)
+    profiles = terms.ligations.profiles
+    n_bins = len(counted)
     ligations = model.extra.sum(dtype=float) / 2
     depth = terms.ligations.depths[int(ligations > 0)]
-    for_ligations = np.zeros(n_bins + len(model.estimates) + 2)
-    for_ligations[-2] = depth * (coverage @ counted @ coverage) / 2
-    for_ligations[-1] = depth * counted.sum() / 2
+    for_ligations = np.zeros(n_bins + len(model.estimates) + N_KINDS)
+    for_ligations[-N_KINDS:] = depth * np.vecdot(profiles @ counted, profiles) / 2
 
     pixels = np.bincount(terms.levels[counted], minlength=len(terms.enrichments))
     centred = terms.enrichments - np.average(terms.enrichments, weights=pixels)
     leverage = pixels * centred / (pixels @ centred**2 + 1e-12)
     for_slope = np.zeros_like(for_ligations)
-    for_slope[n_bins:-2] = leverage @ terms.basis[terms.n_classes :]
+    for_slope[n_bins:-N_KINDS] = leverage @ terms.basis[terms.n_classes :]
     return ContrastGap(
         ligations=float(ligations),
         ligations_error=_error(for_ligations, model),
-        strength=float(-for_slope[n_bins:-2] @ model.estimates),
+        strength=float(-for_slope[n_bins:-N_KINDS] @ model.estimates),
         strength_error=_error(for_slope, model),
     )
 
@@ -35,5 +35,5 @@ def _error(weights: np.ndarray, model: DepthModel) -> float:
     """Give the standard error, from counting, of a weighted sum of the model's terms."""
     # On this scale an amount of ligations is a term of the log odds, to first order.
     scaled = weights.copy()
-    scaled[-2:] /= -sum(model.pixel_terms.ligations.depths)
+    scaled[-N_KINDS:] /= -sum(model.pixel_terms.ligations.depths)
     return float(np.sqrt(np.abs(weights @ model.information.solve(scaled))))

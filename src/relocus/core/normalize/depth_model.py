@@ -15,7 +15,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from relocus.core.base.progress import Progress, silent
 from relocus.core.base.threads import simd_kernel
-from relocus.core.normalize.ligations import matching_reads, unligated
+from relocus.core.normalize.ligations import N_KINDS, matching_reads, unligated
 from relocus.core.normalize.pixel_terms import IGNORED, PRIOR_PRECISION, PixelTerms
 
 # A few crowded pixels by the diagonal would otherwise set a bin's coverage, and a real change among
@@ -31,14 +31,14 @@ _PROGRESS_MESSAGE = "Matching depth, coverage and decay"
 _EXCESS = 0
 _VARIANCE = 1
 _WEIGHTED = 2
-_SLOPES = 4
-_N_SUMS = 6
+_SLOPES = _WEIGHTED + N_KINDS
+_N_SUMS = _SLOPES + N_KINDS
 
 
 class Information:
     """How fast the scores of all terms fall as the terms rise, factored for solving.
 
-    The part ``among_odds`` is symmetric. The two amounts of ligations add ``rows`` and ``columns``
+    The part ``among_odds`` is symmetric. The amounts of ligations add ``rows`` and ``columns``
     to it that are not, and meet in a ``corner``.
     """
 
@@ -52,14 +52,14 @@ class Information:
 
     def solve(self, scores: np.ndarray) -> np.ndarray:
         """Give the change in the terms that brings ``scores`` to 0."""
-        odds = cho_solve(self._factor, scores[:-2], check_finite=False)
-        amounts = self._inverse @ (scores[-2:] - self._rows @ odds)
+        odds = cho_solve(self._factor, scores[:-N_KINDS], check_finite=False)
+        amounts = self._inverse @ (scores[-N_KINDS:] - self._rows @ odds)
         return np.concatenate([odds - self._trade @ amounts, amounts])
 
 
 @dataclass(frozen=True, eq=False)
 class DepthModel:
-    """A fitted model has n coverage terms, its ``pixel_terms``, and two ``amounts`` of ligations.
+    """A fitted model has n coverage terms, its ``pixel_terms``, and ``amounts`` of ligations.
 
     Attributes
     ----------
@@ -100,7 +100,7 @@ class DepthModel:
 class _Sums(NamedTuple):
     """The sums that a Newton step needs.
 
-    ``variances`` are by bin and by class or level. The ``corner`` has the scores of the two amounts
+    ``variances`` are by bin and by class or level. The ``corner`` has the scores of the amounts
     of ligations, and then their slopes.
     """
 
@@ -117,24 +117,26 @@ def fit_depth_model(
     n = len(a)
     basis = pixel_terms.basis
     ligations = pixel_terms.ligations
-    terms = np.zeros(n + basis.shape[1] + 2)
+    terms = np.zeros(n + basis.shape[1] + N_KINDS)
     terms[n : n + pixel_terms.n_decay_terms] = np.log(a.sum() / b.sum())
     share, variance = np.empty((2, n, n))
     rarest = ligations.rarity.max() * sum(ligations.depths)
 
     def newton_step(outlier: float) -> tuple[np.ndarray, float, Information]:
-        class_odds, level_odds = np.split(np.exp(basis @ terms[n:-2]), [pixel_terms.n_classes])
+        class_odds, level_odds = np.split(
+            np.exp(basis @ terms[n:-N_KINDS]), [pixel_terms.n_classes]
+        )
         sums = _evaluate(
             (a, b),
             (pixel_terms.classes, pixel_terms.levels),
             (np.exp(terms[:n]), class_odds, level_odds),
-            (terms[-2:], ligations.coverage, ligations.depths, ligations.rarity),
+            (terms[-N_KINDS:], ligations.profiles, ligations.depths, ligations.rarity),
             outlier,
             (share, variance),
         )
         scores, information = _linearized(sums, variance, terms, pixel_terms)
         step = information.solve(scores)
-        size = max(np.abs(step[:-2]).max(), np.abs(step[-2:]).max() * rarest)
+        size = max(np.abs(step[:-N_KINDS]).max(), np.abs(step[-N_KINDS:]).max() * rarest)
         return step / max(1, size), size, information  # long steps overshoot a logistic curve
 
     for iteration in range(_MOST_STEPS):
@@ -147,15 +149,15 @@ def fit_depth_model(
         progress((1 + iteration / _ROBUST_STEPS) / 2, _PROGRESS_MESSAGE)
         evaluated = terms.copy()
         terms += newton_step(outlier=OUTLIER)[0]
-    extra = ligations.extra(evaluated[-2:]) * pixel_terms.counted
+    extra = ligations.extra(evaluated[-N_KINDS:]) * pixel_terms.counted
     to_a, to_b = matching_reads(extra, share)
     return DepthModel(
         share=share,
         extra=extra,
         matched=(a + to_a, b + to_b),
         pixel_terms=pixel_terms,
-        estimates=evaluated[n:-2],
-        amounts=evaluated[-2:],
+        estimates=evaluated[n:-N_KINDS],
+        amounts=evaluated[-N_KINDS:],
         information=information,
     )
 
@@ -175,16 +177,16 @@ def _linearized(
     mixed = sums.variances @ basis
     among_odds = np.block([[variance, mixed], [mixed.T, among_terms + pixel_terms.prior]])
     among_odds[range(n), range(n)] += sums.by_bin[:, _VARIANCE] + PRIOR_PRECISION
-    held = np.concatenate([PRIOR_PRECISION * terms[:n], pixel_terms.prior @ terms[n:-2]])
+    held = np.concatenate([PRIOR_PRECISION * terms[:n], pixel_terms.prior @ terms[n:-N_KINDS]])
     # Excess in A falls as the log odds rise, but rises with B's ligations.
     on_amounts = -PRIOR_PRECISION * pixel_terms.ligations.rarity.min()
-    held = np.append(held, on_amounts * terms[-2:])
+    held = np.append(held, on_amounts * terms[-N_KINDS:])
     scores = np.append(by_term[:, _EXCESS], sums.corner[:, 0]) - held
     return scores, Information(
         among_odds,
-        rows=by_term[:, _WEIGHTED : _WEIGHTED + 2].T,
-        columns=by_term[:, _SLOPES : _SLOPES + 2],
-        corner=sums.corner[:, 1:] + on_amounts * np.eye(2),
+        rows=by_term[:, _WEIGHTED:_SLOPES].T,
+        columns=by_term[:, _SLOPES:],
+        corner=sums.corner[:, 1:] + on_amounts * np.eye(N_KINDS),
     )
 
 
@@ -201,51 +203,81 @@ def _evaluate(
     a, b = maps
     classes, levels = classes_and_levels
     bin_odds, class_odds, level_odds = odds_terms
-    amounts, coverage, (depth_a, depth_b), rarity = ligations
+    amounts, profiles, (depth_a, depth_b), rarity = ligations
     share, variance = out
     n = len(a)
-    n_classes = len(class_odds)
-    by_bin = np.zeros((n, _N_SUMS))
-    variances = np.zeros((n, n_classes + len(level_odds)))
-    corner = np.zeros((2, 3))
-    joint = np.zeros((n_classes, len(level_odds), _N_SUMS))
-    pixel = np.empty(_N_SUMS)
+    sums = _Sums(
+        np.zeros((n, _N_SUMS)),
+        np.zeros((n, len(class_odds) + len(level_odds))),
+        np.zeros((N_KINDS, 1 + N_KINDS)),
+        np.zeros((len(class_odds), len(level_odds), _N_SUMS)),
+    )
+    # One row at a time, in loops that are simple enough to be vectorized.
+    row = np.empty((_N_SUMS, n))
+    odds = np.empty(n)
+    slopes = np.empty(n)
     for i in range(n):
         for j in range(n):
-            total = a[i, j] + b[i, j]
-            if classes[i, j] == IGNORED:
-                share[i, j] = (a[i, j] + 0.5) / (total + 1)
-                variance[i, j] = 0
-                continue
-            own = np.uint32(classes[i, j])
-            level = levels[i, j]
-            odds = bin_odds[i] * bin_odds[j] * class_odds[own] * level_odds[level]
-            in_b = 1 / (1 + odds)
-            in_a = odds * in_b
-            covered = coverage[i] * coverage[j]
-            ligated = amounts[0] * covered + amounts[1]
+            odds[j] = class_odds[np.uint32(max(classes[i, j], 0))] * level_odds[levels[i, j]]
+        for j in range(n):
+            in_b = 1 / (1 + bin_odds[i] * bin_odds[j] * odds[j])
+            in_a = 1 - in_b
+            ligated = 0.0
+            for kind in range(N_KINDS):
+                ligated += amounts[kind] * profiles[kind, i] * profiles[kind, j]
             depth = depth_b if ligated > 0 else depth_a
             per_ligation = depth * (in_a if ligated > 0 else in_b)
+            total = a[i, j] + b[i, j]
             excess = a[i, j] - total * in_a + ligated * per_ligation
             binomial = total * in_a * in_b
-            weight = (binomial + 1) / (binomial + 1 + (excess / outlier) ** 2)
-            share[i, j] = in_a
-            variance[i, j] = weight * binomial * unligated(ligated * depth, 1.0 * rarity[i, j])
-            pixel[_EXCESS] = weight * excess
-            pixel[_VARIANCE] = variance[i, j]
-            pixel[_WEIGHTED] = variance[i, j] * rarity[i, j] * covered
-            pixel[_WEIGHTED + 1] = variance[i, j] * rarity[i, j]
-            pixel[_SLOPES] = -weight * per_ligation * covered
-            pixel[_SLOPES + 1] = -weight * per_ligation
-            variances[i, own] += variance[i, j]
-            variances[i, n_classes + level] += variance[i, j]
+            is_counted = classes[i, j] != IGNORED
+            weight = (binomial + 1) / (binomial + 1 + (excess / outlier) ** 2) if is_counted else 0
+            share[i, j] = in_a if is_counted else (a[i, j] + 0.5) / (total + 1)
+            variance[i, j] = weight * binomial * unligated(ligated * depth, rarity[i, j])
+            row[_EXCESS, j] = weight * excess
+            slopes[j] = -weight * per_ligation
+        for j in range(n):
+            row[_VARIANCE, j] = variance[i, j]
+        for kind in range(N_KINDS):
+            for j in range(n):
+                product = profiles[kind, i] * profiles[kind, j]
+                row[_WEIGHTED + kind, j] = variance[i, j] * rarity[i, j] * product
+                row[_SLOPES + kind, j] = slopes[j] * product
+        _add_row(sums, i, row, (classes[i], levels[i]), (profiles, rarity[i]))
+    return sums
+
+
+@simd_kernel
+def _add_row(
+    sums: _Sums,
+    i: int,
+    row: np.ndarray,
+    classes_and_levels: tuple[np.ndarray, np.ndarray],
+    ligations: tuple[np.ndarray, np.ndarray],
+) -> None:
+    """Add the pixels of bin ``i``. Sums that are not by bin take only those before the diagonal."""
+    classes, levels = classes_and_levels
+    profiles, rarity = ligations
+    by_bin, variances, corner, by_class_and_level = sums
+    n_classes = len(by_class_and_level)
+    for k in range(_N_SUMS):
+        summed = 0.0
+        for j in range(len(classes)):
+            summed += row[k, j]
+        by_bin[i, k] = summed
+    for kind in range(N_KINDS):
+        for column in range(1 + N_KINDS):
+            values = row[_SLOPES + column - 1] if column else row[_EXCESS]
+            summed = 0.0
+            for j in range(i):
+                summed += rarity[j] * profiles[kind, j] * values[j]
+            corner[kind, column] += profiles[kind, i] * summed
+    for j in range(len(classes)):
+        if classes[j] == IGNORED:
+            continue
+        own = np.uint32(classes[j])
+        variances[i, own] += row[_VARIANCE, j]
+        variances[i, np.uint32(n_classes + levels[j])] += row[_VARIANCE, j]
+        if j < i:
             for k in range(_N_SUMS):
-                by_bin[i, k] += pixel[k]
-            if j < i:
-                for k in range(_N_SUMS):
-                    joint[own, level, k] += pixel[k]
-                for amount, of_pixel in enumerate((rarity[i, j] * covered, 1.0 * rarity[i, j])):
-                    corner[amount, 0] += of_pixel * pixel[_EXCESS]
-                    corner[amount, 1] += of_pixel * pixel[_SLOPES]
-                    corner[amount, 2] += of_pixel * pixel[_SLOPES + 1]
-    return _Sums(by_bin, variances, corner, joint)
+                by_class_and_level[own, levels[j], k] += row[k, j]

@@ -8,7 +8,7 @@ import numpy as np
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.base.threads import in_parallel
 from relocus.core.model.bins import Bins
-from relocus.core.model.contacts import Contacts
+from relocus.core.model.contacts import Contacts, Margins
 from relocus.core.normalize.balance import expected_contacts
 from relocus.core.normalize.contrast import with_contrast
 from relocus.core.normalize.depth_model import DepthModel, fit_depth_model
@@ -70,6 +70,7 @@ def to_distances(
     settings: Reconstruction,
     progress: Progress = silent,
     ignored: np.ndarray | None = None,
+    margins: Margins | None = None,
 ) -> Distances:
     """Convert symmetric maps with empty diagonals; ``settings.exponent`` must be a number.
 
@@ -77,7 +78,9 @@ def to_distances(
     """
     separation = bins.pixel_classes()
     smooth = settings.smoothing > 0
-    model, expected, decays = expectations(a, b, bins, settings, portion(progress, 0, 0.7), ignored)
+    model, expected, decays = expectations(
+        a, b, bins, settings, portion(progress, 0, 0.7), ignored, margins
+    )
     if model:
         a, b = model.matched
     total = a + b
@@ -131,6 +134,7 @@ def expectations(
     settings: Reconstruction,
     progress: Progress,
     ignored: np.ndarray | None = None,
+    margins: Margins | None = None,
 ) -> tuple[DepthModel | None, tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
     """Give the depth model, if any, then each map's expected reads, and then its P(s).
 
@@ -140,7 +144,7 @@ def expectations(
     if settings.equalize:
         terms = decay_terms(bins, ignored)
         if settings.match_contrast:
-            terms = with_contrast(terms, a, b, bins)
+            terms = with_contrast(terms, a, b, bins, margins)
         model = fit_depth_model(a, b, terms, portion(progress, 0, 0.7))
     progress(0.7, "Balancing")
     separation = bins.pixel_classes()
@@ -219,4 +223,4 @@ def distances_of(
 ) -> Distances:
     """Convert the maps of the two conditions, or of two other ``pools`` of the samples."""
     a, b = contacts.matrices(pools)
-    return to_distances(a, b, contacts.bins, settings, progress)
+    return to_distances(a, b, contacts.bins, settings, progress, margins=contacts.margins)

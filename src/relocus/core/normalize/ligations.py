@@ -13,6 +13,7 @@ from relocus.core.base.threads import simd_kernel
 
 Values = TypeVar("Values", float, np.ndarray)
 
+N_KINDS = 3
 _MOST_LIGATED = 0.9  # share of a pixel's expected reads
 
 
@@ -20,13 +21,14 @@ _MOST_LIGATED = 0.9  # share of a pixel's expected reads
 class Ligations:
     """Where random ligations would fall, and where they would show.
 
-    There are two amounts of them, in reads per pixel at the mean depth. The first falls in
-    proportion to the coverage of both bins, and the second evenly.
+    Each kind of them falls in proportion to the product of both bins' values in one profile, and
+    has an amount, in reads per pixel at the mean depth.
 
     Attributes
     ----------
-    coverage
-        Each bin's reads, with mean 1.
+    profiles
+        These are (`N_KINDS`, n), each with mean 1. The last is the bins' size, for the ligations that
+        fall evenly; the others are measures of coverage.
     depths
         Those of A and B, over the mean depth.
     rarity
@@ -34,26 +36,27 @@ class Ligations:
         of a pixel in the estimate, as a few more reads show best where there are few.
     """
 
-    coverage: np.ndarray
+    profiles: np.ndarray
     depths: tuple[float, float]
     rarity: np.ndarray
 
     def extra(self, amounts: np.ndarray) -> np.ndarray:
-        """Give the (n, n) extra reads that the two ``amounts`` stand for."""
-        return self._at_depth(np.outer(amounts[0] * self.coverage, self.coverage) + amounts[1])
+        """Give the (n, n) extra reads that ``amounts`` stand for."""
+        return self._at_depth(self.profiles.T * amounts @ self.profiles)
 
     def extra_within(self, amounts: np.ndarray, block: int, parts: np.ndarray) -> np.ndarray:
         """Divide a block's row of `extra` among loci that have these ``parts`` of its reads."""
-        by_coverage = np.outer(amounts[0] * self.coverage[block] * parts, self.coverage)
-        return self._at_depth(by_coverage + amounts[1] / len(parts))
+        own = np.outer(parts, self.profiles[:, block])
+        own[:, -1] = self.profiles[-1, block] / len(parts)
+        return self._at_depth(own * amounts @ self.profiles)
 
     def _at_depth(self, reads: np.ndarray) -> np.ndarray:
         return (reads * np.where(reads > 0, self.depths[1], self.depths[0])).astype(np.float32)
 
 
 def no_ligations(n_bins: int) -> Ligations:
-    """Give no pixel any weight, so that both amounts stay at 0."""
-    return Ligations(np.ones(n_bins), (1.0, 1.0), np.zeros((n_bins, n_bins), np.float32))
+    """Give no pixel any weight, so that all amounts stay at 0."""
+    return Ligations(np.ones((N_KINDS, n_bins)), (1.0, 1.0), np.zeros((n_bins, n_bins), np.float32))
 
 
 def matching_reads(extra: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +77,8 @@ def noise_ratio(extra: np.ndarray, share: np.ndarray, fitted: np.ndarray) -> np.
     in_b = np.maximum(fitted * (1 - share) - to_b, 0)
     variance = in_a * (1 - share) ** 2 + in_b * share**2
     binomial = (in_a + in_b) * share * (1 - share)
-    return np.divide(variance, binomial, out=np.ones_like(share), where=binomial > 0)
+    is_ligated = (extra != 0) & (binomial > 0)
+    return np.divide(variance, binomial, out=np.ones_like(share), where=is_ligated)
 
 
 @simd_kernel

@@ -43,13 +43,14 @@ def within_block_residuals(
     model = distances.depth_model
     assert model is not None
     far = model.pixel_terms.classes[block] != IGNORED
-    total = (a + b) * far
+    total = a + b
+    parts = total.sum(axis=1) / (total.sum() + _TINY)
+    total *= far
     a = a * far
     tangent, fitted, share, of_block = (
         each[block].astype(np.float32)
         for each in (distances.tangent, distances.fitted, model.share, distances.excess)
     )
-    parts = total.sum(axis=1) / (total.sum() + _TINY)
     extra = model.pixel_terms.ligations.extra_within(model.amounts, block, parts) * far
     excess, variance, own_share = _beyond_coverage(a, total, share, extra)
     variance *= noise_ratio(model.extra[block], share, fitted)

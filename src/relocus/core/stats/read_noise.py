@@ -10,7 +10,7 @@ from relocus.core.base.progress import Progress
 from relocus.core.base.threads import simd_kernel
 from relocus.core.normalize.depth_model import DepthModel
 from relocus.core.normalize.distances import Distances
-from relocus.core.normalize.ligations import noise_ratio
+from relocus.core.normalize.ligations import N_KINDS, noise_ratio
 from relocus.core.normalize.pixel_terms import IGNORED
 from relocus.core.stats.linear_response import LinearResponse, distance_between
 
@@ -54,8 +54,8 @@ def _absorbed(
     )
     evenly = pull * per_ligation / (cdist(points, points) + 1e-9)
     by_amount = []
-    for coverage in terms.ligations.coverage[:, np.newaxis], np.ones((len(points), 1)):
-        force = coverage * (evenly @ coverage * points - evenly @ (coverage * points))
+    for profile in terms.ligations.profiles[:, :, np.newaxis]:
+        force = profile * (evenly @ profile * points - evenly @ (profile * points))
         by_amount.append(force.reshape(-1, 1))
     return np.hstack([by_bin, by_class @ terms.basis, *by_amount], dtype=np.float32)
 
@@ -84,13 +84,11 @@ def _split_reads(
     terms = model.pixel_terms
     classes = terms.classes[rows, columns]
     levels = terms.levels[rows, columns].astype(np.int32) + terms.n_classes
-    rarity = terms.ligations.rarity[rows, columns]
-    coverage = terms.ligations.coverage[rows] * terms.ligations.coverage[columns]
+    profiles = terms.ligations.profiles
+    in_amounts = terms.ligations.rarity[rows, columns] * profiles[:, rows] * profiles[:, columns]
     push = apart * (pull[rows, columns] / np.maximum(np.linalg.norm(apart, axis=1), 1e-9))[:, None]
     places = np.column_stack([rows, columns, cuts, classes, levels]).astype(np.int32)
-    effects = np.column_stack(
-        [push, np.ones(len(push)), sd / odds, -sd * odds, rarity * coverage, rarity]
-    )
+    effects = np.column_stack([push, np.ones(len(push)), sd / odds, -sd * odds, *in_amounts])
     effects = effects.astype(np.float32)
     batch = partial(_batch, places, effects, len(points), len(terms.basis))
     count = sum(draws for draws, _ in streams)
@@ -108,7 +106,7 @@ def _batch(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     by_locus = np.zeros((n, 4, _BATCH), np.float32)
     by_class = np.zeros((n_classes, _BATCH), np.float32)
-    by_amount = np.zeros((2, _BATCH), np.float32)
+    by_amount = np.zeros((N_KINDS, _BATCH), np.float32)
     sums = by_locus, by_class, by_amount
     for first in range(0, len(places), _PIXELS_AT_ONCE):
         block = slice(first, first + _PIXELS_AT_ONCE)
@@ -145,7 +143,7 @@ def _accumulate(
             own = np.uint32(places[pixel, column])
             for lane in range(_BATCH):
                 by_class[own, lane] += excess[lane]
-        for amount in range(2):
+        for amount in range(N_KINDS):
             weight = effects[pixel, 6 + amount]
             for lane in range(_BATCH):
                 by_amount[amount, lane] += weight * excess[lane]
