@@ -25,6 +25,7 @@ from relocus.results.findings import sign_finding, structure_findings
 _OWN_COLUMNS = (
     *("chrom", "start", "end", "x", "y", "z", "relocalization", "region", "noise", "score"),
     *("box", "stability", "peak", "found_by", "locus", "bin"),
+    *("effect", "effect_low", "effect_high", "p", "q", "p_counting", "bound"),
     *("significance", "position", "condition"),
 )
 
