@@ -37,7 +37,7 @@ def _loci(test: RegionTest, regions: Regions) -> Iterator[str]:
     scale = f"{constants['scale'] / 1000:.3g} kb"
     yield (
         f"Displacements were averaged along the chain with Gaussian weights (sd {scale}); a move "
-        f"over {constants['large_move']:g} radii and {constants['large_over_noise']:g} times its "
+        f"over {constants['large_over_noise']:g} times its "
         f"noise was not averaged into loci that moved under 1/{constants['spill_ratio']:g} as far."
     )
     yield (

@@ -13,13 +13,11 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Margins
 from relocus.core.normalize.balance import expected_contacts
 from relocus.core.normalize.ligations import Ligations
-from relocus.core.normalize.pixel_terms import PRIOR_PRECISION, PixelTerms, hats, roughness
+from relocus.core.normalize.pixel_terms import PRIOR_PRECISION, PixelTerms
 from relocus.core.normalize.windows import window_sums
 
 _READS_AROUND = 50.0  # expected in the window that gives a pixel its enrichment
 _LEVEL_STEP = 0.08  # in log enrichment
-_KNOT_SPACING = 0.7  # in log enrichment
-_STIFFNESS = 100.0  # keeps the curve straight where there are few reads
 _TAIL = 0.001  # share of the pixels at either extreme that are clipped
 _SAMPLED_ROWS = 300
 
@@ -27,7 +25,10 @@ _SAMPLED_ROWS = 300
 def with_contrast(
     terms: PixelTerms, a: np.ndarray, b: np.ndarray, bins: Bins, margins: Margins | None = None
 ) -> PixelTerms:
-    """Add random ligations and a curve in log enrichment to the ``terms`` of P(s)."""
+    """Add random ligations and a slope in log enrichment to the ``terms`` of P(s).
+
+    A curve in place of the slope would take up part of the real moves between cell types.
+    """
     counted = terms.counted
     reads_a = a.sum(where=counted)
     reads_b = b.sum(where=counted)
@@ -40,9 +41,6 @@ def with_contrast(
     logs = np.log(_without_tails(enrichment, counted), dtype=np.float32)
     levels = np.rint((logs - logs.min()) / _LEVEL_STEP).clip(max=255).astype(np.uint8)
     enrichments = logs.min() + _LEVEL_STEP * np.arange(int(levels.max()) + 1)
-    n_knots = 2 + int(np.ptp(enrichments) / _KNOT_SPACING)
-    knots = np.linspace(enrichments[0], enrichments[-1] + 1e-9, n_knots)
-    prior = PRIOR_PRECISION * np.eye(n_knots) + _STIFFNESS * roughness(n_knots, order=2)
     margins = margins or Margins(mean.sum(axis=1), np.ones(len(bins)))
     profiles = np.stack([margins.coverage, 1 / weights, margins.sizes])
     around = _without_tails(expected * enrichment, counted) * ((reads_a + reads_b) / depth)
@@ -50,8 +48,8 @@ def with_contrast(
         terms,
         levels=levels,
         enrichments=enrichments,
-        basis=block_diag(terms.basis[: terms.n_classes], hats(enrichments, knots)),
-        prior=block_diag(terms.prior, prior),
+        basis=block_diag(terms.basis[: terms.n_classes], enrichments[:, np.newaxis]),
+        prior=block_diag(terms.prior, PRIOR_PRECISION),
         ligations=Ligations(
             profiles=profiles / profiles.mean(axis=1, keepdims=True),
             depths=(reads_a / depth, reads_b / depth),

@@ -8,7 +8,7 @@ from relocus.core.normalize.ligations import N_KINDS
 
 
 def contrast_gap(model: DepthModel) -> ContrastGap:
-    """Sum the extra ligations, and fit a line to the curve in log enrichment."""
+    """Sum the extra ligations, and take the slope in log enrichment."""
     terms = model.pixel_terms
     counted = terms.counted
     profiles = terms.ligations.profiles
@@ -18,15 +18,12 @@ def contrast_gap(model: DepthModel) -> ContrastGap:
     for_ligations = np.zeros(n_bins + len(model.estimates) + N_KINDS)
     for_ligations[-N_KINDS:] = depth * np.vecdot(profiles @ counted, profiles) / 2
 
-    pixels = np.bincount(terms.levels[counted], minlength=len(terms.enrichments))
-    centred = terms.enrichments - np.average(terms.enrichments, weights=pixels)
-    leverage = pixels * centred / (pixels @ centred**2 + 1e-12)
     for_slope = np.zeros_like(for_ligations)
-    for_slope[n_bins:-N_KINDS] = leverage @ terms.basis[terms.n_classes :]
+    for_slope[-N_KINDS - 1] = 1
     return ContrastGap(
         ligations=float(ligations),
         ligations_error=_error(for_ligations, model),
-        strength=float(-for_slope[n_bins:-N_KINDS] @ model.estimates),
+        strength=float(-model.estimates[-1]),
         strength_error=_error(for_slope, model),
     )
 

@@ -9,7 +9,6 @@ USUAL_SCALE = 200_000  # the sd of the Gaussian weights, in base pairs
 _SCALES_PER_FRAME = 150  # a shorter chain gets a finer scale
 _REACH = 3  # in scales
 # A large move is not spread to loci that moved under a third as far, which would then be called.
-LARGE_MOVE = 0.25  # radii
 LARGE_OVER_NOISE = 4.0
 SPILL_RATIO = 3.0
 
@@ -35,7 +34,7 @@ def chain_weights(question: Question, noise_level: np.ndarray) -> csr_array:
     weights = np.exp(-0.5 * ((bins.numbers[locus] - bins.numbers[neighbour]) / scale) ** 2)
 
     lengths = np.linalg.norm(question.observed, axis=1)
-    is_large = lengths > np.maximum(LARGE_MOVE, LARGE_OVER_NOISE * noise_level)
+    is_large = lengths > LARGE_OVER_NOISE * noise_level
     would_spill = is_large[neighbour] & (lengths[neighbour] > SPILL_RATIO * lengths[locus])
     is_excluded = question.excluded[neighbour] & (neighbour != locus)
     weights[would_spill | is_excluded] = 0

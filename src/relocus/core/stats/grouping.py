@@ -9,7 +9,7 @@ from relocus.core.model.analysis import Frame
 
 SAME_RUN = 0.5  # the least cosine between a locus's move and that of its run's strongest locus
 SAME_WAY = 0.8  # the least cosine between the moves of two runs of one region
-NEAR = 0.3  # the most radii between the centres of two runs of one region
+NEAR = 0.4  # the most radii between the centres of two runs of one region
 
 
 def moved_together(

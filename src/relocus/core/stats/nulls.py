@@ -87,7 +87,6 @@ def _smoothed_noise(question: Question, fields: np.ndarray) -> tuple[Noise, csr_
         constants={
             "calibration_draws": CALIBRATION_DRAWS,
             "scale": float(smoothing_scale(question)),
-            "large_move": chain_smoothing.LARGE_MOVE,
             "large_over_noise": chain_smoothing.LARGE_OVER_NOISE,
             "spill_ratio": chain_smoothing.SPILL_RATIO,
             "culture_variation": 0.0,
