@@ -1,14 +1,11 @@
-import json
-import os
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from html import unescape
 
 import numpy as np
 import pytest
 from altered import with_structures
+from browser import numbers_of, seen_in_browser
 
 import relocus
 from relocus.report.comparison import report_html
@@ -36,10 +33,6 @@ document.title = JSON.stringify({ ...seen, charts: document.querySelectorAll("sv
 def text_of(page):
     prose = re.sub(r"<(script|style)\b.*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL)
     return " ".join(unescape(prose).split())
-
-
-def numbers_of(page):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["sections"]
 
 
 def test_the_page_says_what_the_result_says(regions, tmp_path):
@@ -114,16 +107,6 @@ def test_the_methods_give_the_settings_that_were_used(maps):
 
 
 def test_the_page_works_in_a_browser(hostile, tmp_path):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("Chromium is not installed")
-    path = tmp_path / "x.html"
-    path.write_text(report_html(hostile).replace("</body>", READER), "utf-8")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update"]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [browser, *flags, f"--user-data-dir={tmp_path / 'user'}", "--dump-dom", path.as_uri()]
-    shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
-    seen = json.loads(unescape(re.search("<title>(.*?)</title>", shown)[1]))
-    assert (seen["errors"], seen["pictures"], seen["charts"]) == ([], 3, 5)
+    seen = seen_in_browser(report_html(hostile), READER, tmp_path)
+    assert (seen["errors"], seen["pictures"], seen["charts"]) == ([], 3, 7)
     assert re.match(r"\.\./x:[\d.]+-[\d.]+ Mb\n.*\nIn region 2", seen["tip"])

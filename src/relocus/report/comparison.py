@@ -3,6 +3,7 @@
 Its script draws the charts from numbers, so that writing it does not wait for matplotlib.
 """
 
+from dataclasses import is_dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -18,10 +19,11 @@ from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import write_files
 from relocus.report import palette
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
+from relocus.report.lanes import Lane, TrackPanel
 from relocus.report.methods import methods_text, references
 from relocus.report.page import render
 from relocus.report.sections import Section, sections_of
-from relocus.report.units import position_unit
+from relocus.report.track_panel import track_panel
 from relocus.results.fish import Result, unwrapped
 from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows, fish_verdict
 from relocus.results.regions import Regions
@@ -54,7 +56,6 @@ def report_html(result: Result) -> str:
     found = sites[sites["kind"] == "region"]
     if regions:
         found = regions.table.join(found.set_index("number")[["where", "genes"]], on="region")
-    first_peaks = np.cumsum([1, *(len(section.pair.peaks.table) for section in sections)])
     return render(
         "report.html",
         regions=regions,
@@ -77,10 +78,7 @@ def report_html(result: Result) -> str:
         references=references(methods),
         data={
             "ramp": palette.RISING,
-            "sections": [
-                _numbers(section, regions, int(first))
-                for section, first in zip(sections, first_peaks, strict=False)
-            ],
+            "sections": [_section_data(section, regions) for section in sections],
         },
     )
 
@@ -93,7 +91,7 @@ def _warning(regions: Regions | None) -> str:
 
 
 def _qualifiers(sections: list[Section], regions: Regions | None) -> list[str]:
-    """The sentences under the verdict."""
+    """Give the sentences that stand under the verdict."""
     found = ["Relocalization includes noise. Only a search says how much of it is real."]
     if regions:
         said_above = regions.verdict(), _warning(regions)
@@ -118,45 +116,63 @@ def _tiles(sections: list[Section], regions: Regions | None) -> dict[str, str]:
     return tiles
 
 
-def _short(values: ArrayLike, decimals: int = 3) -> list:
-    """For JSON, which has no NaN."""
+def _rounded(values: ArrayLike, decimals: int = 3) -> list:
+    """Round values for JSON, in which NaN has to be null."""
     rounded = np.asarray(values, float).round(decimals)
     return np.ma.masked_invalid(rounded).tolist()
 
 
-def _numbers(section: Section, regions: Regions | None, first_peak: int) -> dict[str, Any]:
-    """What the page's script draws of one pair."""
+def _section_data(section: Section, regions: Regions | None) -> dict[str, Any]:
+    """Collect what the page's script draws of one pair."""
     pair = section.pair
     searched = section.searched
     nulls = null_histograms(searched, regions.settings) if searched and regions else []
-    noise = searched.noise if searched else np.nan
+    peaks = zip(section.peak_numbers, pair.peaks.table.itertuples(), strict=True)
     return {
-        "chrom": pair.chrom,
-        "unit": position_unit(pair),
         "labels": pair.labels,
-        "starts": pair.starts,
-        "sizes": pair.ends - pair.starts,
         "breaks": [run[0] for run in pair.runs()],
-        "points": _short(pair.coordinates.reshape(2, -1)),
-        "moved": _short(pair.relocalization),
-        "noise": _short(noise) if np.isfinite(noise).any() else None,
+        "points": _rounded(pair.coordinates.reshape(2, -1)),
+        "moved": _rounded(pair.relocalization),
         "region": section.membership,
-        "spans": section.spans,
         "peaks": [
-            {"number": number, "locus": row.locus, "first": row.first, "last": row.last}
-            for number, row in enumerate(pair.peaks.table.itertuples(), first_peak)
+            {"number": number, "first": row.first, "last": row.last} for number, row in peaks
         ],
-        "lanes": {name: _short(values, 2) for name, values in section.lanes.items()},
+        "panel": _panel_data(track_panel(section)),
         "decay": _decay(pair.checks.decay) if pair.checks else None,
         "null": list(map(_histogram, nulls)),
         "fish": [_histogram(fish_histogram(pair.fish, pair.labels))] if pair.fish else [],
     }
 
 
+def _panel_data(panel: TrackPanel) -> dict[str, Any]:
+    return vars(panel) | {
+        "limits": panel.limits,
+        "position_label": panel.position_label,
+        "lanes": list(map(_lane_data, panel.lanes)),
+    }
+
+
+def _lane_data(lane: Lane) -> dict[str, Any]:
+    # A track can have any scale, so its values are kept to a thousandth of the lane's height.
+    decimals = max(3, 3 - int(np.floor(np.log10(np.ptp(lane.limits)))))
+
+    def plain(part: Any) -> Any:
+        if is_dataclass(part):
+            return {name: plain(value) for name, value in vars(part).items()}
+        if isinstance(part, tuple | list):
+            return list(map(plain, part))
+        if isinstance(part, np.ndarray) and part.dtype.kind == "f":
+            return _rounded(part, decimals)
+        return part
+
+    derived = {"legend": lane.legend, "ticks": lane.ticks, "labelled_spans": lane.labelled_spans}
+    return plain(lane) | {name: plain(value) for name, value in derived.items()}
+
+
 def _decay(decay: pd.DataFrame) -> list:
-    """Powers of ten: separation in Mb, then contact in A and in B."""
+    """Give P(s) as three rows of logarithms: separation in Mb, then contact in A and in B."""
     seen = decay.loc[(decay[["a", "b"]] > 0).all(axis=1), ["separation", "a", "b"]]
-    return _short(np.log10(seen / np.array([1e6, 1, 1])).T)
+    return _rounded(np.log10(seen / np.array([1e6, 1, 1])).T)
 
 
 def _histogram(histogram: Histogram) -> dict[str, Any]:

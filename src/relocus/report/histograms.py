@@ -1,4 +1,4 @@
-"""The null and FISH histograms as numbers, which the page and the figures each draw."""
+"""The null and FISH histograms as numbers, which the docks, the page and the figures draw."""
 
 from dataclasses import dataclass
 
@@ -15,12 +15,12 @@ from relocus.results.wording import NULL_WORDING
 _BARS = 30
 _MOST_PINS = 24
 _LEVELS = 8
-_RANKS = ("Highest box", "Second box", "Third box", "Median box")
+RANKS = ("Highest box", "Second box", "Third box", "Median box")
 
 
 @dataclass(frozen=True)
 class Pin:
-    """An observed value. ``region`` is 0 unless it stands for one."""
+    """A pin marks an observed value. ``region`` is 0 unless the value is a region's."""
 
     value: float
     label: str
@@ -30,7 +30,10 @@ class Pin:
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """``threshold`` is the value that a box must pass to have p at most ``level``."""
+    """Counts of reference values, with the observed ones as pins.
+
+    ``threshold`` is the value that a box must pass to have p at most ``level``.
+    """
 
     title: str
     quantity: str
@@ -43,7 +46,7 @@ class Histogram:
 
     @property
     def limits(self) -> tuple[float, float]:
-        """With room on the right for a pin's label."""
+        """The axis spans the bars and pins, with room on the right for a pin's label."""
         values = [self.edges[0], self.edges[-1], *(pin.value for pin in self.pins)]
         low = min(values)
         width = np.ptp(values)
@@ -51,13 +54,13 @@ class Histogram:
 
     @property
     def pin_heights(self) -> list[float]:
-        """As shares of the plot's height. They step down to the right, to clear the labels."""
+        """The pins' shares of the plot's height step down to the right, to clear the labels."""
         ranks = np.argsort(np.argsort([pin.value for pin in self.pins], kind="stable"))
         return (0.94 - 0.09 * (ranks % _LEVELS)).tolist()
 
 
 def null_histograms(searched: RegionTest, settings: Search) -> list[Histogram]:
-    """One for the best box of each draw; for the published test, the paper's four."""
+    """Count the best box of each null draw, or for the published test the paper's four ranks."""
     boxes = searched.boxes_with_regions(settings.max_q)
 
     def histogram(column: int, title: str, quantity: str, pins: list[Pin]) -> Histogram:
@@ -83,7 +86,7 @@ def null_histograms(searched: RegionTest, settings: Search) -> list[Histogram]:
         return [
             histogram(
                 k,
-                f"{_RANKS[k]}, p = {box.p:.2g}",
+                f"{RANKS[k]}, p = {box.p:.2g}",
                 "Mean relocalization in the box (radii)",
                 [_pin(box.value, box.region)],
             )
@@ -102,6 +105,7 @@ def _pin(value: float, region: int) -> Pin:
 
 
 def fish_histogram(fish: Agreement, labels: tuple[str, str]) -> Histogram:
+    """Count how far the traces are from their medoid, and pin the structures among them."""
     counts, edges = np.histogram(fish.reference[np.isfinite(fish.reference)], _BARS, (0, 1))
     pins = map(Pin, fish.dissimilarity, (*labels, "Straight line"), (*SIDES, NEUTRAL))
     quantity = "Procrustes dissimilarity to the medoid trace"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def number(value: float, spec: str = ".2f") -> str:
-    """The templates' filter for numbers: ``{{ p | number(".2g") }}``. NaN is a dash."""
+    """Format a number, or NaN as a dash. A template writes ``{{ p | number(".2g") }}``."""
     return "\N{EN DASH}" if pd.isna(value) else format(value, spec)
 
 
@@ -44,7 +44,7 @@ def render(template: str, **context: Any) -> str:
 
 
 def inline(figure: "Figure") -> Markup:
-    """A figure built under `styled`, as an ``<svg>`` element that follows the page's theme."""
+    """Turn a figure built under `styled` into an ``<svg>`` that follows the page's theme."""
     # Matplotlib takes longer to import than a page without it takes to write.
     from relocus.report.style import INK, PAPER, figure_bytes
 

@@ -10,6 +10,7 @@ RISING = ("#4a6a94", "#a9bfd1", "#f7e08c", "#f4983c", "#e0342c")
 SIGNED = ("#2f6fc0", "#92b8dd", "#dcdad5", "#f0a078", "#d2302a")
 ALONG = ("#5a52b8", "#4790cf", "#52bfae", "#a3d25f", "#f7d428")  # lighter along the chromosome
 HEAT = ("#f6f1e4", "#f7cf7a", "#ee8434", "#c22d26", "#5c1220")  # for contact maps
+CURVE = "#5b88cf"  # for a track that belongs to neither condition
 REGION = "#e8663a"
 PEAK = "#9b7fe0"
 TRACE = "#3fb984"

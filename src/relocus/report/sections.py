@@ -24,12 +24,15 @@ class Section:
         For people and for file names. Both tell two ranges of one chromosome apart.
     searched
         None if the pair was not searched.
+    peak_numbers
+        The numbers of its peaks, which are counted over all pairs.
     """
 
     name: str
     stem: str
     pair: Pair
     searched: RegionTest | None
+    peak_numbers: range
 
     @property
     def membership(self) -> np.ndarray:
@@ -51,16 +54,6 @@ class Section:
             for run in self.pair.runs(loci)
         ]
 
-    @property
-    def lanes(self) -> dict[str, np.ndarray]:
-        """What goes under the relocalization, by title: (1, n), or (2, n) for A and B."""
-        lanes = {}
-        if self.searched and (found := self.searched).track:
-            lanes[f"Score of {found.track}"] = found.loci["score"].to_numpy()[np.newaxis]
-        if self.pair.compartments:
-            lanes["Compartment score"] = self.pair.compartments.scores
-        return lanes
-
 
 def sections_of(result: Comparison) -> list[Section]:
     # Compared in lower case, as Windows and macOS compare file names.
@@ -77,7 +70,9 @@ def sections_of(result: Comparison) -> list[Section]:
         while stem.lower() in taken:
             stem += f"_{len(sections) + 1}"
         taken.add(stem.lower())
-        sections.append(Section(name, stem, pair, frame.test))
+        first_peak = sections[-1].peak_numbers.stop if sections else 1
+        peak_numbers = range(first_peak, first_peak + len(pair.peaks.table))
+        sections.append(Section(name, stem, pair, frame.test, peak_numbers))
     return sections
 
 

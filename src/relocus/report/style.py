@@ -59,7 +59,7 @@ def styled() -> Iterator[None]:
 
 @styled()
 def figure_bytes(figure: Figure, kind: str) -> bytes:
-    """``figure`` as "svg" or "pdf". The same figure gives the same bytes."""
+    """Write ``figure`` as "svg" or "pdf". The same figure gives the same bytes."""
     file = BytesIO()
     if engine := figure.get_layout_engine():  # left to savefig, this costs a second drawing
         FigureCanvasAgg(figure)  # it keeps one renderer to measure all texts with

@@ -9,6 +9,7 @@ from napari.utils import Colormap
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report import palette
+from relocus.report.scales import usual_range
 from relocus.report.units import position_unit
 from relocus.results.pair import Pair
 
@@ -90,10 +91,3 @@ def _feature(pair: Pair, name: str) -> Colouring:
         top = float(f"{max(-low, high):.1g}")  # a round number gets a tick on the colour bar
         return Colouring(values, (-top, top), palette.SIGNED, caption)
     return Colouring(values, (low, high), palette.RISING, caption)
-
-
-def usual_range(values: np.ndarray) -> tuple[float, float]:
-    """Where all but the outliers lie. It is never empty."""
-    known = values[np.isfinite(values)]
-    low, high = np.quantile(known, (0.02, 0.98)) if len(known) else (0, 0)
-    return low, high if high > low else known.max(initial=low + 1)

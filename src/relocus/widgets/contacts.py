@@ -14,8 +14,8 @@ from relocus.core.base.progress import Progress
 from relocus.core.model.contacts import Contacts
 from relocus.core.store.view_state import Selection
 from relocus.report import palette
+from relocus.report.scales import usual_range
 from relocus.scene.captions import short_labels
-from relocus.scene.colouring import usual_range
 from relocus.scene.locate import stretch
 from relocus.scene.pyramid import Pyramid, build_pyramid
 from relocus.scene.view import View

@@ -11,6 +11,7 @@ from relocus.core.base.genome import format_span, stretches
 from relocus.core.model.region_tests import interval_spans
 from relocus.core.settings import SEED, Search
 from relocus.core.stats.published import ranked_boxes
+from relocus.report.histograms import null_histograms
 from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS
 from relocus.scene.view import View
@@ -110,7 +111,7 @@ class FindRegionsPanel(Panel):
         self._region = None
         searched = view.searched if view else None
         self.details.say("")
-        self.nulls.fill(searched)
+        self.nulls.fill(null_histograms(searched, regions.settings) if regions and searched else [])
         if regions and searched:
             self._boxes = searched.boxes.to_records()
             self._parts = searched.boxed_loci(regions.settings.max_q).to_records()

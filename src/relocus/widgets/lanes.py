@@ -1,27 +1,28 @@
 """The pieces of a plot along the genome. Its x is in megabases."""
 
-from html import escape
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyqtgraph as pg
 from qtpy.QtCore import QPointF, QRectF, Qt, Signal
-from qtpy.QtGui import QColor, QPainter
+from qtpy.QtGui import QBrush, QColor, QPainter
 
+from relocus.report.lanes import Lane, Span, place_texts
 from relocus.results.pair import Pair
-from relocus.widgets.plots import small_font
+from relocus.widgets.plots import INK, small_font
 
 MB = 1e6
 SELECTED = "#35b5b0"  # apart from every colour that data is drawn in
-# pixels
-_GENE_ROW = 15
-_GENE_GAP = 5
-_MOST_NAMED_GENES = 150
+# These three are in pixels.
+LEGEND_HEIGHT = 15
+_TEXT_ROW = 14
+_TEXT_GAP = 5
+_MOST_TEXTS = 150  # that are tried in one view, so that painting stays quick
 
 
 def spans_of(pair: Pair, loci: np.ndarray) -> np.ndarray:
-    """(runs, 2): where each run of neighbouring ``loci`` starts and ends."""
+    """Give the start and end of each run of neighbouring ``loci`` in megabases, as a row."""
     if not len(loci):
         return np.empty((0, 2))
     breaks = np.flatnonzero(pair.breaks(loci))
@@ -30,21 +31,13 @@ def spans_of(pair: Pair, loci: np.ndarray) -> np.ndarray:
     return np.column_stack([pair.starts[firsts], pair.ends[lasts]]) / MB
 
 
-def centres(pair: Pair) -> np.ndarray:
-    """Of every bin from the first locus to the last, as `Pair.spread` has them."""
-    return (np.arange(pair.bins[0], pair.bins[-1] + 1) + 0.5) * pair.resolution / MB
-
-
-def add_caption(box: pg.ViewBox, *parts: tuple[str, str]) -> None:
-    """Text and colour, piece by piece, in a plot's top left corner."""
-    html = " ".join(f'<span style="color: {c}">{escape(text)}</span>' for text, c in parts)
-    label = pg.LabelItem(html, size="8pt", parent=box)
-    label.anchor((0, 0), (0, 0), (0, -4))
-    label.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+def span_edges(spans: Sequence[Span]) -> np.ndarray:
+    """Give the start and end of each span in megabases, as a row."""
+    return np.reshape([(span.start, span.end) for span in spans], (-1, 2)) / MB
 
 
 class PointingBox(pg.ViewBox):
-    """Reports clicks; a right click shows everything. With ``brushes``, a drag is a range."""
+    """This box reports clicks, and with ``brushes`` dragged ranges. A right click zooms out."""
 
     clicked = Signal(float, float)
     brushed = Signal(float, float)
@@ -82,8 +75,23 @@ class PointingBox(pg.ViewBox):
             self.translateBy(x=last - now)
 
 
+class LaneBox(PointingBox):
+    """This box shows the values of a lane, and keeps a strip above them free for its legend."""
+
+    def __init__(self, lane: Lane) -> None:
+        super().__init__(brushes=True)
+        self.lane = lane
+        self.setYRange(*lane.limits, padding=0)
+        self.sigResized.connect(self._fit_values)
+
+    def _fit_values(self) -> None:
+        low, high = self.lane.limits
+        enlarged = self.height() / max(self.height() - LEGEND_HEIGHT, 1)
+        self.setYRange(low, low + (high - low) * max(enlarged, 1), padding=0)
+
+
 class Overlay(pg.GraphicsObject):
-    """Something painted over whatever part of a plot is in view."""
+    """An overlay is painted over whatever part of a plot is in view."""
 
     def boundingRect(self) -> QRectF:
         return self.viewRect() or QRectF()
@@ -97,17 +105,24 @@ class Overlay(pg.GraphicsObject):
 
 
 class Bands(Overlay):
-    """Stripes across a plot: upright, or with ``across`` level. None is thinner than a pixel."""
+    """These stripes are upright, or level with ``across``, and never thinner than a pixel."""
 
     def __init__(
-        self, colour: str, opacity: float, edge: str = "", *, across: bool = False
+        self,
+        colour: str,
+        opacity: float,
+        edge: str = "",
+        *,
+        across: bool = False,
+        is_hatched: bool = False,
     ) -> None:
         super().__init__()
         self.spans = np.empty((0, 2))
         self._across = across
         fill = QColor(colour)
         fill.setAlphaF(opacity)
-        self._brush = pg.mkBrush(fill)
+        pattern = Qt.BrushStyle.BDiagPattern if is_hatched else Qt.BrushStyle.SolidPattern
+        self.brush = QBrush(fill, pattern)
         self._pen = pg.mkPen(edge or fill)
 
     def mark(self, spans: np.ndarray) -> "Bands":
@@ -117,66 +132,86 @@ class Bands(Overlay):
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         seen = self.boundingRect()
+        to_pixels = painter.transform()
+        if isinstance(box := self.getViewBox(), LaneBox):
+            seen.setBottom(box.lane.limits[1])  # y runs upwards, so this stops under the legend
+        painter.resetTransform()  # or a hatching would be stretched with the data
         painter.setPen(self._pen)
-        painter.setBrush(self._brush)
+        painter.setBrush(self.brush)
         for start, end in self.spans:
             if self._across:
-                painter.drawRect(QRectF(seen.left(), start, seen.width(), end - start))
+                stripe = QRectF(seen.left(), start, seen.width(), end - start)
             else:
-                painter.drawRect(QRectF(start, seen.top(), end - start, seen.height()))
+                stripe = QRectF(start, seen.top(), end - start, seen.height())
+            if stripe.intersects(seen):
+                painter.drawRect(to_pixels.mapRect(stripe.intersected(seen)))
 
 
-class Genes(Overlay):
-    """Genes in rows. The longest are named first, as far as there is room."""
+class SpanTexts(Overlay):
+    """The texts of spans are written in their order, as far as the zoom leaves room."""
 
-    def __init__(self, genes: pd.DataFrame) -> None:
+    def __init__(self, spans: Sequence[Span]) -> None:
         super().__init__()
         self.setZValue(5)
-        spans = genes[["start", "end"]].to_numpy() / MB
-        # Overlapping transcripts of one gene are drawn as one.
-        ordered = genes.assign(start=spans[:, 0], end=spans[:, 1]).sort_values(["name", "start"])
-        reach = ordered.groupby("name")["end"].cummax().groupby(ordered["name"]).shift()
-        copies = ordered.groupby((~(ordered["start"] <= reach)).cumsum())
-        merged = copies.agg({"name": "first", "start": "min", "end": "max"})
-        merged = merged.iloc[np.argsort(merged["start"] - merged["end"], kind="stable")]
-        self._names = merged["name"].tolist()
-        self._spans = merged[["start", "end"]].to_numpy()
-        self._named: list[tuple[QRectF, str]] = []  # in pixels, as last painted
-        self.first = ""  # the gene that is named whatever its length
+        self.texts = [span.text for span in spans]
+        self.selected = ""  # this text is written before all others
+        self._edges = span_edges(spans)
+        self._written: list[tuple[QRectF, str]] = []  # in pixels, as last painted
 
-    def name_at(self, x: float, y: float) -> str | None:
+    def text_at(self, x: float, y: float) -> str | None:
         point = self.deviceTransform().map(QPointF(x, y))
-        return next((name for place, name in self._named if place.contains(point)), None)
+        return next((text for place, text in self._written if place.contains(point)), None)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         seen = self.boundingRect()
         to_pixels = painter.transform()
-        lane = to_pixels.mapRect(seen)
-        inside = (self._spans[:, 1] > seen.left()) & (self._spans[:, 0] < seen.right())
-        order = sorted(np.flatnonzero(inside), key=lambda k: self._names[k] != self.first)
-        pixels = (self._spans * to_pixels.m11() + to_pixels.dx()).clip(lane.left(), lane.right())
+        area = to_pixels.mapRect(seen).adjusted(0, LEGEND_HEIGHT, 0, 0)
+        is_seen = (self._edges[:, 1] > seen.left()) & (self._edges[:, 0] < seen.right())
+        order = sorted(np.flatnonzero(is_seen), key=lambda k: self.texts[k] != self.selected)
+        edges = self._edges[order] * to_pixels.m11() + to_pixels.dx()
         painter.resetTransform()
         painter.setFont(small_font())
-        self._named, ink = [], self.getViewWidget().palette().text().color()
-        rows: list[list[QRectF]] = [[] for _ in range(max(1, int(lane.height() - 5) // _GENE_ROW))]
-        for rank, k in enumerate(order):
-            left, right = pixels[k]
-            name = self._names[k]
-            colour = QColor(SELECTED if name == self.first else ink)
+        texts = [self.texts[k] for k in order]
+        self._paint_spans(painter, area, texts, edges.clip(area.left(), area.right()))
+
+    def _paint_spans(
+        self, painter: QPainter, area: QRectF, texts: list[str], edges: np.ndarray
+    ) -> None:
+        """Paint the spans in view, whose ``area`` and ``edges`` are in pixels."""
+        self._write(painter, area, texts, edges, n_rows=1)
+
+    def _colour(self, text: str) -> QColor:
+        ink = self.getViewWidget().palette().text().color()
+        return QColor(SELECTED if text == self.selected else ink)
+
+    def _write(
+        self, painter: QPainter, area: QRectF, texts: list[str], edges: np.ndarray, n_rows: int
+    ) -> dict[int, QRectF]:
+        """Write the texts that have room, and give the place of each by its index."""
+        measure = painter.fontMetrics().horizontalAdvance
+        widths = np.array([measure(text) + _TEXT_GAP for text in texts[:_MOST_TEXTS]])
+        lefts = edges[:_MOST_TEXTS].mean(axis=1) - widths / 2
+        extents = zip(lefts, lefts + widths, strict=True)
+        places = {}
+        for k, row, left in place_texts(extents, (area.left(), area.right()), n_rows):
+            places[k] = QRectF(left, area.top() + row * _TEXT_ROW, widths[k], _TEXT_ROW)
+            painter.setPen(self._colour(texts[k]))
+            painter.drawText(places[k].translated(0, -1), Qt.AlignmentFlag.AlignHCenter, texts[k])
+        self._written = [(place, texts[k]) for k, place in places.items()]
+        return places
+
+
+class Genes(SpanTexts):
+    """Every gene is a bar along the bottom, and those with room are named in rows above it."""
+
+    def _paint_spans(
+        self, painter: QPainter, area: QRectF, texts: list[str], edges: np.ndarray
+    ) -> None:
+        n_rows = max(1, int(area.height() - 5) // _TEXT_ROW)
+        places = self._write(painter, area, texts, edges, n_rows)
+        for k, (left, right) in enumerate(edges):
+            colour = QColor(SELECTED if texts[k] == self.selected else INK)
             width = max(right - left, 1)
-            painter.fillRect(QRectF(left, lane.bottom() - 4, width, 3), colour)
-            if rank >= _MOST_NAMED_GENES:
-                continue
-            needed = max(width, painter.fontMetrics().horizontalAdvance(name)) + _GENE_GAP
-            start = np.clip((left + right - needed) / 2, lane.left(), lane.right() - needed)
-            for level, taken in enumerate(rows):
-                place = QRectF(start, lane.top() + level * _GENE_ROW, needed, _GENE_ROW)
-                if not any(map(place.intersects, taken)):
-                    taken.append(place)
-                    self._named.append((place, name))
-                    painter.fillRect(QRectF(left, place.bottom() - 2, width, 2), colour)
-                    painter.setPen(colour)
-                    painter.drawText(
-                        place.adjusted(0, -1, 0, 0), Qt.AlignmentFlag.AlignHCenter, name
-                    )
-                    break
+            painter.fillRect(QRectF(left, area.bottom() - 4, width, 3), colour)
+            if k in places:
+                painter.fillRect(QRectF(left, places[k].bottom() - 2, width, 2), colour)

@@ -12,7 +12,9 @@ from relocus.widgets.plots import Plots
 
 _SPACING = 0.006  # between chromosomes, as a share of all of them
 _NEAR_PIXELS = 3
-_MANY = 16  # chromosomes; the names of the shortest would touch
+# With more chromosomes than these, their names would touch.
+_MOST_FULL_NAMES = 8
+_MOST_LARGE_NAMES = 16
 
 
 class Overview(Plots):
@@ -27,10 +29,10 @@ class Overview(Plots):
         )
         self._regions: Regions | None = None
         self.extents = np.empty((0, 2))
-        self._bars = np.empty((0, 4))
+        self._bars = np.empty((0, 4))  # start, end, region and index of the chromosome
 
     def fill(self, view: View | None) -> None:
-        regions = view.regions if view and view.pairs[1:] else None
+        regions = view.regions if view and len(view.pairs) > 1 else None
         if regions is not self._regions:
             self._regions = regions
             self.restart(shown=regions is not None)
@@ -63,13 +65,13 @@ class Overview(Plots):
             colour = palette.REGION
             shape = {"x0": x0, "x1": x1, "height": heights[numbers.astype(int) - 1]}
             plot.addItem(pg.BarGraphItem(**shape, brush=colour, pen=colour))
-        crowded = len(lengths) > 8
+        crowded = len(lengths) > _MOST_FULL_NAMES
         names = (p.chrom.removeprefix("chr") if crowded else p.chrom for p in regions.pairs)
         axis = plot.getAxis("bottom")
         axis.setTicks([list(zip(self.extents.mean(axis=1), names, strict=True))])
         axis.setStyle(tickLength=0)
         axis.setPen(None)
-        if len(lengths) > _MANY:
+        if len(lengths) > _MOST_LARGE_NAMES:
             font = self.font()
             font.setPixelSize(9)
             axis.setTickFont(font)

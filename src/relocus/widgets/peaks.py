@@ -41,13 +41,13 @@ class PeaksPanel(Panel):
     def fill(self, view: View | None) -> None:
         super().fill(view)
         if view is None:
-            plot_peaks(self.plots, None, None)
+            plot_peaks(self.plots, None)
             self.about.say("Reconstruct two structures first.")
             self.table.fill([])
             return
         self.settings.preset.value = view.pair.peaks.preset
         self.settings.fill(view.pair.peaks.settings)
-        plot_peaks(self.plots, view.pair, view.membership)
+        plot_peaks(self.plots, view)
         sites = list(view.result.sites.itertuples())
         named = bool(view.pairs[1:])
         peaks = [site for site in sites if site.kind == "peak"]

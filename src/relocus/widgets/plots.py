@@ -5,12 +5,11 @@ from html import escape
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from qtpy.QtCore import QSize
+from qtpy.QtCore import QSize, Qt
 from qtpy.QtGui import QFont
 
 from relocus.core.model.agreement import Agreement
-from relocus.core.model.region_tests import RegionTest
-from relocus.report.histograms import fish_histogram
+from relocus.report.histograms import RANKS, Histogram, fish_histogram
 from relocus.report.palette import SIDES
 from relocus.results.checks import Checks
 
@@ -20,11 +19,11 @@ _BARS = "#6f87a6"
 MARK = "#e0342c"
 AXIS_WIDTH = 30
 _TITLE_HEIGHT = 20
-_RANKS = ("Highest box: ", "Second: ", "Third: ", "Median: ")  # the shuffle test's four nulls
+_MOST_P_VALUES = 5
 
 
 class Plots(pg.GraphicsLayoutWidget):
-    """Plots that are hidden while they have nothing to show. With no height, they stretch."""
+    """A sheet of plots is hidden while it is empty, and stretches unless it has a height."""
 
     def __init__(self, height: int | None) -> None:
         super().__init__()
@@ -84,8 +83,11 @@ def _decades(values: np.ndarray) -> list[list[tuple[int, str]]]:
     return [[(power, f"{10.0**power:g}") for power in powers]]
 
 
-def _bars(heights: np.ndarray, edges: np.ndarray) -> pg.BarGraphItem:
-    return pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=heights, brush=_BARS, pen=_BARS)
+def _bars(histogram: Histogram) -> pg.BarGraphItem:
+    edges = histogram.edges
+    return pg.BarGraphItem(
+        x0=edges[:-1], x1=edges[1:], height=histogram.counts, brush=_BARS, pen=_BARS
+    )
 
 
 def plot_decay(sheet: Plots, checks: Checks | None) -> None:
@@ -104,7 +106,7 @@ def plot_decay(sheet: Plots, checks: Checks | None) -> None:
 
 
 def plot_choices(sheet: Plots, curves: list[tuple[str, pd.DataFrame, float]]) -> None:
-    """Each curve's score against the values tried, with the chosen one marked."""
+    """Plot each curve's score against the values tried, with the chosen one marked."""
     sheet.restart(shown=bool(curves))
     for column, (title, curve, chosen) in enumerate(curves):
         plot = sheet.panel(title, 0, column)
@@ -116,36 +118,47 @@ def plot_choices(sheet: Plots, curves: list[tuple[str, pd.DataFrame, float]]) ->
 
 
 class Nulls(Plots):
-    """The histograms that boxes are tested against, with a line at each of some boxes."""
+    """This sheet shows the histograms that boxes are tested against, with some boxes marked."""
 
     def __init__(self) -> None:
         super().__init__(110)
-        self.setToolTip("Bars: what noise alone gives. Lines: the boxes that were found.")
+        self.setToolTip(
+            "Bars: what noise alone gives. Red lines: the boxes that were found. "
+            "Dashes: the least value whose p is within the chosen level."
+        )
         self.plots: list[tuple[pg.PlotItem, pg.PlotCurveItem, float]] = []
 
-    def fill(self, searched: RegionTest | None) -> None:
-        self.restart(shown=searched is not None)
+    def fill(self, histograms: list[Histogram]) -> None:
+        self.restart(shown=bool(histograms))
         self.plots = []
-        for k, null in enumerate(searched.null_values.T if searched else ()):
-            heights, edges = np.histogram(null[np.isfinite(null)], 30)
+        for k, histogram in enumerate(histograms):
             plot = self.panel("", k // 2, k % 2)
             lines = pg.PlotCurveItem(pen=pg.mkPen(MARK, width=2), connect="pairs")
-            plot.addItem(_bars(heights, edges))
+            plot.addItem(_bars(histogram))
             plot.addItem(lines)
+            if histogram.threshold is not None:
+                plot.addLine(x=histogram.threshold, pen=pg.mkPen(INK, style=Qt.PenStyle.DashLine))
             plot.hideAxis("left")
-            self.plots.append((plot, lines, heights.max()))
+            self.plots.append((plot, lines, histogram.counts.max()))
         self.setFixedHeight(110 if len(self.plots) < 3 else 180)
 
     def mark(self, boxes: np.ndarray) -> None:
-        """``boxes`` are records of `RegionTest.boxes`; a table would be too slow to index."""
-        null, values, p = boxes["null"], boxes["value"], boxes["p"]
+        """Draw a line at each of ``boxes``, which are records of `RegionTest.boxes`."""
         for k, (plot, lines, top) in enumerate(self.plots):
-            own = np.flatnonzero((null == k) & np.isfinite(p))
-            own = own[np.argsort(-values[own])]
-            lines.setData(np.repeat(values[own], 2), np.tile([0, top], len(own)))
-            listed = ", ".join(f"{each:.2g}" for each in p[own[:5]]) + ", …" * (len(own) > 5)
-            rank = _RANKS[k] if self.plots[1:] else ""
-            entitle(plot, rank + f"p = {listed}" * bool(len(own)) or " ")
+            own = boxes[(boxes["null"] == k) & np.isfinite(boxes["p"])]
+            own = own[np.argsort(-own["value"])]
+            lines.setData(np.repeat(own["value"], 2), np.tile([0, top], len(own)))
+            words = [RANKS[k]] if len(self.plots) > 1 else []
+            if len(own):
+                words.append(_list_p_values(own["p"]))
+            entitle(plot, ": ".join(words) or " ")
+
+
+def _list_p_values(p_values: np.ndarray) -> str:
+    listed = [f"{p:.2g}" for p in p_values[:_MOST_P_VALUES]]
+    if len(p_values) > _MOST_P_VALUES:
+        listed.append("…")
+    return f"p = {', '.join(listed)}"
 
 
 def plot_dissimilarities(sheet: Plots, fish: Agreement | None) -> None:
@@ -154,7 +167,7 @@ def plot_dissimilarities(sheet: Plots, fish: Agreement | None) -> None:
         return
     histogram = fish_histogram(fish, ("A", "B"))
     plot = sheet.panel("Misfit to the medoid: traces (bars), A (blue), B (pink), line (grey)")
-    plot.addItem(_bars(histogram.counts, histogram.edges))
+    plot.addItem(_bars(histogram))
     for value, colour in zip(fish.dissimilarity, (*SIDES, INK), strict=True):
         plot.addLine(x=value, pen=pg.mkPen(colour, width=2))
     plot.hideAxis("left")

@@ -45,7 +45,7 @@ class RotatePanel(Panel):
     def fill(self, view: View | None) -> None:
         super().fill(view)
         pair = view.pair if view else None
-        plot_compartments(self.scores, pair)
+        plot_compartments(self.scores, view)
         self.compartments.say("")
         self.measuring.cancel()
         if pair:

@@ -1,70 +1,141 @@
-"""The tracks that the Tracks dock and the steps' own plots both draw."""
+"""The lanes of a track panel, drawn with pyqtgraph for the Tracks dock and the steps' plots."""
+
+from html import escape
 
 import numpy as np
 import pyqtgraph as pg
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QColor, QPainterPath, QTransform
 
 from relocus.report import palette
-from relocus.report.units import position_unit
-from relocus.results.pair import Pair
-from relocus.widgets.lanes import MB, Bands, centres, spans_of
+from relocus.report.lanes import Band, Lane, Shading, TrackPanel
+from relocus.report.sections import sections_of
+from relocus.report.track_panel import track_panel
+from relocus.scene.captions import short_labels
+from relocus.scene.view import View
+from relocus.widgets.lanes import MB, Bands, Genes, LaneBox, SpanTexts, span_edges
 from relocus.widgets.plots import AXIS_WIDTH, INK, Plots
 
-MOVED = "#6f9fd8"
+_SYMBOLS = {
+    "line": "\N{BOX DRAWINGS HEAVY HORIZONTAL}",
+    "dashes": "\N{BOX DRAWINGS HEAVY DOUBLE DASH HORIZONTAL}",
+    "area": "\N{BLACK SQUARE}",
+    "hatching": "\N{SQUARE WITH UPPER RIGHT TO LOWER LEFT FILL}",
+    "triangle": "\N{BLACK DOWN-POINTING TRIANGLE}",
+}
+_MARKER_SIZE = 8  # pixels
 
 
-def fit_axes(plot: pg.PlotItem, pair: Pair) -> None:
-    """So that plots line up, and count beads where there are no positions."""
+def panel_of(view: View) -> TrackPanel:
+    """Describe the lanes of the pair on screen."""
+    return track_panel(sections_of(view.result)[view.index], short_labels(view.pair))
+
+
+def add_lane(sheet: Plots, row: int, panel: TrackPanel, lane: Lane) -> pg.PlotItem:
+    """Draw one lane in a row of ``sheet``."""
+    box = LaneBox(lane)
+    plot = sheet.panel("", row, box=box)
+    _fit_axes(plot, panel)
+    box.setLimits(xMin=panel.limits[0] / MB, xMax=panel.limits[1] / MB)
+    plot.getAxis("left").setTicks([[(tick, f"{tick:g}") for tick in lane.ticks]])
+    plot.getAxis("left").setStyle(tickLength=3)
+    for shading in lane.shadings:
+        plot.addItem(_shading_item(shading), ignoreBounds=True)
+    for band in lane.bands:
+        plot.addItem(_band_item(panel, band, lane.limits))
+    for line in lane.thresholds:
+        style = Qt.PenStyle.DashLine if line.is_dashed else Qt.PenStyle.SolidLine
+        plot.addLine(y=line.value, pen=pg.mkPen(line.colour, style=style))
+    for curve in lane.curves:
+        positions, values = panel.points(curve)
+        plot.plot(positions / MB, values, pen=curve.colour, connect="finite")
+    for markers in lane.markers:
+        triangles = pg.ScatterPlotItem(
+            panel.middles[markers.loci] / MB,
+            markers.values,
+            symbol=_raised_triangle(),
+            size=3 * _MARKER_SIZE,
+            brush=markers.colour,
+            pen=None,
+        )
+        triangles.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        plot.addItem(triangles)
+    if spans := lane.labelled_spans:
+        plot.addItem(SpanTexts(spans), ignoreBounds=True)
+    if lane.genes:
+        plot.addItem(Genes(lane.genes), ignoreBounds=True)
+    _add_legend(box, lane)
+    return plot
+
+
+def _fit_axes(plot: pg.PlotItem, panel: TrackPanel) -> None:
+    """Line the plot up with others, and show its positions in the panel's unit."""
     plot.getAxis("left").setWidth(AXIS_WIDTH)
     for side in "top", "bottom":
-        plot.getAxis(side).setScale(MB / position_unit(pair)[1])
+        plot.getAxis(side).setScale(MB / panel.unit_size)
+    plot.setXRange(*panel.limits / MB, padding=0)
 
 
-def draw_line(plot: pg.PlotItem, pair: Pair, values: np.ndarray, colour: str) -> None:
-    plot.plot(centres(pair), pair.spread(values), pen=colour, connect="finite")
+def _raised_triangle() -> QPainterPath:
+    """Make a symbol that fills the top third of its square, so that it points at the middle."""
+    triangle = pg.graphicsItems.ScatterPlotItem.Symbols["t"]
+    return QTransform().scale(1 / 3, 1 / 3).translate(0, -0.8).map(triangle)
 
 
-def draw_relocalization(plot: pg.PlotItem, pair: Pair) -> None:
-    """With a mark over each wavelet peak."""
-    moved = pair.relocalization
-    summits = pair.peaks.table["locus"].to_numpy()
-    draw_line(plot, pair, moved, MOVED)
-    places = (pair.starts + pair.ends)[summits] / 2 / MB, moved[summits] + 0.08 * moved.max()
-    plot.addItem(pg.ScatterPlotItem(*places, symbol="t", size=8, brush=palette.PEAK, pen=None))
+def _shading_item(shading: Shading) -> Bands:
+    bands = Bands(shading.colour, shading.opacity, is_hatched=shading.is_hatched)
+    bands.setZValue(-1)
+    return bands.mark(span_edges(shading.spans))
 
 
-def draw_scores(plot: pg.PlotItem, pair: Pair, scores: np.ndarray) -> None:
-    plot.addLine(y=0, pen=f"{INK}60")
-    for values, colour in zip(scores, palette.SIDES, strict=True):
-        draw_line(plot, pair, values, colour)
+def _band_item(panel: TrackPanel, band: Band, limits: tuple[float, float]) -> pg.BarGraphItem:
+    known = np.isfinite(band.low) & np.isfinite(band.high)
+    colour = QColor(band.colour)
+    colour.setAlphaF(band.opacity)
+    return pg.BarGraphItem(
+        x0=panel.starts[known] / MB,
+        x1=panel.ends[known] / MB,
+        y0=band.low[known].clip(*limits),
+        y1=band.high[known].clip(*limits),
+        brush=colour,
+        pen=pg.mkPen(None),
+    )
 
 
-def plot_compartments(sheet: Plots, pair: Pair | None) -> None:
-    sheet.restart(shown=bool(pair and pair.compartments))
-    if pair and pair.compartments:
-        plot = sheet.panel("Compartment score by position in Mb (A's map blue, B's pink)")
-        draw_scores(plot, pair, pair.compartments.scores)
+def _add_legend(box: LaneBox, lane: Lane) -> None:
+    pieces = [escape(lane.title)]
+    for key in lane.legend:
+        symbol = f'<span style="color: {key.colour}">{_SYMBOLS[key.symbol]}</span>'
+        pieces.append(f"{symbol} {escape(key.label)}")
+    label = pg.LabelItem("&nbsp; ".join(pieces), size="8pt", color=INK, parent=box)
+    label.anchor((0, 0), (0, 0), (0, -4))
+    label.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
 
 
-def plot_peaks(sheet: Plots, pair: Pair | None, membership: np.ndarray | None) -> None:
-    """The relocalization with its regions and peaks, over its scalogram."""
-    sheet.restart(shown=pair is not None)
-    if pair is None or membership is None:
+def plot_compartments(sheet: Plots, view: View | None) -> None:
+    """Draw the lane of the compartment scores, if there are any."""
+    sheet.restart(shown=bool(view and view.pair.compartments))
+    if view and view.pair.compartments:
+        panel = panel_of(view)
+        add_lane(sheet, 0, panel, panel.lane("compartment"))
+
+
+def plot_peaks(sheet: Plots, view: View | None) -> None:
+    """Draw the lane of the relocalization over its scalogram."""
+    sheet.restart(shown=view is not None)
+    if view is None:
         return
-    track = sheet.panel("Relocalization, 3D regions (shaded) and peaks (triangles)")
-    left = pair.starts[0] / MB
-    right = pair.ends[-1] / MB
-    scales = pair.peaks.scales
-    regions = Bands(palette.REGION, 0.28).mark(spans_of(pair, np.flatnonzero(membership)))
-    track.addItem(regions, ignoreBounds=True)
-    draw_relocalization(track, pair)
-    scalogram = sheet.panel(f"Scalogram: scale in bins, by position in {position_unit(pair)[0]}", 1)
-    image = pg.ImageItem(pair.spread(pair.peaks.scalogram), axisOrder="col-major")
-    top = max(float(np.abs(np.nan_to_num(pair.peaks.scalogram)).max()), 1e-9)
+    panel = panel_of(view)
+    add_lane(sheet, 0, panel, panel.lane("relocalization"))
+    peaks = view.pair.peaks
+    plot = sheet.panel(f"Scalogram: scale in bins, by position in {panel.unit}", 1)
+    image = pg.ImageItem(view.pair.spread(peaks.scalogram), axisOrder="col-major")
+    strongest = max(float(np.abs(np.nan_to_num(peaks.scalogram)).max()), 1e-9)
     image.setColorMap(pg.ColorMap(None, list(palette.SIGNED)))
-    image.setLevels((-top, top))
-    image.setRect(left, -0.5, right - left, len(scales))
-    scalogram.addItem(image)
-    scalogram.getAxis("left").setTicks([[(k, str(s)) for k, s in enumerate(scales)][::4]])
-    for plot in track, scalogram:
-        fit_axes(plot, pair)
-        plot.setXRange(left, right, padding=0.01)
+    image.setLevels((-strongest, strongest))
+    left, right = panel.limits / MB
+    image.setRect(left, -0.5, right - left, len(peaks.scales))
+    plot.addItem(image)
+    ticks = [(level, str(scale)) for level, scale in enumerate(peaks.scales)]
+    plot.getAxis("left").setTicks([ticks[::4]])
+    _fit_axes(plot, panel)

@@ -10,34 +10,20 @@ from qtpy.QtCore import QSize
 from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from relocus.core.base.errors import InputError
-from relocus.core.model.annotations import Track
-from relocus.report import palette
-from relocus.report.units import position_unit
-from relocus.results.pair import Pair
-from relocus.results.wording import NULL_WORDING
-from relocus.scene.captions import short_labels
-from relocus.scene.colouring import usual_range
+from relocus.report.lanes import Lane, TrackPanel
 from relocus.scene.locate import stretch
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, Note
-from relocus.widgets.lanes import (
-    MB,
-    SELECTED,
-    Bands,
-    Genes,
-    PointingBox,
-    add_caption,
-    spans_of,
-)
+from relocus.widgets.lanes import LEGEND_HEIGHT, MB, SELECTED, Bands, Genes, LaneBox, spans_of
 from relocus.widgets.overview import Overview
 from relocus.widgets.plots import INK, Plots
-from relocus.widgets.track_plots import MOVED, draw_line, draw_relocalization, draw_scores, fit_axes
+from relocus.widgets.track_plots import add_lane, panel_of
 
 _MOUSE = "Drag or click to select. Scroll to zoom, right-drag to pan, right-click to see all."
-_NOISE_BAND = 2  # times the root mean square, which noise passes at most one time in twenty
-_AXIS_HEIGHT = 18
-_LEAST_BINS = 4
-_FLOWN_BINS = 24
+_LANE_HEIGHT = 22  # pixels, at the least
+_AXIS_HEIGHT = 18  # pixels
+_LEAST_BINS = 4  # in view, at the closest zoom
+_FLOWN_BINS = 24  # in view, at the least, after the camera has flown to a selection
 
 
 class TracksDock(Dock):
@@ -69,8 +55,8 @@ class TracksDock(Dock):
         super().closed()
 
     @property
-    def box(self) -> PointingBox:
-        """That of the top lane, whose range the others share."""
+    def box(self) -> LaneBox:
+        """The top lane's box sets the range of positions for all lanes."""
         return self.lanes["relocalization"].getViewBox()
 
     def fill(self, view: View | None) -> None:
@@ -83,98 +69,46 @@ class TracksDock(Dock):
         self.marked = []
         self.genes = None
         self._lineage = view.pair.frame.lineage if view else None
-        self.hint.say(_MOUSE if view else "Movement, regions and genes will be drawn here.")
         if view is None:
+            self.hint.say("Movement, regions and genes will be drawn here.")
             return
-        pair = view.pair
-        self._relocalization(view)
-        if pair.compartments:
-            self._compartments(pair, pair.compartments.scores, bool(pair.compartments.track))
-        for track in pair.tracks:
-            self._track(pair, track)
-        if pair.genes is not None:
-            self.genes = Genes(pair.genes)
-            self._lane(pair, "genes", 50, (0, 1)).addItem(self.genes, ignoreBounds=True)
-        regions = spans_of(pair, np.flatnonzero(view.membership))
-        for lane in self.lanes.values():
-            shade = Bands(palette.REGION, 0.08 if self.marked else 0.28).mark(regions)
-            self.marked.append(Bands(SELECTED, 0.13, SELECTED))
-            for bands in shade, self.marked[-1]:
-                bands.setZValue(-1)
-                lane.addItem(bands, ignoreBounds=True)
+        panel = panel_of(view)
+        for lane in panel.lanes:
+            self._add_lane(panel, lane, view.pair.resolution)
+        self.hint.say(_MOUSE)
         self.box.show_all()
         if zoomed:
             self.box.setXRange(*zoomed, padding=0)
 
-    def _lane(self, pair: Pair, name: str, height: int, span: tuple[float, float]) -> pg.PlotItem:
-        box = PointingBox(brushes=True)
-        is_top = not self.lanes
-        height += _AXIS_HEIGHT * is_top
-        lane = self.sheet.panel("", len(self.lanes), box=box)
-        lane.setMouseEnabled(True, False)
-        lane.showAxes((True, is_top, False, False), showValues=(is_top, is_top, False, False))
-        fit_axes(lane, pair)
-        lane.getAxis("left").setStyle(tickLength=3 * is_top, maxTickLevel=0)
-        lane.getAxis("top").setStyle(tickLength=3, maxTickLevel=1)
-        lane.setMinimumHeight(height)
-        lane.setPreferredHeight(height)
-        self.sheet.ci.layout.setRowStretchFactor(len(self.lanes), height)
-        self.sheet.setMinimumHeight(self.sheet.minimumHeight() + height + 2)
-        limits = pair.starts[0] / MB, pair.ends[-1] / MB
-        box.setLimits(xMin=limits[0], xMax=limits[1], minXRange=_LEAST_BINS * pair.resolution / MB)
-        box.setRange(xRange=limits, yRange=span, padding=0)
-        if not is_top:
+    def _add_lane(self, panel: TrackPanel, lane: Lane, resolution: int) -> None:
+        row = len(self.lanes)
+        plot = add_lane(self.sheet, row, panel, lane)
+        self.lanes[lane.name] = plot
+        plot.setMouseEnabled(True, False)
+        plot.hideAxis("bottom")
+        box = plot.getViewBox()
+        box.setLimits(minXRange=_LEAST_BINS * resolution / MB)
+        height = round(_LANE_HEIGHT * lane.height) + LEGEND_HEIGHT
+        if row == 0:
+            height += _AXIS_HEIGHT
+            plot.showAxis("top")
+            plot.getAxis("top").setStyle(tickLength=3, maxTickLevel=1)
+            unit = pg.LabelItem(panel.unit, size="8pt", color=INK, parent=plot)
+            unit.anchor((0, 0), (0, 0), (0, -3))
+        else:
             box.setXLink(self.box)
+        plot.setMinimumHeight(height)
+        plot.setPreferredHeight(height)
+        self.sheet.ci.layout.setRowStretchFactor(row, height)
+        self.sheet.setMinimumHeight(self.sheet.minimumHeight() + height + 2)
         box.brushed.connect(self._brush)
         # Not a lambda: an item that keeps its dock alive crashes Qt when their scene is freed.
         box.clicked.connect(self._click)
-        box.setObjectName(name)
-        self.lanes[name] = lane
-        return lane
-
-    def _relocalization(self, view: View) -> None:
-        pair = view.pair
-        top = max(view.pair.relocalization.max(), 0.1)
-        lane = self._lane(pair, "relocalization", 72, (0, 1.3 * top))
-        keys = [
-            (f"{pair.chrom} ({position_unit(pair)[0]}):", INK),
-            ("relocalization in radii", MOVED),
-        ]
-        if view.searched and np.isfinite(noise := view.searched.noise).any():
-            _bars(lane, pair, _NOISE_BAND * noise, f"{palette.NEUTRAL}70")
-            what = NULL_WORDING[view.searched.null].band
-            keys.append((f"\N{BLACK SQUARE} {what} (95%)", INK))
-        draw_relocalization(lane, pair)
-        keys += [("\N{BLACK SQUARE} regions", palette.REGION)] * bool(view.membership.any())
-        keys += [("\N{BLACK DOWN-POINTING TRIANGLE} peaks", palette.PEAK)] * bool(
-            len(pair.peaks.table)
-        )
-        add_caption(lane.getViewBox(), *keys)
-
-    def _compartments(self, pair: Pair, scores: np.ndarray, oriented: bool) -> None:
-        top = max(np.abs(np.nan_to_num(scores)).max(), 1e-9)
-        lane = self._lane(pair, "compartment", 40, (-top, 1.7 * top))
-        draw_scores(lane, pair, scores)
-        title = "Compartment (A is up):" if oriented else "Compartment (arbitrary sign):"
-        add_caption(
-            lane.getViewBox(), (title, INK), *zip(short_labels(pair), palette.SIDES, strict=True)
-        )
-
-    def _track(self, pair: Pair, track: Track) -> None:
-        """A mark's conditions are drawn back to back, each up to its own high level."""
-        name = f"track {track.name}"
-        low, high = usual_range(track.values)
-        if track.is_mark:
-            lane = self._lane(pair, name, 40, (-1, 1.8))
-            for values, sign, colour in zip(track.values, (1, -1), palette.SIDES, strict=True):
-                _bars(
-                    lane, pair, sign * np.clip(values / (usual_range(values)[1] or 1), 0, 1), colour
-                )
-        else:
-            lane = self._lane(pair, name, 34, (low, high + 0.6 * (high - low)))
-            draw_line(lane, pair, np.clip(track.values[0], low, high), INK)
-        sides = zip(short_labels(pair), palette.SIDES, strict=True) if track.is_mark else ()
-        add_caption(lane.getViewBox(), (track.name + ":" * track.is_mark, INK), *sides)
+        selection = Bands(SELECTED, 0.13, SELECTED)
+        selection.setZValue(-1)
+        plot.addItem(selection, ignoreBounds=True)
+        self.marked.append(selection)
+        self.genes = next((item for item in plot.items if isinstance(item, Genes)), self.genes)
 
     def refresh(self, view: View | None) -> None:
         chosen = view.selection if view else None
@@ -182,7 +116,7 @@ class TracksDock(Dock):
         for bands in self.marked:
             bands.mark(spans)
         if self.genes:
-            self.genes.first = chosen.label if chosen else ""
+            self.genes.selected = chosen.label if chosen else ""
         if len(spans):
             left, right = self.box.viewRange()[0]
             if not ((spans[:, 1] > left) & (spans[:, 0] < right)).any():
@@ -207,10 +141,10 @@ class TracksDock(Dock):
             self.set("selection", chosen)
 
     def _click(self, x: float, y: float) -> None:
-        """A gene by its name, a peak or region in the top lane, or else one locus."""
+        """Select the gene that was clicked, the top lane's peak or region, or else one locus."""
         view = self.view
-        lane = self.sender().objectName()
-        if lane == "genes" and self.genes and (name := self.genes.name_at(x, y)):
+        lane = self.sender().lane.name
+        if lane == "genes" and self.genes and (name := self.genes.text_at(x, y)):
             with self.paced(), suppress(InputError):  # a gene in masked bins has no loci
                 view.select(name)
             return
@@ -228,12 +162,3 @@ class TracksDock(Dock):
         else:
             with self.paced():
                 self.view.select(None, index)
-
-
-def _bars(lane: pg.PlotItem, pair: Pair, heights: np.ndarray, colour: str) -> None:
-    known = np.isfinite(heights)
-    if known.any():
-        spans = {"x0": pair.starts[known] / MB, "x1": pair.ends[known] / MB}
-        lane.addItem(
-            pg.BarGraphItem(**spans, height=heights[known], brush=colour, pen=pg.mkPen(None))
-        )

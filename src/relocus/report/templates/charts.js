@@ -20,13 +20,13 @@ function ticks([low, high], count, least = 0) {
 }
 
 // Axes as wide as `host`. Gives the element, and the scales from data to pixels.
-function chart(host, { height, x: xs, y: ys, title, xLabel, yLabel, top = 28, leastStep = [0, 0], name = tidy }) {
+function chart(host, { height, x: xs, y: ys, title, xLabel, yLabel, yTicks, top = 28, leastStep = [0, 0], name = tidy }) {
   const width = Math.max(host.clientWidth * squeeze, 280), left = 52, right = width - 12;
   const bottom = height - (xLabel ? 38 : 8);
   const svg = add(host, "svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title ?? yLabel });
   const x = (value) => left + ((value - xs[0]) / (xs[1] - xs[0])) * (right - left);
   const y = (value) => bottom - ((value - ys[0]) / (ys[1] - ys[0])) * (bottom - top);
-  for (const tick of ticks(ys, Math.max(3, (bottom - top) / 30), leastStep[1])) {
+  for (const tick of yTicks ?? ticks(ys, Math.max(3, (bottom - top) / 30), leastStep[1])) {
     add(svg, "path", { class: "grid", d: `M${left} ${y(tick)}H${right}` });
     add(svg, "text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, name(tick));
   }
@@ -44,7 +44,7 @@ function chart(host, { height, x: xs, y: ys, title, xLabel, yLabel, top = 28, le
     const pixel = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse()).x;
     return xs[0] + ((pixel - left) / (right - left)) * (xs[1] - xs[0]);
   };
-  return { svg, x, y, top, bottom, valueAt };
+  return { svg, x, y, left, right, top, bottom, valueAt };
 }
 
 const through = ({ x, y }, xs, ys) => xs.map((each, i) => `${x(each).toFixed(1)} ${y(ys[i]).toFixed(1)}`).join("L");
@@ -84,61 +84,4 @@ function drawDecay(host, [separations, ...sides]) {
   sides.forEach((values, side) => {
     add(plot.svg, "path", { class: "curve", d: `M${through(plot, separations, values)}`, style: `stroke:var(--${"ab"[side]});stroke-width:2.2` });
   });
-}
-
-// The relocalization over the section's other lanes. Gives a function that marks a locus, or -1.
-function drawTrack(host, section, onHover) {
-  const { starts, sizes, breaks, moved, noise, spans, peaks, lanes, unit: [unitName, unit] } = section;
-  const centres = starts.map((start, i) => (start + sizes[i] / 2) / unit);
-  const limits = [starts[0] / unit, (starts.at(-1) + sizes.at(-1)) / unit];
-  const runs = (values) => breaks.map((first, k) => values.slice(first, breaks[k + 1]));
-  const places = runs(centres), xLabel = `Position on ${section.chrom} (${unitName})`, others = Object.entries(lanes);
-  host.replaceChildren();
-
-  function lane(axes, last, tracks) {
-    const plot = chart(host, { ...axes, x: limits, ...(last && { xLabel, height: axes.height + 30 }) });
-    const { svg, x, top, bottom } = plot;
-    for (const [number, start, end] of spans) {
-      const width = Math.max(2, x(end / unit) - x(start / unit));
-      add(svg, "rect", { class: "shade", "data-site": `region ${number}`, x: x(start / unit), y: top, width, height: bottom - top });
-    }
-    tracks.forEach((values, side) => {
-      const d = runs(values).map((run, k) => `M${through(plot, places[k], run)}h0`).join("");
-      add(svg, "path", { class: "curve", d, "pointer-events": "none", style: `stroke:var(--${tracks[1] ? "ab"[side] : "ink"})` });
-    });
-    svg.onpointermove = (event) => {
-      const position = plot.valueAt(event), away = centres.map((centre) => -Math.abs(centre - position));
-      onHover(away.indexOf(highest(away)), event);
-    };
-    svg.onpointerleave = (event) => onHover(-1, event);
-    return plot;
-  }
-
-  const most = Math.max(highest(moved), 0.001);
-  const main = lane({ height: 165, y: [0, 1.12 * most], top: 18, yLabel: "Relocalization (radii)" }, !others.length, [moved]);
-  const { svg, x, y, bottom } = main;
-  if (noise) {
-    const floor = (place) => `${x(place)} ${bottom}`, capped = noise.map((each) => Math.min(each, 1.12 * most));
-    const d = runs(capped).map((run, k) => `M${floor(places[k][0])}L${through(main, places[k], run)}L${floor(places[k].at(-1))}`).join("");
-    svg.prepend(add(svg, "path", { class: "mass", d }));
-  }
-  let free = -Infinity, previous;
-  for (const [number, start, end] of [...spans].sort((a, b) => a[1] - b[1])) {
-    const middle = x((start + end) / 2 / unit), half = 4 * String(number).length + 1;
-    if (middle - half < free + (number === previous ? 40 : 0)) continue;
-    add(svg, "text", { class: "label", "data-site": `region ${number}`, x: middle, y: 13, "text-anchor": "middle" }, number);
-    [free, previous] = [middle + half, number];
-  }
-  for (const { number, locus } of peaks) {
-    add(svg, "path", { class: "summit", "data-site": `peak ${number}`, d: `M${x(centres[locus])} ${y(moved[locus]) - 3}l5 -9h-10z` });
-  }
-  others.forEach(([title, tracks], k) => {
-    const values = tracks.flat(), range = [-highest(values.map((each) => -each)) - 0.1, highest(values) + 0.1];
-    lane({ height: 85, y: range, top: 20, title }, k === others.length - 1, tracks);
-  });
-  const cursor = add(svg, "circle", { r: 0, class: "label", "pointer-events": "none" });
-  return (locus) => {
-    const at = locus < 0 ? { r: 0 } : { r: 4, cx: x(centres[locus]), cy: y(moved[locus]) };
-    for (const [name, value] of Object.entries(at)) cursor.setAttribute(name, value);
-  };
 }

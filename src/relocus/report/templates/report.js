@@ -19,14 +19,14 @@ function sitesAt(locus) {
 }
 
 function hover(locus, { clientX, clientY }) {
-  const tip = one("#tip"), { chrom, starts, sizes, moved, noise, unit: [unitName, unit] } = sections[index];
+  const tip = one("#tip"), { chrom, starts, ends, lanes, unit, unit_size } = sections[index].panel;
   if (locus !== view.hovered) view.set({ hovered: locus });
   markLocus(locus);
   tip.hidden = locus < 0;
   if (tip.hidden) return;
   tip.textContent = [
-    `${chrom}:${tidy(starts[locus] / unit)}-${tidy((starts[locus] + sizes[locus]) / unit)} ${unitName}`,
-    `Relocalization ${moved[locus].toFixed(3)}${noise ? `, noise ${noise[locus].toFixed(3)}` : ""}`,
+    `${chrom}:${tidy(starts[locus] / unit_size)}-${tidy(ends[locus] / unit_size)} ${unit}`,
+    describeLocus(lanes[0], locus),
     ...sitesAt(locus).map((site) => `In ${site}`),
   ].join("\n");
   tip.style.left = `${Math.min(clientX + 14, document.documentElement.clientWidth - tip.offsetWidth - 6)}px`;
@@ -35,7 +35,7 @@ function hover(locus, { clientX, clientY }) {
 
 function drawCharts() {
   const section = sections[index];
-  markLocus = drawTrack(one("#track"), section, hover);
+  markLocus = drawTrackPanel(one("#track"), section.panel, hover);
   if (section.null.length) drawHistograms(one("#null"), section.null);
   if (section.decay) drawDecay(one(`[data-section="${index}"] .decay`), section.decay);
   for (const host of all("[data-fish]")) drawHistograms(host, sections[host.dataset.fish].fish);
@@ -53,7 +53,6 @@ function openSection(number) {
   for (const node of all("[data-section]")) node.hidden = +node.dataset.section !== index;
   for (const node of all("[data-open]")) node.classList.toggle("chosen", +node.dataset.open === index);
   for (const node of all(".section-name")) node.textContent = one("#section").selectedOptions[0].text;
-  one("#noise-key").hidden = !sections[index].noise;
   view.open(sections[index]);
   one("#ramp span").textContent = view.most.toPrecision(2);
   drawCharts();
