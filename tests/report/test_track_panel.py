@@ -21,7 +21,7 @@ def panel_of(result):
 
 def with_genes(pair, rows):
     genes = pd.DataFrame(rows, columns=["start", "end", "name"]).assign(chrom=pair.chrom)
-    return relocus.Pair.of(pair.frame.annotated(genes=genes))
+    return relocus.Pair.of(pair.frame.annotated(genes=genes.astype({"start": int, "end": int})))
 
 
 def test_a_pair_that_was_not_searched_claims_no_noise_and_no_regions(planted):
@@ -29,12 +29,17 @@ def test_a_pair_that_was_not_searched_claims_no_noise_and_no_regions(planted):
     assert (lane.bands, lane.shadings) == ((), ())
 
 
-def test_a_searched_track_has_a_lane_and_hotspots(pair):
-    found = relocus.find_regions(pair, track="compartment_a", resamples=20, rotations=0, max_q=1)
+def test_a_searched_track_has_a_lane(pair):
+    found = relocus.find_regions(pair, track="compartment_a", resamples=20, rotations=0)
     panel = panel_of(found)
     assert [lane.name for lane in panel.lanes] == ["relocalization", "score", "compartment"]
-    assert "Hotspots" in [key.label for key in panel.lanes[0].legend]
     np.testing.assert_array_equal(panel.lane("score").curves[0].values, found.loci["score"])
+
+
+def test_the_regions_of_a_searched_track_are_called_hotspots(regions):
+    (section,) = sections_of(regions)
+    section = replace(section, searched=replace(section.searched, track="gc"))
+    assert [each.label for each in track_panel(section).lanes[0].shadings] == ["Hotspots"]
 
 
 def test_overlapping_transcripts_are_one_gene_and_the_longest_comes_first(planted):

@@ -1,6 +1,7 @@
 """The Tracks dock widget: everything that is known of the loci, along the chromosome."""
 
 from contextlib import suppress
+from typing import cast
 from uuid import UUID
 
 import napari
@@ -16,11 +17,11 @@ from relocus.scene.view import View
 from relocus.widgets.dock import Dock, Note
 from relocus.widgets.lanes import LEGEND_HEIGHT, MB, SELECTED, Bands, Genes, LaneBox, spans_of
 from relocus.widgets.overview import Overview
-from relocus.widgets.plots import INK, Plots
+from relocus.widgets.plots import Plots
 from relocus.widgets.track_plots import add_lane, panel_of
 
 _MOUSE = "Drag or click to select. Scroll to zoom, right-drag to pan, right-click to see all."
-_LANE_HEIGHT = 22  # pixels, at the least
+_LANE_HEIGHT = 23  # pixels, at the least
 _AXIS_HEIGHT = 18  # pixels
 _LEAST_BINS = 4  # in view, at the closest zoom
 _FLOWN_BINS = 24  # in view, at the least, after the camera has flown to a selection
@@ -75,7 +76,7 @@ class TracksDock(Dock):
         panel = panel_of(view)
         for lane in panel.lanes:
             self._add_lane(panel, lane, view.pair.resolution)
-        self.hint.say(_MOUSE)
+        self.hint.say(f"{panel.position_label}. {_MOUSE}")
         self.box.show_all()
         if zoomed:
             self.box.setXRange(*zoomed, padding=0)
@@ -93,8 +94,7 @@ class TracksDock(Dock):
             height += _AXIS_HEIGHT
             plot.showAxis("top")
             plot.getAxis("top").setStyle(tickLength=3, maxTickLevel=1)
-            unit = pg.LabelItem(panel.unit, size="8pt", color=INK, parent=plot)
-            unit.anchor((0, 0), (0, 0), (0, -3))
+            plot.getAxis("top").setHeight(_AXIS_HEIGHT)
         else:
             box.setXLink(self.box)
         plot.setMinimumHeight(height)
@@ -143,7 +143,7 @@ class TracksDock(Dock):
     def _click(self, x: float, y: float) -> None:
         """Select the gene that was clicked, the top lane's peak or region, or else one locus."""
         view = self.view
-        lane = self.sender().lane.name
+        lane = cast(LaneBox, self.sender()).lane.name
         if lane == "genes" and self.genes and (name := self.genes.text_at(x, y)):
             with self.paced(), suppress(InputError):  # a gene in masked bins has no loci
                 view.select(name)
