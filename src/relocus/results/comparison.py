@@ -11,6 +11,7 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.features.sites import mark_table, site_table
 from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.model.artefacts import artefact_table
 from relocus.core.store.view_state import ViewState
 
 if TYPE_CHECKING:
@@ -53,6 +54,12 @@ class Comparison(ABC):
     def mark_tests(self) -> pd.DataFrame:
         """A row per region or peak and mark: whether the mark changed there more than elsewhere."""
         return mark_table(self.analysis.frames)
+
+    @cached_property
+    def artefacts(self) -> pd.DataFrame:
+        """A row per rearrangement or copy change in a condition's maps. None counts as a move."""
+        found = [frame.contacts.artefacts for frame in self.analysis.frames if frame.contacts]
+        return pd.concat([artefact_table(), *found], ignore_index=True)
 
     def with_frames(self, frames: Sequence[Frame]) -> Self:
         """Replace the frames by others that have the same loci and tests."""

@@ -4,6 +4,7 @@ from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Compartments
 from relocus.core.model.contacts import Contacts
 from relocus.core.model.structures import Fitted, Imported
+from relocus.results.artefacts import artefact_findings
 from relocus.results.checks import Checks
 
 
@@ -45,6 +46,7 @@ def _fit_findings(fitted: Fitted, contacts: Contacts, checks: Checks) -> list[st
     found.append(checks.decay_finding(labels))
     if checks.decay_differs and fitted.settings.equalize:
         found[-1] += " That is not counted as movement."
+    found += artefact_findings(contacts.artefacts)
     if fitted.exponent_curve is not None:
         found.append(f"Held-out reads chose the exponent {fitted.settings.exponent}.")
     if fitted.similarity_curve is not None:

@@ -1,7 +1,7 @@
 """The reads of every sample, on the bins that all of them cover."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
+from relocus.core.model.artefacts import artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.design import Design
 
@@ -64,6 +65,8 @@ class Contacts:
         Those of the square maps. With ``blocks``, each of them is a block of finer loci.
     correction
         The steps by which a cohort's maps were corrected, or "" for maps as they were read.
+    artefacts
+        The rearrangements and copy changes that were found, as rows of `ARTEFACT_COLUMNS`.
     """
 
     bins: Bins
@@ -71,6 +74,7 @@ class Contacts:
     libraries: tuple[Library, ...]
     blocks: Blocks | None = None
     correction: str = ""
+    artefacts: pd.DataFrame = field(default_factory=artefact_table)
 
     @property
     def is_counts(self) -> bool:

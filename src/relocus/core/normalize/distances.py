@@ -9,6 +9,7 @@ from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.base.threads import in_parallel
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
+from relocus.core.normalize.artefacts.affected import affected_pixels
 from relocus.core.normalize.balance import expected_contacts
 from relocus.core.normalize.contrast import with_contrast
 from relocus.core.normalize.depth_model import DepthModel, fit_depth_model
@@ -73,7 +74,7 @@ def to_distances(
 ) -> Distances:
     """Convert symmetric maps with empty diagonals; ``settings.exponent`` must be a number.
 
-    Where the maps are equalized, the pixels that ``ignored`` marks show no difference.
+    The pixels that ``ignored`` marks get one distance for both maps, which no read can change.
     """
     separation = bins.pixel_classes()
     smooth = settings.smoothing > 0
@@ -109,6 +110,9 @@ def to_distances(
     blocks = [slice(first, first + step) for first in range(0, len(a), step)]
     in_parallel(convert, blocks, portion(progress, 0.8, 1), "Converting contacts to distances")
     d_a, d_b, typical, tangent, fitted = result
+    if ignored is not None:
+        d_a[ignored] = d_b[ignored] = (d_a[ignored] + d_b[ignored]) / 2
+        tangent[ignored] = 0
     precision = typical**-settings.precision if settings.precision else None
     for matrix in (d_a, d_b, tangent, precision):
         if matrix is not None:
@@ -216,4 +220,4 @@ def distances_of(
 ) -> Distances:
     """Convert the maps of the two conditions, or of two other ``pools`` of the samples."""
     a, b = contacts.matrices(pools)
-    return to_distances(a, b, contacts.bins, settings, progress)
+    return to_distances(a, b, contacts.bins, settings, progress, affected_pixels(contacts))

@@ -9,6 +9,8 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts, Library
 from relocus.core.model.design import Design
 from relocus.core.model.pixels import Pixels, square
+from relocus.core.normalize.artefacts.find import find_artefacts
+from relocus.core.normalize.artefacts.trans import Join
 from relocus.core.normalize.blocks import (
     block_size,
     blocks_of,
@@ -26,15 +28,27 @@ def masked_contacts(
     bins: Bins,
     excluded: np.ndarray,
     settings: Reconstruction,
+    joins: Sequence[Sequence[Join]] = (),
 ) -> Contacts:
-    """Sum each sample's ``pixels`` on all the ``bins`` of a region, and mask them together."""
+    """Sum each sample's ``pixels`` on all the ``bins`` of a region, and mask them together.
+
+    Their artefacts are then looked for, with the ``joins`` that each sample has in trans.
+    """
     size = block_size(len(bins), settings.blocks)
     if size == 1:
         matrices = [square(own, len(bins)) for own in pixels]
-        return contacts_of_matrices(design, matrices, bins, ~excluded, settings.min_coverage)
-    block = blocks_of(bins, size)
-    rows = [pooled_rows(own, block, excluded) for own in pixels]
-    return contacts_in_blocks(design, rows, bins, size, settings.min_coverage)
+        contacts = contacts_of_matrices(design, matrices, bins, ~excluded, settings.min_coverage)
+        coverages = np.array([matrix.sum(axis=1) * ~excluded for matrix in matrices])
+        del matrices
+    else:
+        block = blocks_of(bins, size)
+        rows = [pooled_rows(own, block, excluded) for own in pixels]
+        contacts = contacts_in_blocks(design, rows, bins, size, settings.min_coverage)
+        coverages = np.array([own.coverage for own in rows])
+        del rows
+    if not settings.artefacts:
+        return contacts
+    return replace(contacts, artefacts=find_artefacts(contacts, bins, coverages, joins))
 
 
 def library_on(

@@ -20,12 +20,14 @@ from relocus.core.model.contacts import MIN_BINS
 from relocus.core.model.design import Design
 from relocus.core.model.intervals import paint
 from relocus.core.model.pixels import Pixels
+from relocus.core.normalize.artefacts.trans import Join, trans_joins
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
 from relocus.core.normalize.masking import masked_contacts
 from relocus.core.normalize.reads import in_reads
 from relocus.core.pipeline.budget import check_room, count_bins, memory_of_maps
 from relocus.core.pipeline.frames import track_on
 from relocus.core.pipeline.inputs import Input, Inputs, Reads
+from relocus.core.read.genome_map import read_genome
 from relocus.core.read.intervals import read_intervals
 from relocus.core.read.map_file import MapFile
 from relocus.core.read.map_sets import MapSet
@@ -75,6 +77,7 @@ class MapReader:
             self._files.append(orient)
         self._orient = None if orient is None else TrackFile(orient)
         self.resolution = choose_resolution(self.maps, design, self.regions, resolution)
+        self._joins = [_joins_of(file) for file in self.maps.files] if settings.artefacts else []
 
     @cached_property
     def maps(self) -> MapSet:
@@ -133,7 +136,8 @@ class MapReader:
             _reporting(file, bins, portion(progress, k / count, (k + 1) / count))
             for k, file in enumerate(self.maps.files)
         ]
-        reads = Reads.of(masked_contacts(self.design, pixels, bins, excluded, self._settings))
+        contacts = masked_contacts(self.design, pixels, bins, excluded, self._settings, self._joins)
+        reads = Reads.of(contacts)
         loci = reads.contacts.loci
         if self._emphasis is not None:
             emphasis = paint(self._emphasis, region.chrom, loci.starts, size, 1)
@@ -161,6 +165,11 @@ def _reporting(file: MapFile, bins: Bins, progress: Progress) -> Iterator[Pixels
     for pixels in file.pixels(bins.region, bins.resolution):
         yield pixels
         progress(pixels[0].max(initial=0) / len(bins), step)
+
+
+def _joins_of(file: MapFile) -> list[Join]:
+    genome = read_genome(file)
+    return trans_joins(*genome) if genome else []
 
 
 def _absolute(name: str) -> str:

@@ -10,6 +10,8 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval, find_chromosome
 from relocus.core.model.pixels import Pixels, square
 
+MOST_GENOME_PIXELS = 6_000_000  # a human genome at 1 Mb has 4.8 million
+
 
 class MapFile(ABC):
     """A map is a light handle that opens its file for each read, so threads may share it."""
@@ -49,6 +51,13 @@ class MapFile(ABC):
                         "Give counts, not a log or difference map."
                     )
                 yield rows.astype(np.int64) // factor, columns.astype(np.int64) // factor, values
+
+    @abstractmethod
+    def genome_pixels(self, resolution: int) -> Iterator[Pixels]:
+        """Yield the pixels of a stored resolution, with bins numbered through all of `sizes`.
+
+        A map may yield nothing if it has no trans contacts, or over `MOST_GENOME_PIXELS` pixels.
+        """
 
     @abstractmethod
     def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:

@@ -55,6 +55,9 @@ class Spool:
                 "Set TMPDIR to a folder with more room."
             ) from error
 
+    def count(self, key: str) -> int:
+        return sum(count for _, count, _, _ in self._runs[key])
+
     def read(self, key: str, first: int, last: int) -> Iterator[Pixels]:
         """Yield every contact whose row is from ``first`` to ``last``, and some others."""
         for offset, count, least, most in self._runs[key]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import h5py
+import numpy as np
 from scipy.sparse import coo_array
 
 from relocus.core.base.errors import InputError
@@ -12,13 +13,14 @@ from relocus.core.base.genome import Interval, listed, matches
 from relocus.core.base.paths import PathLike, existing
 from relocus.core.model.pixels import Pixels
 from relocus.core.read.kinds import is_structure
-from relocus.core.read.map_file import MapFile, reporting_damage
+from relocus.core.read.map_file import MOST_GENOME_PIXELS, MapFile, reporting_damage
 from relocus.core.read.placing import Hints, UnplacedError
 from relocus.core.read.text_maps import open_text
 
 FORMATS = "a cooler, a .hic file, HiC-Pro's matrix, a Juicer dump, a multiMDS BED or a dense matrix"
 SCALE_ATTRIBUTE = "relocus-scale"  # marks a cooler whose values are not counts
 _PIXELS_AT_ONCE = 4_000_000
+_PROBED_ROWS = 32
 
 
 def _cooler_groups(path: str) -> list[str]:
@@ -91,6 +93,21 @@ class _Cooler(MapFile):
                     pixels.data[pixels.row > pixels.col] = 0
                 yield pixels.row, pixels.col, pixels.data
 
+    def genome_pixels(self, resolution: int) -> Iterator[Pixels]:
+        with self._handles[resolution].open("r") as file:
+            offsets = file["indexes/bin1_offset"][:]
+            chroms = file["bins/chrom"][:]
+            is_regular = len(chroms) == sum(-(-size // resolution) for size in self.sizes.values())
+            if not is_regular or not 0 < offsets[-1] <= MOST_GENOME_PIXELS:
+                return
+            # The last pixels of a few rows show whether there is anything in trans.
+            filled = np.flatnonzero(np.diff(offsets))
+            probed = filled[:: 1 + len(filled) // _PROBED_ROWS]
+            columns = file["pixels/bin2_id"]
+            if (chroms[columns[offsets[probed + 1] - 1]] != chroms[probed]).any():
+                rows = np.repeat(np.arange(len(chroms)), np.diff(offsets))
+                yield rows, columns[:], file["pixels/count"][:]
+
 
 class _Hic(MapFile):
     def __init__(self, name: str, path: str) -> None:
@@ -115,6 +132,14 @@ class _Hic(MapFile):
             found = file.fetch(rows, columns, query_type="BED", count_type="float").to_coo()
             first = (start - region.start) // resolution
             yield found.row + first, found.col + first, found.data
+
+    def genome_pixels(self, resolution: int) -> Iterator[Pixels]:
+        import hictkpy
+
+        # The file does not state its number of pixels, so it is taken to be full.
+        if (sum(self.sizes.values()) / resolution) ** 2 / 2 <= MOST_GENOME_PIXELS:
+            found = hictkpy.File(self._path, resolution).fetch(count_type="float").to_coo()
+            yield found.row, found.col, found.data
 
 
 def open_map(source: PathLike, hints: Hints | None = None) -> MapFile:

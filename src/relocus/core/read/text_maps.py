@@ -13,7 +13,7 @@ from relocus.core.base.genome import Interval, format_size
 from relocus.core.base.memory import require_memory
 from relocus.core.model.pixels import Pixels
 from relocus.core.read.intervals import intervals_of
-from relocus.core.read.map_file import MapFile
+from relocus.core.read.map_file import MOST_GENOME_PIXELS, MapFile
 from relocus.core.read.map_layouts import Parsed, parse
 from relocus.core.read.placing import Hints, place_dump, place_matrix
 from relocus.core.read.tables import read_table
@@ -77,6 +77,16 @@ class TextMap(MapFile):
             matrix = self._without_nan(matrix, region.chrom)
             pixels = self._each_contact_once(matrix, region.chrom).tocoo()
             yield pixels.row, pixels.col, pixels.data
+
+    def genome_pixels(self, resolution: int) -> Iterator[Pixels]:
+        if self._parsed.spool.count("") > MOST_GENOME_PIXELS or self._parsed.layout == "intervals":
+            return  # pairs of intervals are spooled without their trans contacts
+        n_bins = -(-pd.Series(self.sizes) // resolution)
+        firsts = self._bins["chrom"].astype(str).map(n_bins.cumsum() - n_bins)
+        numbers = (firsts + self._bins["bin"]).to_numpy(int)
+        ids = self._bins.index
+        for rows, columns, values in self._parsed.spool.read("", ids.min(), ids.max()):
+            yield numbers[ids.get_indexer(rows)], numbers[ids.get_indexer(columns)], values
 
     def _without_nan(self, matrix: csr_array, chrom: str) -> csr_array:
         """Drop NaN in masked bins, near the diagonal or in an unused triangle; refuse others."""

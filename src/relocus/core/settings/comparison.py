@@ -21,6 +21,7 @@ class Reconstruction(Settings):
         "smoothing": 0.0,
         "axes": "principal_a",
         "blocks": MAX_BLOCKS,
+        "artefacts": False,
     }
 
     similarity: float | Literal["auto"] = setting(
@@ -90,6 +91,11 @@ class Reconstruction(Settings):
         "Axes",
         "Turn the pair to the principal axes of both structures, of A or of B, to the axis from "
         "compartment B to A, or at random.",
+    )
+    artefacts: bool = setting(
+        True,
+        "Set artefacts aside",
+        "Look for rearrangements and copy changes, list them, and do not count them as movement.",
     )
 
     @property

@@ -32,6 +32,7 @@ class ReconstructionOptions(TypedDict, total=False):
     starts: int
     blocks: int
     axes: Axes
+    artefacts: bool
 
 
 class PrimOptions(TypedDict, total=False):

@@ -123,6 +123,7 @@ def _fitted(origin: Record) -> Tree:
     convergence = origin["convergence"]
     info = _only(origin, "preset", "seed", "radius")
     info["settings"] = {"blocks": _USUAL_BLOCKS if is_usual else _MOST_BLOCKS} | origin["settings"]
+    info["settings"]["artefacts"] = False
     info |= _only(convergence, "converged", "stress", "evaluations")
     info["gradient"] = convergence["slope"]
     return {"info": info} | _only(origin, "similarity", "exponent_curve", "similarity_curve")

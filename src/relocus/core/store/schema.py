@@ -11,6 +11,7 @@ import pandas as pd
 
 from relocus.core.base.genome import Interval
 from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.model.artefacts import artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Blocks, Contacts, Library, MapChecks
 from relocus.core.model.design import Contrast, Design
@@ -226,6 +227,7 @@ def _contacts_tree(contacts: Contacts) -> Tree:
         "libraries": libraries,
         "blocks": _bins_tree(contacts.bins) if contacts.blocks else None,
         "block_of_locus": contacts.blocks.of_locus if contacts.blocks else None,
+        "artefacts": contacts.artefacts,
     }
 
 
@@ -254,6 +256,7 @@ def _contacts(tree: Tree, loci: Bins, conditions: tuple[str, ...]) -> Contacts:
         libraries=libraries,
         blocks=Blocks(loci, tree["block_of_locus"]) if blocks else None,
         correction=tree["info"]["correction"],
+        artefacts=tree.get("artefacts", artefact_table()),
     )
 
 

@@ -1,0 +1,1 @@
+"""Finding rearrangements and copy changes in the maps, and keeping them out of the fit."""

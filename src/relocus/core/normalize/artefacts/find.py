@@ -1,0 +1,144 @@
+"""Every artefact of one chromosome, each named once from its best evidence."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import Interval, bare_name
+from relocus.core.model.artefacts import NO_PARTNER, Artefact, artefact_table
+from relocus.core.model.bins import Bins
+from relocus.core.model.contacts import Contacts
+from relocus.core.normalize.artefacts.breaks import breaks
+from relocus.core.normalize.artefacts.copies import (
+    MAX_PEAKS,
+    copy_changes,
+    empty_stretches,
+    share_of_peaks,
+)
+from relocus.core.normalize.artefacts.junctions import CisMap, cis_junctions, window_width
+from relocus.core.normalize.artefacts.naming import rearrangements
+from relocus.core.normalize.artefacts.trans import Join
+
+_NEAR_DIAGONALS = 3  # one more than some programs leave empty
+
+
+def find_artefacts(
+    contacts: Contacts,
+    every_bin: Bins,
+    coverages: np.ndarray,
+    joins: Sequence[Sequence[Join]] = (),
+) -> pd.DataFrame:
+    """Look for artefacts in each condition's pooled map, with the others as its control.
+
+    Parameters
+    ----------
+    every_bin, coverages
+        The bins before masking, and each sample's coverage of them.
+    joins
+        What the trans contacts of each sample showed, anywhere in the genome.
+    """
+    bins = contacts.bins
+    pools = contacts.design.pools
+    matrices = contacts.matrices()
+    totals = pools @ np.array([library.coverage for library in contacts.libraries])
+    unmasked = pools @ coverages
+    near = np.array([_near_coverage(*each) for each in zip(matrices, totals, strict=True)])
+    near_and_far = np.stack([near, totals - near], axis=1)
+    maps = [CisMap.of(matrix, bins) for matrix in matrices]
+    reach = window_width(bins) * bins.resolution
+    found = []
+    for k, condition in enumerate(contacts.design.conditions):
+        _check_not_enriched(totals[k], _others(totals, k), bins, condition)
+        control = _others(matrices, k)
+        control_map = maps[1 - k] if len(maps) == 2 else CisMap.of(control, bins)
+        named = rearrangements(cis_junctions(maps[k], control_map, bins), bins, condition)
+        by_coverage = list(empty_stretches(unmasked[k], _others(unmasked, k), every_bin, condition))
+        if contacts.is_counts:  # balancing erases copy number
+            by_coverage += copy_changes(near_and_far[k], _others(near_and_far, k), bins, condition)
+        named += [each for each in by_coverage if not _is_named(each.place, named, reach)]
+        broken = list(breaks(matrices[k], control, bins, condition))
+        for joined in _joined(contacts, joins, k):
+            # A break in cis gives the place more finely than the coarse map of the genome does.
+            same = [each for each in broken if _are_close(each.place, joined.place, 0)]
+            named.append(joined._replace(place=same[0].place) if same else joined)
+        found += named + [each for each in broken if not _is_an_end(each.place, named, reach)]
+    return artefact_table(found)
+
+
+def _others(values: Sequence[np.ndarray] | np.ndarray, condition: int) -> np.ndarray:
+    first, *rest = (each for k, each in enumerate(values) if k != condition)
+    return sum(rest, start=first)
+
+
+def _near_coverage(matrix: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """Count each bin's reads on and by the diagonal. Only its ``total`` has those on it."""
+    near = total - matrix.sum(axis=1)
+    for separation in range(1, _NEAR_DIAGONALS):
+        near[separation:] += matrix.diagonal(separation)
+        near[:-separation] += matrix.diagonal(separation)
+    return near.clip(0, total)
+
+
+def _check_not_enriched(own: np.ndarray, other: np.ndarray, bins: Bins, condition: str) -> None:
+    if (share := share_of_peaks(own, other, bins)) > MAX_PEAKS:
+        raise InputError(
+            f"{condition} looks like an enriched library, such as HiChIP or capture Hi-C: its "
+            f"coverage alone has peaks, on {share:.0%} of {bins.region}, and they would pass for "
+            "movement. Compare libraries of one kind."
+        )
+
+
+def _joined(
+    contacts: Contacts, joins: Sequence[Sequence[Join]], condition: int
+) -> Iterator[Artefact]:
+    """Name once each translocation of this region that any sample of the ``condition`` has."""
+    if not joins:
+        return
+    design = contacts.design
+    region = contacts.bins.region
+    by_condition = [
+        [join for sample in design.members(k) for join in joins[sample]]
+        for k in range(len(design.conditions))
+    ]
+    own = by_condition[condition]
+    for index, join in enumerate(own):
+        if _are_close(join.place, region, 0) and not _is_among(join, own[:index]):
+            yield Artefact(
+                kind="translocation",
+                place=Interval(region.chrom, join.place.start, join.place.end),
+                condition=design.conditions[condition],
+                evidence="trans junction",
+                fold=join.fold,
+                z=join.z,
+                partner=join.partner,
+                differs=not all(_is_among(join, each) for each in by_condition),
+            )
+
+
+def _is_among(join: Join, others: Sequence[Join]) -> bool:
+    return any(
+        _are_close(join.place, other.place, 0) and _are_close(join.partner, other.partner, 0)
+        for other in others
+    )
+
+
+def _are_close(first: Interval, second: Interval, reach: int) -> bool:
+    gap = max(first.start, second.start) - min(first.end, second.end)
+    return gap <= reach and bare_name(first.chrom) == bare_name(second.chrom)
+
+
+def _is_named(place: Interval, named: Sequence[Artefact], reach: int) -> bool:
+    return any(
+        max(abs(place.start - each.place.start), abs(place.end - each.place.end)) <= reach
+        for each in named
+    )
+
+
+def _is_an_end(place: Interval, named: Sequence[Artefact], reach: int) -> bool:
+    """Tell whether ``place`` is at a breakpoint of an artefact that has its name already."""
+    stretches = [each.place for each in named]
+    stretches += [each.partner for each in named if each.partner != NO_PARTNER]
+    ends = [Interval(each.chrom, end, end) for each in stretches for end in (each.start, each.end)]
+    return any(_are_close(place, end, reach) for end in ends)
