@@ -8,6 +8,7 @@ from relocus.core.read.map_file import MapFile, reporting_damage
 
 _LEAST_BINS = 1000  # 2.5 Mb in a mammal
 _MOST_BINS = 3300  # 1 Mb
+_PIXELS_AT_ONCE = 50_000  # few enough for the temporaries to stay in the processor's cache
 
 
 def read_genome(file: MapFile) -> tuple[np.ndarray, Bins] | None:
@@ -37,8 +38,10 @@ def read_genome(file: MapFile) -> tuple[np.ndarray, Bins] | None:
     upper = np.zeros((n + 1, n + 1), np.float32)
     with reporting_damage(file.name):
         for rows, columns, values in file.genome_pixels(stored):
-            first = row_of[np.minimum(rows, columns)]
-            second = row_of[np.maximum(rows, columns)]
-            reads = np.where(np.isfinite(values), values, 0).astype(np.float32).clip(min=0)
-            np.add.at(upper.ravel(), first * (n + 1) + second, reads)
+            for begin in range(0, len(values), _PIXELS_AT_ONCE):
+                some = slice(begin, begin + _PIXELS_AT_ONCE)
+                first = row_of[np.minimum(rows[some], columns[some])]
+                second = row_of[np.maximum(rows[some], columns[some])]
+                reads = np.nan_to_num(values[some].astype(np.float32), posinf=0).clip(min=0)
+                np.add.at(upper.ravel(), first * (n + 1) + second, reads)
     return (upper[:n, :n], bins) if upper.any() else None

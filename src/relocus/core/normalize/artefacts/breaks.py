@@ -44,7 +44,7 @@ def breaks(own: np.ndarray, other: np.ndarray, bins: Bins, condition: str) -> It
     is_peak = near == maximum_filter1d(near, 2 * _APART + 1)
     for cut in np.flatnonzero(is_peak & (least >= np.log(MIN_FOLD)) & (z >= MIN_Z)):
         place = around_cut(bins, cut)
-        yield Artefact("translocation", place, condition, "break", np.exp(-near[cut]), z[cut])
+        yield Artefact("translocation", place, condition, "break", np.exp(-least[cut]), z[cut])
 
 
 def _drop(own: np.ndarray, other: np.ndarray, band: range) -> np.ndarray:

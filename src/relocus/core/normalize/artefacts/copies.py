@@ -12,7 +12,9 @@ from relocus.core.normalize.artefacts.naming import stretch
 from relocus.core.normalize.artefacts.spread import robust_sd
 
 MIN_LENGTH = 2_000_000  # of a gain or a loss
-MIN_FOLD = 1.3  # three copies for two give 1.5
+MIN_FOLD = 1.3  # in near contacts; three copies for two give 1.5
+MIN_FAR_FOLD = 1.1  # an extra copy that lies elsewhere adds only its inner contacts
+MIN_STEP = 1.2  # in all contacts, at each edge
 MIN_Z = 6.0  # of each edge, against the steps elsewhere on the chromosome
 STEP_WINDOW = 1_000_000  # on each side of an edge
 MIN_DELETION = 1_000_000
@@ -52,14 +54,25 @@ def copy_changes(
         place = stretch(bins, segment.start, segment.stop)
         n_bins = segment.stop - segment.start
         change = shift(ratio, segment)
-        least = min(np.sign(change) * shift(each, segment) for each in near_and_far)
+        near, far = (np.exp(np.sign(change) * shift(each, segment)) for each in near_and_far)
         is_long = n_bins >= _MIN_BINS and place.end - place.start >= MIN_LENGTH
-        # A gain in one map is a loss in the other. It belongs to the map that is uneven itself.
-        is_own = abs(shift(np.log(total), segment)) > abs(shift(np.log(other_total), segment))
-        if is_long and is_own and least >= np.log(MIN_FOLD):
+        # A gain in one map is a loss in the other. It belongs to the map that has the edges itself.
+        own_height, other_height = (_height(np.log(each), segment) for each in (total, other_total))
+        is_own = abs(own_height) > abs(other_height)
+        if is_long and is_own and near >= MIN_FOLD and far >= MIN_FAR_FOLD:
             kind: Kind = "gain" if change > 0 else "loss"
             z = min(z_of_edge.get(cut, np.inf) for cut in (segment.start, segment.stop))
             yield Artefact(kind, place, condition, "coverage", np.exp(change), z)
+
+
+def _height(values: np.ndarray, segment: slice) -> float:
+    """Sum the steps up into a ``segment`` from its two sides."""
+    height = 0.0
+    for cut, inward in (segment.start, 1), (segment.stop, -1):
+        if 0 < cut < len(values):
+            before = values[cut - _MIN_BINS : cut].mean()
+            height += inward * (values[cut : cut + _MIN_BINS].mean() - before)
+    return height
 
 
 def _edges(ratio: np.ndarray, width: int) -> dict[int, float]:
@@ -70,7 +83,7 @@ def _edges(ratio: np.ndarray, width: int) -> dict[int, float]:
     steps = np.abs(means[width:] - means[:-width])
     z = steps / robust_sd(steps)
     is_peak = steps == maximum_filter1d(steps, 2 * width - 1)
-    found = np.flatnonzero(is_peak & (steps >= np.log(MIN_FOLD)) & (z >= MIN_Z))
+    found = np.flatnonzero(is_peak & (steps >= np.log(MIN_STEP)) & (z >= MIN_Z))
     return {int(k) + width: float(z[k]) for k in found}
 
 

@@ -64,8 +64,8 @@ class BoxSums:
     def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Sum the squares that begin at ``rows`` and ``columns``."""
         table = self._table
-        top, bottom = np.clip([rows, rows + self.width], 0, len(table) - 1)
-        left, right = np.clip([columns, columns + self.width], 0, table.shape[1] - 1)
+        top, bottom = np.maximum(np.minimum([rows, rows + self.width], len(table) - 1), 0)
+        left, right = np.maximum(np.minimum([columns, columns + self.width], len(table.T) - 1), 0)
         return table[bottom, right] - table[top, right] - table[bottom, left] + table[top, left]
 
 
@@ -122,14 +122,6 @@ def in_every_direction(rows: np.ndarray, columns: np.ndarray) -> list[Squares]:
     """Take the squares as each of the four quadrants."""
     sides = BEFORE, AFTER
     return [Squares(rows, columns, (down, right)) for down in sides for right in sides]
-
-
-def fills_its_square(observed: np.ndarray, expected: np.ndarray, least_fold: float) -> bool:
-    """Tell whether most rows and most columns are rich, as those of a mismapped bin are not."""
-    return all(
-        np.median(observed.sum(axis=axis) - least_fold * expected.sum(axis=axis)) > 0
-        for axis in (0, 1)
-    )
 
 
 def strongest(scored: list[tuple[float, Junction]], width: int) -> list[Junction]:

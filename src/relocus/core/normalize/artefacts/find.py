@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import Interval, bare_name
-from relocus.core.model.artefacts import NO_PARTNER, Artefact, artefact_table
+from relocus.core.base.genome import Interval
+from relocus.core.model.artefacts import Artefact, artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
 from relocus.core.normalize.artefacts.breaks import breaks
@@ -18,6 +18,7 @@ from relocus.core.normalize.artefacts.copies import (
     share_of_peaks,
 )
 from relocus.core.normalize.artefacts.junctions import CisMap, cis_junctions, window_width
+from relocus.core.normalize.artefacts.merging import are_close, named_once, with_partners
 from relocus.core.normalize.artefacts.naming import rearrangements
 from relocus.core.normalize.artefacts.trans import Join
 
@@ -47,24 +48,23 @@ def find_artefacts(
     near = np.array([_near_coverage(*each) for each in zip(matrices, totals, strict=True)])
     near_and_far = np.stack([near, totals - near], axis=1)
     maps = [CisMap.of(matrix, bins) for matrix in matrices]
-    reach = window_width(bins) * bins.resolution
-    found = []
+    by_junction = []
+    by_coverage: list[Artefact] = []
+    by_break: list[Artefact] = []
+    in_trans: list[Artefact] = []
     for k, condition in enumerate(contacts.design.conditions):
         _check_not_enriched(totals[k], _others(totals, k), bins, condition)
         control = _others(matrices, k)
         control_map = maps[1 - k] if len(maps) == 2 else CisMap.of(control, bins)
-        named = rearrangements(cis_junctions(maps[k], control_map, bins), bins, condition)
-        by_coverage = list(empty_stretches(unmasked[k], _others(unmasked, k), every_bin, condition))
+        by_junction += rearrangements(cis_junctions(maps[k], control_map, bins), bins, condition)
+        by_coverage += empty_stretches(unmasked[k], _others(unmasked, k), every_bin, condition)
         if contacts.is_counts:  # balancing erases copy number
             by_coverage += copy_changes(near_and_far[k], _others(near_and_far, k), bins, condition)
-        named += [each for each in by_coverage if not _is_named(each.place, named, reach)]
-        broken = list(breaks(matrices[k], control, bins, condition))
-        for joined in _joined(contacts, joins, k):
-            # A break in cis gives the place more finely than the coarse map of the genome does.
-            same = [each for each in broken if _are_close(each.place, joined.place, 0)]
-            named.append(joined._replace(place=same[0].place) if same else joined)
-        found += named + [each for each in broken if not _is_an_end(each.place, named, reach)]
-    return artefact_table(found)
+        by_break += breaks(matrices[k], control, bins, condition)
+        in_trans += _joined(contacts, joins, k)
+    reach = window_width(bins) * bins.resolution
+    in_cis = named_once(by_junction, by_break, by_coverage, reach)
+    return artefact_table(with_partners(in_cis, in_trans))
 
 
 def _others(values: Sequence[np.ndarray] | np.ndarray, condition: int) -> np.ndarray:
@@ -104,7 +104,7 @@ def _joined(
     ]
     own = by_condition[condition]
     for index, join in enumerate(own):
-        if _are_close(join.place, region, 0) and not _is_among(join, own[:index]):
+        if are_close(join.place, region) and not _is_among(join, own[:index]):
             yield Artefact(
                 kind="translocation",
                 place=Interval(region.chrom, join.place.start, join.place.end),
@@ -119,26 +119,6 @@ def _joined(
 
 def _is_among(join: Join, others: Sequence[Join]) -> bool:
     return any(
-        _are_close(join.place, other.place, 0) and _are_close(join.partner, other.partner, 0)
+        are_close(join.place, other.place) and are_close(join.partner, other.partner)
         for other in others
     )
-
-
-def _are_close(first: Interval, second: Interval, reach: int) -> bool:
-    gap = max(first.start, second.start) - min(first.end, second.end)
-    return gap <= reach and bare_name(first.chrom) == bare_name(second.chrom)
-
-
-def _is_named(place: Interval, named: Sequence[Artefact], reach: int) -> bool:
-    return any(
-        max(abs(place.start - each.place.start), abs(place.end - each.place.end)) <= reach
-        for each in named
-    )
-
-
-def _is_an_end(place: Interval, named: Sequence[Artefact], reach: int) -> bool:
-    """Tell whether ``place`` is at a breakpoint of an artefact that has its name already."""
-    stretches = [each.place for each in named]
-    stretches += [each.partner for each in named if each.partner != NO_PARTNER]
-    ends = [Interval(each.chrom, end, end) for each in stretches for end in (each.start, each.end)]
-    return any(_are_close(place, end, reach) for end in ends)

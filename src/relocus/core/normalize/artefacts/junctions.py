@@ -9,7 +9,6 @@ from relocus.core.model.bins import Bins
 from relocus.core.normalize.artefacts.corners import (
     BoxSums,
     Junction,
-    fills_its_square,
     in_every_direction,
     strongest,
 )
@@ -94,5 +93,13 @@ def _confirmed(junction: Junction, own: CisMap, other: CisMap, width: int) -> Ju
         junction = junction._replace(differs=bool(over_other >= MIN_FOLD_OVER_OTHER))
     else:
         return None
-    is_filled = fills_its_square(own.reads[square], own.expected[square], MIN_FOLD)
+    is_filled = _is_filled(own.reads[square], own.expected[square])
     return junction if is_filled and junction.z >= MIN_Z else None
+
+
+def _is_filled(observed: np.ndarray, expected: np.ndarray) -> bool:
+    """Tell whether most rows and most columns are rich, as those of a mismapped bin are not."""
+    return all(
+        np.median(observed.sum(axis=axis) - MIN_FOLD * expected.sum(axis=axis)) > 0
+        for axis in (0, 1)
+    )

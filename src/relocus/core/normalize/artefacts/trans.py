@@ -9,16 +9,18 @@ from relocus.core.base.genome import Interval
 from relocus.core.model.bins import Bins
 from relocus.core.normalize.artefacts.corners import (
     BoxSums,
+    End,
     Junction,
-    fills_its_square,
     in_every_direction,
 )
 from relocus.core.normalize.artefacts.naming import around_cut
 from relocus.core.normalize.coverage import far_coverage, well_covered
 
 WIDTH = 3  # bins
-MIN_FOLD = 10.0  # over the usual trans contact
-MIN_SHARPNESS = 5.0
+WIDE = 10
+MIN_FOLD = 40.0  # over the usual trans contact
+MIN_SHARPNESS = 3.0
+MIN_WIDE_SHARPNESS = 10.0
 MIN_Z = 8.0
 _MIN_COVERAGE = 0.25
 
@@ -83,17 +85,32 @@ def _strongest(reads: np.ndarray, usual: np.ndarray) -> Junction | None:
         return None
     observed = BoxSums(reads, WIDTH)
     expected = BoxSums(usual, WIDTH)
-    rows, columns = np.nonzero(observed.whole() > MIN_FOLD * expected.whole() + WIDTH**2)
+    rows, columns = np.nonzero(observed.whole() > MIN_FOLD * expected.whole())
+    if not len(rows):
+        return None
     scored = []
     for squares in in_every_direction(rows, columns):
         corners = squares.take(squares.sharpness(observed, expected) >= MIN_SHARPNESS)
         scores = corners.prominence(observed, expected)
-        for score, junction in zip(scores, corners.junctions(observed, expected), strict=True):
-            ends = junction.first, junction.second
-            square = junction.first.window(WIDTH), junction.second.window(WIDTH)
-            # Telomeres cluster, and the edge of a map would pass for the side of a corner.
-            is_inner = all(1 < end.cut < n - 1 for end, n in zip(ends, reads.shape, strict=True))
-            is_filled = fills_its_square(reads[square], usual[square], MIN_FOLD)
-            if is_inner and is_filled and junction.z >= MIN_Z:
-                scored.append((score, junction))
-    return max(scored)[1] if scored else None
+        scored += zip(scores, corners.junctions(observed, expected), strict=True)
+    ranked = (junction for _, junction in sorted(scored, reverse=True))
+    return next((each for each in ranked if _joins_arms(each, reads, usual)), None)
+
+
+def _joins_arms(junction: Junction, reads: np.ndarray, usual: np.ndarray) -> bool:
+    """Tell whether a corner reaches along both chromosomes, as no cluster of active loci does."""
+    first, second = junction.first, junction.second
+    # Telomeres cluster, and the edge of a map would pass for the side of a corner.
+    ends = zip((first, second), reads.shape, strict=True)
+    if junction.z < MIN_Z or not all(WIDTH < end.cut < n - WIDTH for end, n in ends):
+        return False
+    square = first.window(WIDTH), second.window(WIDTH)
+    if np.median(reads[square] / usual[square]) < MIN_FOLD:  # a mismapped repeat fills one row
+        return False
+
+    def wide_fold(down: End, right: End) -> float:
+        wide = down.window(WIDE), right.window(WIDE)
+        return (reads[wide].sum() + 1) / (usual[wide].sum() + 1)
+
+    beside = max(wide_fold(first.opposite, second), wide_fold(first, second.opposite))
+    return wide_fold(first, second) >= MIN_WIDE_SHARPNESS * beside
