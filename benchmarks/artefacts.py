@@ -179,7 +179,7 @@ def real_moves():
     }.items():
         rng = np.random.default_rng(0)
         tables = [contacts_of(*draw(chrom, rng)).artefacts for chrom in TUNED * 20]
-        rows.append((name, f"{sum(len(table) > 0 for table in tables)} of {len(tables)}"))
+        rows.append((name, f"{sum(table['differs'].any() for table in tables)} of {len(tables)}"))
     report("real_moves", ["Planted move", "Taken for an artefact"], rows)
 
 

@@ -111,6 +111,11 @@ def _fit(pairs: Sequence[Pair]) -> Iterator[str]:
         f"smoothed where a pixel had under {settings.smoothing:g} reads": settings.smoothing,
     }
     yield f"The maps were {_listed([step for step, taken in steps.items() if taken])}."
+    if settings.artefacts:
+        yield (
+            "Each condition's map was searched for rearrangements and copy changes, and the pixels "
+            "that these changed were given one distance in both conditions."
+        )
     yield (
         f"Each contact was mixed with the mean at its genomic separation (weight "
         f"{settings.prior_weight:g}), and distance was taken as contact to the power of minus "

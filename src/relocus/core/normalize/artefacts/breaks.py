@@ -10,16 +10,19 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from relocus.core.model.artefacts import Artefact
-from relocus.core.model.bins import Bins
+from relocus.core.model.bins import Bins, separations
 from relocus.core.normalize.artefacts.naming import around_cut
 from relocus.core.normalize.artefacts.spread import robust_sd
-from relocus.core.normalize.balance import IGNORED_DIAGONALS
+from relocus.core.normalize.balance import IGNORED_DIAGONALS, sum_by_class
 
 MIN_FOLD = 1.5  # in every band; one broken copy of two gives 2
+MIN_BLOCK_FOLD = 1.4  # in every block of pixels across the cut
 MIN_Z = 6.0  # against the other cuts of the chromosome
 MIN_BANDS = 4
 MIN_REACH = 3_000_000  # the separation that the bands must get to
 _MOST_BANDS = 7
+_BLOCK_EDGES = (8, 24, 64, 160)  # in bins from the cut
+_FITTING_STEPS = 5
 _MAX_VARIANCE = 0.05  # of a band's log fold, from counting
 _APART = 20  # bins between two breaks
 
@@ -43,8 +46,38 @@ def breaks(own: np.ndarray, other: np.ndarray, bins: Bins, condition: str) -> It
     z = near / robust_sd(near[tested])
     is_peak = near == maximum_filter1d(near, 2 * _APART + 1)
     for cut in np.flatnonzero(is_peak & (least >= np.log(MIN_FOLD)) & (z >= MIN_Z)):
+        if not _parts_every_block(own, other, cut):
+            continue
         place = around_cut(bins, cut)
         yield Artefact("translocation", place, condition, "break", np.exp(-least[cut]), z[cut])
+
+
+def _parts_every_block(own: np.ndarray, other: np.ndarray, cut: int) -> bool:
+    """Tell whether loci far from a cut lose contact across it too, unlike those beside a move."""
+    around = slice(max(cut - _BLOCK_EDGES[-1], 0), cut + _BLOCK_EDGES[-1])
+    offsets = np.arange(len(own))[around] - cut
+    separation = separations(offsets)
+    own = own[around, around]
+    is_within = np.equal.outer(offsets < 0, offsets < 0) & (separation >= IGNORED_DIAGONALS)
+    # Fit the other map to this one's coverage and P(s), on the pixels that do not cross the cut.
+    within = own * is_within
+    expected = other[around, around] * (separation >= IGNORED_DIAGONALS)
+    for _ in range(_FITTING_STEPS):
+        by_separation = sum_by_class(expected * is_within, separation)
+        expected *= (sum_by_class(within, separation) / (by_separation + 1e-9))[separation]
+        by_bin = np.sqrt((within.sum(axis=1) + 1) / (expected.sum(axis=1, where=is_within) + 1))
+        expected *= np.outer(by_bin, by_bin)
+    # P(s) is known only where enough pixels on one side have that separation.
+    is_known = separation < np.abs(offsets).max() * 3 / 4
+    is_known &= separation >= IGNORED_DIAGONALS
+    distance = np.searchsorted(_BLOCK_EDGES, np.abs(offsets + 0.5))
+    blocks = distance == np.arange(len(_BLOCK_EDGES))[:, np.newaxis]
+    found, wanted = (
+        (blocks & (offsets < 0)) @ (each * is_known) @ (blocks & (offsets >= 0)).T
+        for each in (own, expected)
+    )
+    is_measured = wanted >= 2 / _MAX_VARIANCE
+    return bool(is_measured.any() and (found * MIN_BLOCK_FOLD <= wanted)[is_measured].all())
 
 
 def _drop(own: np.ndarray, other: np.ndarray, band: range) -> np.ndarray:

@@ -33,17 +33,22 @@ class End(NamedTuple):
     def window(self, width: int) -> slice:
         """Give the ``width`` bins that lead up to the junction."""
         first = self.cut if self.side == AFTER else self.cut - width
-        return slice(max(first, 0), first + width)
+        return slice(max(first, 0), max(first + width, 0))
 
 
 class Junction(NamedTuple):
-    """Two joined ends, whose contacts are ``fold`` times the expected, or ``z`` sd above it."""
+    """Two joined ends, whose contacts are ``fold`` times the expected, or ``z`` sd above it.
+
+    A stretch that moved can leave one such corner too. So a junction ``stands_alone`` only if
+    something else in the map bears it out.
+    """
 
     first: End
     second: End
     fold: float
     z: float
     differs: bool = True
+    stands_alone: bool = True
 
 
 class BoxSums:

@@ -22,8 +22,6 @@ from relocus.core.normalize.artefacts.merging import are_close, named_once, with
 from relocus.core.normalize.artefacts.naming import rearrangements
 from relocus.core.normalize.artefacts.trans import Join
 
-_NEAR_DIAGONALS = 3  # one more than some programs leave empty
-
 
 def find_artefacts(
     contacts: Contacts,
@@ -45,9 +43,9 @@ def find_artefacts(
     matrices = contacts.matrices()
     totals = pools @ np.array([library.coverage for library in contacts.libraries])
     unmasked = pools @ coverages
-    near = np.array([_near_coverage(*each) for each in zip(matrices, totals, strict=True)])
+    maps = [CisMap.of(*each, bins) for each in zip(matrices, totals, strict=True)]
+    near = np.array([each.near for each in maps])
     near_and_far = np.stack([near, totals - near], axis=1)
-    maps = [CisMap.of(matrix, bins) for matrix in matrices]
     by_junction = []
     by_coverage: list[Artefact] = []
     by_break: list[Artefact] = []
@@ -55,8 +53,10 @@ def find_artefacts(
     for k, condition in enumerate(contacts.design.conditions):
         _check_not_enriched(totals[k], _others(totals, k), bins, condition)
         control = _others(matrices, k)
-        control_map = maps[1 - k] if len(maps) == 2 else CisMap.of(control, bins)
-        by_junction += rearrangements(cis_junctions(maps[k], control_map, bins), bins, condition)
+        control_map = (
+            maps[1 - k] if len(maps) == 2 else CisMap.of(control, _others(totals, k), bins)
+        )
+        by_junction += rearrangements(cis_junctions(maps[k], control_map), bins, condition)
         by_coverage += empty_stretches(unmasked[k], _others(unmasked, k), every_bin, condition)
         if contacts.is_counts:  # balancing erases copy number
             by_coverage += copy_changes(near_and_far[k], _others(near_and_far, k), bins, condition)
@@ -70,15 +70,6 @@ def find_artefacts(
 def _others(values: Sequence[np.ndarray] | np.ndarray, condition: int) -> np.ndarray:
     first, *rest = (each for k, each in enumerate(values) if k != condition)
     return sum(rest, start=first)
-
-
-def _near_coverage(matrix: np.ndarray, total: np.ndarray) -> np.ndarray:
-    """Count each bin's reads on and by the diagonal. Only its ``total`` has those on it."""
-    near = total - matrix.sum(axis=1)
-    for separation in range(1, _NEAR_DIAGONALS):
-        near[separation:] += matrix.diagonal(separation)
-        near[:-separation] += matrix.diagonal(separation)
-    return near.clip(0, total)
 
 
 def _check_not_enriched(own: np.ndarray, other: np.ndarray, bins: Bins, condition: str) -> None:

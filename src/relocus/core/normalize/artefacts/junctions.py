@@ -1,5 +1,6 @@
 """Junctions within one chromosome: distant loci that touch as neighbours do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from relocus.core.model.bins import Bins
 from relocus.core.normalize.artefacts.corners import (
+    BEFORE,
     BoxSums,
+    End,
     Junction,
     in_every_direction,
     strongest,
@@ -21,8 +24,11 @@ MIN_DOSE = 0.25  # the extra contacts, as a share of those of true neighbours
 MIN_FOLD = 2.0  # over P(s); also the least sharpness
 MAX_FADED = 0.7  # the extra contacts one square further out, as a share
 MIN_FOLD_OVER_OTHER = 3.0  # also the least sharpness, against the other map
-MIN_SHARED_FOLD = 10.0  # also the least sharpness, where no map serves as a control
+MIN_MIRROR = 2.0  # the sharpness of an inversion's second corner
+MIN_COPY_FOLD = 1.25  # within a deletion or a duplication
+STARK = 10.0  # the fold and the sharpness of a junction with no control, or no second mark
 MIN_Z = 8.0
+_NEAR_DIAGONALS = 3  # one more than some programs leave empty
 
 
 def window_width(bins: Bins) -> int:
@@ -33,16 +39,28 @@ def window_width(bins: Bins) -> int:
 class CisMap:
     """A map's ``reads`` away from the diagonal, and those that coverage and P(s) make ``expected``.
 
-    ``neighbours`` is the balanced contact in a square that spans a point of the unbroken chain.
+    Attributes
+    ----------
+    near
+        Each bin's reads on and by the diagonal, which follow its copy number and not its place.
+    neighbours
+        The balanced contact in a square that spans a point of the unbroken chain.
     """
 
+    bins: Bins
     reads: np.ndarray
     expected: np.ndarray
     coverage: np.ndarray
+    near: np.ndarray
     neighbours: float
 
     @classmethod
-    def of(cls, matrix: np.ndarray, bins: Bins) -> Self:
+    def of(cls, matrix: np.ndarray, total: np.ndarray, bins: Bins) -> Self:
+        """Measure a map with an empty diagonal. Each bin's ``total`` includes the diagonal."""
+        near = total - matrix.sum(axis=1)
+        for offset in range(1, _NEAR_DIAGONALS):
+            near[offset:] += matrix.diagonal(offset)
+            near[:-offset] += matrix.diagonal(offset)
         separation = bins.pixel_classes()
         coverage = 1 / coverage_weights(matrix, separation)
         exposure = np.outer(coverage, coverage)
@@ -51,14 +69,28 @@ class CisMap:
         decay = sum_by_class(reads, separation) / np.where(exposed > 0, exposed, 1)
         offsets = np.arange(window_width(bins))
         across = (np.add.outer(offsets, offsets) + 1).clip(IGNORED_DIAGONALS, len(decay) - 1)
-        return cls(reads, exposure * decay[separation], coverage, float(decay[across].mean()))
+        return cls(
+            bins=bins,
+            reads=reads,
+            expected=exposure * decay[separation],
+            coverage=coverage,
+            near=near.clip(0, total),
+            neighbours=float(decay[across].mean()),
+        )
 
-    def fold(self, square: tuple[slice, slice]) -> float:
+    def square(self, down: End, right: End) -> tuple[slice, slice]:
+        width = window_width(self.bins)
+        return down.window(width), right.window(width)
+
+    def fold(self, down: End, right: End) -> float:
+        """Give observed/expected in the square that two ends lead up to."""
+        square = self.square(down, right)
         return float((self.reads[square].sum() + 1) / (self.expected[square].sum() + 1))
 
 
-def cis_junctions(own: CisMap, other: CisMap, bins: Bins) -> list[Junction]:
+def cis_junctions(own: CisMap, other: CisMap) -> list[Junction]:
     """Find the junctions of ``own``, and tell from ``other`` which of them differ."""
+    bins = own.bins
     width = window_width(bins)
     observed = BoxSums(own.reads, width)
     expected = BoxSums(own.expected, width)
@@ -75,26 +107,70 @@ def cis_junctions(own: CisMap, other: CisMap, bins: Bins) -> list[Junction]:
         scores = corners.prominence(observed, expected)
         for score, junction in zip(scores, corners.junctions(observed, expected), strict=True):
             span = bins.starts[junction.second.bin] - bins.starts[junction.first.bin]
-            if span >= MIN_SPAN and (confirmed := _confirmed(junction, own, other, width)):
+            if span >= MIN_SPAN and (confirmed := _confirmed(junction, own, other)):
                 scored.append((score, confirmed))
     return strongest(scored, width)
 
 
-def _confirmed(junction: Junction, own: CisMap, other: CisMap, width: int) -> Junction | None:
+def _confirmed(junction: Junction, own: CisMap, other: CisMap) -> Junction | None:
     """Hold a corner against the other map, or else against the bar for one that both have."""
     first, second = junction.first, junction.second
-    square = first.window(width), second.window(width)
-    beside = (first.opposite.window(width), square[1]), (square[0], second.opposite.window(width))
-    over_other, *sides = (own.fold(each) / other.fold(each) for each in (square, *beside))
-    if over_other >= MIN_FOLD_OVER_OTHER * max(1, *sides):
+
+    def over_other(down: End, right: End) -> float:
+        return own.fold(down, right) / other.fold(down, right)
+
+    def sharpness(fold: Callable[[End, End], float], down: End, right: End) -> float:
+        return fold(down, right) / max(1, fold(down.opposite, right), fold(down, right.opposite))
+
+    square = own.square(first, second)
+    if sharpness(over_other, first, second) >= MIN_FOLD_OVER_OTHER:
+        fold = over_other(first, second)
         variance = sum(1 / (each.reads[square].sum() + 1) for each in (own, other))
-        junction = junction._replace(fold=over_other, z=np.log(over_other) / np.sqrt(variance))
-    elif own.fold(square) >= MIN_SHARED_FOLD * max(1, *map(own.fold, beside)):
-        junction = junction._replace(differs=bool(over_other >= MIN_FOLD_OVER_OTHER))
+        junction = junction._replace(fold=fold, z=np.log(fold) / np.sqrt(variance))
+        is_mirrored = sharpness(over_other, first.opposite, second.opposite) >= MIN_MIRROR
+    elif sharpness(own.fold, first, second) >= STARK:
+        junction = junction._replace(differs=over_other(first, second) >= MIN_FOLD_OVER_OTHER)
+        is_mirrored = sharpness(own.fold, first.opposite, second.opposite) >= STARK / 2
     else:
         return None
-    is_filled = _is_filled(own.reads[square], own.expected[square])
-    return junction if is_filled and junction.z >= MIN_Z else None
+    if junction.z < MIN_Z or not _is_filled(own.reads[square], own.expected[square]):
+        return None
+    if first.side == second.side:
+        is_borne_out = is_mirrored
+    else:
+        is_borne_out = junction.differs and _copies_agree(junction, own, other)
+    return junction._replace(stands_alone=is_borne_out or _is_stark(junction, own))
+
+
+def _copies_agree(junction: Junction, own: CisMap, other: CisMap) -> bool:
+    """Tell whether coverage falls within a deletion's junction, or rises within a duplication's."""
+    first, second = junction.first, junction.second
+    starts = own.bins.starts
+    inside = np.arange(first.cut, second.cut)
+    if 2 * len(inside) * own.bins.resolution < starts[second.bin] - starts[first.bin]:
+        return first.side == BEFORE  # it is masked
+    ratio = np.log((own.near + 1) / (other.near + 1))
+    width = 2 * window_width(own.bins)
+    flanks = [ratio[End(first.cut, BEFORE).window(width)], ratio[second.cut :][:width]]
+    if not len(beside := np.concatenate(flanks)):
+        return False
+    return first.side * (np.median(ratio[inside]) - np.median(beside)) >= np.log(MIN_COPY_FOLD)
+
+
+def _is_stark(junction: Junction, own: CisMap) -> bool:
+    """Tell whether a corner is too sharp, and reaches too far along the chain, to be a fold."""
+    first, second = junction.first, junction.second
+    width = window_width(own.bins)
+    further = [
+        End(end.cut + steps * end.side * width, end.side)
+        for end in (first, second)
+        for steps in (1, 2)
+    ]
+    tail = min(own.fold(down, right) for down in further[:2] for right in further[2:])
+    beside = max(1, own.fold(first.opposite, second), own.fold(first, second.opposite))
+    return (
+        min(junction.fold, own.fold(first, second) / beside) >= STARK and tail >= MIN_FOLD * beside
+    )
 
 
 def _is_filled(observed: np.ndarray, expected: np.ndarray) -> bool:

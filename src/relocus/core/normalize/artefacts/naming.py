@@ -49,7 +49,7 @@ def rearrangements(junctions: Sequence[Junction], bins: Bins, condition: str) ->
             is_left = middle - left <= right - middle
             moved = stretch(bins, left, middle) if is_left else stretch(bins, middle, right)
             name(junction, "insertion", moved, cuts, around_cut(bins, right if is_left else left))
-    for junction in junctions:
+    for junction in (each for each in junctions if each.stands_alone):
         first, second = junction.first, junction.second
         kind = _KIND_OF_SIDES[first.side, second.side]
         if kind == "deletion":  # its own bins may be masked
