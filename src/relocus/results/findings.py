@@ -4,6 +4,7 @@ from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Compartments
 from relocus.core.model.contacts import Contacts
 from relocus.core.model.structures import Fitted, Imported
+from relocus.results.artefacts import artefact_findings
 from relocus.results.checks import Checks
 from relocus.results.contrast import contrast_findings
 
@@ -48,6 +49,7 @@ def _fit_findings(fitted: Fitted, contacts: Contacts, checks: Checks) -> list[st
         found[-1] += " That is not counted as movement."
     if fitted.contrast_gap:
         found += contrast_findings(fitted.contrast_gap, contacts)
+    found += artefact_findings(contacts.artefacts)
     if fitted.exponent_curve is not None:
         found.append(f"Held-out reads chose the exponent {fitted.settings.exponent}.")
     if fitted.similarity_curve is not None:

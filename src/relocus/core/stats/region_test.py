@@ -8,6 +8,7 @@ from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Track
 from relocus.core.model.region_tests import RegionTest
+from relocus.core.normalize.artefacts.affected import affected_loci
 from relocus.core.settings.comparison import Search
 from relocus.core.stats import nulls
 from relocus.core.stats.fields import above_baseline, standardized, tested_displacement
@@ -59,7 +60,7 @@ def run_test(
         frame=frame,
         contrast=contrast,
         observed=observed,
-        excluded=np.zeros(n, bool),
+        excluded=affected_loci(frame.contacts) if frame.contacts else np.zeros(n, bool),
         track=track,
         settings=settings,
         seed=seed,
