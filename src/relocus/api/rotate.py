@@ -70,7 +70,7 @@ def _oriented(frames: Sequence[Frame], file: TrackFile) -> Sequence[Frame]:
     problems = []
     for k, frame in enumerate(frames):
         try:
-            done[k] = oriented_frame(frame, track_on(file, [frame.bins])[0])
+            done[k] = oriented_frame(frame, track_on(file, [frame.as_fitted.bins])[0])
         except InputError as error:
             problems.append(error)
     if len(problems) == len(frames):

@@ -76,16 +76,19 @@ def _structures(pairs: Sequence[Pair]) -> Iterator[str]:
             yield f"We compared structures of {a} and {b}, built with other software, on {where}."
             if any(pair.imported and pair.imported.aligned for pair in group):
                 yield "They were scaled to one size and superposed, with reflection allowed."
+    has_windows = any(pair.frame.whole for pair in pairs)
+    unit = "all that was fitted" if has_windows else "the pair"
     axes = _listed([_AXES[pair.axes].format(*pair.labels, pair.axes_seed) for pair in pairs])
     yield (
         f"The structures were turned to {axes}. Relocalization is the distance between a locus's "
-        "two positions, in radii of gyration of the pair."
+        f"two positions, in radii of gyration of {unit}."
     )
 
 
 def _fit(pairs: Sequence[Pair]) -> Iterator[str]:
     origins = [pair.origin for pair in pairs if pair.origin]
     checks = [pair.checks for pair in pairs if pair.checks]
+    fitted = [each for pair in pairs if (each := pair.frame.as_fitted.contacts)]
     contacts = pairs[0].contacts
     assert contacts is not None
     first = origins[0]
@@ -100,6 +103,11 @@ def _fit(pairs: Sequence[Pair]) -> Iterator[str]:
         )
     elif counts != (1, 1):
         yield f"The conditions had {counts[0]} and {counts[1]} libraries, pooled for the fit."
+    if windows := [_place(pair) for pair in pairs if pair.frame.whole]:
+        yield (
+            f"For {_listed(windows)}, the rest of the chromosome was masked, normalized and fitted "
+            "too, and only the loci in the range were tested and reported."
+        )
     yield (
         f"Bins with under {settings.min_coverage * 100:g}% of the median coverage in any map were "
         f"masked; in all, {used:,} bins were used and {masked:,} masked."
@@ -117,7 +125,7 @@ def _fit(pairs: Sequence[Pair]) -> Iterator[str]:
         f"{_range([each.settings.exponent for each in origins])}"
         f"{', chosen on held-out reads' * (first.exponent_curve is not None)}."
     )
-    if sizes := sorted({each.block_size for each in checks} - {0}):
+    if sizes := sorted({each.bins.resolution for each in fitted if each.blocks}):
         yield (
             f"Where a region had over {settings.blocks:,} bins, they were pooled into blocks of "
             f"{_listed([format_size(size) for size in sizes])} for these steps, and each bin was "

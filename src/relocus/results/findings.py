@@ -1,7 +1,9 @@
 """The sentences about a frame's structures and compartments."""
 
+from relocus.core.base.genome import format_span, is_main_chromosome
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Compartments
+from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
 from relocus.core.model.structures import Fitted, Imported
 from relocus.results.checks import Checks
@@ -17,7 +19,43 @@ def structure_findings(frame: Frame) -> list[str]:
         return found
     assert frame.contacts is not None
     assert frame.checks is not None
-    return _fit_findings(source, frame.contacts, Checks.of(frame.contacts, frame.checks))
+    checks = Checks.of(frame.contacts, frame.checks)
+    return _fit_findings(source, frame.contacts, checks) + _range_findings(frame, source)
+
+
+def _range_findings(frame: Frame, fitted: Fitted) -> list[str]:
+    """Say whose radius a range's lengths are in, unless the user chose to fit it alone."""
+    chrom = frame.bins.chrom
+    if whole := frame.whole:
+        return [
+            f"{_extent(frame.bins)} is a window on {_extent(whole.bins)}. All of that was fitted, "
+            "and lengths are in its radius of gyration."
+        ]
+    if not fitted.settings.window or not _may_be_a_range(frame.bins):
+        return []
+    assert frame.contacts is not None
+    assert frame.checks is not None
+    alone = (
+        f"{_extent(frame.bins)} was fitted alone, so lengths are in its own radius of gyration, "
+        "and do not compare with a chromosome's."
+    )
+    if frame.contacts.correction:
+        return [f"{alone} The cohort was not corrected on all of {chrom} in one piece."]
+    if refusal := frame.checks.whole_refusal:
+        return [f"{alone} The whole of {chrom} gives no structure: {refusal}"]
+    return [f"{alone} The maps hold nothing usable outside it."]
+
+
+def _may_be_a_range(bins: Bins) -> bool:
+    """Tell a part of a chromosome, or a map in local coordinates, from a whole chromosome."""
+    region = bins.region
+    if length := bins.chrom_lengths[0]:
+        return region.end - region.start < length or not is_main_chromosome(region.chrom)
+    return region.start > 0 or bins.n_masked > len(bins)  # a text map may start anywhere
+
+
+def _extent(bins: Bins) -> str:
+    return f"{bins.chrom}:{format_span(bins.starts[0], bins.ends[-1])}"
 
 
 def _import_findings(imported: Imported) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from relocus.core.base.correlation import correlation
 from relocus.core.base.genome import format_size
 from relocus.core.features.compartments import compartment_axis
-from relocus.core.fit.geometry import signed_axes
+from relocus.core.fit.geometry import radius_of_gyration, signed_axes
 from relocus.core.model.agreement import Agreement
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.annotations import Compartments, Peaks, Track
@@ -80,12 +80,20 @@ class Pair(Comparison):
 
     @property
     def coordinates(self) -> np.ndarray:
-        """The (2, n, 3) places of the loci, centred, in radii of gyration of the pair."""
+        """The (2, n, 3) places of the loci, centred, in radii of gyration of the pair.
+
+        A window is in those of its chromosome.
+        """
         return self.frame.structures.coordinates
 
     @property
     def midpoint(self) -> np.ndarray:
         return self.frame.structures.mean
+
+    @cached_property
+    def radius(self) -> float:
+        """The loci's own radius of gyration: 1, except in a window on a chromosome."""
+        return radius_of_gyration(self.coordinates) if self.frame.whole else 1.0
 
     @property
     def displacement(self) -> np.ndarray:
@@ -119,7 +127,7 @@ class Pair(Comparison):
 
     @property
     def contacts(self) -> Contacts | None:
-        """The reads that were fitted; None for structures made elsewhere."""
+        """The reads among the loci; None for structures made elsewhere."""
         return self.frame.contacts
 
     @property

@@ -34,7 +34,7 @@ _CORNERS = (np.arange(8)[:, np.newaxis] >> np.arange(3)) & 1
 
 
 def bead_size(pair: Pair) -> float:
-    return float(np.clip(45 / len(pair.starts) ** (1 / 3), 2, 12))
+    return float(np.clip(45 / len(pair.starts) ** (1 / 3), 2, 12)) * pair.radius
 
 
 def is_crowded(pair: Pair) -> bool:

@@ -54,6 +54,7 @@ def compare(
     b: str | None = None,
     *,
     by: str = "condition",
+    regions: str | Sequence[str] | None = None,
     seed: int = SEED,
     memory: int | str | None = None,
     resume: PathLike | None = None,
@@ -71,6 +72,8 @@ def compare(
         What `correct` gave, with all bands.
     a, b, by
         The groups: two values in a column of the sheet. They may be left out if it has only two.
+    regions
+        By default, all that was corrected. A range within that is a window on it.
     memory, resume, keep_parts, client, announce
         These are as for `relocus.compare`.
     options
@@ -90,7 +93,8 @@ def compare(
     search = Search.from_preset("default", **options_for(Search, options))
     groups = _groups(corrected, a, b, by)
     steps = corrected.steps
-    inputs = group_inputs(corrected, groups, building, steps)  # it refuses before any thinning
+    texts = [regions] if isinstance(regions, str) else regions
+    inputs = group_inputs(corrected, groups, building, steps, texts)  # it refuses before thinning
     ratio = depth_ratio(corrected.cohort, groups.difference)
     if ratio != 1 and corrected.settings.method == "bnbc":
         deeper = groups.members(1 if ratio > 1 else 0)
@@ -99,7 +103,7 @@ def compare(
         again = corrected_again(corrected, counts, portion(progress, 0.02, 0.1))
         first, second = groups.design.conditions
         steps = f"{steps}. {thinning((first, second), ratio)}"
-        inputs = group_inputs(again, groups, building, steps)
+        inputs = group_inputs(again, groups, building, steps, texts)
         progress = portion(progress, 0.1, 1)
     run = Run(
         describe=describe_input,
@@ -111,7 +115,8 @@ def compare(
     )
     recipe = Recipe("default", search, seed, Fitting("default", building, seed))
     analysis = analyse(inputs, recipe, run)
-    return Regions(replace(analysis, skipped=corrected.cohort.skipped + analysis.skipped))
+    uncorrected = () if texts else corrected.cohort.skipped
+    return Regions(replace(analysis, skipped=uncorrected + analysis.skipped))
 
 
 def _groups(corrected: Corrected, a: str | None, b: str | None, by: str) -> Groups:

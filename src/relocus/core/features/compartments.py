@@ -63,11 +63,12 @@ def compartments_of(contacts: Contacts) -> Compartments:
             enriched = contacts.rows(run, pool)[0] * per_read[block]
             own = enriched @ of_blocks / (enriched.sum(axis=1) + 1e-30)
             scores[condition, run] += slope * (own - touched[block])
-    return Compartments(_standard(scores))
+    return Compartments(_standard(scores, contacts.loci.widths))
 
 
-def _standard(scores: np.ndarray) -> np.ndarray:
-    return scores / (np.sqrt(np.square(scores).mean(axis=1, keepdims=True)) + 1e-30)
+def _standard(scores: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    mean_square = np.average(np.square(scores), axis=1, weights=weights, keepdims=True)
+    return scores / (np.sqrt(mean_square) + 1e-30)
 
 
 def find_compartments(

@@ -29,10 +29,10 @@ def in_one_frame(coordinates: np.ndarray, *, align: bool) -> np.ndarray:
     return coordinates
 
 
-def turned(
+def turn_to(
     structures: Structures, axes: Axes, seed: int, compartment_axis: np.ndarray | None = None
-) -> Structures:
-    """Turn all structures together, as `relocus.rotate` describes. They are never mirrored."""
+) -> np.ndarray:
+    """Find the rotation to ``axes``, as `relocus.rotate` describes them. It never mirrors."""
     if axes not in get_args(Axes):
         raise InputError(f"There are no axes {axes!r}. Choose from {', '.join(get_args(Axes))}.")
     coordinates = structures.coordinates
@@ -44,6 +44,12 @@ def turned(
         turn = principal_rotation(references.get(axes, structures.mean))
     if axes == "random":
         turn = turn @ Rotation.random(rng=checked_seed(seed)).as_matrix()
+    return turn
+
+
+def turned(structures: Structures, turn: np.ndarray, axes: Axes, seed: int) -> Structures:
+    """Turn all structures together, and note the ``axes`` and ``seed`` that gave the ``turn``."""
+    coordinates = structures.coordinates
     if not np.allclose(turn, np.eye(3), rtol=0, atol=_SAME):
         coordinates = coordinates @ turn
     return replace(structures, coordinates=coordinates, axes=axes, axes_seed=seed)

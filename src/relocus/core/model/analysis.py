@@ -25,6 +25,9 @@ class Frame:
         structures have neither.
     tests
         There is one for each contrast that was tested.
+    whole
+        Where this is a window on a chromosome: the frame of all of it, in the same axes and unit.
+        It was fitted to its own contacts, and this frame's are only the window's part of the maps.
     lineage
         Every frame that is made from this one, by turning, annotating or searching it, keeps its
         lineage. Another fit or another opening of a file starts a new one. It is not saved.
@@ -35,11 +38,26 @@ class Frame:
     checks: MapChecks | None = None
     annotations: Annotations = field(default_factory=Annotations)
     tests: tuple[RegionTest, ...] = ()
+    whole: "Frame | None" = None
     lineage: UUID = field(default_factory=uuid4, compare=False)
 
     @property
     def bins(self) -> Bins:
         return self.structures.bins
+
+    @property
+    def as_fitted(self) -> "Frame":
+        """The frame whose contacts gave the structures: the ``whole``, or else this one."""
+        return self.whole or self
+
+    @property
+    def fitted_loci(self) -> np.ndarray:
+        """The index of each locus among those of `as_fitted`."""
+        return (
+            np.searchsorted(self.whole.bins.starts, self.bins.starts)
+            if self.whole
+            else np.arange(len(self.bins))
+        )
 
     @property
     def test(self) -> RegionTest | None:

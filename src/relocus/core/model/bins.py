@@ -27,7 +27,7 @@ class Bins:
         Each bin's region, as an index into ``regions``.
     starts, ends
         Each bin's place in base pairs, 0-based and half-open. A bin of an imported structure may
-        be longer than ``resolution``.
+        be longer than ``resolution``, and so may one that stands for a block outside a window.
     """
 
     regions: tuple[Interval, ...]
@@ -98,6 +98,15 @@ class Bins:
         numbers = self.starts // self.resolution
         numbers.flags.writeable = False
         return numbers
+
+    @property
+    def widths(self) -> np.ndarray:
+        """The number of bins of the usual size that each one spans."""
+        return -((self.starts - self.ends) // self.resolution)
+
+    def within(self, region: Interval) -> np.ndarray:
+        """Mark the bins that touch ``region``, on the only chromosome."""
+        return (self.ends > region.start) & (self.starts < region.end)
 
     @property
     def n_masked(self) -> int:

@@ -136,8 +136,11 @@ class MapChecks:
         ``decay_slope_error`` from counting.
     separations, decay
         P(s): the (K, m) balanced contact at m separations in base pairs, with 1 at the first.
+    whole_refusal
+        Why the maps give no structure of the whole chromosome, if a range was fitted alone for that.
     """
 
     table: pd.DataFrame
     separations: np.ndarray
     decay: np.ndarray
+    whole_refusal: str = ""

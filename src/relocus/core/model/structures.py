@@ -71,7 +71,8 @@ class Structures:
     Attributes
     ----------
     coordinates
-        These are (K, n, 3), centred, and in the structures' common radius of gyration.
+        These are (K, n, 3), centred, and in the structures' common radius of gyration. A window
+        is in that of its chromosome, which is centred on the window.
     axes, axes_seed
         How the structures were last turned. The seed matters only if that was at random.
     """

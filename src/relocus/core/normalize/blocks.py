@@ -1,6 +1,7 @@
 """Regions with more bins than a square matrix should hold: runs of bins are pooled into blocks.
 
 Each bin keeps a row of its reads with every block. The blocks' own map is the sum of those rows.
+Outside a window no bin needs a place, so there the bins of a block share one row, as one locus.
 """
 
 import hashlib
@@ -22,7 +23,7 @@ from relocus.core.normalize.square_maps import check_reads_per_bin, contacts_of_
 
 
 class Rows(NamedTuple):
-    """A map's ``reads`` (bins, blocks), and each bin's ``coverage``, as in `far_coverage`.
+    """A map's ``reads`` (rows, blocks), and each bin's ``coverage``, as in `far_coverage`.
 
     In a balanced map, ``one_read`` is the value of a usual read. Sums over blocks may not show it.
     """
@@ -36,22 +37,30 @@ def block_size(bins: int, most_blocks: int) -> int:
     return -(-bins // most_blocks)
 
 
-def pooled_rows(pixels: Iterable[Pixels], block: np.ndarray, excluded: np.ndarray) -> Rows:
-    """Sum ``pixels``, which hold each contact once, by the ``block`` of their other bin."""
-    rows = np.zeros((len(block), block[-1] + 1), np.float32)
-    close = np.zeros(len(block))
+def rows_of(block: np.ndarray, in_window: np.ndarray) -> np.ndarray:
+    """Number each bin's row from 0. Bins have their own only in blocks that touch the window."""
+    begins_a_block = np.diff(block, prepend=-1) > 0
+    return np.cumsum(begins_a_block | np.isin(block, block[in_window])) - 1
+
+
+def pooled_rows(
+    pixels: Iterable[Pixels], block: np.ndarray, excluded: np.ndarray, row: np.ndarray
+) -> Rows:
+    """Sum ``pixels``, which hold each contact once, by one bin's ``row`` and the other's ``block``."""
+    rows = np.zeros((row[-1] + 1, block[-1] + 1), np.float32)
+    coverage = np.zeros(len(block))
     least = np.full(len(block), np.inf)
     partner = np.arange(len(block))
     for first, second, values in pixels:
         reads = (values * ~(excluded[first] | excluded[second])).astype(np.float32)
-        near = np.flatnonzero(np.abs(first - second) < IGNORED_DIAGONALS)
+        far = reads * (np.abs(first - second) >= IGNORED_DIAGONALS)
         scaled = np.flatnonzero(reads != reads.round())
         mirrored = np.where(first != second, reads, 0)
         for own, other, added in (first, second, reads), (second, first, mirrored):
-            np.add.at(rows.ravel(), own * rows.shape[1] + block[other], added)
-            np.add.at(close, own[near], added[near])
+            np.add.at(rows.ravel(), row[own] * rows.shape[1] + block[other], added)
+            coverage += np.bincount(own, far, len(block))
             _note_least(least, partner, own[scaled], other[scaled], reads[scaled].astype(float))
-    return Rows(rows, rows.sum(axis=1, dtype=float) - close, _one_read(least, partner))
+    return Rows(rows, coverage, _one_read(least, partner))
 
 
 def _note_least(
@@ -76,22 +85,32 @@ def blocks_of(bins: Bins, size: int) -> np.ndarray:
 
 
 def contacts_in_blocks(
-    design: Design, maps: Sequence[Rows], bins: Bins, size: int, min_coverage: float
+    design: Design,
+    maps: Sequence[Rows],
+    bins: Bins,
+    row: np.ndarray,
+    *,
+    size: int,
+    min_coverage: float,
 ) -> Contacts:
     """Mask the ``bins`` together, and pool those that are left into blocks of ``size``."""
     block = blocks_of(bins, size)
-    coverages = ((each.coverage, np.count_nonzero(each.reads, axis=1)) for each in maps)
+    block_of_row = block[np.unique(row, return_index=True)[1]]
+    coverages = ((each.coverage, _filled_pixels(each, row)) for each in maps)
     usable = covered_in_all(coverages, np.ones(len(bins), bool), min_coverage)
     if not usable.any():  # the checks of the blocks, or of the reads, will name the cause
         usable = ~usable
     every_block = Bins.tiling(bins.region, size * bins.resolution, bins.chrom_lengths[0])
-    matrices = [map_of_blocks(each.reads, block) for each in maps]
+    matrices = [map_of_blocks(each.reads, block_of_row) for each in maps]
     has_loci = np.bincount(block, usable) > 0
     contacts = contacts_of_matrices(design, matrices, every_block, has_loci, min_coverage=0)
     del matrices
     columns = contacts.bins.numbers - every_block.numbers[0]
-    kept = np.flatnonzero(usable & np.isin(block, columns))
-    blocks = Blocks(bins.take(kept), np.searchsorted(columns, block[kept]))
+    usable &= np.isin(block, columns)
+    kept, firsts, counts = np.unique(row[usable], return_index=True, return_counts=True)
+    used = bins.take(usable)
+    loci = replace(used.take(firsts), ends=used.ends[firsts + counts - 1])
+    blocks = Blocks(loci, np.searchsorted(columns, block_of_row[kept]))
     libraries = []
     for name, library, own in zip(design.names, contacts.libraries, maps, strict=True):
         rows = own.reads[np.ix_(kept, columns)]
@@ -99,6 +118,11 @@ def contacts_in_blocks(
         coverage, _ = far_coverage(rows, blocks.of_locus)
         check_reads_per_bin(name, coverage, bins.region, bins.resolution)
     return replace(contacts, libraries=tuple(libraries), blocks=blocks)
+
+
+def _filled_pixels(rows: Rows, row: np.ndarray) -> np.ndarray:
+    """Count the blocks that each bin's row touches. An empty bin has no part in a shared row."""
+    return np.where(rows.coverage > 0, np.count_nonzero(rows.reads, axis=1)[row], 0)
 
 
 def map_of_blocks(rows: np.ndarray, block: np.ndarray) -> np.ndarray:

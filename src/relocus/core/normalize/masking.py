@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from relocus.core.base.genome import Interval
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts, Library
 from relocus.core.model.design import Design
@@ -15,6 +16,7 @@ from relocus.core.normalize.blocks import (
     contacts_in_blocks,
     map_of_blocks,
     pooled_rows,
+    rows_of,
 )
 from relocus.core.normalize.square_maps import contacts_of_matrices, library_of
 from relocus.core.settings.comparison import Reconstruction
@@ -26,15 +28,22 @@ def masked_contacts(
     bins: Bins,
     excluded: np.ndarray,
     settings: Reconstruction,
+    window: Interval | None = None,
 ) -> Contacts:
-    """Sum each sample's ``pixels`` on all the ``bins`` of a region, and mask them together."""
+    """Sum each sample's ``pixels`` on all the ``bins`` of a region, and mask them together.
+
+    If that takes blocks, each block that lies outside a ``window`` is a single locus.
+    """
     size = block_size(len(bins), settings.blocks)
     if size == 1:
         matrices = [square(own, len(bins)) for own in pixels]
         return contacts_of_matrices(design, matrices, bins, ~excluded, settings.min_coverage)
     block = blocks_of(bins, size)
-    rows = [pooled_rows(own, block, excluded) for own in pixels]
-    return contacts_in_blocks(design, rows, bins, size, settings.min_coverage)
+    row = rows_of(block, bins.within(window or bins.region))
+    maps = [pooled_rows(own, block, excluded, row) for own in pixels]
+    return contacts_in_blocks(
+        design, maps, bins, row, size=size, min_coverage=settings.min_coverage
+    )
 
 
 def library_on(
@@ -46,7 +55,7 @@ def library_on(
         reads = square([pixels], len(bins))[np.ix_(loci, loci)]
         return library_of(reads, fingerprint, is_counts=False)
     block = blocks_of(bins, masked.bins.resolution // bins.resolution)
-    rows = pooled_rows([pixels], block, excluded).reads
+    rows = pooled_rows([pixels], block, excluded, np.arange(len(bins))).reads
     columns = np.unique(block[loci])
     reads = map_of_blocks(rows, block)[np.ix_(columns, columns)]
     library = library_of(reads, fingerprint, is_counts=False)

@@ -21,10 +21,21 @@ _BYTES_PER_RESAMPLE = 65  # of one locus
 def memory_of_maps(n_bins: int, n_maps: int, most_blocks: int) -> int:
     """Estimate the bytes needed from reading maps to their regions, at the usual resamples."""
     blocks = -(-n_bins // block_size(n_bins, most_blocks))
+    return _memory_of_fit(n_bins, n_maps, blocks)
+
+
+def memory_of_whole(n_bins: int, n_in_window: int, n_maps: int, most_blocks: int) -> int:
+    """Estimate as `memory_of_maps` does, for a chromosome that is fitted for a window on it."""
+    size = block_size(n_bins, most_blocks)
+    n_loci = n_in_window + -(-(n_bins - n_in_window) // size)
+    return _memory_of_fit(n_loci, n_maps, -(-n_bins // size))
+
+
+def _memory_of_fit(n_loci: int, n_maps: int, blocks: int) -> int:
     square_maps = (_BYTES_PER_PIXEL + _BYTES_PER_MAP_PIXEL * n_maps) * blocks**2
-    if blocks == n_bins:
+    if blocks == n_loci:
         return square_maps
-    return square_maps + (_BYTES_PER_ROW_PIXEL * n_maps * blocks + _BYTES_PER_LOCUS) * n_bins
+    return square_maps + (_BYTES_PER_ROW_PIXEL * n_maps * blocks + _BYTES_PER_LOCUS) * n_loci
 
 
 def memory_of_structures(n_loci: int) -> int:

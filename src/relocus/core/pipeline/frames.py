@@ -9,13 +9,14 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.features.compartments import compartment_axis, compartments_of, oriented
 from relocus.core.features.peaks import call_peaks
-from relocus.core.fit.alignment import turned
+from relocus.core.fit.alignment import turn_to, turned
 from relocus.core.fit.from_contacts import fit_structures
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Track
 from relocus.core.model.bins import Bins
 from relocus.core.model.structures import Structures
 from relocus.core.pipeline.inputs import Reads
+from relocus.core.pipeline.windows import window_compartments, window_frame
 from relocus.core.read.tracks import TrackFile
 from relocus.core.settings.comparison import Axes, Reconstruction, Wavelet
 from relocus.core.settings.options import SEED
@@ -40,6 +41,14 @@ class Fitting:
 
 def fitted_frame(reads: Reads, fitting: Fitting, progress: Progress = silent) -> Frame:
     """Fit the structures, call their peaks and compartments, and turn them to their axes."""
+    frame = _oriented_fit(reads.whole or reads, fitting, progress)
+    if reads.whole:
+        frame = window_frame(frame, reads)
+    frame = with_peaks(frame, fitting.preset, Wavelet.from_preset(fitting.preset))
+    return turned_frame(frame, fitting.settings.axes, fitting.seed)
+
+
+def _oriented_fit(reads: Reads, fitting: Fitting, progress: Progress) -> Frame:
     structures = fit_structures(
         reads.contacts,
         fitting.settings,
@@ -57,8 +66,7 @@ def fitted_frame(reads: Reads, fitting: Fitting, progress: Progress = silent) ->
         except InputError:
             if fitting.must_orient:
                 raise
-    frame = with_peaks(frame, fitting.preset, Wavelet.from_preset(fitting.preset))
-    return turned_frame(frame, fitting.settings.axes, fitting.seed)
+    return frame
 
 
 def imported_frame(structures: Structures) -> Frame:
@@ -72,6 +80,9 @@ def with_peaks(frame: Frame, preset: str, settings: Wavelet) -> Frame:
 
 
 def oriented_frame(frame: Frame, track: Track) -> Frame:
+    """Sign the compartments by a ``track`` on the bins of `Frame.as_fitted`."""
+    if frame.whole:
+        return window_compartments(replace(frame, whole=oriented_frame(frame.whole, track)))
     if (compartments := frame.annotations.compartments) is None:
         raise InputError("Compartments come from contact maps, and this pair has none to orient.")
     return frame.annotated(compartments=oriented(compartments, track))
@@ -79,7 +90,10 @@ def oriented_frame(frame: Frame, track: Track) -> Frame:
 
 def turned_frame(frame: Frame, axes: Axes, seed: int) -> Frame:
     axis = compartment_axis(frame) if axes == "compartment" else None
-    return replace(frame, structures=turned(frame.structures, axes, seed, axis))
+    turn = turn_to(frame.structures, axes, seed, axis)
+    if whole := frame.whole:
+        whole = replace(whole, structures=turned(whole.structures, turn, axes, seed))
+    return replace(frame, structures=turned(frame.structures, turn, axes, seed), whole=whole)
 
 
 def track_on(file: TrackFile, all_bins: Sequence[Bins]) -> list[Track]:

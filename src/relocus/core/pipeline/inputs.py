@@ -26,12 +26,15 @@ class Reads:
         This multiplies the similarity weight of each locus.
     orient
         A track that is high in compartment A.
+    whole
+        Where these are a window's: the reads of its chromosome, which are fitted in their place.
     """
 
     contacts: Contacts
     checks: MapChecks
     emphasis: np.ndarray | None = None
     orient: Track | None = None
+    whole: "Reads | None" = None
 
     @classmethod
     def of(cls, contacts: Contacts) -> "Reads":
@@ -87,8 +90,8 @@ class InMemory(Input):
         """Make the input of a frame that is to be searched again."""
         n_loci = len(frame.bins)
         memory = memory_of_structures(n_loci)
-        if contacts := frame.contacts:
-            memory = memory_of_maps(n_loci, len(contacts.libraries), len(contacts.bins))
+        if contacts := frame.as_fitted.contacts:
+            memory = memory_of_maps(len(contacts.loci), len(contacts.libraries), len(contacts.bins))
         return cls(
             data=Built(replace(frame, tests=()), track),
             region=frame.bins.region,

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from relocus.core.base.errors import InputError
+from relocus.core.base.errors import InputError, NoRoomError
 from relocus.core.base.genome import Interval, bare_name
+from relocus.core.base.memory import require_memory
 from relocus.core.base.paths import existing
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.bins import Bins
@@ -23,9 +24,10 @@ from relocus.core.model.pixels import Pixels
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
 from relocus.core.normalize.masking import masked_contacts
 from relocus.core.normalize.reads import in_reads
-from relocus.core.pipeline.budget import check_room, count_bins, memory_of_maps
+from relocus.core.pipeline.budget import check_room, count_bins, memory_of_maps, memory_of_whole
 from relocus.core.pipeline.frames import track_on
 from relocus.core.pipeline.inputs import Input, Inputs, Reads
+from relocus.core.pipeline.windows import masked_in_whole, without_own_mask
 from relocus.core.read.intervals import read_intervals
 from relocus.core.read.map_file import MapFile
 from relocus.core.read.map_sets import MapSet
@@ -109,7 +111,7 @@ class MapReader:
                     reader=self,
                     region=self.maps.on_bin_edges(region, self.resolution),
                     n_bins=n_bins,
-                    memory=memory_of_maps(n_bins, len(self.design), self._settings.blocks),
+                    memory=self._memory(region),
                 )
             )
         return Inputs(
@@ -119,25 +121,73 @@ class MapReader:
             fatal=(InputError,) if are_named else (),
         )
 
+    def _whole_around(self, region: Interval) -> Interval | None:
+        """Give the chromosome on which a region is to be a window, or None if it is not to be."""
+        whole = Interval(region.chrom, 0, self.maps.sizes[region.chrom])
+        is_part = self.maps.on_bin_edges(region, self.resolution) != whole
+        return whole if self._settings.window and is_part else None
+
+    def _memory(self, region: Interval) -> int:
+        n_bins = count_bins(region, self.resolution)
+        n_maps = len(self.design)
+        alone = memory_of_maps(n_bins, n_maps, self._settings.blocks)
+        if (whole := self._whole_around(region)) is None:
+            return alone
+        n_in_whole = count_bins(whole, self.resolution)
+        return max(alone, memory_of_whole(n_in_whole, n_bins, n_maps, self._settings.blocks))
+
     def read(self, region: Interval, progress: Progress = silent) -> Reads:
-        """Read and mask one region of every map."""
-        size = self.resolution
-        region = self.maps.on_bin_edges(region, size)
-        check_room(region, size, len(self.design), self._settings.blocks)
-        bins = Bins.tiling(region, size, self.maps.length(region.chrom))
-        excluded = np.zeros(len(bins), bool)
-        if self._exclude is not None:
-            excluded = paint(self._exclude, region.chrom, bins.starts, size, 0) > 0
+        """Read and mask one region of every map, with its chromosome if it is a window on that."""
+        region = self.maps.on_bin_edges(region, self.resolution)
+        check_room(region, self.resolution, len(self.design), self._settings.blocks)
+        bins = self._bins(region)
+        if (whole := self._whole_around(region)) is None:
+            return self._with_tables(self._masked(bins, progress))
+        on_whole = 1 / (1 + len(bins) / count_bins(whole, self.resolution))
+        on_range = portion(progress, on_whole, 1)
+        try:
+            require_memory(self._memory(region), f"Fitting {region.chrom}", "Use fewer blocks")
+            around = self._masked(self._bins(whole), portion(progress, 0, on_whole), region)
+        except NoRoomError as error:  # the free memory must not decide what is fitted
+            raise NoRoomError(f"{error} Or switch window off, to fit {region} alone.") from error
+        except InputError as error:
+            alone = self._with_tables(self._masked(bins, on_range))
+            return replace(alone, checks=replace(alone.checks, whole_refusal=str(error)))
+        if around.contacts.loci.within(region).all():
+            return self._with_tables(self._masked(bins, on_range))
+        contacts = masked_contacts(
+            self.design,
+            self._pixels(bins, on_range),
+            bins,
+            masked_in_whole(bins, around.contacts),
+            without_own_mask(self._settings),
+        )
+        return replace(Reads.of(contacts), whole=self._with_tables(around))
+
+    def _bins(self, region: Interval) -> Bins:
+        return Bins.tiling(region, self.resolution, self.maps.length(region.chrom))
+
+    def _pixels(self, bins: Bins, progress: Progress) -> list[Iterator[Pixels]]:
         count = len(self.maps.files)
-        pixels = [
+        return [
             _reporting(file, bins, portion(progress, k / count, (k + 1) / count))
             for k, file in enumerate(self.maps.files)
         ]
-        reads = Reads.of(masked_contacts(self.design, pixels, bins, excluded, self._settings))
+
+    def _masked(self, bins: Bins, progress: Progress, window: Interval | None = None) -> Reads:
+        excluded = np.zeros(len(bins), bool)
+        if self._exclude is not None:
+            excluded = paint(self._exclude, bins.chrom, bins.starts, bins.resolution, 0) > 0
+        pixels = self._pixels(bins, progress)
+        return Reads.of(
+            masked_contacts(self.design, pixels, bins, excluded, self._settings, window)
+        )
+
+    def _with_tables(self, reads: Reads) -> Reads:
+        """Add the similarity weights and the orienting track, on the loci of ``reads``."""
         loci = reads.contacts.loci
         if self._emphasis is not None:
-            emphasis = paint(self._emphasis, region.chrom, loci.starts, size, 1)
-            reads = replace(reads, emphasis=emphasis)
+            reads = replace(reads, emphasis=_mean_weights(self._emphasis, loci))
         if self._orient is not None:
             try:
                 reads = replace(reads, orient=track_on(self._orient, [loci])[0])
@@ -161,6 +211,14 @@ def _reporting(file: MapFile, bins: Bins, progress: Progress) -> Iterator[Pixels
     for pixels in file.pixels(bins.region, bins.resolution):
         yield pixels
         progress(pixels[0].max(initial=0) / len(bins), step)
+
+
+def _mean_weights(table: pd.DataFrame, loci: Bins) -> np.ndarray:
+    """Average the weights in a table over the bins of each locus. The usual weight is 1."""
+    bins = Bins.tiling(loci.region, loci.resolution)
+    weights = paint(table, loci.chrom, bins.starts, loci.resolution, 1)
+    firsts = loci.numbers - bins.numbers[0]
+    return np.array([weights[k : k + n].mean() for k, n in zip(firsts, loci.widths, strict=True)])
 
 
 def _absolute(name: str) -> str:

@@ -21,6 +21,7 @@ class Reconstruction(Settings):
         "smoothing": 0.0,
         "axes": "principal_a",
         "blocks": MAX_BLOCKS,
+        "window": False,
     }
 
     similarity: float | Literal["auto"] = setting(
@@ -84,6 +85,12 @@ class Reconstruction(Settings):
         "A region with more bins than this is fitted as so many blocks of bins at most, and each "
         "bin is then placed against the blocks.",
         (50, MAX_BLOCKS),
+    )
+    window: bool = setting(
+        True,
+        "A range is a window",
+        "Fit a range as part of its chromosome, which gives it its frame and unit. Fitted alone, "
+        "it is quicker and shows its inner folding, but its moves are on a scale of their own.",
     )
     axes: Axes = setting(
         "principal",

@@ -31,6 +31,7 @@ class ReconstructionOptions(TypedDict, total=False):
     align_cycles: bool
     starts: int
     blocks: int
+    window: bool
     axes: Axes
 
 

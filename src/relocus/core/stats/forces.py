@@ -13,10 +13,13 @@ from relocus.core.stats.read_noise import Streams, counting_forces
 class Forces:
     """The linear response of one frame, whether or not it was fitted in blocks.
 
-    Forces and displacements are (fields, n, 3).
+    Forces and displacements are (fields, loci, 3). A window answers as a part of its chromosome:
+    the forces and ``contacts`` are those of `Frame.as_fitted`, and the displacements its own.
     """
 
     def __init__(self, frame: Frame, progress: Progress) -> None:
+        self._shown = frame.fitted_loci if frame.whole else slice(None)
+        frame = frame.as_fitted
         contacts = frame.contacts
         fitted = frame.structures.fitted
         assert contacts is not None
@@ -50,7 +53,7 @@ class Forces:
         return self._of_loci.counting_forces(forces, streams) if self._of_loci else forces
 
     def between(self, pools: np.ndarray | None = None) -> np.ndarray:
-        """Give the (n, 3) force between the two conditions, or between two other ``pools``."""
+        """Give the (loci, 3) force between the two conditions, or between two other ``pools``."""
         distances = self._distances
         if pools is not None:
             distances = distances_of(self.contacts, self._settings, pools)
@@ -60,4 +63,4 @@ class Forces:
 
     def displacements(self, forces: np.ndarray) -> np.ndarray:
         """Turn forces into the displacements that they cause, in radii."""
-        return (self._of_loci or self._of_bins).displacements(forces)
+        return (self._of_loci or self._of_bins).displacements(forces)[:, self._shown]

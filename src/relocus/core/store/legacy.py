@@ -122,7 +122,8 @@ def _fitted(origin: Record) -> Tree:
     is_usual = origin["preset"] == "default" and n_bins <= _USUAL_BLOCKS
     convergence = origin["convergence"]
     info = _only(origin, "preset", "seed", "radius")
-    info["settings"] = {"blocks": _USUAL_BLOCKS if is_usual else _MOST_BLOCKS} | origin["settings"]
+    implied = {"blocks": _USUAL_BLOCKS if is_usual else _MOST_BLOCKS, "window": False}
+    info["settings"] = implied | origin["settings"]
     info |= _only(convergence, "converged", "stress", "evaluations")
     info["gradient"] = convergence["slope"]
     return {"info": info} | _only(origin, "similarity", "exponent_curve", "similarity_curve")

@@ -80,6 +80,7 @@ def _frame_tree(frame: Frame) -> Tree:
         "checks": _checks_tree(frame.checks) if frame.checks else None,
         "annotations": annotations_tree(frame.annotations),
         "tests": [_test_tree(test) for test in frame.tests],
+        "whole": _frame_tree(frame.whole) if frame.whole else None,
     }
 
 
@@ -94,6 +95,7 @@ def _frame(tree: Tree) -> Frame:
         checks=_checks(checks) if checks else None,
         annotations=annotations_of(tree["annotations"]),
         tests=tuple(map(_test, tree["tests"])),
+        whole=_frame(whole) if (whole := tree.get("whole")) else None,
     )
 
 
@@ -258,11 +260,21 @@ def _contacts(tree: Tree, loci: Bins, conditions: tuple[str, ...]) -> Contacts:
 
 
 def _checks_tree(checks: MapChecks) -> Tree:
-    return {"table": checks.table, "separations": checks.separations, "decay": checks.decay}
+    return {
+        "info": {"whole_refusal": checks.whole_refusal} if checks.whole_refusal else None,
+        "table": checks.table,
+        "separations": checks.separations,
+        "decay": checks.decay,
+    }
 
 
 def _checks(tree: Tree) -> MapChecks:
-    return MapChecks(table=tree["table"], separations=tree["separations"], decay=tree["decay"])
+    return MapChecks(
+        table=tree["table"],
+        separations=tree["separations"],
+        decay=tree["decay"],
+        whole_refusal=tree.get("info", {}).get("whole_refusal", ""),
+    )
 
 
 def _test_tree(test: RegionTest) -> Tree:
