@@ -8,6 +8,8 @@ from relocus.core.model.contacts import Contacts
 from relocus.core.model.structures import Fitted, Imported
 from relocus.results.checks import Checks
 
+_LONGEST_LOCAL_MAP = 5_000_000  # base pairs; such a map is named for a gene, not a chromosome
+
 
 def structure_findings(frame: Frame) -> list[str]:
     """Say how the structures were made, and what to beware of."""
@@ -35,10 +37,7 @@ def _range_findings(frame: Frame, fitted: Fitted) -> list[str]:
         return []
     assert frame.contacts is not None
     assert frame.checks is not None
-    alone = (
-        f"{_extent(frame.bins)} was fitted alone, so lengths are in its own radius of gyration, "
-        "and do not compare with a chromosome's."
-    )
+    alone = f"{_extent(frame.bins)} was fitted alone, so lengths are in its own radius of gyration."
     if frame.contacts.correction:
         return [f"{alone} The cohort was not corrected on all of {chrom} in one piece."]
     if refusal := frame.checks.whole_refusal:
@@ -49,9 +48,12 @@ def _range_findings(frame: Frame, fitted: Fitted) -> list[str]:
 def _may_be_a_range(bins: Bins) -> bool:
     """Tell a part of a chromosome, or a map in local coordinates, from a whole chromosome."""
     region = bins.region
-    if length := bins.chrom_lengths[0]:
-        return region.end - region.start < length or not is_main_chromosome(region.chrom)
-    return region.start > 0 or bins.n_masked > len(bins)  # a text map may start anywhere
+    length = bins.chrom_lengths[0]
+    if region.start > 0 or region.end < length:
+        return True
+    if not length and bins.n_masked > len(bins):  # a text map that starts far along
+        return True
+    return region.end < _LONGEST_LOCAL_MAP and not is_main_chromosome(region.chrom)
 
 
 def _extent(bins: Bins) -> str:

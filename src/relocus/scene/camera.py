@@ -8,7 +8,8 @@ from napari.components import ViewerModel
 from relocus.core.store.view_state import Camera
 from relocus.scene.layers import SCALE
 
-_CLOSEST = 1.6 * SCALE  # the least that is kept in view, so that a locus is seen in its setting
+# The least that is kept in view, in the pair's own radii, so that a locus is seen in its setting.
+_CLOSEST = 1.6 * SCALE
 _FILLED = 0.85
 
 
@@ -30,13 +31,13 @@ def face_front(viewer: ViewerModel) -> None:
     viewer.scene.camera.perspective = 20
 
 
-def framing(viewer: ViewerModel, points: np.ndarray, panels: int) -> Camera:
+def framing(viewer: ViewerModel, points: np.ndarray, panels: int, radius: float) -> Camera:
     """The camera that shows ``points`` from the present direction, in each of ``panels``."""
     ahead, up = viewer.scene.camera.view_direction, viewer.scene.camera.up_direction
     axes = np.array([up, np.cross(ahead, up), ahead])
     seen = points.reshape(-1, 3) @ axes.T
     room = np.divide(viewer.canvas.size, (1, panels))
-    zoom = _FILLED * np.min(room / np.maximum(np.ptp(seen, axis=0)[:2], _CLOSEST))
+    zoom = _FILLED * np.min(room / np.maximum(np.ptp(seen, axis=0)[:2], _CLOSEST * radius))
     center = (seen.min(axis=0) + seen.max(axis=0)) / 2 @ axes
     return replace(camera_of(viewer), center=tuple(center), zoom=float(zoom))
 

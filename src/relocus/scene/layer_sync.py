@@ -164,7 +164,7 @@ class LayerSync:
             sizes *= np.where(in_region, _CHOSEN, _FADED)
         if look.selection:
             few = len(look.selection.loci) <= _FEW
-            sizes[look.selection.loci] = max(size * _CHOSEN, _LEAST_CHOSEN * few)
+            sizes[look.selection.loci] = max(size * _CHOSEN, _LEAST_CHOSEN * pair.radius * few)
         return sizes[loci]
 
     def _box_colours(self, side: int, regions: Any) -> np.ndarray:

@@ -169,7 +169,7 @@ def boxes(pair: Pair, side: int, parts: pd.DataFrame) -> LayerData | None:
     style = {
         "name": f"{pair.labels[side]} boxes",
         "features": pd.DataFrame({"region": lowest.index.get_level_values(1).repeat(len(_EDGES))}),
-        "edge_width": 0.6,
+        "edge_width": 0.6 * pair.radius,
         "vector_style": "line",
         "opacity": 0.9,
     }
@@ -191,11 +191,16 @@ def traced(pair: Pair, side: int, trace: int) -> tuple[LayerData, LayerData]:
         }
     )
     spots = laid[seen] * SCALE
-    path = {"name": "FISH trace", "edge_color": palette.TRACE, "edge_width": 1.6, "opacity": 1}
+    path = {
+        "name": "FISH trace",
+        "edge_color": palette.TRACE,
+        "edge_width": 1.6 * pair.radius,
+        "opacity": 1,
+    }
     probes = {
         "name": "FISH probes",
         "features": features[seen].reset_index(drop=True),
-        "size": 12,
+        "size": 12 * pair.radius,
         "face_color": "colour",
         "face_colormap": colormap(palette.RISING),
         "face_contrast_limits": (0, 1.5 * fish.scale[side]),

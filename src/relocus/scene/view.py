@@ -312,7 +312,9 @@ class View:
     def framing(self, selection: Selection | None = None) -> Camera:
         loci = selection.loci if selection else slice(None)
         points = self.pair.coordinates[:, loci] * SCALE
-        return camera.framing(self.layer_sync.viewer, points, 1 + self.side_by_side)
+        return camera.framing(
+            self.layer_sync.viewer, points, 1 + self.side_by_side, self.pair.radius
+        )
 
     def fly(self) -> None:
         """Frame the selection, or everything if there is none."""

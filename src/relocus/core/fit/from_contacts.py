@@ -53,7 +53,9 @@ def fit_structures(
         done = 0.9
     similarity = float(settings.similarity) * emphasis
     fit = _fit(contacts, similarity, settings, seed, portion(progress, done, 1))
-    by_bin = np.repeat(fit.coordinates, contacts.loci.widths, axis=1)  # a block weighs as its bins
+    by_bin = fit.coordinates
+    if contacts.blocks:  # outside a window a block is one locus, which weighs as its bins do
+        by_bin = np.repeat(by_bin, contacts.loci.widths, axis=1)
     radius = radius_of_gyration(by_bin)
     # Distances leave the handedness open; taking it from the shape makes it the same for any seed.
     coordinates = fit.coordinates @ signed_axes(by_bin.mean(axis=0)) / radius

@@ -261,7 +261,7 @@ def _contacts(tree: Tree, loci: Bins, conditions: tuple[str, ...]) -> Contacts:
 
 def _checks_tree(checks: MapChecks) -> Tree:
     return {
-        "info": {"whole_refusal": checks.whole_refusal} if checks.whole_refusal else None,
+        "info": {"whole_refusal": checks.whole_refusal},
         "table": checks.table,
         "separations": checks.separations,
         "decay": checks.decay,
