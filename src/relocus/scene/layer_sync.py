@@ -168,7 +168,7 @@ class LayerSync:
         if layers.is_crowded(pair) and (in_region := self.view.membership > 0).any():
             sizes *= np.where(in_region, _CHOSEN, _FADED)
         if state.selection:
-            least = _LEAST_CHOSEN if len(state.selection.loci) <= _FEW else 0
+            least = _LEAST_CHOSEN * pair.radius if len(state.selection.loci) <= _FEW else 0
             sizes[state.selection.loci] = max(size * _CHOSEN, least)
         return sizes[loci]
 

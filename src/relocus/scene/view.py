@@ -317,7 +317,7 @@ class View:
         loci = selection.loci if selection else slice(None)
         points = self.pair.coordinates[:, loci] * SCALE
         panels = 2 if self.side_by_side else 1
-        return camera.framing(self.layer_sync.viewer, points, panels)
+        return camera.framing(self.layer_sync.viewer, points, panels, self.pair.radius)
 
     def fly(self) -> None:
         """Frame the selection, or everything if there is none."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from relocus.core.base.genome import Interval
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts, Library
 from relocus.core.model.design import Design
@@ -17,6 +18,7 @@ from relocus.core.normalize.blocks import (
     contacts_in_blocks,
     map_of_blocks,
     pooled_rows,
+    rows_of,
 )
 from relocus.core.normalize.square_maps import contacts_of_matrices, library_of
 from relocus.core.settings.comparison import Reconstruction
@@ -28,11 +30,14 @@ def masked_contacts(
     bins: Bins,
     excluded: np.ndarray,
     settings: Reconstruction,
+    *,
     joins: Sequence[Sequence[Join]] = (),
+    window: Interval | None = None,
 ) -> Contacts:
     """Sum each sample's ``pixels`` on all the ``bins`` of a region, and mask them together.
 
-    Their artefacts are then looked for, with the ``joins`` that each sample has in trans.
+    If that takes blocks, each block that lies outside a ``window`` is a single locus. Artefacts are
+    then looked for, with the ``joins`` that each sample has in trans.
     """
     size = block_size(len(bins), settings.blocks)
     if size == 1:
@@ -42,10 +47,13 @@ def masked_contacts(
         del matrices
     else:
         block = blocks_of(bins, size)
-        rows = [pooled_rows(own, block, excluded) for own in pixels]
-        contacts = contacts_in_blocks(design, rows, bins, size, settings.min_coverage)
-        coverages = np.array([own.coverage for own in rows])
-        del rows
+        row = rows_of(block, bins.within(window or bins.region))
+        maps = [pooled_rows(own, block, excluded, row) for own in pixels]
+        contacts = contacts_in_blocks(
+            design, maps, bins, row, size=size, min_coverage=settings.min_coverage
+        )
+        coverages = np.array([own.coverage for own in maps])
+        del maps
     if not settings.artefacts:
         return contacts
     return replace(contacts, artefacts=find_artefacts(contacts, bins, coverages, joins))
@@ -60,7 +68,7 @@ def library_on(
         reads = square([pixels], len(bins))[np.ix_(loci, loci)]
         return library_of(reads, fingerprint, is_counts=False)
     block = blocks_of(bins, masked.bins.resolution // bins.resolution)
-    rows = pooled_rows([pixels], block, excluded).reads
+    rows = pooled_rows([pixels], block, excluded, np.arange(len(bins))).reads
     columns = np.unique(block[loci])
     reads = map_of_blocks(rows, block)[np.ix_(columns, columns)]
     library = library_of(reads, fingerprint, is_counts=False)

@@ -32,6 +32,7 @@ class ReconstructionOptions(TypedDict, total=False):
     align_cycles: bool
     starts: int
     blocks: int
+    window: bool
     axes: Axes
     artefacts: bool
 

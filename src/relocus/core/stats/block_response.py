@@ -8,6 +8,7 @@ import numpy as np
 
 from relocus.core.base.progress import Progress
 from relocus.core.base.threads import in_parallel
+from relocus.core.fit.geometry import signed_axes
 from relocus.core.model.contacts import Contacts
 from relocus.core.normalize.distances import Distances
 from relocus.core.normalize.within_blocks import Residuals, within_block_residuals
@@ -86,6 +87,8 @@ class BlockResponse:
         sizes = np.bincount(self._block).astype(np.float32)[self._block, np.newaxis, np.newaxis]
         # Residuals sum to nothing in a block; taking out their mean must not shrink them.
         spread = self._spread * np.sqrt(sizes / np.maximum(sizes - 1, 1))
+        # Drawn along the structure's own axes, so that turning it turns the draws with it.
+        spread = spread @ signed_axes(self._points).astype(np.float32)
         forces = on_blocks[:, self._block]
         done = 0
         for count, rng in streams:

@@ -1,5 +1,7 @@
 """Testing one frame for regions that moved, with the null and the search that suit it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from relocus.core.base.errors import InputError
@@ -46,32 +48,28 @@ def run_test(
     null = choose_null(frame, settings, track)
     draw_noise, search = NULLS[null]
     n = len(frame.bins)
+    # A window is smoothed, and its cultures are judged, as its whole chromosome would be.
+    around = frame.as_fitted if search == "loci" else frame
     require_memory(
-        BYTES_PER_DRAW * n * (settings.resamples + nulls.CALIBRATION_DRAWS),
-        f"{settings.resamples:,} resamples of {n:,} loci",
+        BYTES_PER_DRAW * len(around.bins) * (settings.resamples + nulls.CALIBRATION_DRAWS),
+        f"{settings.resamples:,} resamples of {len(around.bins):,} loci",
         "Use fewer resamples",
     )
-    contrast = frame.contrast
-    if track:
-        observed = above_baseline(standardized(track))
-    else:
-        observed = tested_displacement(frame, contrast, settings)
-    question = Question(
-        frame=frame,
-        contrast=contrast,
-        observed=observed,
-        excluded=affected_loci(frame.contacts) if frame.contacts else np.zeros(n, bool),
-        track=track,
-        settings=settings,
-        seed=seed,
-        rng=np.random.default_rng([seed, *frame.bins.chrom.encode()]),
-    )
+    question = _question(around, settings, seed, track)
     noise = draw_noise(question, portion(progress, 0, 0.7))
+    if around is not frame:
+        noise = noise.at(frame.fitted_loci)
+        question = replace(
+            question,
+            frame=frame,
+            observed=question.observed[frame.fitted_loci],
+            excluded=question.excluded[frame.fitted_loci],
+        )
     evidence = SEARCHES[search].find(question, noise, portion(progress, 0.7, 1))
     loci = evidence.loci.copy()
     loci.insert(loci.columns.tolist().index("score"), "noise", noise.level)
     return RegionTest(
-        contrast=contrast,
+        contrast=question.contrast,
         null=null,
         search=search,
         loci=loci,
@@ -83,6 +81,23 @@ def run_test(
         track=track.name if track else "",
         constants=noise.constants | evidence.constants,
         resampled_scores=evidence.resampled_scores,
+    )
+
+
+def _question(frame: Frame, settings: Search, seed: int, track: Track | None) -> Question:
+    if track:
+        observed = above_baseline(standardized(track))
+    else:
+        observed = tested_displacement(frame, frame.contrast, settings)
+    return Question(
+        frame=frame,
+        contrast=frame.contrast,
+        observed=observed,
+        excluded=affected_loci(frame.contacts) if frame.contacts else np.zeros(len(observed), bool),
+        track=track,
+        settings=settings,
+        seed=seed,
+        rng=np.random.default_rng([seed, *frame.bins.chrom.encode()]),
     )
 
 

@@ -6,7 +6,7 @@ implementations, and is the only module that picks one.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -70,6 +70,18 @@ class Noise:
     counting: np.ndarray | None = None
     variation: np.ndarray | float = 0.0
     constants: dict[str, float] = field(default_factory=dict)
+
+    def at(self, loci: np.ndarray) -> "Noise":
+        """Keep some of the loci."""
+        n = len(self.observed)
+        return replace(
+            self,
+            observed=self.observed[loci],
+            draws=self.draws[:, loci],
+            level=np.broadcast_to(self.level, n)[loci],
+            counting=None if self.counting is None else self.counting[loci],
+            variation=np.broadcast_to(self.variation, (n, 3, 3))[loci],
+        )
 
 
 Null = Callable[[Question, Progress], Noise]

@@ -123,9 +123,9 @@ def _fitted(origin: Record) -> Tree:
     is_usual = origin["preset"] == "default" and n_bins <= _USUAL_BLOCKS
     convergence = origin["convergence"]
     info = _only(origin, "preset", "seed", "radius")
-    info["settings"] = {"blocks": _USUAL_BLOCKS if is_usual else _MOST_BLOCKS} | origin["settings"]
-    info["settings"]["match_contrast"] = False
-    info["settings"]["artefacts"] = False
+    implied = dict.fromkeys(("match_contrast", "artefacts", "window"), False)
+    implied_blocks = {"blocks": _USUAL_BLOCKS if is_usual else _MOST_BLOCKS}
+    info["settings"] = implied | implied_blocks | origin["settings"]
     info |= _only(convergence, "converged", "stress", "evaluations")
     info["gradient"] = convergence["slope"]
     return {"info": info} | _only(origin, "similarity", "exponent_curve", "similarity_curve")
