@@ -13,6 +13,7 @@ from relocus.core.features.sites import mark_table, site_table
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.artefacts import artefact_table
 from relocus.core.store.view_state import ViewState
+from relocus.results.left_out import left_out_table
 
 if TYPE_CHECKING:
     from relocus.results.pair import Pair
@@ -60,6 +61,11 @@ class Comparison(ABC):
         """A row per rearrangement or copy change in a condition's maps. None counts as a move."""
         found = [frame.contacts.artefacts for frame in self.analysis.frames if frame.contacts]
         return pd.concat([artefact_table(), *found], ignore_index=True)
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        """A row per input and reason: what was in it and was not used."""
+        return left_out_table(each for frame in self.analysis.frames for each in frame.left_out)
 
     def with_frames(self, frames: Sequence[Frame]) -> Self:
         """Replace the frames by others that have the same loci and tests."""

@@ -21,6 +21,7 @@ from relocus.core.store.view_state import ViewState
 from relocus.results.checks import Checks
 from relocus.results.comparison import Comparison
 from relocus.results.findings import sign_finding, structure_findings
+from relocus.results.left_out import left_out_findings
 
 _OWN_COLUMNS = (
     *("chrom", "start", "end", "x", "y", "z", "relocalization", "region", "noise", "score"),
@@ -261,7 +262,7 @@ class Pair(Comparison):
 
     def findings(self) -> list[str]:
         """Say what a reader should know about the fit, in sentences."""
-        return structure_findings(self.frame)
+        return [*structure_findings(self.frame), *left_out_findings(self.frame.left_out)]
 
     def __repr__(self) -> str:
         return (

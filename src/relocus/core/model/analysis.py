@@ -10,6 +10,7 @@ from relocus.core.model.annotations import Annotations
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts, MapChecks
 from relocus.core.model.design import Contrast
+from relocus.core.model.left_out import LeftOut
 from relocus.core.model.region_tests import RegionCalls, RegionTest
 from relocus.core.model.structures import Structures
 
@@ -25,6 +26,8 @@ class Frame:
         structures have neither.
     tests
         There is one for each contrast that was tested.
+    left_out
+        What the readers of its inputs did not use. What concerns a whole file is in every frame.
     whole
         Where this is a window on a chromosome: the frame of all of it, in the same axes and unit.
         It was fitted to its own contacts, and this frame's are only the window's part of the maps.
@@ -38,6 +41,7 @@ class Frame:
     checks: MapChecks | None = None
     annotations: Annotations = field(default_factory=Annotations)
     tests: tuple[RegionTest, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
     whole: "Frame | None" = None
     lineage: UUID = field(default_factory=uuid4, compare=False)
 

@@ -15,6 +15,7 @@ from relocus.core.model.artefacts import artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Blocks, Contacts, Library, MapChecks
 from relocus.core.model.design import Contrast, Design
+from relocus.core.model.left_out import LeftOut
 from relocus.core.model.region_tests import RegionCalls, RegionTest
 from relocus.core.model.structures import ContrastGap, Convergence, Fitted, Imported, Structures
 from relocus.core.settings.comparison import Reconstruction, Search
@@ -81,6 +82,7 @@ def _frame_tree(frame: Frame) -> Tree:
         "checks": _checks_tree(frame.checks) if frame.checks else None,
         "annotations": annotations_tree(frame.annotations),
         "tests": [_test_tree(test) for test in frame.tests],
+        "left_out": [{"info": vars(each)} for each in frame.left_out],
         "whole": _frame_tree(frame.whole) if frame.whole else None,
     }
 
@@ -96,7 +98,19 @@ def _frame(tree: Tree) -> Frame:
         checks=_checks(checks) if checks else None,
         annotations=annotations_of(tree["annotations"]),
         tests=tuple(map(_test, tree["tests"])),
+        left_out=tuple(map(_left_out, tree.get("left_out", ()))),
         whole=_frame(whole) if (whole := tree.get("whole")) else None,
+    )
+
+
+def _left_out(tree: Tree) -> LeftOut:
+    info = tree["info"]
+    return LeftOut(
+        source=info["source"],
+        kind=info["kind"],
+        count=info["count"],
+        reason=info["reason"],
+        examples=tuple(info["examples"]),
     )
 
 
