@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import combinations
 
+from relocus.core.base.accessions import chromosome_of
 from relocus.core.base.errors import InputError
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
@@ -87,8 +88,11 @@ def format_span(start: int, end: int) -> str:
 
 
 def bare_name(chrom: str) -> str:
-    """Put a name into the form in which ``1``, ``chr1``, ``Chr01`` and ``chrI`` are equal."""
-    name = re.sub(r"^(chr(omosome[ _]?)?)?(0(?=\d+$))?", "", chrom.strip().lower())
+    """Put a name into the form in which ``1``, ``chr1``, ``Chr01`` and ``chrI`` are equal.
+
+    So is the accession ``NC_000001.11``.
+    """
+    name = re.sub(r"^(chr(omosome[ _]?)?)?(0(?=\d+$))?", "", chromosome_of(chrom).strip().lower())
     return "m" if name == "mt" else _ROMAN.get(name, name)
 
 
