@@ -76,21 +76,55 @@ def _model(name, chrom):
     return pair.bins, pair.midpoint, targets / origin.radius + np.eye(len(targets))
 
 
-def planted(name, chrom, shape, rng, harsh=False):
-    """Two draws from a real map, with 12 loci of its structure moved in B, and their bins.
+def planted_on_replicates(shape, move, rng):
+    """Plant a move between GM12878's two deep libraries of chr22. See `_planted`."""
+    names = [f"replicates/GM12878_{name}_chr22_100kb" for name in ("primary", "replicate")]
+    a, b = (real_map(name, "chr22") for name in names)
+    return _planted(a, b, "chr22", shape=shape, move=move, rng=rng)
 
-    Contacts follow the distance to the power -4. Each contact's own distance changes by as much
-    as the structure's does, or with ``harsh`` by the same factor, which hits neighbours far harder.
+
+def planted_on_halves(chrom, shape, move, rng):
+    """Plant a move between random halves of GM12878's map. See `_planted`."""
+    [a], [b] = split(real_map("GM12878", chrom), 0.5, rng)
+    return _planted(a, b, chrom, shape=shape, move=move, rng=rng)
+
+
+def _planted(a, b, chrom, *, shape, move, rng):
+    """Thin two real maps to `DEPTH`, with 12 loci changed in B. Give the bins of those too.
+
+    A move changes each contact's distance by as much as it changes the structure's, and contacts
+    follow the distance to the power -4. With no ``move``, the loci get IMR90's contacts, which
+    needs no model at all.
     """
-    rates = real_map(name, chrom)
-    bins, structure, targets = _model(name, chrom)
+    bins, structure, targets = _model("GM12878", chrom)
     loci = chosen_loci(structure, shape, rng)
-    shifted = moved(structure, loci, MOVE * direction(rng))
-    before, after = cdist(structure, structure), cdist(shifted, shifted)
-    stretch = (after + 1e-9) / (before + 1e-9) if harsh else 1 + (after - before) / targets
-    changed = rates.copy()
-    changed[np.ix_(bins, bins)] *= np.clip(stretch, 0.38, 2.66) ** -4  # at most 50-fold
-    return [sequence(rates, DEPTH, rng)], [sequence(changed, DEPTH, rng)], bins[loci]
+    folds = np.ones(b.shape)
+    if move:
+        shifted = moved(structure, loci, move * direction(rng))
+        stretch = 1 + (cdist(shifted, shifted) - cdist(structure, structure)) / targets
+        folds[np.ix_(bins, bins)] = np.clip(stretch, 0.38, 2.66) ** -4  # at most 50-fold
+    changed = _at_depth(b, folds, rng)
+    if not move:
+        other = _at_depth(real_map("IMR90", chrom), 1, rng)
+        changed[bins[loci]] = other[bins[loci]]
+        changed[:, bins[loci]] = other[:, bins[loci]]
+    return [_at_depth(a, 1, rng)], [changed], bins[loci]
+
+
+def _at_depth(matrix, folds, rng):
+    """Thin a map to `DEPTH` times ``folds``. A pixel that needs more reads than it has is drawn."""
+    upper = np.triu(matrix).astype(int)
+    share = folds * DEPTH / upper.sum()
+    kept = rng.binomial(upper, np.minimum(share, 1))
+    reads = np.where(share <= 1, kept, rng.poisson(upper * share))
+    return reads + np.triu(reads, 1).T
+
+
+def with_ligations(matrix, share, rng, evenly):
+    """Add ``share`` as many reads, evenly over the mappable bins or in proportion to coverage."""
+    coverage = matrix.sum(axis=1)
+    profile = coverage > 0 if evenly else coverage
+    return matrix + sequence(np.outer(profile, profile), share * np.triu(matrix).sum(), rng)
 
 
 def cultures(replicates, rng, move=0.0, n=300, variation=0.08, in_contacts=False):

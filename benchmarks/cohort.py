@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from cases import BNBC, NULL, SHEET
 from pages import publish, rewrite_named
-from validation import rate, repeat
+from trials import rate, repeat
 
 import relocus
 from relocus.core.normalize.cohort.combat import CORRECTED, ComBat

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 from cases import HIC, MAPS, chosen_loci
 from pages import rewrite_named
-from validation import CHROMOSOMES, PRESETS, called, jaccard, rate, recovery, repeat, report
+from trials import CHROMOSOMES, PRESETS, called, jaccard, rate, recovery, repeat, report
 
 import relocus
 from relocus.core.features.marks import shifted_test

@@ -1,119 +1,101 @@
-"""Error rates, power and stability, for docs/validation.md. Seeded; needs ../shared.
+"""False calls and power, for docs/validation.md. Seeded; needs ../shared.
 
 python benchmarks/validation.py [TABLE ...]
 """
 
 import itertools
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 
 import cases
 import numpy as np
-from cases import HIC, MAPS, real_map
-from pages import publish, rewrite_named
+from cases import HIC, real_map
+from pages import rewrite_named
 from scipy.spatial import procrustes
-from threadpoolctl import threadpool_limits
+from trials import (
+    CHROMOSOMES,
+    PRESETS,
+    analyse,
+    called,
+    each,
+    jaccard,
+    rate,
+    recovery,
+    repeat,
+    report,
+    search,
+)
 
 import relocus
 from relocus.simulate.chromosomes import pair_from_matrices
 
-PRESETS = ("default", "published")
-CHROMOSOMES = ("chr21", "chr22", "chr19", "chr20", "chr10", "chr3")
-report = partial(publish, "validation.md")
-
-
-def repeat(run, count, *arguments):
-    """``run(seed, *arguments)`` for ``count`` seeds, as an array with a row for each."""
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        return np.array(list(pool.map(run, range(count), *([each] * count for each in arguments))))
-
-
-def search(pair, **options):
-    return relocus.find_regions(pair, rotations=0, **options)  # stability changes no call
-
-
-def analyse(a, b, seed, preset="default", **options):
-    return search(pair_from_matrices(a, b, seed=seed, preset=preset), **options)
-
-
-def called(regions):
-    return set(regions.pair.bins[regions.searched[0].membership > 0])
-
-
-def jaccard(first, second):
-    return len(set(first) & set(second)) / max(1, len(set(first) | set(second)))
-
-
-def rate(hits):
-    return f"{int(np.sum(hits))} of {len(hits)} ({np.mean(hits):.1%})"
-
-
-def recovery(overlaps):
-    return f"{np.mean(overlaps > 0):.0%}, Jaccard {np.median(overlaps):.2f}"
-
 
 def _split(seed, share, distorted, preset):
     rng = np.random.default_rng([seed, round(100 * share), distorted])
-    a, b = cases.split(real_map("IMR90", "chr21"), share, rng, distorted)
-    regions = analyse(a, b, seed, preset, min_effect=0)
-    return len(regions.table) > 0, regions.boxes["q"].min() <= 0.05, regions.global_p <= 0.05
+    a, b = cases.split(real_map("IMR90", CHROMOSOMES[seed % 4]), share, rng, distorted)
+    regions = analyse(a, b, seed, preset)
+    if preset == "published":
+        return len(regions.table) > 0
+    p = regions.loci["p_counting"]
+    return len(regions.table) > 0, *(np.mean(p <= level) for level in (0.5, 0.05, 0.001))
 
 
 def splits():
     rows = []
-    for distorted, share in itertools.product((False, True), (0.5, 0.8, 0.95)):
-        ours = repeat(_split, 200, share, distorted, "default")
-        theirs = repeat(_split, 40, share, distorted, "published")
-        case = f"{share * 100:.0f}/{100 - share * 100:.0f}" + ", bias and decay changed" * distorted
-        rows.append([case, *map(rate, ours.T), rate(theirs[:, 0])])
-    report(
-        "splits",
-        ["Split", "Any region", "Any box", "Global p <= 0.05", "Published: any region"],
-        rows,
-    )
+    for share, distorted in (0.5, False), (0.95, False), (0.8, True):
+        ours = repeat(_split, 60, share, distorted, "default")
+        theirs = repeat(_split, 20, share, distorted, "published")
+        case = f"{share * 100:.0f}/{100 - share * 100:.0f}"
+        if distorted:
+            case += ", bias and P(s) changed"
+        shares = ", ".join(f"{100 * mean:.2g}%" for mean in ours[:, 1:].mean(axis=0))
+        rows.append([case, rate(ours[:, 0]), shares, rate(theirs)])
+    header = ["Split", "Any region", "`p_counting` under 0.5, 0.05, 0.001", "Published: any region"]
+    report("splits", header, rows)
 
 
-def _cultures(seed, replicates, in_contacts, move, preset, test):
+def _ligated(seed, share):
+    rng = np.random.default_rng([seed, round(100 * share)])
+    a, [b] = cases.split(real_map("GM12878", CHROMOSOMES[seed % 4]), 0.5, rng)
+    regions = analyse(a, [cases.with_ligations(b, share, rng, evenly=seed // 4 % 2)], seed)
+    is_said = any("B has more random ligations" in line for line in regions.pair.findings())
+    return len(regions.table) > 0, is_said
+
+
+def ligations():
+    rows = [
+        [f"{share:.0%}", *map(rate, repeat(_ligated, 16, share).T)] for share in (0.02, 0.05, 0.2)
+    ]
+    report("ligations", ["Random ligations in B", "Any region", "Reported"], rows)
+
+
+def _cultures(seed, replicates, in_contacts, move):
     rng = np.random.default_rng([seed, replicates, in_contacts, bool(move)])
     a, b, truth = cases.cultures(replicates, rng, move, in_contacts=in_contacts)
-    regions = analyse(a, b, seed, preset, test=test, **{} if move else {"min_effect": 0})
-    noise = np.median(regions.loci["noise"])
-    return len(regions.table) > 0, regions.global_p <= 0.05, jaccard(called(regions), truth), noise
+    regions = analyse(a, b, seed)
+    return len(regions.table) > 0, jaccard(called(regions), truth)
 
 
 def cultures():
     rows = []
     for replicates, in_contacts in itertools.product((2, 3), (False, True)):
         case = replicates, in_contacts
-        null = repeat(_cultures, 200, *case, 0, "default", "auto")
-        moves = [repeat(_cultures, 30, *case, size, "default", "auto") for size in (0.5, 0.8)]
-        pooled = repeat(_cultures, 20, *case, 0, "default", "reads")
-        theirs = repeat(_cultures, 20, *case, 0, "published", "shuffle")
-        rows.append(
-            [
-                f"{replicates} against {replicates}, {'contacts' if in_contacts else 'shape'} vary",
-                f"{null[:, 3].mean() / pooled[:, 3].mean():.1f}",
-                *map(rate, (null[:, 0], null[:, 1])),
-                *(recovery(each[:, 2]) for each in moves),
-                *map(rate, (pooled[:, 0], theirs[:, 0])),
-            ]
-        )
-    header = ["Cultures", "Noise / counting noise", "Any region", "Global p <= 0.05"]
-    header += ["0.5 radii: found", "0.8 radii: found"]
-    report("cultures", [*header, "Reads test: any region", "Published: any region"], rows)
+        name = f"{replicates} against {replicates}, {'contacts' if in_contacts else 'shapes'} vary"
+        moves = [repeat(_cultures, 30, *case, size)[:, 1] for size in (0.5, 0.8)]
+        rows.append([name, rate(repeat(_cultures, 60, *case, 0)[:, 0]), *map(recovery, moves)])
+    header = ["Cultures", "Any region", "0.5 radii: found", "0.8 radii: found"]
+    report("cultures", header, rows)
 
 
 def _in_blocks(seed, case, blocks):
     rng = np.random.default_rng([seed, blocks])
     options = {"blocks": blocks, "seed": seed}
     if case == "planted":
-        a, b, truth = cases.planted("GM12878", "chr20", "run", rng)
+        a, b, truth = cases.planted_on_halves("chr20", "run", cases.MOVE, rng)
         return jaccard(called(search(pair_from_matrices(a, b, **options))), truth)
     if case == "cultures":
         a, b, _ = cases.cultures(2, rng, n=600)
     else:
         a, b = cases.split(real_map("GM12878", "chr20"), 0.8, rng, distorted=True)
-    regions = search(pair_from_matrices(a, b, **options), min_effect=0, resamples=200)
+    regions = search(pair_from_matrices(a, b, **options))
     return len(regions.table) > 0
 
 
@@ -130,8 +112,8 @@ def blocks():
                 size,
                 f"{procrustes(full.midpoint[theirs], pair.midpoint[ours])[2]:.3f}",
                 f"{np.corrcoef(full.relocalization[theirs], pair.relocalization[ours])[0, 1]:.2f}",
-                rate(repeat(_in_blocks, 60, "split", few)),
-                rate(repeat(_in_blocks, 200, "cultures", few)),
+                rate(repeat(_in_blocks, 20, "split", few)),
+                rate(repeat(_in_blocks, 40, "cultures", few)),
                 recovery(repeat(_in_blocks, 20, "planted", few)),
             ]
         )
@@ -141,63 +123,71 @@ def blocks():
     )
 
 
+def _same_line(a, b, region=None, resolution=None, preset="default"):
+    regions = search(relocus.reconstruct(a, b, region, resolution=resolution, preset=preset))
+    return len(regions.table) > 0, regions.searched[0].q_of_locus.min()
+
+
+def _replicated(files):
+    """List every way to put three or four of the files on two sides."""
+    for sizes in (2, 1), (3, 1), (2, 2):
+        for a in itertools.combinations(files, sizes[0]):
+            for b in itertools.combinations([file for file in files if file not in a], sizes[1]):
+                if len(a) > len(b) or a < b:
+                    yield list(a), list(b)
+
+
 def same_line():
-    files = sorted([*HIC.glob("replicates/*.cool"), *HIC.glob("sparse/*.cool")])
+    gm12878, hct116 = (
+        sorted(HIC.glob(f"replicates/{line}_*_100kb.cool")) for line in ("GM12878", "HCT116")
+    )
+    finer = [sorted(HIC.glob(f"*/GM12878_*_{size}kb.cool")) for size in (50, 40)]
+    genome = [HIC / f"genome/GM12878_{name}_2500kb.cool" for name in ("primary", "replicate")]
+    enzymes = HIC / "genome/IMR90_2Mb.cool", HIC / "genome/IMR90_Dixon_HindIII_1Mb.cool"
+    others = [f"chr{number}" for number in (*range(1, 21), "X")]
+    kinds = {
+        "GM12878, chr22, pairs": [*itertools.combinations(gm12878, 2), *finer],
+        "HCT116, chr22, pairs": list(itertools.combinations(hct116, 2)),
+        "Both, chr22, replicated designs": [*_replicated(gm12878), *_replicated(hct116)],
+        "GM12878 at 2.5 Mb, each other chromosome": [(*genome, chrom) for chrom in others],
+        "IMR90 with two enzymes at 2 Mb, each other chromosome": [
+            (*enzymes, chrom, "2Mb") for chrom in others
+        ],
+    }
     rows = []
-    for (line, size), group in itertools.groupby(sorted(files, key=_kind), _kind):
-        if pairs := list(itertools.combinations(group, 2)):
-            found = [[relocus.compare(a, b, preset=p) for a, b in pairs] for p in PRESETS]
-            unfloored = [search(each.pair, min_effect=0).table["effect"] for each in found[0]]
-            largest = max(max(effects, default=0) for effects in unfloored)
-            counts = (rate([len(each.table) > 0 for each in results]) for results in found)
-            rows.append([f"{line}, {size}", *counts, f"{largest:.3f}" if largest else "none"])
-    header = ["Libraries", "Any region", "Published: any region", "Largest effect, floor off"]
-    report("same_line", header, rows)
+    for name, designs in kinds.items():
+        ours = np.array(each(_same_line, designs))
+        published = [(*design, None, None)[:4] for design in designs]
+        theirs = np.array(each(_same_line, [(*design, "published") for design in published]))
+        rows.append([name, rate(ours[:, 0]), f"{ours[:, 1].min():.2g}", rate(theirs[:, 0])])
+    report("same_line", ["Libraries", "Any region", "Least q", "Published: any region"], rows)
 
 
-def _kind(path):
-    return path.stem.split("_")[0], path.stem.split("_")[-1]
+def _on_replicates(seed, shape, move):
+    a, b, truth = cases.planted_on_replicates(shape, move, np.random.default_rng([seed, 1]))
+    return jaccard(called(analyse(a, b, seed)), truth)
 
 
-def cell_types():
-    rows = []
-    a, b = MAPS
-    for chrom in CHROMOSOMES:
-        row = [chrom]
-        for preset in PRESETS:
-            first, *others = (
-                relocus.compare(*maps, chrom, seed=seed, preset=preset, rotations=0)
-                for maps, seed in (((a, b), 0), ((a, b), 1), ((b, a), 0))
-            )
-            row.append(f"{len(first.table)} ({len(called(first)) / len(first.pair.bins):.0%})")
-            row.append(", ".join(f"{jaccard(called(first), called(x)):.2f}" for x in others))
-        rows.append(row)
-    header = ["Regions (share of loci)", "Jaccard: other seed, swapped"]
-    report("cell_types", ["Chromosome", *header, *(f"Published: {h}" for h in header)], rows)
-
-
-def _case(seed, shape, harsh=False):
-    rng = np.random.default_rng([seed, shape == "run", harsh])
-    return cases.planted("GM12878", CHROMOSOMES[seed % 4], shape, rng, harsh)
-
-
-def _planted(seed, shape, harsh, preset):
-    a, b, truth = _case(seed, shape, harsh)
-    regions = analyse(a, b, seed, preset)
-    fitted = regions.pair.relocalization[np.isin(regions.pair.bins, truth)].mean()
-    return jaccard(called(regions), truth), fitted
+def _on_other_chromosomes(seed, shape, move):
+    rng = np.random.default_rng([seed, 2])
+    chrom = ("chr19", "chr20")[seed % 2]
+    a, b, truth = cases.planted_on_halves(chrom, shape, move, rng)
+    return jaccard(called(analyse(a, b, seed)), truth)
 
 
 def planted():
+    kinds = {
+        "A run, by 0.15 radii": ("run", 0.15),
+        "A run, by 0.3 radii": ("run", 0.3),
+        "A ball, by 0.15 radii": ("ball", 0.15),
+        "A ball, by 0.3 radii": ("ball", 0.3),
+        "A run, given IMR90's contacts": ("run", None),
+    }
     rows = []
-    for harsh, shape in itertools.product((False, True), ("run", "ball")):
-        ours = repeat(_planted, 80, shape, harsh, "default")
-        theirs = repeat(_planted, 20, shape, harsh, "published")
-        case = f"A {shape}" + ", neighbours' contacts hit hard" * harsh
-        rows.append(
-            [case, recovery(ours[:, 0]), f"{ours[:, 1].mean():.2f}", recovery(theirs[:, 0])]
-        )
-    report("planted", ["Moved loci", "Found", "Fitted move (radii)", "Published: found"], rows)
+    for name, case in kinds.items():
+        runs = repeat(_on_replicates, 40, *case), repeat(_on_other_chromosomes, 20, *case)
+        rows.append([name, *map(recovery, runs)])
+    report("planted", ["Twelve loci", "chr22: found", "chr19 and chr20: found"], rows)
 
 
 def _thinned(seed, chrom, preset, full):
@@ -224,7 +214,9 @@ def sparse():
 
 def _without_counts(seed, kind, move):
     if move:
-        a, b, truth = _case(seed, ("run", "ball")[seed // 4 % 2])
+        shape = ("run", "ball")[seed // 4 % 2]
+        rng = np.random.default_rng(seed)
+        a, b, truth = cases.planted_on_halves(CHROMOSOMES[seed % 4], shape, cases.MOVE, rng)
     else:
         matrix = real_map("IMR90", CHROMOSOMES[seed % 4])
         a, b = cases.split(matrix, 0.7, np.random.default_rng(seed))
@@ -233,71 +225,38 @@ def _without_counts(seed, kind, move):
         pair = pair_from_matrices([cases.balanced(a[0])], [cases.balanced(b[0])], seed=seed)
     else:
         pair = cases.as_structures(pair_from_matrices(a, b, seed=seed))
-    regions = search(pair, seed=seed, **{} if move else {"min_effect": 0})
+    regions = search(pair, seed=seed)
     return len(regions.table) > 0, jaccard(called(regions), truth)
 
 
-def surrogates():
+def without_counts():
     rows = [
         [
             kind,
-            rate(repeat(_without_counts, 100, kind, False)[:, 0]),
-            recovery(repeat(_without_counts, 40, kind, True)[:, 1]),
+            rate(repeat(_without_counts, 40, kind, False)[:, 0]),
+            recovery(repeat(_without_counts, 24, kind, True)[:, 1]),
         ]
         for kind in ("Balanced values", "Ready-made structures")
     ]
-    report("surrogates", ["Input", "Any region, 70/30 splits", "Planted moves found"], rows)
+    report("without_counts", ["Input", "Any region, 70/30 splits", "Planted moves found"], rows)
 
 
-VARIANTS = (
-    {},
-    {"peel": 0.05},
-    {"peel": 0.2},
-    {"min_mass": 0.03},
-    {"pasting": True},
-    {"summary": "median"},
-    {"summary": "quartile"},
-    {"max_volume": 0.002},
-    {"method": "scan"},
-)
-
-
-def _variants(seed):
-    a, b, truth = _case(1000 + seed, ("run", "ball")[seed // 4 % 2])
-    pair = pair_from_matrices(a, b, seed=seed)
-    return [jaccard(called(search(pair, resamples=200, **each)), truth) for each in VARIANTS]
-
-
-def search_settings():
-    overlaps = repeat(_variants, 64).T
-    pairs = [relocus.reconstruct(*MAPS, chrom) for chrom in CHROMOSOMES[:4]]
-    rows = []
-    for options, found in zip(VARIANTS, overlaps, strict=True):
-        real = [search(pair, **options) for pair in pairs]
-        shares = ", ".join(f"{len(called(each)) / len(each.pair.bins):.0%}" for each in real)
-        name = ", ".join(f"`{key}={value!r}`" for key, value in options.items()) or "Default"
-        rows.append([name, recovery(found), shares])
-    header = ["Setting", "Planted moves found", "IMR90 against GM12878: loci of chr21, 22, 19, 20"]
-    report("search_settings", header, rows)
-
-
-def _scan(seed, n, move):
+def _short(seed, n, move):
     rng = np.random.default_rng([seed, n])
     a, b, truth = cases.short_chromosome(n, rng, move)
-    regions = analyse(a, b, seed, method="scan", **{} if move else {"min_effect": 0})
+    regions = analyse(a, b, seed)
     return len(regions.table) > 0, jaccard(called(regions), truth)
 
 
-def scan():
+def short():
     rows = [
-        [n, rate(repeat(_scan, 200, n, 0)[:, 0]), recovery(repeat(_scan, 40, n, 0.5)[:, 1])]
+        [n, rate(repeat(_short, 100, n, 0)[:, 0]), recovery(repeat(_short, 40, n, 0.5)[:, 1])]
         for n in (40, 120)
     ]
-    report("scan", ["Bins", "Any region, nothing moved", "Move found"], rows)
+    report("short", ["Bins", "Any region, nothing moved", "Move found"], rows)
 
 
 if __name__ == "__main__":
     rewrite_named(
-        *(planted, splits, cultures, same_line, cell_types),
-        *(sparse, blocks, surrogates, search_settings, scan),
+        same_line, planted, splits, ligations, cultures, without_counts, short, blocks, sparse
     )
