@@ -230,7 +230,7 @@ def cost():
             reader.read(region)
 
     genomes = HIC / "genome" / "GM12878_1Mb_patched.cool", HIC / "genome" / "HMEC_1Mb.cool"
-    relocus.compare(*MAPS, region="chr22")  # loads the kernels
+    relocus.compare(*MAPS, regions="chr22")  # loads the kernels
     rows = []
     for name, paths, chroms in (
         ("chr21, 100 kb", MAPS, ["chr21"]),
@@ -241,7 +241,7 @@ def cost():
             min(seconds(partial(read, paths, chroms, artefacts=wanted)) for _ in range(3))
             for wanted in (True, False)
         )
-        whole = seconds(partial(relocus.compare, *paths, region=chroms[0]))
+        whole = seconds(partial(relocus.compare, *paths, regions=chroms))
         rows.append((name, f"{on - off:.2f}", f"{whole:.1f}"))
     report("cost", ["Maps", "The search (CPU s)", "The whole comparison (CPU s)"], rows)
 

@@ -1,4 +1,5 @@
 import cooler
+import hictkpy
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +16,8 @@ from relocus.core.normalize.distances import distances_of
 from relocus.core.normalize.masking import masked_contacts
 from relocus.core.normalize.within_blocks import within_block_residuals
 from relocus.core.pipeline.map_inputs import MapReader
+from relocus.core.read.genome_map import read_genome
+from relocus.core.read.maps import open_map
 from relocus.core.settings import Reconstruction
 from relocus.report.folders import write_folder
 from relocus.simulate.chromosomes import (
@@ -78,9 +81,7 @@ def read(paths, region=None):
 
 
 @pytest.mark.parametrize("share", [1.0, 0.5])
-@pytest.mark.parametrize(
-    "kind", ["translocation", "inversion", "insertion", "deletion", "duplication", "gain"]
-)
+@pytest.mark.parametrize("kind", ["translocation", "inversion", "insertion", "deletion", "gain"])
 def test_a_planted_artefact_is_named_once_at_its_place(draw, kind, share):
     (found,) = contacts_of([draw()], [draw(kind, share)]).artefacts.itertuples()
     assert (found.kind, found.condition, found.differs) == (kind, "B", True)
@@ -88,6 +89,18 @@ def test_a_planted_artefact_is_named_once_at_its_place(draw, kind, share):
     assert np.divide((found.start, found.end), RESOLUTION) == pytest.approx(wanted, abs=1)
     if kind == "insertion":
         assert found.partner_start < TARGET * RESOLUTION < found.partner_end
+
+
+@pytest.mark.parametrize("share", [1.0, 0.5])
+def test_a_long_duplication_is_named_by_its_junction(draw, rng, share):
+    duplicated = rearranged(draw(), derivatives("duplication", N, START, TARGET), share, rng)
+    (found,) = contacts_of([draw()], [duplicated]).artefacts.itertuples()
+    assert (found.kind, found.start, found.end) == ("duplication", 7_000_000, 18_000_000)
+
+
+def test_a_short_duplication_is_named_a_gain(draw):
+    (found,) = contacts_of([draw()], [draw("duplication", 0.5)]).artefacts.itertuples()
+    assert (found.kind, found.start, found.end) == ("gain", 7_000_000, 10_000_000)
 
 
 def test_a_deletion_without_a_junction_is_named_from_coverage(draw):
@@ -156,9 +169,11 @@ def test_affected_pixels_exert_no_force_on_blocks_or_on_their_loci(draw):
     assert np.flatnonzero(affected_loci(contacts)).tolist() == list(range(START - 4, END + 4))
 
 
-@pytest.mark.parametrize("kind", ["translocation", "insertion", "deletion"])
-def test_an_artefact_drags_no_other_locus(draw, kind):
-    maps = [draw()], [draw(kind)]
+@pytest.mark.parametrize(
+    ("kind", "share"), [("translocation", 0.5), ("insertion", 1.0), ("deletion", 1.0)]
+)
+def test_an_artefact_drags_no_other_locus(draw, kind, share):
+    maps = [draw()], [draw(kind, share)]
     pair = pair_from_matrices(*maps, starts=8)
     outside = ~affected_loci(pair.contacts)
     assert outside.mean() > 0.8
@@ -196,22 +211,15 @@ def write_genome(path, matrix, n_bins):
     pixels = pd.DataFrame({"bin1_id": rows, "bin2_id": columns, "count": values.astype(int)})
     if path.suffix == ".cool":
         cooler.create_cooler(str(path), bins, pixels)
-    elif path.suffix == ".matrix":
+    else:
         pixels.to_csv(path, sep="\t", header=False, index=False)
         bins.assign(id=bins.index).to_csv(
             path.with_suffix(".bed"), sep="\t", header=False, index=False
         )
-    else:
-        import hictkpy
-
-        sizes = dict.fromkeys(chroms, n_bins * RESOLUTION)
-        writer = hictkpy.hic.FileWriter(str(path), sizes, RESOLUTION)
-        writer.add_pixels(pixels)
-        writer.finalize()
     return path
 
 
-@pytest.mark.parametrize("suffix", [".cool", ".matrix", ".hic"])
+@pytest.mark.parametrize("suffix", [".cool", ".matrix"])
 def test_trans_contacts_name_both_ends_of_a_translocation(rng, tmp_path, suffix):
     n = 100
     normal = block_diag(*[rates_of(np.zeros(n))] * 4) + 5e-4
@@ -230,6 +238,14 @@ def test_trans_contacts_name_both_ends_of_a_translocation(rng, tmp_path, suffix)
         ["translocation", "B", "chr3", 5_900_000, "chr1", 3_900_000, True],
     ]
     assert read([paths[1], paths[1]], "chr1")["differs"].tolist() == [False, False]
+
+
+def test_the_genome_map_of_a_hic_file_has_its_trans_contacts(shared):
+    path = shared / "data" / "formats" / "hic" / "test_hic_miss_norms.hic"
+    upper, bins = read_genome(open_map(path))
+    wanted = hictkpy.File(str(path), bins.resolution).fetch("2", "5").to_numpy()
+    assert wanted.any()
+    assert np.array_equal(upper[bins.chains[1], bins.chains[4]], wanted)
 
 
 @pytest.mark.parametrize(

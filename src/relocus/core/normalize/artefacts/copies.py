@@ -22,6 +22,7 @@ MAX_LEFT = 0.2  # the share of its coverage that a deleted bin keeps
 PEAK_FOLD = 2.0  # over the median of the 4 Mb around
 MAX_PEAKS = 0.08  # the share of bins that may be peaks in one library alone
 _MIN_BINS = 3
+_EDGE_BINS = 7  # enough to outvote the thin bins beside a gap
 _PEAK_BIN = 100_000
 _PEAK_WINDOW = 41  # of those bins
 
@@ -70,8 +71,8 @@ def _height(values: np.ndarray, segment: slice) -> float:
     height = 0.0
     for cut, inward in (segment.start, 1), (segment.stop, -1):
         if 0 < cut < len(values):
-            before = values[cut - _MIN_BINS : cut].mean()
-            height += inward * (values[cut : cut + _MIN_BINS].mean() - before)
+            before = np.median(values[:cut][-_EDGE_BINS:])
+            height += inward * (np.median(values[cut:][:_EDGE_BINS]) - before)
     return height
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from relocus.core.model.bins import Bins
 from relocus.core.normalize.artefacts.corners import (
+    AFTER,
     BEFORE,
     BoxSums,
     End,
@@ -15,18 +16,23 @@ from relocus.core.normalize.artefacts.corners import (
     in_every_direction,
     strongest,
 )
-from relocus.core.normalize.balance import IGNORED_DIAGONALS, coverage_weights, sum_by_class
+from relocus.core.normalize.artefacts.spread import robust_sd
+from relocus.core.normalize.balance import IGNORED_DIAGONALS, expected_contacts
 
 WINDOW = 500_000  # the side of a junction's square, in base pairs
 WINDOW_BINS = (3, 25)  # and its limits in bins
 MIN_SPAN = 1_000_000  # closer ends look like the corner of a domain
 MIN_DOSE = 0.25  # the extra contacts, as a share of those of true neighbours
 MIN_FOLD = 2.0  # over P(s); also the least sharpness
+MIN_PEAK = 1.15  # the contact in the inner quarter of the square, over that in all of it
 MAX_FADED = 0.7  # the extra contacts one square further out, as a share
 MIN_FOLD_OVER_OTHER = 3.0  # also the least sharpness, against the other map
 MIN_MIRROR = 2.0  # the sharpness of an inversion's second corner
-MIN_COPY_FOLD = 1.25  # within a deletion or a duplication
-STARK = 10.0  # the fold and the sharpness of a junction with no control, or no second mark
+MIN_LOSS = 1.4  # the step in coverage at each edge of a deletion
+MIN_GAIN = 1.2  # and of a duplication
+MIN_STEP_Z = 3.0
+MIN_SHARED = 6.0  # the sharpness of a corner that has no control
+STARK = 10.0  # the fold and the sharpness of a junction with no second mark
 MIN_Z = 8.0
 _NEAR_DIAGONALS = 3  # one more than some programs leave empty
 
@@ -62,17 +68,15 @@ class CisMap:
             near[offset:] += matrix.diagonal(offset)
             near[:-offset] += matrix.diagonal(offset)
         separation = bins.pixel_classes()
-        coverage = 1 / coverage_weights(matrix, separation)
-        exposure = np.outer(coverage, coverage)
-        reads = matrix * (separation >= IGNORED_DIAGONALS)
-        exposed = sum_by_class(exposure, separation)
-        decay = sum_by_class(reads, separation) / np.where(exposed > 0, exposed, 1)
+        weights, decay = expected_contacts(matrix, bins, smooth=True, balance="coverage")
+        decay[:IGNORED_DIAGONALS] = 0
+        coverage = 1 / weights
         offsets = np.arange(window_width(bins))
         across = (np.add.outer(offsets, offsets) + 1).clip(IGNORED_DIAGONALS, len(decay) - 1)
         return cls(
             bins=bins,
-            reads=reads,
-            expected=exposure * decay[separation],
+            reads=matrix * (separation >= IGNORED_DIAGONALS),
+            expected=np.outer(coverage, coverage) * decay[separation],
             coverage=coverage,
             near=near.clip(0, total),
             neighbours=float(decay[across].mean()),
@@ -128,18 +132,34 @@ def _confirmed(junction: Junction, own: CisMap, other: CisMap) -> Junction | Non
         variance = sum(1 / (each.reads[square].sum() + 1) for each in (own, other))
         junction = junction._replace(fold=fold, z=np.log(fold) / np.sqrt(variance))
         is_mirrored = sharpness(over_other, first.opposite, second.opposite) >= MIN_MIRROR
-    elif sharpness(own.fold, first, second) >= STARK:
+    elif sharpness(own.fold, first, second) >= MIN_SHARED:
         junction = junction._replace(differs=over_other(first, second) >= MIN_FOLD_OVER_OTHER)
-        is_mirrored = sharpness(own.fold, first.opposite, second.opposite) >= STARK / 2
+        is_mirrored = sharpness(own.fold, first.opposite, second.opposite) >= MIN_SHARED
     else:
         return None
-    if junction.z < MIN_Z or not _is_filled(own.reads[square], own.expected[square]):
+    is_filled = _is_filled(own.reads[square], own.expected[square])
+    if junction.z < MIN_Z or not is_filled or not _peaks_at_corner(junction, own):
         return None
     if first.side == second.side:
         is_borne_out = is_mirrored
     else:
-        is_borne_out = junction.differs and _copies_agree(junction, own, other)
-    return junction._replace(stands_alone=is_borne_out or _is_stark(junction, own))
+        is_borne_out = _copies_agree(junction, own, other)
+    return junction._replace(
+        stands_alone=is_borne_out or (junction.differs and _is_stark(junction, own))
+    )
+
+
+def _peaks_at_corner(junction: Junction, own: CisMap) -> bool:
+    """Tell whether the square is richest by the breakpoints, where a fold's is in its middle."""
+
+    def balanced(width: int) -> float:
+        rows = junction.first.window(width)
+        columns = junction.second.window(width)
+        exposure = own.coverage[rows].sum() * own.coverage[columns].sum()
+        return own.reads[rows, columns].sum() / exposure
+
+    width = window_width(own.bins)
+    return balanced((width + 1) // 2) >= MIN_PEAK * balanced(width)
 
 
 def _copies_agree(junction: Junction, own: CisMap, other: CisMap) -> bool:
@@ -150,11 +170,16 @@ def _copies_agree(junction: Junction, own: CisMap, other: CisMap) -> bool:
     if 2 * len(inside) * own.bins.resolution < starts[second.bin] - starts[first.bin]:
         return first.side == BEFORE  # it is masked
     ratio = np.log((own.near + 1) / (other.near + 1))
-    width = 2 * window_width(own.bins)
-    flanks = [ratio[End(first.cut, BEFORE).window(width)], ratio[second.cut :][:width]]
-    if not len(beside := np.concatenate(flanks)):
-        return False
-    return first.side * (np.median(ratio[inside]) - np.median(beside)) >= np.log(MIN_COPY_FOLD)
+    width = window_width(own.bins)
+    rises = [
+        np.median(ratio[inward.window(width)]) - np.median(ratio[inward.opposite.window(width)])
+        for inward in (End(first.cut, AFTER), End(second.cut, BEFORE))
+        if 0 < inward.cut < len(ratio)
+    ]
+    # In a rough library, windows this short differ by chance.
+    error = robust_sd(np.diff(ratio)) / np.sqrt(width)
+    least = max(np.log(MIN_LOSS if first.side == BEFORE else MIN_GAIN), MIN_STEP_Z * error)
+    return bool(rises) and all(first.side * rise >= least for rise in rises)
 
 
 def _is_stark(junction: Junction, own: CisMap) -> bool:

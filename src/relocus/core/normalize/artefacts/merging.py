@@ -15,6 +15,9 @@ def named_once(
     reach: int,
 ) -> list[Artefact]:
     """Drop the artefacts that a stronger one explains, with a breakpoint within ``reach``."""
+    by_junction = [
+        each for each in by_junction if each.differs or _has_twin(each, by_junction, reach)
+    ]
     deletions = [each for each in (*by_junction, *by_coverage) if each.kind == "deletion"]
     # The far bands of a weak break may show no more than a strong one further away.
     least_z = max((each.z for each in by_break), default=0) / 2
@@ -49,6 +52,12 @@ def with_partners(in_cis: Sequence[Artefact], in_trans: Sequence[Artefact]) -> l
 def are_close(first: Interval, second: Interval, reach: int = 0) -> bool:
     gap = max(first.start, second.start) - min(first.end, second.end)
     return gap <= reach and bare_name(first.chrom) == bare_name(second.chrom)
+
+
+def _has_twin(shared: Artefact, others: Sequence[Artefact], reach: int) -> bool:
+    """Tell whether an artefact that the control seems to share was found there too."""
+    alike = (each for each in others if each.kind == shared.kind)
+    return any(each.condition != shared.condition and _meet(shared, each, reach) for each in alike)
 
 
 def _could_explain(stronger: Artefact, weaker: Artefact) -> bool:
