@@ -48,7 +48,9 @@ def analysis():
 
 
 def _steps(a, b):
-    relocus.compare(a, b, "chr1:0-1Mb", "10kb", window=False, resamples=19, rotations=1)  # loading the kernels
+    relocus.compare(
+        a, b, "chr1:0-1Mb", "10kb", window=False, resamples=19, rotations=1
+    )  # loading the kernels
     start = time.perf_counter()
     pair = relocus.reconstruct(a, b, "chr1", "10kb")
     fitted = time.perf_counter()

@@ -57,7 +57,9 @@ def _may_be_a_range(bins: Bins) -> bool:
 
 
 def _extent(bins: Bins) -> str:
-    return f"{bins.chrom}:{format_span(bins.starts[0], bins.ends[-1])}"
+    """Write where the loci lie. A chromosome's last bin is rounded up to a whole one."""
+    end = bins.starts[-1] + bins.widths[-1] * bins.resolution
+    return f"{bins.chrom}:{format_span(bins.starts[0], end)}"
 
 
 def _import_findings(imported: Imported) -> list[str]:

@@ -95,7 +95,7 @@ def test_a_window_is_saved_turned_and_searched_again_with_its_chromosome(fits, t
     turn, _ = orthogonal_procrustes(window.midpoint, turned.midpoint)
     assert not np.allclose(turn, np.eye(3), atol=0.1)
     np.testing.assert_allclose(responses(turned)[0], responses(window)[0] @ turn, atol=0.002)
-    assert "chrS:9.1-14.9 Mb is a window on chrS:0-24 Mb" in " ".join(opened.findings())
+    assert "chrS:9.1-14.9 Mb is a window on chrS:0-23.8 Mb" in " ".join(opened.findings())
     assert "the rest of the chromosome" in methods_text(opened)[0]
 
 

@@ -137,7 +137,7 @@ class MapChecks:
     separations, decay
         P(s): the (K, m) balanced contact at m separations in base pairs, with 1 at the first.
     whole_refusal
-        Why the maps give no structure of the whole chromosome, if a range was fitted alone for that.
+        Why the whole chromosome gives no structure, if that is why a range was fitted alone.
     """
 
     table: pd.DataFrame

@@ -46,7 +46,7 @@ def rows_of(block: np.ndarray, in_window: np.ndarray) -> np.ndarray:
 def pooled_rows(
     pixels: Iterable[Pixels], block: np.ndarray, excluded: np.ndarray, row: np.ndarray
 ) -> Rows:
-    """Sum ``pixels``, which hold each contact once, by one bin's ``row`` and the other's ``block``."""
+    """Sum ``pixels``, each contact once, by one bin's ``row`` and the other bin's ``block``."""
     rows = np.zeros((row[-1] + 1, block[-1] + 1), np.float32)
     coverage = np.zeros(len(block))
     least = np.full(len(block), np.inf)
