@@ -90,7 +90,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         if options.git:
-            # Python 3.11's pip refuses a URL without a host.
             clone = ROOT.as_uri().replace("file://", "git+file://localhost")
             url = f"{clone}@{run('git', 'rev-parse', 'HEAD').strip()}"
         else:

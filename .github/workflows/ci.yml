@@ -27,12 +27,12 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: astral-sh/setup-uv@v6
-        with: {python-version: "3.11", activate-environment: true}
+        with: {python-version: "3.14", activate-environment: true}
       - run: uv pip install --editable ".[gui,lint,docs]"
       - run: scripts/lint
 
   test:
-    name: ${{ matrix.os }}, ${{ matrix.qt }}, ${{ matrix.python }}, ${{ matrix.resolution }}
+    name: ${{ matrix.os }}, ${{ matrix.qt }}, ${{ matrix.resolution }}
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     strategy:
@@ -42,9 +42,7 @@ jobs:
         qt: [PySide6, PyQt6]
         resolution: [highest]
         include:
-          - {qt: PySide6, python: "3.12"}
-          - {qt: PyQt6, python: "3.13"}
-          - {os: ubuntu-latest, qt: PySide6, python: "3.11", resolution: lowest-direct}
+          - {os: ubuntu-latest, qt: PySide6, resolution: lowest-direct}
     env:
       EXTRAS: ${{ matrix.qt == 'PySide6' && 'gui' || 'plugin' }},test
       RESOLUTION: ${{ matrix.resolution }}
@@ -52,7 +50,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: astral-sh/setup-uv@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version: "3.14"
           activate-environment: true
       # Xvfb and Qt's libraries on Linux, and software OpenGL on Windows.
       - uses: pyvista/setup-headless-display-action@v4

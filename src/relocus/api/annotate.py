@@ -18,11 +18,11 @@ from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile, read_genes
 from relocus.core.settings import Preset, Wavelet
 from relocus.core.settings.keywords import WaveletOptions, takes_options
-from relocus.results.comparison import SameKind, checked_comparison
+from relocus.results.comparison import Comparison, checked_comparison
 
 
 @takes_options(Wavelet)
-def find_peaks(
+def find_peaks[SameKind: Comparison](
     result: SameKind, *, preset: Preset | None = None, **options: Unpack[WaveletOptions]
 ) -> SameKind:
     """Call the wavelet peaks of the relocalization again. Every pair has them from the start.
@@ -41,7 +41,7 @@ def find_peaks(
 
 
 @takes_options()
-def annotate(
+def annotate[SameKind: Comparison](
     result: SameKind,
     *,
     marks: Mapping[str, tuple[Source, Source]] | None = None,

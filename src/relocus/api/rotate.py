@@ -16,12 +16,12 @@ from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
 from relocus.core.settings import SEED, Axes, Reconstruction
 from relocus.core.settings.keywords import takes_options
-from relocus.results.comparison import SameKind, checked_comparison
+from relocus.results.comparison import Comparison, checked_comparison
 
 
 @takes_options()
 @one_blas_thread()
-def rotate(
+def rotate[SameKind: Comparison](
     result: SameKind,
     axes: Axes = Reconstruction.axes,
     *,
@@ -47,7 +47,7 @@ def rotate(
     before = checked_comparison(result).analysis.frames
     frames = before if orient is None else _oriented(before, TrackFile(orient))
     frames = [turned_frame(frame, axes, seed) for frame in frames]
-    if all(map(_lie_alike, frames, before)):
+    if all(map(_lie_alike, frames, before, strict=True)):
         return result.with_frames(frames)
     result = replace(result, look=None)  # its camera would look at the wrong place
     if (calls := result.analysis.calls) is None:

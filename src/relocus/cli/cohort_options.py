@@ -46,7 +46,7 @@ sheet_options = stacked(
 @contextmanager
 def working_on_sheet(
     options: dict[str, Any], output: Path, names: tuple[str, ...] | None = None
-) -> Iterator[tuple["Sheet", Progress]]:
+) -> Iterator[tuple[Sheet, Progress]]:
     """Read the sheet and claim the output folder, taking the flags for that out of ``options``.
 
     ``names`` are the files that will be written, as for `check_outputs`.

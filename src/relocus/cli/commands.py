@@ -137,7 +137,7 @@ def structures(output: Path, overwrite: bool, **options: Any) -> None:
 
 def _compare(
     work: Callable, output: Path, overwrite: bool, scheduler: str | None = None, **options: Any
-) -> "relocus.Regions":
+) -> relocus.Regions:
     from relocus.cli.terminal import working
     from relocus.core.store.folders import check_folder
 

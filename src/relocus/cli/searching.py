@@ -14,8 +14,8 @@ class _IncompleteError(click.ClickException):
 
 
 def search_into(
-    output: Path, work: Callable[..., "relocus.Regions"], progress: Progress
-) -> "relocus.Regions":
+    output: Path, work: Callable[..., relocus.Regions], progress: Progress
+) -> relocus.Regions:
     """Run ``work`` so that it resumes from the output folder, and write its result there."""
     from relocus.cli.terminal import say
     from relocus.core.store.folders import PARTS
@@ -30,7 +30,7 @@ def search_into(
     return regions
 
 
-def print_found(regions: "relocus.Regions", output: Path) -> None:
+def print_found(regions: relocus.Regions, output: Path) -> None:
     from relocus.cli.terminal import print_regions, say_written
     from relocus.core.store.folders import REPORT
 
@@ -38,7 +38,7 @@ def print_found(regions: "relocus.Regions", output: Path) -> None:
     say_written(output, REPORT)
 
 
-def conclude(regions: "relocus.Regions", output: Path) -> None:
+def conclude(regions: relocus.Regions, output: Path) -> None:
     """Say how to go on, and end with status 3 if a chromosome failed."""
     from relocus.cli.terminal import say_how_to_view
 

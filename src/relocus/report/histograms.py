@@ -107,6 +107,6 @@ def _pin(value: float, region: int) -> Pin:
 def fish_histogram(fish: Agreement, labels: tuple[str, str]) -> Histogram:
     """Count how far the traces are from their medoid, and pin the structures among them."""
     counts, edges = np.histogram(fish.reference[np.isfinite(fish.reference)], _BARS, (0, 1))
-    pins = map(Pin, fish.dissimilarity, (*labels, "Straight line"), (*SIDES, NEUTRAL))
+    pins = map(Pin, fish.dissimilarity, (*labels, "Straight line"), (*SIDES, NEUTRAL), strict=True)
     quantity = "Procrustes dissimilarity to the medoid trace"
     return Histogram("Misfit to the medoid", quantity, "Traces", counts, edges, list(pins))

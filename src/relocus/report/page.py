@@ -43,7 +43,7 @@ def render(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(context)
 
 
-def inline(figure: "Figure") -> Markup:
+def inline(figure: Figure) -> Markup:
     """Turn a figure built under `styled` into an ``<svg>`` that follows the page's theme."""
     # Matplotlib takes longer to import than a page without it takes to write.
     from relocus.report.style import INK, PAPER, figure_bytes

@@ -114,7 +114,7 @@ def _compartment_lane(compartments: Compartments, labels: tuple[str, str]) -> La
         name="compartment",
         title=f"Compartment ({sign})",
         limits=padded_range(compartments.scores),
-        curves=tuple(map(Curve, labels, palette.SIDES, compartments.scores)),
+        curves=tuple(map(Curve, labels, palette.SIDES, compartments.scores, strict=True)),
         thresholds=(_ZERO,),
     )
 
@@ -155,7 +155,7 @@ def _gene_lane(transcripts: pd.DataFrame) -> Lane:
         {"start": "min", "end": "max", "name": "first"}
     )
     genes = genes.iloc[np.argsort(genes["start"] - genes["end"], kind="stable")]
-    spans = tuple(map(Span, genes["start"], genes["end"], genes["name"]))
+    spans = tuple(map(Span, genes["start"], genes["end"], genes["name"], strict=True))
     return Lane(
         name="genes", title="Genes", limits=(0, 1), height=1.5, has_scale=False, genes=spans
     )

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
@@ -41,7 +41,7 @@ class Comparison(ABC):
 
     @property
     @abstractmethod
-    def pairs(self) -> tuple["Pair", ...]:
+    def pairs(self) -> tuple[Pair, ...]:
         """The pair of each chromosome."""
 
     @cached_property
@@ -59,10 +59,7 @@ class Comparison(ABC):
         return replace(self, analysis=replace(self.analysis, frames=tuple(frames)))
 
 
-SameKind = TypeVar("SameKind", bound=Comparison)
-
-
-def checked_comparison(result: SameKind) -> SameKind:
+def checked_comparison[SameKind: Comparison](result: SameKind) -> SameKind:
     if not isinstance(result, Comparison):
         raise InputError(
             "This takes a result of reconstruct or find_regions; of compare_fish, pass its .result."

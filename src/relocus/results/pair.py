@@ -44,7 +44,7 @@ class Pair(Comparison):
         return self.analysis.frames[0]
 
     @property
-    def pairs(self) -> tuple["Pair", ...]:
+    def pairs(self) -> tuple[Pair, ...]:
         return (self,)
 
     @property
@@ -234,7 +234,7 @@ class Pair(Comparison):
         """Give |r| of each structure's PC1 with its scores, and the share moved on their axis."""
         along = np.square(self.displacement @ self.compartment_axis()).sum()
         first = (structure @ signed_axes(structure)[:, 0] for structure in self.coordinates)
-        a, b = map(abs, map(correlation, first, self.features["compartment"]))
+        a, b = map(abs, map(correlation, first, self.features["compartment"], strict=True))
         share = along / max(np.square(self.displacement).sum(), 1e-30)
         return {"pc1_correlation_a": a, "pc1_correlation_b": b, "movement_along_axis": float(share)}
 

@@ -78,7 +78,7 @@ def open_workspace(viewer: Any, maps: Sequence[PathLike] = ()) -> Any:
     return workspace
 
 
-def restore_workspace(viewer: "napari.viewer.Viewer") -> None:
+def restore_workspace(viewer: napari.viewer.Viewer) -> None:
     open_panel(viewer, WORKSPACE).lay_out(again=True)
 
 
@@ -97,15 +97,15 @@ def run_window(result: Result | None, maps: Sequence[PathLike] = ()) -> None:
     napari.run()
 
 
-def toggle_side_by_side(viewer: "napari.viewer.Viewer") -> None:
+def toggle_side_by_side(viewer: napari.viewer.Viewer) -> None:
     _toggle(viewer, "side_by_side")
 
 
-def toggle_arrows(viewer: "napari.viewer.Viewer") -> None:
+def toggle_arrows(viewer: napari.viewer.Viewer) -> None:
     _toggle(viewer, "arrows")
 
 
-def toggle_tube(viewer: "napari.viewer.Viewer") -> None:
+def toggle_tube(viewer: napari.viewer.Viewer) -> None:
     _toggle(viewer, "tube")
 
 

@@ -43,7 +43,7 @@ ROLES = (Role("arrows", 0), *(Role(kind, side) for side in (0, 1) for kind in KI
 class Tag(NamedTuple):
     """A tag, kept in a layer's metadata, names the layer's view and its role there."""
 
-    view: "View"
+    view: View
     role: Role
 
 
@@ -75,7 +75,7 @@ class LayerSync:
     roles as ``stale``, and `step` draws one of those, which lets a window breathe in between.
     """
 
-    def __init__(self, view: "View") -> None:
+    def __init__(self, view: View) -> None:
         self.view = view
         self.viewer: Any = None
         self.stale: set[Role] = set()

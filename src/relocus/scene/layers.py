@@ -74,7 +74,7 @@ def warm_up() -> None:
 def beads(
     pair: Pair, side: int, blend: float, membership: np.ndarray, colours: Colouring
 ) -> LayerData:
-    spans = map(format_span, pair.starts.tolist(), pair.ends.tolist())
+    spans = map(format_span, pair.starts.tolist(), pair.ends.tolist(), strict=True)
     features = pd.DataFrame(
         {
             "locus": [f"{pair.chrom}:{span}" for span in spans],

@@ -76,7 +76,7 @@ def ffmpeg() -> str:
     return imageio_ffmpeg.get_ffmpeg_exe()
 
 
-def filming(view: "View", path: Path, kind: Movie, seconds: float, width: int) -> Generator[float]:
+def filming(view: View, path: Path, kind: Movie, seconds: float, width: int) -> Generator[float]:
     """Write an MP4, giving the share done after each frame. Closing it early writes nothing."""
     if kind not in get_args(Movie) or seconds <= 0:
         raise InputError(f"A movie is a {' or a '.join(get_args(Movie))}, of over 0 seconds.")
@@ -104,7 +104,7 @@ def filming(view: "View", path: Path, kind: Movie, seconds: float, width: int) -
             raise InputError(f"Cannot write {path}: the encoder failed. Is the disk full?")
 
 
-def _turntable(view: "View", shares: np.ndarray) -> Generator[float]:
+def _turntable(view: View, shares: np.ndarray) -> Generator[float]:
     viewer = view.layer_sync.viewer
     start = camera.camera_of(viewer)
     ahead = viewer.scene.camera.view_direction
@@ -118,7 +118,7 @@ def _turntable(view: "View", shares: np.ndarray) -> Generator[float]:
         camera.place(viewer, start)
 
 
-def _morph(view: "View", shares: np.ndarray) -> Generator[float]:
+def _morph(view: View, shares: np.ndarray) -> Generator[float]:
     """Morph from A to B and back, resting at each, and yield at every frame."""
     state = view.state
     try:

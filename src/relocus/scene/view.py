@@ -40,7 +40,7 @@ _EXCLUDES: dict[str, dict[str, Any]] = {
 
 
 def _attribute(name: str, about: str) -> Any:
-    def assign(view: "View", value: Any) -> None:
+    def assign(view: View, value: Any) -> None:
         view.change(**{name: value})
 
     return property(lambda view: getattr(view.state, name), assign, doc=about)
@@ -115,7 +115,7 @@ class View:
         )
         self.colouring = colouring(self.pair, self.searched, self._state.colour)
 
-    def __deepcopy__(self, memo: dict) -> "View":
+    def __deepcopy__(self, memo: dict) -> View:
         return self  # a duplicated layer belongs to the same view
 
     @property

@@ -52,7 +52,7 @@ _MOST_HITS = 200
 
 
 class CohortPanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, COHORT, TASKS[0].action)
         self.sheet = FileField("Samples", _WELCOME, "CSV, TSV or Excel")
         self.settings = SettingsFields(Preparation)

@@ -35,7 +35,7 @@ _LINK_BRUSHES = pg.mkBrush(palette.SIGNED[0]), pg.mkBrush(palette.SIGNED[-1])
 
 
 class ContactsDock(Dock):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer)
         self.sides = Plots(None)
         self.ratio = Plots(None)

@@ -45,7 +45,7 @@ class Note(QLabel):
 class Dock(QScrollArea):
     """A dock follows the view. Subclasses `hold` a widget, and draw in `fill` and `refresh`."""
 
-    def __init__(self, viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, viewer: napari.viewer.Viewer) -> None:
         super().__init__()
         self.session = session_of(viewer)
         self._filled: tuple | None = None

@@ -23,7 +23,7 @@ from relocus.widgets.panel import Panel
 
 
 class ExportPanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, EXPORT, "Export these files")
         self.folder = FolderField("Folder", "Where the files go. It is made if it is missing.")
         self.parts = {

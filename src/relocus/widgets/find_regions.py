@@ -41,7 +41,7 @@ _MOST_SPANS = 12
 
 
 class FindRegionsPanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, FIND_REGIONS, "Find regions")
         self.settings = SettingsFields(Search)
         self.verdict = Note(bold=True)

@@ -21,7 +21,7 @@ from relocus.widgets.tables import Rows
 
 
 class FishPanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, FISH, "Compare")
         self.traces = FileField("Traces", "A row per spot, as text or Excel.", "FOF-CT or a table")
         self.probes = FileField(

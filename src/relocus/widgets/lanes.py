@@ -125,7 +125,7 @@ class Bands(Overlay):
         self.brush = QBrush(fill, pattern)
         self._pen = pg.mkPen(edge or fill)
 
-    def mark(self, spans: np.ndarray) -> "Bands":
+    def mark(self, spans: np.ndarray) -> Bands:
         self.spans = spans
         self.update()
         return self

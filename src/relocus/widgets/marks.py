@@ -35,7 +35,7 @@ _TESTS = {
 
 
 class MarksPanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, MARKS, "Add")
         self.name = text_field("Mark", "Such as H3K27ac. Add one mark at a time.", "its name")
         self.sides = [FileField(f"In {s}", f"The mark's signal in {s}.", _FORMATS) for s in "AB"]

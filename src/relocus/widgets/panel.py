@@ -24,7 +24,7 @@ TYPING_MILLISECONDS = 400  # a pause after which typed text is acted on
 class Panel(Dock):
     """A panel runs one step. Subclasses lay it out with `compose`, and give Run its `call`."""
 
-    def __init__(self, viewer: "napari.viewer.Viewer", title: str, action: str) -> None:
+    def __init__(self, viewer: napari.viewer.Viewer, title: str, action: str) -> None:
         super().__init__(viewer)
         self._title = title
         self.job = Job(self)

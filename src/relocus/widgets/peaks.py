@@ -21,7 +21,7 @@ _HEADERS = SITE_HEADERS | {
 
 
 class PeaksPanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, PEAKS, "Call peaks")
         self.settings = SettingsFields(Wavelet)
         self.about = Note()

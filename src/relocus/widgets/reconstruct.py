@@ -44,7 +44,7 @@ _WELCOME = "Choose a Hi-C map or a structure for each condition, or drop them on
 
 
 class ReconstructPanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, RECONSTRUCT, "Reconstruct")
         self.map_a, self.map_b = (
             FileField(f"Map {side}", *_ABOUT_MAPS, several=True) for side in "AB"

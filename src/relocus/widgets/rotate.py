@@ -17,7 +17,7 @@ from relocus.widgets.track_plots import plot_compartments
 
 
 class RotatePanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, ROTATE, "Rotate")
         self.axes = option_field(next(o for o in Reconstruction.options() if o.name == "axes"))
         self.orient = FileField(

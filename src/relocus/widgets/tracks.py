@@ -28,7 +28,7 @@ _FLOWN_BINS = 24  # in view, at the least, after the camera has flown to a selec
 
 
 class TracksDock(Dock):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer)
         self.overview = Overview()
         self.sheet = Plots(None)

@@ -40,7 +40,7 @@ _STEPS = {
 
 
 class Workspace(Dock):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer)
         self.steps = {}
         self._group = QButtonGroup(self)

@@ -1,5 +1,6 @@
+from pathlib import Path
+
 import numpy as np
-import pybigtools
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,10 +45,10 @@ def test_each_format_goes_onto_the_bins_by_coordinates(tmp_path, text, expected)
 
 
 def test_a_bigwig_reads_like_its_bedgraph(tmp_path):
-    records = [("1", 50, 150, 4.0), ("1", 280, 300, 10.0)]
-    pybigtools.open(str(tmp_path / "x.bw"), "w").write({"1": 500}, iter(records))
-    np.testing.assert_allclose(on_bins(tmp_path / "x.bw"), [2, 2, 2, NAN])
-    (tmp_path / "x.bw").write_bytes((tmp_path / "x.bw").read_bytes()[:70])
+    bigwig = Path(__file__).parents[2] / "fixtures" / "signal.bw"
+    np.testing.assert_allclose(on_bins(bigwig), [2, 2, 2, NAN])
+    assert np.isnan(TrackFile(bigwig).on_bins("chr2", STARTS, STARTS + 100)).all()
+    (tmp_path / "x.bw").write_bytes(bigwig.read_bytes()[:70])
     with pytest.raises(InputError, match="damaged"):
         on_bins(tmp_path / "x.bw")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias, Unpack
+from typing import Unpack
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
@@ -21,7 +21,7 @@ from relocus.core.settings.keywords import takes_options
 from relocus.core.store.coolers import write_coolers
 from relocus.results.cohort.corrected import Corrected
 
-Samples: TypeAlias = SheetSource | Cohort
+type Samples = SheetSource | Cohort
 
 
 @takes_options(Correction)

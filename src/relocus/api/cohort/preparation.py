@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Generic, TypeVar
 
 import pandas as pd
 
@@ -19,7 +18,6 @@ from relocus.core.settings.keywords import options_for
 from relocus.results.cohort.corrected import Corrected
 
 Names = str | Sequence[str]
-TestSettings = TypeVar("TestSettings", bound=Testing)
 
 # The paper tests this far, which is 25 bands at its 40 kb.
 _AUTO_SEPARATION = 1_000_000
@@ -27,7 +25,7 @@ _LEAST_AUTO_BANDS = 25
 _OWN_CONDITION = "the sheet's condition"  # a column's name, which messages show
 
 
-class CohortUnderTest(Generic[TestSettings]):
+class CohortUnderTest[TestSettings: Testing]:
     """This holds the samples that are to be tested, and knows how to correct them for the test.
 
     Attributes

@@ -33,7 +33,7 @@ _LOST = "The Dask scheduler was lost, or cancelled the jobs. Start it again, and
 
 
 @contextmanager
-def connected(client: Client) -> Iterator["Cluster"]:
+def connected(client: Client) -> Iterator[Cluster]:
     """Connect to a Dask cluster for the length of a block. A client that is given stays open."""
     with ExitStack() as stack:
         if not isinstance(client, distributed.Client):

@@ -7,13 +7,12 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 from relocus.core.base import threads
 from relocus.core.base.memory import free_memory
 
 Client = Any  # a distributed.Client, a scheduler's address, or its scheduler file
-Function = TypeVar("Function", bound=Callable)
 Notify = Callable[
     [Any], None
 ]  # sends a note to whoever started the job; raises once it is cancelled
@@ -96,7 +95,7 @@ def running_on(client: Client) -> Iterator[None]:
             _chosen.reset(token)
 
 
-def takes_client(function: Function) -> Function:
+def takes_client[Function: Callable](function: Function) -> Function:
     """Act on a function's ``client`` argument, and give it the same result on any executor."""
 
     @wraps(function)

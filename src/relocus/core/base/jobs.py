@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 from relocus.core.base.executors import executor
 from relocus.core.base.progress import Progress
-from relocus.core.base.threads import Item, Value, in_order
+from relocus.core.base.threads import in_order
 
 NO_WORKERS = "Waiting for the cluster's workers"
 
 
-def spread(
+def spread[Item, Value](
     task: Callable[[Item], Value],
     items: Iterable[Item],
     count: int,

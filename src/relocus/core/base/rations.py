@@ -3,8 +3,6 @@
 import threading
 from collections.abc import Callable
 
-from relocus.core.base.threads import Item, Value
-
 _VALUES_AT_ONCE = 25_000_000  # in all threads together; a task makes about ten copies of each
 
 
@@ -13,7 +11,7 @@ def ration(values: int) -> int:
     return max(1, _VALUES_AT_ONCE // int(values))
 
 
-def rationed(task: Callable[[Item], Value], values: int) -> Callable[[Item], Value]:
+def rationed[Item, Value](task: Callable[[Item], Value], values: int) -> Callable[[Item], Value]:
     """Wrap a task so that no more threads run it at once than its `ration` allows."""
     turns = threading.Semaphore(ration(values))
 

@@ -8,15 +8,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from threadpoolctl import ThreadpoolController
 
 from relocus.core.base.progress import Progress, silent
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 POLL_SECONDS = 0.1  # how often whoever waits reports progress, and so can be cancelled
@@ -56,7 +53,7 @@ if hasattr(os, "register_at_fork"):  # a forked child inherits the pool but not 
     os.register_at_fork(after_in_child=thread_pool.cache_clear)
 
 
-def on_a_thread(task: Callable[[Item], Value], item: Item) -> Future[Value]:
+def on_a_thread[Item, Value](task: Callable[[Item], Value], item: Item) -> Future[Value]:
     """Start ``task(item)`` on the pool, or run it at once if this thread is the pool's.
 
     A thread of the pool that waited for another could deadlock.
@@ -73,7 +70,7 @@ def on_a_thread(task: Callable[[Item], Value], item: Item) -> Future[Value]:
     return done
 
 
-def in_order(
+def in_order[Item](
     start: Callable[[Item], Future],
     items: Iterable[Item],
     ahead: Callable[[], int],
@@ -102,7 +99,7 @@ def in_order(
             future.cancel()
 
 
-def in_parallel(
+def in_parallel[Item, Value](
     task: Callable[[Item], Value],
     items: Iterable[Item],
     progress: Progress = silent,

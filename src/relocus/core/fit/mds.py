@@ -133,7 +133,7 @@ class _Problem:
         similarity: ArrayLike,
         weights: ArrayLike | None,
         tolerance: float,
-    ) -> "_Problem":
+    ) -> _Problem:
         a, b = (np.ascontiguousarray(matrix, float) for matrix in (d_a, d_b))
         w = None if weights is None else np.ascontiguousarray(weights, float)
         n = len(a)

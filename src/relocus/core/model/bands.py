@@ -100,7 +100,7 @@ class Bands:
     def blocks(self) -> list[range]:
         """Split the bands into runs that are small enough to work on at once."""
         firsts = np.unique(self.offsets[:-1] * self.n_samples // _BLOCK, return_index=True)[1]
-        return list(map(range, firsts, [*firsts[1:], self.n_bands]))
+        return list(map(range, firsts, [*firsts[1:], self.n_bands], strict=True))
 
     def block(self, bands: range) -> np.ndarray:
         """Read a run of bands as (samples, their pixels end to end)."""
@@ -113,7 +113,7 @@ class Bands:
     def within(self, bands: range) -> list[slice]:
         """Find where each of ``bands`` lies in their `block`."""
         edges = self.offsets[bands.start : bands.stop + 1] - self.offsets[bands.start]
-        return list(map(slice, edges[:-1], edges[1:]))
+        return list(map(slice, edges[:-1], edges[1:], strict=True))
 
     def put(self, index: int, pixels: np.ndarray, first_band: int = 0) -> None:
         """Store one sample's values, from the start of ``first_band`` on."""

@@ -56,7 +56,7 @@ class Bins:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Bins"]) -> Self:
+    def joined(cls, parts: Sequence[Bins]) -> Self:
         """Lay tables of one resolution end to end."""
         if len({part.resolution for part in parts}) != 1:
             raise ValueError("Bins of one table must share a resolution.")

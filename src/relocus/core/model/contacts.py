@@ -113,7 +113,7 @@ class Contacts:
             pooled.append(np.asarray(sum(terms)))
         return pooled
 
-    def split(self, share: float, rng: np.random.Generator) -> tuple["Contacts", "Contacts"]:
+    def split(self, share: float, rng: np.random.Generator) -> tuple[Contacts, Contacts]:
         """Split the reads at random into a ``share`` of them and the rest."""
         taken = []
         left = []

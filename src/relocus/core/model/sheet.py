@@ -102,7 +102,7 @@ class Sheet:
         chosen = order[condition_ids[order] >= 0]
         return Design.of_samples(conditions, condition_ids[chosen].tolist(), samples.iloc[chosen])
 
-    def assign(self, **columns: Any) -> "Sheet":
+    def assign(self, **columns: Any) -> Sheet:
         return replace(self, table=self.table.assign(**columns))
 
     def batch_table(self, by: str = "condition") -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,6 @@ from relocus.core.normalize.cohort.kept_bins import kept_bins
 from relocus.core.normalize.cohort.steps import RegionCorrection
 from relocus.core.normalize.cohort.tallies import decay_table, tally_table
 from relocus.core.settings.correction import Correction
-
-Values = TypeVar("Values", bound=CorrectedValues)
 
 
 def protected_columns(sheet: Sheet, settings: Correction, names: Sequence[str]) -> tuple[str, ...]:
@@ -97,7 +94,9 @@ def uncorrected(corrected: CorrectedValues, progress: Progress = silent) -> Corr
     return _run(corrected.cohort, regions, corrected.preset, progress)
 
 
-def corrected_again(corrected: Values, cohort: Cohort, progress: Progress) -> Values:
+def corrected_again[Values: CorrectedValues](
+    corrected: Values, cohort: Cohort, progress: Progress
+) -> Values:
     """Repeat the same BNBC on the same bins, for other counts of the same samples."""
     settings = corrected.settings
     check_design(cohort.sheet, settings, corrected.protected)

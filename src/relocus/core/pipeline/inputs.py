@@ -34,7 +34,7 @@ class Reads:
     orient: Track | None = None
 
     @classmethod
-    def of(cls, contacts: Contacts) -> "Reads":
+    def of(cls, contacts: Contacts) -> Reads:
         return cls(contacts, check_contacts(contacts))
 
 
@@ -64,11 +64,11 @@ class Input(ABC):
     def read(self, progress: Progress) -> Reads | Built:
         """Give reads that are to be fitted, or a frame that has its structures already."""
 
-    def for_worker(self) -> "Input":
+    def for_worker(self) -> Input:
         """Give an equal input that can be sent to another machine."""
         return self
 
-    def already_read(self) -> "Input":
+    def already_read(self) -> Input:
         """Read the data here. This is `for_worker` for inputs that only this machine can read."""
         return InMemory(
             data=self.read(silent),
@@ -83,7 +83,7 @@ class InMemory(Input):
     data: Reads | Built
 
     @classmethod
-    def of_frame(cls, frame: Frame, track: Track | None = None) -> "InMemory":
+    def of_frame(cls, frame: Frame, track: Track | None = None) -> InMemory:
         """Make the input of a frame that is to be searched again."""
         n_loci = len(frame.bins)
         memory = memory_of_structures(n_loci)

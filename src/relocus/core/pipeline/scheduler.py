@@ -89,7 +89,7 @@ class LongJobs:
     def _done(self) -> float:
         return sum(job.done * job.cost for job in self._jobs) / sum(job.cost for job in self._jobs)
 
-    def outcomes(self) -> Generator[tuple[LongJob, Any], None, None]:
+    def outcomes(self) -> Generator[tuple[LongJob, Any]]:
         """Yield each job with its value or error as it ends. Closing this cancels the rest."""
         task = partial(_reporting, self._task)
         with self._where.long_jobs(task, self._notes.put, self._files) as start:

@@ -49,7 +49,7 @@ class Table:
         """Find the columns named x, y and z, with or without a unit."""
         return [self.find(axis, rf"{axis} (in )?\w+") for axis in "xyz"]
 
-    def only(self, rows: np.ndarray) -> "Table":
+    def only(self, rows: np.ndarray) -> Table:
         return replace(self, cells=self.cells[rows])
 
     def texts(self, column: int, what: str) -> np.ndarray:

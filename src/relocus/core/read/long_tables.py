@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import BytesIO
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from relocus.core.base.paths import PathLike
 from relocus.core.read import tables
 from relocus.core.read.cells import Table, may_be_grouped
 
-Kind: TypeAlias = Literal["text", "position", "end", "value"]  # an end follows its start
+type Kind = Literal["text", "position", "end", "value"]  # an end follows its start
 
 WIDE = 12  # columns; from here on a table is a matrix, and its header may be numbers
 _CHARACTERS_AT_ONCE = 8_000_000

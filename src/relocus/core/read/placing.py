@@ -41,7 +41,7 @@ class Hints:
     stored: tuple[int, ...] = ()
     address: str = ""
 
-    def at(self, address: str) -> "Hints":
+    def at(self, address: str) -> Hints:
         return replace(self, address=address)
 
 

@@ -1,7 +1,7 @@
 """Reading a sample sheet."""
 
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ _HEADING = "|".join(_NAMES[name][0] for name in _REQUIRED)
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan")  # but none, null and - can name a treatment
 
 
-SheetSource: TypeAlias = Source | Sheet
+type SheetSource = Source | Sheet
 
 
 def read_sheet(source: SheetSource) -> Sheet:

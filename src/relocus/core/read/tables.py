@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from io import StringIO, TextIOWrapper
 from lzma import LZMAError
 from pathlib import Path
-from typing import TypeAlias
 from zipfile import BadZipFile
 
 import fsspec
@@ -19,7 +18,7 @@ from relocus.core.base.names import column_names
 from relocus.core.base.paths import PathLike, existing
 from relocus.core.read.cells import SAMPLED_LINES, Table, is_number, stripped
 
-Source: TypeAlias = PathLike | pd.DataFrame
+type Source = PathLike | pd.DataFrame
 
 _EXCEL = (".xls", ".xlsx", ".xlsm", ".ods")
 _UTF_16 = re.compile("\ufffd\ufffd.?\0", re.DOTALL)  # how it starts when read as UTF-8

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from os import SEEK_END
 from pathlib import Path
 
 import numpy as np
@@ -113,16 +114,18 @@ class TrackFile:
         return _integral(rows.dropna(), starts, ends) / np.where(known > 0.5, known, np.nan)
 
     def _bigwig_rows(self, chrom: str) -> pd.DataFrame:
-        import pybigtools
+        import oxbow
 
-        try:
-            with pybigtools.open(str(self._bigwig)) as file:
-                names = same_chromosome(chrom, file.chroms())
-                records = file.records(names[0]) if names else ()
-                kinds = [("start", np.int64), ("end", np.int64), ("value", float)]
-                return pd.DataFrame(np.fromiter(records, kinds))
-        except pybigtools.BBIReadError as error:
-            raise InputError(f"Cannot read {self._source}; is it damaged? ({error})") from error
+        assert self._bigwig is not None
+        with self._bigwig.open("rb") as file:
+            file.seek(-len(_BIGWIG_MAGIC), SEEK_END)
+            if file.read() != _BIGWIG_MAGIC:  # the library would panic
+                raise InputError(f"{self._bigwig} has no end mark; is it damaged?")
+        bigwig = oxbow.from_bigwig(str(self._bigwig))
+        kinds = {"start": np.int64, "end": np.int64, "value": float}
+        if not (names := same_chromosome(chrom, bigwig.chrom_names)):
+            return pd.DataFrame(columns=list(kinds))
+        return bigwig.regions(names[0]).to_pandas()[list(kinds)].astype(kinds)
 
     def on_all(self, bins: Sequence[tuple[str, np.ndarray, np.ndarray]]) -> list[np.ndarray]:
         """Put the track onto each chromosome's bins, and refuse it if it touches none."""

@@ -9,14 +9,11 @@ from dataclasses import fields
 from difflib import get_close_matches
 from functools import wraps
 from inspect import Parameter, signature
-from typing import Any, Literal, ParamSpec, TypedDict, TypeVar, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 from relocus.core.base.errors import InputError
 from relocus.core.settings.comparison import Axes, Summary
 from relocus.core.settings.options import Settings
-
-Arguments = ParamSpec("Arguments")
-Returned = TypeVar("Returned")
 
 
 class ReconstructionOptions(TypedDict, total=False):
@@ -74,7 +71,7 @@ def options_for(settings: type[Settings], options: Mapping[str, Any]) -> dict[st
     return {name: value for name, value in options.items() if name in names}
 
 
-def takes_options(
+def takes_options[**Arguments, Returned](
     *groups: type[Settings],
 ) -> Callable[[Callable[Arguments, Returned]], Callable[Arguments, Returned]]:
     """Spell out a function's ``**options`` in its signature, and answer a typo with all of them.

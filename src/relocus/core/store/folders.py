@@ -60,7 +60,7 @@ def _locked(folder: Path) -> Iterator[None]:
             raise InputError(
                 f"Another run is writing to {folder}. Wait for it, or use another folder."
             ) from None
-        except (OSError, NotImplementedError):
+        except OSError, NotImplementedError:
             pass  # some network file systems have no locks
         try:
             yield

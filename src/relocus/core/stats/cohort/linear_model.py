@@ -18,7 +18,7 @@ class LinearModel:
     given: np.ndarray
     terms: tuple[str, ...]
 
-    def adding(self, columns: np.ndarray, *terms: str) -> "LinearModel":
+    def adding(self, columns: np.ndarray, *terms: str) -> LinearModel:
         given = np.column_stack([self.given, columns])
         return replace(self, given=given, terms=(*self.terms, *terms))
 

@@ -51,7 +51,7 @@ class Prior:
     df: np.ndarray
 
     @classmethod
-    def none(cls, pixels: int) -> "Prior":
+    def none(cls, pixels: int) -> Prior:
         return cls(np.zeros((pixels, 2)), np.zeros(2))
 
 
