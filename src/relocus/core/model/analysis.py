@@ -38,7 +38,7 @@ class Frame:
     checks: MapChecks | None = None
     annotations: Annotations = field(default_factory=Annotations)
     tests: tuple[RegionTest, ...] = ()
-    whole: "Frame | None" = None
+    whole: Frame | None = None
     lineage: UUID = field(default_factory=uuid4, compare=False)
 
     @property
@@ -46,7 +46,7 @@ class Frame:
         return self.structures.bins
 
     @property
-    def as_fitted(self) -> "Frame":
+    def as_fitted(self) -> Frame:
         """The frame whose contacts gave the structures: the ``whole``, or else this one."""
         return self.whole or self
 

@@ -34,7 +34,7 @@ class Reads:
     checks: MapChecks
     emphasis: np.ndarray | None = None
     orient: Track | None = None
-    whole: "Reads | None" = None
+    whole: Reads | None = None
 
     @classmethod
     def of(cls, contacts: Contacts) -> Reads:

@@ -28,7 +28,7 @@ class Differences:
     fields: np.ndarray
     counting: np.ndarray
 
-    def at(self, loci: np.ndarray) -> "Differences":
+    def at(self, loci: np.ndarray) -> Differences:
         return Differences(self.fields[:, loci], self.counting[loci])
 
     def median_variation(self) -> float:

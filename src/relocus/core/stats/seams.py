@@ -71,7 +71,7 @@ class Noise:
     variation: np.ndarray | float = 0.0
     constants: dict[str, float] = field(default_factory=dict)
 
-    def at(self, loci: np.ndarray) -> "Noise":
+    def at(self, loci: np.ndarray) -> Noise:
         """Keep some of the loci."""
         n = len(self.observed)
         return replace(

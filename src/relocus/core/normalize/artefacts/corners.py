@@ -27,7 +27,7 @@ class End(NamedTuple):
         return self.cut if self.side == AFTER else self.cut - 1
 
     @property
-    def opposite(self) -> "End":
+    def opposite(self) -> End:
         return End(self.cut, -self.side)
 
     def window(self, width: int) -> slice:
@@ -119,7 +119,7 @@ class Squares:
             for first, second, fold, z in zip(first_cuts, second_cuts, folds, scores, strict=True)
         ]
 
-    def take(self, kept: np.ndarray) -> "Squares":
+    def take(self, kept: np.ndarray) -> Squares:
         return Squares(self.rows[kept], self.columns[kept], self.sides)
 
 
