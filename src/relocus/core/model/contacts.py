@@ -139,7 +139,7 @@ class Contacts:
             pooled.append(np.asarray(sum(terms)))
         return pooled
 
-    def split(self, share: float, rng: np.random.Generator) -> tuple["Contacts", "Contacts"]:
+    def split(self, share: float, rng: np.random.Generator) -> tuple[Contacts, Contacts]:
         """Split the reads at random into a ``share`` of them and the rest."""
         taken = []
         left = []
@@ -163,7 +163,7 @@ class MapChecks:
     separations, decay
         P(s): the (K, m) balanced contact at m separations in base pairs, with 1 at the first.
     whole_refusal
-        Why the maps give no structure of the whole chromosome, if a range was fitted alone for that.
+        Why the whole chromosome gives no structure, if that is why a range was fitted alone.
     """
 
     table: pd.DataFrame
