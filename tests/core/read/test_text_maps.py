@@ -311,9 +311,7 @@ def test_a_dump_with_more_columns_is_told_which_to_delete(tmp_path, row):
         open_map(path)
 
 
-@pytest.mark.parametrize("read", [open_map, read_table])
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf_16_is_named_as_the_cause(tmp_path, read, encoding):
+def test_utf_16_is_read(tmp_path, encoding):
     (path := tmp_path / "x.txt").write_text("\ufeff0\t100000\t5\n0\t200000\t3\n", encoding)
-    with pytest.raises(InputError, match="is UTF-16"):
-        read(path)
+    assert read_table(path).numbers(2, "a count").tolist() == [5, 3]

@@ -10,6 +10,8 @@ PathLike = str | os.PathLike[str]
 
 def existing(source: PathLike) -> Path:
     path = Path(source).expanduser()
+    if path.is_dir():
+        raise InputError(f"{source} is a folder. Name a file in it.")
     if not path.is_file():
         raise InputError(f"There is no file {source}.")
     return path

@@ -6,13 +6,17 @@ from typing import NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from relocus.core.base.errors import InputError
 
 SAMPLED_LINES = 200
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", ".")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?\.?\d[\d,.' \xa0\u202f]*(e[-+]?\d+)?", re.IGNORECASE)
-_GROUPED = r"\d{1,3}(?:[,.' \xa0\u202f]\d{3})+"
+_GROUPED = "[0-9]{1,3}(?:[,.' \xa0\u202f][0-9]{3})+"
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _PLAIN_NUMBER_ADVICE = ", with a point for decimals and no mark for thousands"
 
 
@@ -23,7 +27,7 @@ class Table:
     Attributes
     ----------
     cells
-        The rows of data, indexed by their line in the file; the columns count from 0.
+        The rows of data, stripped and indexed by their line in the file; columns count from 0.
     header
         Each column's name as lower-case words, such as "x um" for ``X_(um)``; empty if it has none.
     preamble
@@ -57,6 +61,12 @@ class Table:
         self.require(texts != "", what, column)
         return texts.to_numpy(object)
 
+    def names(self, column: int, what: str) -> pd.Categorical:
+        """Read a column of few distinct texts, such as chromosomes."""
+        codes, names = self._column(column).factorize()
+        self.require((names != "")[codes], what, column)
+        return pd.Categorical.from_codes(codes, names, validate=False)
+
     def is_blank(self, column: int) -> np.ndarray:
         """Mark the cells of a column that are empty, or say that they are missing."""
         return self._column(column).str.lower().isin(_MISSING).to_numpy()
@@ -80,26 +90,32 @@ class Table:
 
     def _sample(self, column: int) -> pd.Series:
         texts = replace(self, cells=self.cells.head(SAMPLED_LINES))._column(column)
-        return texts[~texts.str.lower().isin(_MISSING)]
+        return texts[~texts.str.lower().isin(_MISSING)].astype(object)
 
     def numbers(self, column: int, what: str) -> np.ndarray:
         """Read a column as finite values, with NaN for cells that are empty or missing."""
         texts = self._column(column)
         values = _parsed(texts)
-        odd = texts[~np.isfinite(values)]
-        missing = odd.str.lower().isin(_MISSING)
-        odd = odd.str.replace("\N{MINUS SIGN}", "-").str.replace("[' \xa0\u202f]", "", regex=True)
-        if self._comma_is_decimal(column, odd[odd.str.contains(",")], what):
-            odd = odd.str.replace(r"\.(?=.*,)", "", regex=True).str.replace(",", ".")
-        else:
-            odd = odd.str.replace(",", "")
-        mended = _parsed(odd)
-        self.require(missing | np.isfinite(mended), what, column)
-        values[~np.isfinite(values)] = mended
+        if (odd := ~np.isfinite(values)).any():
+            values[odd] = self._spelled_numbers(column, texts[odd], what)
         if may_be_grouped(values):
             marked = texts[texts.str.contains("[.,]")]
             if marked.str.fullmatch(_GROUPED).all():
                 self.require(pd.Series(False, marked.index), what + _PLAIN_NUMBER_ADVICE, column)
+        return values
+
+    def _spelled_numbers(self, column: int, texts: pd.Series, what: str) -> np.ndarray:
+        """Read numbers with a decimal comma, grouped digits or a typeset minus sign."""
+        missing = texts.str.lower().isin(_MISSING)
+        texts = texts.str.replace("\N{MINUS SIGN}", "-")
+        texts = texts.str.replace("[' \xa0\u202f]", "", regex=True)
+        if self._comma_is_decimal(column, texts[texts.str.contains(",")], what):
+            grouped = texts.str.contains(r"\..*,")
+            texts = texts.mask(grouped, texts.str.replace(".", "")).str.replace(",", ".")
+        else:
+            texts = texts.str.replace(",", "")
+        values = _parsed(texts)
+        self.require(missing | np.isfinite(values), what, column)
         return values
 
     def _comma_is_decimal(self, column: int, commas: pd.Series, what: str) -> bool:
@@ -108,7 +124,7 @@ class Table:
             return True
         if commas.empty or self._column(column).str.contains(r"\.|,.*,").any():
             return False
-        others = pd.Series(self.cells.head(SAMPLED_LINES).to_numpy().ravel()).str.strip()
+        others = pd.Series(self.cells.head(SAMPLED_LINES).to_numpy().ravel())
         if not others.str.fullmatch(r"\d{6,}|-?(0,\d+|\d+,(\d\d?|\d{4,}))").any():
             self.require(pd.Series(False, commas.index), what + _PLAIN_NUMBER_ADVICE, column)
         return True
@@ -116,7 +132,7 @@ class Table:
     def positions(self, column: int, what: str) -> np.ndarray:
         """Read a column as whole numbers of base pairs, whose digits may be grouped."""
         texts = self._column(column)
-        if not "".join(texts.tolist()).isdigit():
+        if not pc.all(pc.ascii_is_decimal(_arrow(texts)), min_count=0).as_py():
             grouped = texts.str.fullmatch(_GROUPED)
             texts = texts.mask(grouped, texts.str.replace(r"\D", "", regex=True))
             texts = texts.str.replace(",", ".")
@@ -147,18 +163,13 @@ class Table:
 
     def _column(self, column: int) -> pd.Series:
         if column not in self.cells:
-            return pd.Series("", self.cells.index)
-        return stripped(self.cells[column])
-
-
-def stripped(texts: pd.Series) -> pd.Series:
-    """Strip each text as ``.str.strip()`` does, in a fifth of the time."""
-    return pd.Series(list(map(str.strip, texts.tolist())), index=texts.index, dtype=object)
+            return pd.Series("", self.cells.index, TEXT)
+        return self.cells[column]
 
 
 def may_be_grouped(values: np.ndarray) -> bool:
     """Tell whether values could be counts like 12, 870 and 1.204, with a mark for thousands."""
-    if values.dtype.kind == "i":
+    if values.dtype.kind == "i" or ((values > 0) & (values < 1)).any():
         return False
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     whole = np.count_nonzero(sizes == np.floor(sizes))
@@ -178,4 +189,15 @@ def whole_number(text: str) -> int | None:
 
 
 def _parsed(texts: pd.Series) -> np.ndarray:
-    return pd.to_numeric(texts, errors="coerce").to_numpy(float, copy=True, na_value=np.nan)
+    """Read plain numbers, with NaN for any other text."""
+    cells = _arrow(texts)
+    try:
+        values = pc.cast(cells, pa.float64())
+    except pa.ArrowInvalid:
+        plain = pc.if_else(pc.match_substring_regex(cells, _PLAIN), cells, None)
+        values = pc.cast(pc.ascii_ltrim(plain, "+"), pa.float64())
+    return np.array(values.to_numpy(zero_copy_only=False))
+
+
+def _arrow(texts: pd.Series) -> pa.Array:
+    return pa.array(texts.astype(TEXT))

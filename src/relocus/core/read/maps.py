@@ -166,7 +166,7 @@ def open_map(source: PathLike, hints: Hints | None = None) -> MapFile:
             f"{name} is a structure, not a contact map. Compare two structures with "
             "relocus structures, or relocus.from_structures."
         )
-    raise InputError(f"{name} is not a contact map. Give {FORMATS}. Save text as UTF-8.")
+    raise InputError(f"{name} is not a contact map. Give {FORMATS}.")
 
 
 def open_maps(
