@@ -1,6 +1,7 @@
 """Paths as users give them."""
 
 import os
+import re
 from pathlib import Path
 
 from relocus.core.base.errors import InputError
@@ -15,3 +16,8 @@ def existing(source: PathLike) -> Path:
     if not path.is_file():
         raise InputError(f"There is no file {source}.")
     return path
+
+
+def unpacked_name(source: PathLike) -> str:
+    """Return a file's name without the ending that says how it is compressed."""
+    return re.sub(r"(?i)(?<=.)\.(b?gz|gzip|bz2|xz|zip)$", "", Path(source).name)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NoReturn, TypeAlias
+from typing import NoReturn
 
 import pandas as pd
 
@@ -28,7 +28,7 @@ from relocus.core.read.text import opened, read_text
 
 __all__ = ["grid_of", "is_workbook", "opened", "read_text", "separator_of", "sheets_of"]
 
-Source: TypeAlias = PathLike | pd.DataFrame
+type Source = PathLike | pd.DataFrame
 
 _SEVERAL_SHEETS = "{} has {} sheets of data. Save one by itself."
 

@@ -17,8 +17,6 @@ from relocus.core.base.paths import PathLike, existing
 BIGWIG = b"\x26\xfc\x8f\x88"
 BIGBED = b"\xeb\xf2\x89\x87"
 _BYTES_AT_ONCE = 8_000_000
-# Given a free choice, the detector takes a short Western table for Polish or Chinese.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"PK\x03\x04": "zip"}
 _BGZF_START = b"\x06\0BC\x02\0"  # from byte 10
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -29,6 +27,7 @@ _OTHER_FORMATS = {
     b"HIC\0": "a .hic contact map. Give a table here",
     b"BAM\1": "a BAM file of reads. Make a track with bamCoverage, or a map with pairtools",
     b"CRAM": "a CRAM file of reads. Make a track with bamCoverage, or a map with pairtools",
+    b"## pairs format": "a list of read pairs. Bin them into a map with cooler cload pairs",
     b"BCF\2": "a BCF file. Convert it with bcftools view",
     b"TBI\1": "a tabix index. Give the file that it indexes",
     b"PAR1": "a Parquet file. Save it as CSV, or pass it to Python as a DataFrame",
@@ -100,15 +99,22 @@ class _Stream(io.RawIOBase):
 
 
 def _as_utf_8(block: bytes, source: PathLike) -> bytes:
-    if not block.isascii():
-        found = charset_normalizer.from_bytes(block, cp_isolation=_ENCODINGS, threshold=10).best()
-        block = b"\0" if found is None else str(found).encode()
-    if b"\0" in block:
+    # The detector judges prose: left to do so, it takes a short table in UTF-8 for another
+    # encoding. With a sample of one character, it gives the first that decodes every byte.
+    found = charset_normalizer.from_bytes(
+        block,
+        steps=1,
+        chunk_size=1,
+        threshold=10,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
+    if found is None or "\0" in str(found):
         raise InputError(
             f"{source} looks like binary data, or is damaged: it is not text in UTF-8, UTF-16 or "
             "Windows-1252. Export it as a table from the program that made it."
         )
-    return block
+    return str(found).encode()
 
 
 @contextmanager

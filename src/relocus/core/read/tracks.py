@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from os import SEEK_END
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import same_chromosome
-from relocus.core.base.paths import PathLike, existing
+from relocus.core.base.paths import PathLike, existing, unpacked_name
 from relocus.core.model.intervals import on_chromosome
 from relocus.core.read.cells import Table
 from relocus.core.read.intervals import CHROM, END, intervals_at, intervals_of, measured
@@ -29,7 +30,7 @@ def source_name(source: Source) -> str:
     """Return a file's name without its endings."""
     if isinstance(source, pd.DataFrame):
         return "track"
-    return Path(Path(source).name.removesuffix(".gz")).stem
+    return Path(unpacked_name(source)).stem
 
 
 class TrackFile:
@@ -113,16 +114,18 @@ class TrackFile:
         return _integral(rows.dropna(), starts, ends) / np.where(known > 0.5, known, np.nan)
 
     def _bigwig_rows(self, chrom: str) -> pd.DataFrame:
-        import pybigtools
+        import oxbow
 
-        try:
-            with pybigtools.open(str(self._bigwig)) as file:
-                names = same_chromosome(chrom, file.chroms())
-                records = file.records(names[0]) if names else ()
-                kinds = [("start", np.int64), ("end", np.int64), ("value", float)]
-                return pd.DataFrame(np.fromiter(records, kinds))
-        except pybigtools.BBIReadError as error:
-            raise InputError(f"Cannot read {self._source}; is it damaged? ({error})") from error
+        assert self._bigwig is not None
+        with self._bigwig.open("rb") as file:
+            file.seek(-len(_BIGWIG_MAGIC), SEEK_END)
+            if file.read() != _BIGWIG_MAGIC:  # the library would panic
+                raise InputError(f"{self._bigwig} has no end mark; is it damaged?")
+        bigwig = oxbow.from_bigwig(str(self._bigwig))
+        kinds = {"start": np.int64, "end": np.int64, "value": float}
+        if not (names := same_chromosome(chrom, bigwig.chrom_names)):
+            return pd.DataFrame(columns=list(kinds))
+        return bigwig.regions(names[0]).to_pandas()[list(kinds)].astype(kinds)
 
     def on_all(self, bins: Sequence[tuple[str, np.ndarray, np.ndarray]]) -> list[np.ndarray]:
         """Put the track onto each chromosome's bins, and refuse it if it touches none."""
