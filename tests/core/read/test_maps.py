@@ -146,7 +146,7 @@ def test_awkward_real_maps_are_refused(shared, name, words):
 
 @pytest.mark.parametrize(
     ("cut", "words"),
-    [(slice(0), "is empty"), (slice(5000), "cut short"), (slice(9, 99), "is not a")],
+    [(slice(0), "is empty"), (slice(5000), "cut short"), (slice(9, 99), "binary data")],
 )
 def test_unreadable_files_are_named(maps, tmp_path, cut, words):
     (tmp_path / "x.cool").write_bytes(Path(maps[0]).read_bytes()[cut])
