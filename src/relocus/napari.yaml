@@ -102,7 +102,7 @@ contributions:
       # Not .csv, which is napari's. The last two rows are taken only if they hold a map or a structure.
       filename_patterns: [
         "*.cool", "*.mcool", "*.scool", "*.hic", "*.g3d",
-        "*.matrix", "*.rawobserved", "*.3dg", "*.xyz", "*.pdb", "*.ent", "*.cif", "*.mmcif",
+        "*.matrix", "*.homer", "*.rawobserved", "*.3dg", "*.xyz", "*.pdb", "*.ent", "*.cif", "*.mmcif",
         "*.matrix.gz", "*.rawobserved.gz", "*.3dg.gz", "*.xyz.gz",
         "*.pdb.gz", "*.ent.gz", "*.cif.gz", "*.mmcif.gz",
         "*.txt", "*.tsv", "*.bed", "*.bedpe",

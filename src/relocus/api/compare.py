@@ -11,7 +11,7 @@ from relocus.core.base.progress import Announce, Progress, silent
 from relocus.core.pipeline.driver import Recipe, Run, analyse
 from relocus.core.pipeline.frames import Fitting
 from relocus.core.pipeline.map_inputs import MapReader
-from relocus.core.read.map_sets import Paths, design_of_maps
+from relocus.core.read.given_maps import Maps, given_maps
 from relocus.core.read.tables import Source
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.settings.keywords import ComparisonOptions, options_for, takes_options
@@ -22,8 +22,8 @@ from relocus.results.regions import Regions
 @takes_options(Reconstruction, Search)
 @takes_client
 def compare(
-    a: Paths,
-    b: Paths,
+    a: Maps,
+    b: Maps,
     regions: str | Sequence[str] | None = None,
     resolution: int | str | None = None,
     *,
@@ -68,11 +68,13 @@ def compare(
     building = Reconstruction.from_preset(preset, **options_for(Reconstruction, options))
     search = Search.from_preset(preset, **options_for(Search, options))
     named = named_regions(regions)
+    design, sources = given_maps(a, b, labels)
     reader = MapReader(
-        design_of_maps(a, b, labels),
+        design,
         named or None,
         resolution,
         building,
+        sources=sources,
         exclude=exclude,
         similarity_weights=similarity_weights,
         orient=orient,

@@ -7,7 +7,7 @@ from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.base.threads import one_blas_thread
 from relocus.core.pipeline.frames import Fitting, fitted_frame
 from relocus.core.pipeline.map_inputs import MapReader
-from relocus.core.read.map_sets import Paths, design_of_maps
+from relocus.core.read.given_maps import Maps, given_maps
 from relocus.core.read.tables import Source
 from relocus.core.settings.comparison import Reconstruction
 from relocus.core.settings.keywords import ReconstructionOptions, takes_options
@@ -19,8 +19,8 @@ from relocus.results.pair import Pair
 @takes_options(Reconstruction)
 @one_blas_thread()
 def reconstruct(
-    a: Paths,
-    b: Paths,
+    a: Maps,
+    b: Maps,
     region: str | None = None,
     resolution: int | str | None = None,
     *,
@@ -39,6 +39,8 @@ def reconstruct(
     ----------
     a, b
         A map in any format of ``docs/formats.md``, or a list of replicates. Raw counts are best.
+        A map may also be a ``cooler.Cooler``, ``(matrix, bins)``, ``(pixels, bins)`` or a table of
+        pixels with both intervals.
     region
         ``"chr21"`` or ``"chr21:20-30Mb"``. It may be left out if the maps share one chromosome.
     resolution
@@ -62,11 +64,13 @@ def reconstruct(
     The structures are averages over cells and both homologues, and their handedness is arbitrary.
     """
     fitting = Fitting(preset, Reconstruction.from_preset(preset, **options), checked_seed(seed))
+    design, sources = given_maps(a, b, labels)
     reader = MapReader(
-        design_of_maps(a, b, labels),
+        design,
         [region],
         resolution,
         fitting.settings,
+        sources=sources,
         exclude=exclude,
         similarity_weights=similarity_weights,
         orient=orient,
@@ -77,8 +81,8 @@ def reconstruct(
 
 @takes_options(Reconstruction)
 def check_maps(
-    a: Paths,
-    b: Paths,
+    a: Maps,
+    b: Maps,
     region: str | None = None,
     resolution: int | str | None = None,
     *,
@@ -97,11 +101,13 @@ def check_maps(
     """
     checked_seed(seed)
     settings = Reconstruction.from_preset(preset, **options)
+    design, sources = given_maps(a, b, labels)
     reader = MapReader(
-        design_of_maps(a, b, labels),
+        design,
         [region],
         resolution,
         settings,
+        sources=sources,
         exclude=exclude,
         similarity_weights=similarity_weights,
         orient=orient,

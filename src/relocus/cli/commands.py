@@ -161,10 +161,11 @@ def check(
 ) -> None:
     """Show depth, sparsity, P(s) and masked bins, without fitting."""
     from relocus.core.pipeline.map_inputs import MapReader
-    from relocus.core.read.map_sets import design_of_maps
+    from relocus.core.read.given_maps import given_maps
     from relocus.results.checks import Checks
+    from relocus.results.left_out import left_out_findings
 
-    design = design_of_maps(a, b, (label_a, label_b))
+    design, _ = given_maps(a, b, (label_a, label_b))
     reader = MapReader(design, regions, resolution, Reconstruction(), exclude=exclude)
     problems = []
     for region in reader.regions:
@@ -175,7 +176,10 @@ def check(
             continue
         checks = Checks.of(reads.contacts, reads.checks)
         click.echo(checks.summary(design.conditions))
-        click.echo(f"{checks.decay_finding(design.conditions)}\n")
+        findings = checks.decay_finding(design.conditions), *checks.coverage_findings()
+        click.echo("\n".join(findings) + "\n")
+    for finding in left_out_findings(reader.left_out):
+        click.echo(finding)
     if problems:
         raise InputError("\n".join(problems))
 

@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from relocus.core.base.genome import format_size
+from relocus.core.base.genome import format_size, format_span, longest_stretches
 from relocus.core.model.contacts import Contacts, MapChecks
 from relocus.core.normalize.decay import NOTABLE_SLOPE
+
+_NOTABLE_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,10 @@ class Checks:
         P(s): the balanced contact (``a``, ``b``; 1 at the first row) by ``separation`` in bases.
     block_size
         The blocks' size in base pairs, or 0. Where there are blocks, ``table`` describes those.
+    masked_bins
+        A row per masked bin, with its ``reason`` and the ``samples`` in which that holds.
+    supported_resolution
+        If the maps are sparse, the finest coarser resolution that both support; else 0.
     """
 
     chrom: str
@@ -35,6 +41,8 @@ class Checks:
     table: pd.DataFrame
     decay: pd.DataFrame
     block_size: int
+    masked_bins: pd.DataFrame
+    supported_resolution: int
 
     @classmethod
     def of(cls, contacts: Contacts, measured: MapChecks) -> Self:
@@ -47,6 +55,8 @@ class Checks:
             table=measured.table,
             decay=pd.DataFrame({"separation": measured.separations, "a": a, "b": b}),
             block_size=contacts.bins.resolution if contacts.blocks else 0,
+            masked_bins=contacts.masked,
+            supported_resolution=measured.supported_resolution,
         )
 
     def summary(self, labels: Sequence[str] = ("A", "B")) -> str:
@@ -64,7 +74,28 @@ class Checks:
             if row.libraries > 1:
                 depth += f" in {row.libraries} libraries"
             lines.append(f"{label}: {depth}, {row.empty:.0%} zeros, decay {row.decay_slope:.2f}.")
+        if len(counts := self.masked_bins["reason"].value_counts()):
+            lines.append(f"Masked: {', '.join(f'{why} {n:,}' for why, n in counts.items())}.")
         return "\n".join(lines)
+
+    def coverage_findings(self) -> list[str]:
+        """Say if the maps are sparse for their resolution, or one lacks much that another has."""
+        found = []
+        if self.supported_resolution:
+            found.append(
+                f"The maps are sparse at {format_size(self.block_size or self.resolution)}. Both "
+                f"support a resolution of {format_size(self.supported_resolution)}."
+            )
+        masked = self.masked_bins
+        lacking = masked[(masked["reason"] == "no contacts") & (masked["samples"] != "all")]
+        for samples, rows in lacking.groupby("samples"):
+            if len(rows) > _NOTABLE_SHARE * self.n_bins:
+                start, end = longest_stretches(zip(rows["start"], rows["end"], strict=True))[0]
+                found.append(
+                    f"{len(rows):,} bins, such as {self.chrom}:{format_span(start, end)}, were not "
+                    f"compared, as they have no contacts in {samples}. Is that map cut short?"
+                )
+        return found
 
     def value_findings(self, labels: Sequence[str]) -> list[str]:
         return [

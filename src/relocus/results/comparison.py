@@ -12,6 +12,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.features.sites import mark_table, site_table
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.artefacts import artefact_table
+from relocus.core.model.masked_bins import no_masked_bins
 from relocus.core.store.view_state import ViewState
 from relocus.results.left_out import left_out_table
 
@@ -61,6 +62,12 @@ class Comparison(ABC):
         """A row per rearrangement or copy change in a condition's maps. None counts as a move."""
         found = [frame.contacts.artefacts for frame in self.analysis.frames if frame.contacts]
         return pd.concat([artefact_table(), *found], ignore_index=True)
+
+    @cached_property
+    def masked_bins(self) -> pd.DataFrame:
+        """A row per bin of the maps that has no place: its ``reason``, and in which ``samples``."""
+        found = [frame.contacts.masked for frame in self.analysis.frames if frame.contacts]
+        return pd.concat([no_masked_bins(), *found], ignore_index=True)
 
     @property
     def left_out(self) -> pd.DataFrame:

@@ -24,7 +24,8 @@ def structure_findings(frame: Frame) -> list[str]:
     assert frame.contacts is not None
     assert frame.checks is not None
     checks = Checks.of(frame.contacts, frame.checks)
-    return _fit_findings(source, frame.contacts, checks) + _range_findings(frame, source)
+    found = _fit_findings(source, frame.contacts, checks) + checks.coverage_findings()
+    return found + _range_findings(frame, source)
 
 
 def _range_findings(frame: Frame, fitted: Fitted) -> list[str]:

@@ -27,7 +27,7 @@ _OWN_COLUMNS = (
     *("chrom", "start", "end", "x", "y", "z", "relocalization", "region", "noise", "score"),
     *("box", "stability", "peak", "found_by", "locus", "bin"),
     *("effect", "effect_low", "effect_high", "p", "q", "p_counting", "bound"),
-    *("significance", "position", "condition"),
+    *("significance", "position", "condition", "coverage_ratio"),
 )
 
 
@@ -108,6 +108,18 @@ class Pair(Comparison):
         return self.frame.relocalization
 
     @property
+    def coverage_ratio(self) -> np.ndarray:
+        """Each locus's reads in B over those in A, with a median of 1; NaN without maps.
+
+        A window has the ratios of its chromosome.
+        """
+        if (contacts := self.frame.as_fitted.contacts) is None:
+            return np.full(len(self.starts), np.nan)
+        a, b = contacts.locus_coverage
+        ratios = b / a / np.median(b / a)
+        return ratios[self.frame.fitted_loci]
+
+    @property
     def axes(self) -> Axes:
         """How the pair was last turned."""
         return self.frame.structures.axes
@@ -173,14 +185,15 @@ class Pair(Comparison):
 
     @property
     def loci(self) -> pd.DataFrame:
-        """A row per placed bin, with both positions and the distance between them."""
+        """A row per placed bin, with both positions, their distance and the `coverage_ratio`."""
         positions = {
             f"{axis}_{side}": values
             for side, structure in zip("ab", self.coordinates, strict=True)
             for axis, values in zip("xyz", structure.T, strict=True)
         }
         bins = {"chrom": self.chrom, "start": self.starts, "end": self.ends}
-        return pd.DataFrame(bins | positions | {"relocalization": self.relocalization})
+        measures = {"relocalization": self.relocalization, "coverage_ratio": self.coverage_ratio}
+        return pd.DataFrame(bins | positions | measures)
 
     @property
     def tracks_by_feature(self) -> dict[str, Track]:

@@ -93,7 +93,9 @@ class Regions(Comparison):
             site_track(self.analysis.frames),
             pd.concat(features, ignore_index=True),
         )
-        return pd.concat(parts, axis=1)
+        loci = pd.concat(parts, axis=1)
+        # It goes last, so that scripts find the other columns where they always were.
+        return loci.assign(coverage_ratio=loci.pop("coverage_ratio"))
 
     @property
     def boxes(self) -> pd.DataFrame:

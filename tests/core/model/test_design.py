@@ -8,7 +8,7 @@ from relocus.core.model.analysis import Frame
 from relocus.core.model.bins import Bins
 from relocus.core.model.design import Contrast
 from relocus.core.model.structures import Imported, Structures
-from relocus.core.read.map_sets import design_of_maps
+from relocus.core.read.given_maps import given_maps
 
 
 def test_two_lists_of_maps_and_a_sheet_give_the_same_design(tmp_path):
@@ -16,7 +16,7 @@ def test_two_lists_of_maps_and_a_sheet_give_the_same_design(tmp_path):
     paths = [a[0], b, a[1]]
     table = {"sample": paths, "path": paths, "batch": "x", "condition": ["wt", "ko", "wt"]}
     of_sheet = read_sheet(pd.DataFrame(table)).design(conditions=("wt", "ko"))
-    of_maps = design_of_maps(a, b, ("wt", None))
+    of_maps, _ = given_maps(a, b, ("wt", None))
     for design in of_sheet, of_maps:
         assert design.conditions == ("wt", "ko")
         assert design.samples["path"].tolist() == [*a, b]

@@ -21,7 +21,6 @@ from relocus.core.base.progress import silent
 from relocus.core.pipeline import driver
 from relocus.core.pipeline.budget import memory_of_maps
 from relocus.core.pipeline.map_inputs import MapReader
-from relocus.core.read.map_sets import design_of_maps
 from relocus.core.settings.comparison import Reconstruction
 from relocus.core.store.folders import FILES, PARTS, claimed
 
@@ -203,15 +202,15 @@ def test_only_our_own_and_abandoned_parts_are_removed(genome, quick, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {names[0], names[2]}
 
 
-def test_an_input_opens_text_maps_again_where_it_is_sent(matrices, tmp_path, monkeypatch):
+def test_an_input_of_text_maps_needs_no_file_where_it_is_sent(matrices, tmp_path, monkeypatch):
     a, b = (specimens.hicpro(tmp_path, m["chr1"], end=f".{k}") for k, m in enumerate(matrices))
     monkeypatch.chdir(tmp_path)
-    reader = MapReader(design_of_maps(a.name, b.name), ["chrS"], None, Reconstruction())
+    reader = MapReader(given_maps(a.name, b.name)[0], ["chrS"], None, Reconstruction())
     (given,) = reader.inputs(are_named=True).each
     expected = digest(given.read(silent))
     sent = pickle.dumps(given.for_worker())
     monkeypatch.chdir(tmp_path.parent)
-    assert b"Spool" not in sent
+    a.unlink(), b.unlink()
     assert digest(pickle.loads(sent).read(silent)) == expected
 
 

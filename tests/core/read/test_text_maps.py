@@ -11,8 +11,8 @@ import relocus
 from relocus import InputError
 from relocus.core.base import memory
 from relocus.core.base.genome import Interval, is_main_chromosome, same_chromosome
-from relocus.core.read import long_tables
-from relocus.core.read.map_sets import MapSet, design_of_maps
+from relocus.core.read.given_maps import given_maps
+from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_map, open_maps
 from relocus.core.read.tables import read_table
 
@@ -90,7 +90,7 @@ SAVED = {
 
 @pytest.mark.parametrize("writer", [make.dump, make.multimds, make.topdom])
 def test_text_as_people_save_it(small, tmp_path, writer, monkeypatch):
-    monkeypatch.setattr(long_tables, "_CHARACTERS_AT_ONCE", 3000)
+    monkeypatch.setattr("relocus.core.read.text._BYTES_AT_ONCE", 3000)
     matrix = small[:24, :24] / 4
     text = writer(tmp_path, matrix).read_text()
     for name, save in SAVED.items():
@@ -99,7 +99,7 @@ def test_text_as_people_save_it(small, tmp_path, writer, monkeypatch):
 
 
 def test_a_fault_in_a_later_block_has_its_line(small, tmp_path, monkeypatch):
-    monkeypatch.setattr(long_tables, "_CHARACTERS_AT_ONCE", 3000)
+    monkeypatch.setattr("relocus.core.read.text._BYTES_AT_ONCE", 3000)
     rows = [(i * SIZE, j * SIZE, value) for i, j, value in make.cells(small)]
     rows[700] = (*rows[700][:2], "1O")
     with pytest.raises(InputError, match=r"line 703: expected a number of contacts.*'1O'"):
@@ -163,8 +163,10 @@ def test_hicpro_finds_its_bins(small, tmp_path):
     np.testing.assert_array_equal(read(moved), small)
     (raw / "map_abs.bed").rename(iced / "bins.bed")
     np.testing.assert_array_equal(read(f"{moved}::bins.bed"), small)
-    with pytest.raises(InputError, match=r"has the bin 0, .* ids run from 1 to 43"):
-        read(f"{make.hicpro(tmp_path, small, first_id=0)}::{iced / 'bins.bed'}")
+    from_0 = make.hicpro(tmp_path, small, first_id=0)
+    np.testing.assert_array_equal(read(f"{from_0}::{iced / 'bins.bed'}"), small)
+    with pytest.raises(InputError, match=r"has the bin 44, .* ids run from 1 to 43"):
+        read(f"{make.hicpro(tmp_path, small, first_id=2)}::{iced / 'bins.bed'}")
 
 
 def test_maps_that_would_be_misread_are_refused(small, tmp_path):
@@ -237,7 +239,7 @@ def test_old_and_single_cell_coolers(small, tmp_path):
     np.testing.assert_array_equal(read(old), small)
     np.testing.assert_array_equal(read(f"{tmp_path}/x.scool::two"), small)
     cells = (f"{tmp_path}/x.scool::cells/{name}" for name in ("one", "two"))
-    assert design_of_maps(*cells).conditions == ("one", "two")
+    assert given_maps(*cells)[0].conditions == ("one", "two")
     for address in "", "::three":
         with pytest.raises(InputError, match=r"It has .*one, .*two"):
             open_map(f"{tmp_path}/x.scool{address}")
@@ -289,7 +291,7 @@ def test_every_real_cooler_and_hic_is_read(shared):
 
 @pytest.mark.parametrize("names", [["21"], ["01", "X"], ["X", "1"]])
 def test_chromosomes_that_are_named_by_number(small, tmp_path, monkeypatch, names):
-    monkeypatch.setattr(long_tables, "_CHARACTERS_AT_ONCE", 3000)
+    monkeypatch.setattr("relocus.core.read.text._BYTES_AT_ONCE", 3000)
     text = (path := make.multimds(tmp_path, small)).read_text()
     path.write_text("".join(text.replace("chrS", name) for name in names))
     assert list(open_map(path).sizes) == names

@@ -22,3 +22,11 @@ class NoRoomError(InputError):
 
 class ClusterError(InputError):
     """A Dask cluster cannot be used. That is never one job's fault, so it ends the whole run."""
+
+
+class MismatchError(InputError):
+    """The maps do not go together, so no part of them may be compared."""
+
+
+class SparseError(InputError):
+    """A map has too few reads for its resolution."""

@@ -13,6 +13,7 @@ from scipy.spatial.distance import squareform
 from relocus.core.model.artefacts import artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.design import Design
+from relocus.core.model.masked_bins import no_masked_bins
 
 MIN_BINS = 12  # the fewest that a structure can have
 
@@ -83,6 +84,8 @@ class Contacts:
         The steps by which a cohort's maps were corrected, or "" for maps as they were read.
     artefacts
         The rearrangements and copy changes that were found, as rows of `ARTEFACT_COLUMNS`.
+    masked
+        The ``chrom start end`` of each masked bin, with its ``reason`` and in which ``samples``.
     """
 
     bins: Bins
@@ -91,6 +94,7 @@ class Contacts:
     blocks: Blocks | None = None
     correction: str = ""
     artefacts: pd.DataFrame = field(default_factory=artefact_table)
+    masked: pd.DataFrame = field(default_factory=no_masked_bins)
 
     @property
     def is_counts(self) -> bool:
@@ -111,6 +115,15 @@ class Contacts:
         shares = [library.coverage / library.coverage.sum() for library in self.libraries]
         sizes = np.bincount(self.block_of_locus, self.loci.ends - self.loci.starts)
         return Margins(np.mean(shares, axis=0), sizes)
+
+    @property
+    def locus_coverage(self) -> np.ndarray:
+        """The (K, loci) reads of each condition."""
+        own = [
+            library.coverage if library.rows is None else library.rows.sum(axis=1, dtype=float)
+            for library in self.libraries
+        ]
+        return self.design.pools @ own
 
     def libraries_of(self, condition: int) -> list[Library]:
         return [self.libraries[sample] for sample in self.design.members(condition)]
@@ -164,9 +177,12 @@ class MapChecks:
         P(s): the (K, m) balanced contact at m separations in base pairs, with 1 at the first.
     whole_refusal
         Why the whole chromosome gives no structure, if that is why a range was fitted alone.
+    supported_resolution
+        If the maps are sparse, the finest coarser resolution that all conditions support; else 0.
     """
 
     table: pd.DataFrame
     separations: np.ndarray
     decay: np.ndarray
     whole_refusal: str = ""
+    supported_resolution: int = 0

@@ -15,9 +15,10 @@ from scipy.spatial.distance import squareform
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Blocks, Contacts, Library
 from relocus.core.model.design import Design
+from relocus.core.model.masked_bins import Masking, masked_table
 from relocus.core.model.pixels import Pixels
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
-from relocus.core.normalize.coverage import covered_in_all, far_coverage
+from relocus.core.normalize.coverage import far_coverage, maskings_of
 from relocus.core.normalize.reads import read_sizes
 from relocus.core.normalize.square_maps import check_reads_per_bin, contacts_of_matrices
 
@@ -91,13 +92,15 @@ def contacts_in_blocks(
     row: np.ndarray,
     *,
     size: int,
+    excluded: np.ndarray,
     min_coverage: float,
 ) -> Contacts:
     """Mask the ``bins`` together, and pool those that are left into blocks of ``size``."""
     block = blocks_of(bins, size)
     block_of_row = block[np.unique(row, return_index=True)[1]]
     coverages = ((each.coverage, _filled_pixels(each, row)) for each in maps)
-    usable = covered_in_all(coverages, np.ones(len(bins), bool), min_coverage)
+    maskings = maskings_of(coverages, ~excluded, min_coverage)
+    usable = ~maskings.any(axis=0)
     if not usable.any():  # the checks of the blocks, or of the reads, will name the cause
         usable = ~usable
     every_block = Bins.tiling(bins.region, size * bins.resolution, bins.chrom_lengths[0])
@@ -106,7 +109,9 @@ def contacts_in_blocks(
     contacts = contacts_of_matrices(design, matrices, every_block, has_loci, min_coverage=0)
     del matrices
     columns = contacts.bins.numbers - every_block.numbers[0]
+    maskings[:, usable & ~np.isin(block, columns)] = Masking.SPARSE_BLOCK
     usable &= np.isin(block, columns)
+    masked = masked_table(bins, maskings * ~usable, design.names)
     kept, firsts, counts = np.unique(row[usable], return_index=True, return_counts=True)
     used = bins.take(usable)
     loci = replace(used.take(firsts), ends=used.ends[firsts + counts - 1])
@@ -117,7 +122,7 @@ def contacts_in_blocks(
         libraries.append(_with_rows(library, rows, own.one_read, blocks))
         coverage, _ = far_coverage(rows, blocks.of_locus)
         check_reads_per_bin(name, coverage, bins.region, bins.resolution)
-    return replace(contacts, libraries=tuple(libraries), blocks=blocks)
+    return replace(contacts, libraries=tuple(libraries), blocks=blocks, masked=masked)
 
 
 def _filled_pixels(rows: Rows, row: np.ndarray) -> np.ndarray:

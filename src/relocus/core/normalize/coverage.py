@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from relocus.core.model.masked_bins import Masking
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
 
 _MIN_PIXELS = 5
@@ -16,14 +17,21 @@ def well_covered(coverage: np.ndarray, seen: np.ndarray, min_coverage: float) ->
     return seen & (coverage >= min_coverage * np.median(coverage[seen]))
 
 
-def covered_in_all(
+def maskings_of(
     coverages: Iterable[tuple[np.ndarray, np.ndarray]], allowed: np.ndarray, min_coverage: float
 ) -> np.ndarray:
-    """Mark the ``allowed`` bins that are well covered in every map, given its `far_coverage`."""
-    kept = allowed.copy()
+    """Give the `Masking` of each map and bin, from each map's `far_coverage`."""
+    maskings = []
     for coverage, filled_pixels in coverages:
-        kept &= well_covered(coverage, allowed & (filled_pixels >= _MIN_PIXELS), min_coverage)
-    return kept
+        seen = allowed & (filled_pixels >= _MIN_PIXELS)
+        faults = {
+            Masking.EXCLUDED: ~allowed,
+            Masking.NO_CONTACTS: filled_pixels == 0,
+            Masking.FEW_PIXELS: ~seen,
+            Masking.LOW_COVERAGE: ~well_covered(coverage, seen, min_coverage),
+        }
+        maskings.append(np.select(list(faults.values()), list(faults), Masking.KEPT))
+    return np.array(maskings, np.int8)
 
 
 def far_coverage(rows: np.ndarray, diagonal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

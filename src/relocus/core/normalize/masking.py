@@ -50,7 +50,13 @@ def masked_contacts(
         row = rows_of(block, bins.within(window or bins.region))
         maps = [pooled_rows(own, block, excluded, row) for own in pixels]
         contacts = contacts_in_blocks(
-            design, maps, bins, row, size=size, min_coverage=settings.min_coverage
+            design,
+            maps,
+            bins,
+            row,
+            size=size,
+            excluded=excluded,
+            min_coverage=settings.min_coverage,
         )
         coverages = np.array([own.coverage for own in maps])
         del maps

@@ -7,13 +7,14 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
-from relocus.core.base.errors import InputError
+from relocus.core.base.errors import InputError, SparseError
 from relocus.core.base.genome import Interval, format_size
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import MIN_BINS, Contacts, Library
 from relocus.core.model.design import Design
+from relocus.core.model.masked_bins import masked_table
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
-from relocus.core.normalize.coverage import covered_in_all, far_coverage
+from relocus.core.normalize.coverage import far_coverage, maskings_of
 from relocus.core.normalize.reads import in_reads
 
 _MIN_READS_PER_BIN = 20
@@ -34,9 +35,10 @@ def contacts_of_matrices(
     for name, matrix in zip(names, matrices, strict=True):
         _check_whole(name, matrix, bins.region)
     coverages = (far_coverage(matrix * allowed, np.arange(len(bins))) for matrix in matrices)
-    kept = np.flatnonzero(covered_in_all(coverages, allowed, min_coverage))
+    maskings = maskings_of(coverages, allowed, min_coverage)
+    kept = np.flatnonzero(~maskings.any(axis=0))
     if len(kept) < MIN_BINS:
-        raise InputError(
+        raise SparseError(
             f"Only {len(kept)} bins of {bins.region} are usable in all of {', '.join(names)} at "
             f"{format_size(bins.resolution)}; a structure needs {MIN_BINS}. Try a longer region "
             "or another resolution."
@@ -50,7 +52,7 @@ def contacts_of_matrices(
                 f"Two of {', '.join(names[k] for k in members)} hold the same reads. "
                 "Replicates must be different libraries."
             )
-    return Contacts(bins.take(kept), design, libraries)
+    return Contacts(bins.take(kept), design, libraries, masked=masked_table(bins, maskings, names))
 
 
 def _check_whole(name: str, matrix: np.ndarray, region: Interval) -> None:
@@ -112,7 +114,7 @@ def _decays(values: np.ndarray, separation: np.ndarray) -> bool:
 
 def check_reads_per_bin(name: str, reads: np.ndarray, region: Interval, size: int) -> None:
     if (per_bin := np.median(reads)) < _MIN_READS_PER_BIN:
-        raise InputError(
+        raise SparseError(
             f"{name} has only {per_bin:.0f} contacts per bin in {region} at {format_size(size)}; "
             f"a structure needs {_MIN_READS_PER_BIN}. Use a coarser resolution."
         )

@@ -18,6 +18,7 @@ from relocus.core.model.cohort import Cohort, Counts
 from relocus.core.model.pixels import Pixels
 from relocus.core.model.sheet import Sheet
 from relocus.core.normalize.coverage import well_covered
+from relocus.core.normalize.shifts import NearDiagonal, require_unshifted
 from relocus.core.read.intervals import read_intervals
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
@@ -58,7 +59,13 @@ def read_counts(
                 skipped.append(f"{empty} has no contacts in {region} away from the diagonal.")
     if not parts or (regions and skipped):
         raise InputError(skipped[0])
-    return Cohort(sheet=sheet, parts=tuple(parts), sizes=maps.sizes, skipped=tuple(skipped))
+    return Cohort(
+        sheet=sheet,
+        parts=tuple(parts),
+        sizes=maps.sizes,
+        skipped=tuple(skipped),
+        left_out=() if regions else maps.left_out,
+    )
 
 
 def count_bands(
@@ -82,11 +89,15 @@ def count_bands(
     coverage = np.zeros((len(sheet), n))
     fingerprints = []
     scaled = []
+    first: list[NearDiagonal] = []
     for k, name in enumerate(sheet.samples):
         progress(k / len(sheet), f"Reading {name}")
         pixels = np.zeros(stored.offsets[-1], np.float32)
-        for chunk in chunks[k]:
+        near = NearDiagonal(name, n)
+        for chunk in near.noting(chunks[k]):
             _add_to_bands(*chunk, stored.offsets, pixels, coverage[k])
+        require_unshifted([*first, near], region, resolution)
+        first = first or [near]
         if pixels.sum() < np.count_nonzero(pixels) / 2:
             raise InputError(f"The map of {name} holds balanced values. Give its raw counts.")
         if np.count_nonzero(pixels != np.rint(pixels)) > np.count_nonzero(pixels) / 2:

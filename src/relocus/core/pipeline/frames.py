@@ -44,6 +44,7 @@ def fitted_frame(reads: Reads, fitting: Fitting, progress: Progress = silent) ->
     frame = _oriented_fit(reads.whole or reads, fitting, progress)
     if reads.whole:
         frame = window_frame(frame, reads)
+    frame = replace(frame, left_out=frame.left_out + reads.left_out)
     frame = with_peaks(frame, fitting.preset, Wavelet.from_preset(fitting.preset))
     return turned_frame(frame, fitting.settings.axes, fitting.seed)
 

@@ -105,6 +105,9 @@ class _GroupInput(Input):
         return self.already_read()
 
     def read(self, progress: Progress) -> Reads:
+        return replace(self._reads(progress), left_out=self.corrected.cohort.left_out)
+
+    def _reads(self, progress: Progress) -> Reads:
         part = self.corrected.parts[self.index]
         values = self._unit_pixels(progress)
         length = self.corrected.cohort.sizes[part.region.chrom]

@@ -12,6 +12,7 @@ from relocus.core.base.progress import Progress, silent
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Track
 from relocus.core.model.contacts import Contacts, MapChecks
+from relocus.core.model.left_out import LeftOut
 from relocus.core.normalize.checks import check_contacts
 from relocus.core.pipeline.budget import memory_of_maps, memory_of_structures
 
@@ -28,6 +29,8 @@ class Reads:
         A track that is high in compartment A.
     whole
         Where these are a window's: the reads of its chromosome, which are fitted in their place.
+    left_out
+        What the inputs had besides.
     """
 
     contacts: Contacts
@@ -35,6 +38,7 @@ class Reads:
     emphasis: np.ndarray | None = None
     orient: Track | None = None
     whole: Reads | None = None
+    left_out: tuple[LeftOut, ...] = ()
 
     @classmethod
     def of(cls, contacts: Contacts) -> Reads:

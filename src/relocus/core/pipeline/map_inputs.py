@@ -11,20 +11,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from relocus.core.base.errors import InputError, NoRoomError
-from relocus.core.base.genome import Interval, bare_name
+from relocus.core.base.errors import InputError, MismatchError, NoRoomError, SparseError
+from relocus.core.base.genome import Interval, bare_name, format_size
 from relocus.core.base.memory import require_memory
 from relocus.core.base.paths import existing
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.bins import Bins
-from relocus.core.model.contacts import MIN_BINS
+from relocus.core.model.contacts import MIN_BINS, Contacts
 from relocus.core.model.design import Design
 from relocus.core.model.intervals import paint
+from relocus.core.model.left_out import LeftOut
 from relocus.core.model.pixels import Pixels
 from relocus.core.normalize.artefacts.trans import Join, trans_joins
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
+from relocus.core.normalize.coverage import far_coverage
 from relocus.core.normalize.masking import masked_contacts
 from relocus.core.normalize.reads import in_reads
+from relocus.core.normalize.shifts import NearDiagonal, require_unshifted
 from relocus.core.pipeline.budget import check_room, count_bins, memory_of_maps, memory_of_whole
 from relocus.core.pipeline.frames import track_on
 from relocus.core.pipeline.inputs import Input, Inputs, Reads
@@ -41,6 +44,7 @@ from relocus.core.settings.comparison import MAX_BLOCKS, Reconstruction
 _USUAL_RESOLUTION = 100_000  # that of the papers
 _WANTED_BINS = 300
 _WANTED_READS_PER_BIN = 500
+_COARSER = (2, 4, 5, 10, 20, 25, 50, 100, 200, 500, 1000)  # times
 
 
 class MapReader:
@@ -50,6 +54,8 @@ class MapReader:
     ----------
     regions
         None stands for every main chromosome that the maps share.
+    sources
+        Each sample's path, or its map if that has no file. By default, the design's paths.
     exclude, similarity_weights, orient
         These are as for `relocus.reconstruct`.
     """
@@ -61,18 +67,21 @@ class MapReader:
         resolution: int | str | None,
         settings: Reconstruction,
         *,
+        sources: Sequence[str | MapFile] | None = None,
         exclude: Source | None = None,
         similarity_weights: Source | None = None,
         orient: Source | None = None,
     ) -> None:
         self.design = design
         self._settings = settings
-        self._paths = design.samples["path"].tolist()
+        self._sources = sources or design.samples["path"].tolist()
         self._placing = regions, resolution
         self.regions = [self.maps.region(text) for text in regions or self.maps.chromosomes]
+        self.left_out: tuple[LeftOut, ...] = () if any(regions or ()) else self.maps.left_out
         self._exclude = self._intervals(exclude, with_weights=False)
         self._emphasis = self._intervals(similarity_weights, with_weights=True)
-        self._files = [Path(_absolute(path).partition("::")[0]) for path in self._paths]
+        paths = [_absolute(file.name) for file in self.maps.files if not file.temporaries]
+        self._files = [Path(path.partition("::")[0]) for path in paths]
         if isinstance(orient, str | os.PathLike):
             # A bigWig is read as it is needed, perhaps by a worker in another folder.
             orient = existing(orient).absolute()
@@ -83,15 +92,15 @@ class MapReader:
 
     @cached_property
     def maps(self) -> MapSet:
-        files = open_maps(self._paths, *self._placing)
+        files = open_maps(self._sources, *self._placing)
         for file, name in zip(files, self.design.samples["path"], strict=True):
-            file.name = name  # messages name a file as the user did, on a worker too
+            file.name = name or file.name  # messages name a file as the user did, on a worker too
         return MapSet(files)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out the open maps: text is unpacked into a file that only this machine has."""
+        """Leave out the open maps: a worker opens them by their absolute paths."""
         state = {name: value for name, value in vars(self).items() if name != "maps"}
-        return state | {"_paths": [_absolute(path) for path in self._paths]}
+        return state | {"_sources": [_absolute(path) for path in self.design.samples["path"]]}
 
     def _intervals(self, source: Source | None, *, with_weights: bool) -> pd.DataFrame | None:
         if source is None:
@@ -121,7 +130,7 @@ class MapReader:
             each,
             identity=(self.design, self.resolution),
             files=self._files,
-            fatal=(InputError,) if are_named else (),
+            fatal=(InputError,) if are_named else (MismatchError,),
         )
 
     def _whole_around(self, region: Interval) -> Interval | None:
@@ -141,7 +150,30 @@ class MapReader:
 
     def read(self, region: Interval, progress: Progress = silent) -> Reads:
         """Read and mask one region of every map, with its chromosome if it is a window on that."""
-        region = self.maps.on_bin_edges(region, self.resolution)
+        try:
+            reads = self._read(self.maps.on_bin_edges(region, self.resolution), progress)
+        except SparseError as error:
+            if size := self._supported(region, self.resolution):
+                raise SparseError(
+                    f"{error} Both conditions support {format_size(size)}."
+                ) from error
+            raise
+        if _is_sparse(reads.contacts):
+            size = self._supported(region, reads.contacts.bins.resolution)
+            reads = replace(reads, checks=replace(reads.checks, supported_resolution=size))
+        return replace(reads, left_out=self.left_out)
+
+    def _supported(self, region: Interval, too_fine: int) -> int:
+        """Give the finest coarser resolution that the reads support, or 0 if there is none."""
+        length = region.end - region.start
+        stored = [size for size in self.maps.resolutions if size > too_fine]
+        sizes = sorted({*stored, *(too_fine * factor for factor in _COARSER)})
+        usable = (size for size in sizes if 2 * MIN_BINS <= length / size <= self._settings.blocks)
+        return next(
+            (size for size in usable if _has_enough_reads(self.maps, self.design, region, size)), 0
+        )
+
+    def _read(self, region: Interval, progress: Progress) -> Reads:
         check_room(region, self.resolution, len(self.design), self._settings.blocks)
         bins = self._bins(region)
         if (whole := self._whole_around(region)) is None:
@@ -153,6 +185,8 @@ class MapReader:
             around = self._masked(self._bins(whole), portion(progress, 0, on_whole), region)
         except NoRoomError as error:  # the free memory must not decide what is fitted
             raise NoRoomError(f"{error} Or switch window off, to fit {region} alone.") from error
+        except MismatchError:
+            raise
         except InputError as error:
             alone = self._with_tables(self._masked(bins, on_range))
             return replace(alone, checks=replace(alone.checks, whole_refusal=str(error)))
@@ -181,10 +215,14 @@ class MapReader:
         excluded = np.zeros(len(bins), bool)
         if self._exclude is not None:
             excluded = paint(self._exclude, bins.chrom, bins.starts, bins.resolution, 0) > 0
-        pixels = self._pixels(bins, progress)
+        diagonals = [NearDiagonal(file.name, len(bins)) for file in self.maps.files]
+        pixels = list(
+            map(NearDiagonal.noting, diagonals, self._pixels(bins, progress), strict=True)
+        )
         contacts = masked_contacts(
             self.design, pixels, bins, excluded, self._settings, joins=self._joins, window=window
         )
+        require_unshifted(diagonals, bins.region, bins.resolution)
         return Reads.of(contacts)
 
     def _with_tables(self, reads: Reads) -> Reads:
@@ -207,6 +245,17 @@ class _MapInput(Input):
 
     def read(self, progress: Progress) -> Reads:
         return self.reader.read(self.region, progress)
+
+    def for_worker(self) -> Input:
+        """Send the reads of maps that were converted, since only this machine has those."""
+        is_converted = any(file.temporaries for file in self.reader.maps.files)
+        return self.already_read() if is_converted else self
+
+
+def _is_sparse(contacts: Contacts) -> bool:
+    own_columns = np.arange(len(contacts.bins))
+    coverages = (far_coverage(matrix, own_columns)[0] for matrix in contacts.matrices())
+    return any(np.median(coverage) < _WANTED_READS_PER_BIN for coverage in coverages)
 
 
 def _reporting(file: MapFile, bins: Bins, progress: Progress) -> Iterator[Pixels]:

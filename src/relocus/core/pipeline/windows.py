@@ -7,6 +7,7 @@ the range, so they have the same moves, unit and noise however the range is draw
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from relocus.core.model.analysis import Frame
 from relocus.core.model.bins import Bins
@@ -43,8 +44,15 @@ def window_frame(whole: Frame, reads: Reads) -> Frame:
     )
     whole = replace(whole, structures=centred)
     assert whole.contacts is not None
-    contacts = replace(reads.contacts, artefacts=whole.contacts.artefacts)
+    masked = _masked_in_window(reads.contacts.masked, whole.contacts.masked)
+    contacts = replace(reads.contacts, artefacts=whole.contacts.artefacts, masked=masked)
     return window_compartments(Frame(structures, contacts, reads.checks, whole=whole))
+
+
+def _masked_in_window(own: pd.DataFrame, in_whole: pd.DataFrame) -> pd.DataFrame:
+    """Give a window's masked bins their chromosome's reasons. To the window they were excluded."""
+    both = pd.concat([in_whole[in_whole["start"].isin(own["start"])], own])
+    return both.drop_duplicates("start").sort_values("start", ignore_index=True)
 
 
 def window_compartments(window: Frame) -> Frame:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from relocus.core.base.genome import Interval, is_main_chromosome
+from relocus.core.base.genome import Interval
 from relocus.core.model.bins import Bins
+from relocus.core.read.chromosomes import reasons_to_leave_out
 from relocus.core.read.map_file import MapFile, reporting_damage
 
 _LEAST_BINS = 1000  # 2.5 Mb in a mammal
@@ -13,7 +14,8 @@ _PIXELS_AT_ONCE = 50_000  # few enough for the temporaries to stay in the proces
 
 def read_genome(file: MapFile) -> tuple[np.ndarray, Bins] | None:
     """Read the upper triangle of the genome's map, or give None if `genome_pixels` has nothing."""
-    chroms = [chrom for chrom in file.sizes if is_main_chromosome(chrom)] or list(file.sizes)
+    not_main = reasons_to_leave_out(file.sizes, [file])
+    chroms = [chrom for chrom in file.sizes if chrom not in not_main]
     if len(chroms) < 2:
         return None
     length = sum(file.sizes[chrom] for chrom in chroms)

@@ -7,12 +7,11 @@ from typing import Literal
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike, unpacked_name
 from relocus.core.read.cells import Table
-from relocus.core.read.long_tables import WIDE, LongTable
-from relocus.core.read.map_layouts import layout_of
+from relocus.core.read.map_layouts import WIDE, head_of, layout_of
 
 MOLECULES = frozenset((".pdb", ".ent", ".cif", ".mmcif"))
 STRUCTURE_SUFFIXES = (".3dg", ".g3d", ".xyz", *sorted(MOLECULES))
-MAP_SUFFIXES = (".cool", ".mcool", ".scool", ".hic", ".matrix", ".rawobserved")
+MAP_SUFFIXES = (".cool", ".mcool", ".scool", ".hic", ".h5", ".matrix", ".homer", ".rawobserved")
 TEXT_SUFFIXES = (".txt", ".tsv", ".bed", ".bedpe")  # which may hold anything
 
 
@@ -31,7 +30,7 @@ def kind_of(source: PathLike) -> Literal["map", "structure"] | None:
         if found[0] in STRUCTURE_SUFFIXES:
             return "structure"
     with suppress(InputError):
-        if head := LongTable(str(source).partition("::")[0]).head:
+        if head := head_of(str(source).partition("::")[0]):
             if layout_of(head):
                 return "map"
             if coordinate_columns(head):

@@ -9,7 +9,9 @@ import numpy as np
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval, find_chromosome
 from relocus.core.model.pixels import Pixels, square
+from relocus.core.read.logarithms import are_logarithms
 
+PIXELS_AT_ONCE = 4_000_000
 MOST_GENOME_PIXELS = 6_000_000  # a human genome at 1 Mb has 4.8 million
 
 
@@ -20,6 +22,7 @@ class MapFile(ABC):
     sizes: dict[str, int]
     resolutions: list[int]
     open_ended: frozenset[str] = frozenset()  # chromosomes that may go on beyond their size here
+    temporaries: tuple = ()  # the files that it was converted to, which last as long as it does
 
     def length(self, chrom: str) -> tuple[int, bool]:
         """Return the size of a chromosome, and whether it is known to end there."""
@@ -44,13 +47,21 @@ class MapFile(ABC):
         if own.start >= own.end:
             return
         with reporting_damage(self.name):
-            for rows, columns, values in self._pixels(own, stored):
+            for k, (rows, columns, values) in enumerate(self._pixels(own, stored)):
                 if not np.all(np.isfinite(values) & (values >= 0)):
                     raise InputError(
                         f"{self.name} has negative, missing or infinite values in {chrom}. "
                         "Give counts, not a log or difference map."
                     )
-                yield rows.astype(np.int64) // factor, columns.astype(np.int64) // factor, values
+                if k == 0 and are_logarithms((rows, columns, values), own.n_bins(stored)):
+                    raise InputError(
+                        f"The values of {self.name} look like logarithms in {chrom}, which would "
+                        "hide what moved. Give the counts from which they were taken."
+                    )
+                rows, columns = (each.astype(np.int64, copy=False) for each in (rows, columns))
+                if factor > 1:
+                    rows, columns = rows // factor, columns // factor
+                yield rows, columns, values
 
     @abstractmethod
     def genome_pixels(self, resolution: int) -> Iterator[Pixels]:

@@ -1,235 +1,304 @@
-"""The layouts of contact maps in text: pairs of numbers, pairs of intervals, and matrices."""
+"""The layouts of contact maps in tables: pairs of numbers, pairs of intervals, and matrices."""
 
-import os
 import re
-import tempfile
-import weakref
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
-from typing import Literal
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Literal, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.paths import PathLike, existing
+from relocus.core.base.paths import PathLike
 from relocus.core.model.pixels import Pixels
-from relocus.core.read.cells import Table
-from relocus.core.read.long_tables import WIDE, Kind, LongTable
+from relocus.core.read.cells import SAMPLED_LINES, Table
+from relocus.core.read.conversion import Spool
+from relocus.core.read.grids import is_workbook, text_grids
+from relocus.core.read.tables import Source, data_rows, only_sheet, table_blocks, table_of
 
-Layout = Literal["triplets", "intervals", "matrix"]
+type Layout = Literal["triplets", "intervals", "matrix"]
 
-_INTERVALS: list[Kind] = ["text", "position", "position", "text", "position", "position", "value"]
+WIDE = 12  # columns; from here on a table is a matrix, and its header may be numbers
+_HEAD_LINES = 5000  # a dump's first rows may all be of one masked bin
+_HEAD_COLUMNS = 40
+_VALUE = "a number of contacts, 0 or more (not a log or difference map)"
+_START_BITS = 40  # of a bin's id; its chromosome's number is in those above
 # chr1:0-100000, HOMER's chr1-0, and cworld's name|hg19|chr1:1-100000
-_LABEL = r"^(?:.*\|)?(?:(?P<chrom>.+?)[:_-])?X?(?P<start>\d[\d,]*)(?:[-_:](?P<end>\d[\d,]*))?$"
-_ROWS_AT_ONCE = 128
-_RECORD = np.dtype([("row", np.uint32), ("column", np.uint32), ("value", float)])
+_LABEL = re.compile(
+    r"^(?:.*\|)?(?:(?P<chrom>.+?)[:_-])?X?(?P<start>\d[\d,]{0,14})(?:[-_:](?P<end>\d[\d,]{0,14}))?$"
+)
+_JOINED = ("chrom ?1", "start ?1", "end ?1", "chrom ?2", "start ?2", "end ?2")
+_NUMBERED = ("bin1 id", "bin2 id")
+# The columns of both strands, from 0, and the options by which cooler finds both reads.
+_READ_PAIRS = {
+    (5, 6): "-c1 2 -p1 3 -c2 4 -p2 5",  # pairtools
+    (3, 6): "-c1 2 -p1 3 -c2 5 -p2 6",  # HiC-Pro
+    (0, 4): "-c1 2 -p1 3 -c2 6 -p2 7",  # Juicer
+    (1, 5): "-c1 3 -p1 4 -c2 7 -p2 8",  # Juicer, with the reads' names
+    (8, 9): "-c1 1 -p1 2 -c2 4 -p2 5 --zero-based",  # BEDPE
+}
 
 
-class Spool:
-    """A spool keeps contacts in a temporary file, so text is parsed once and not held."""
-
-    def __init__(self, name: str) -> None:
-        descriptor, path = tempfile.mkstemp(prefix="relocus-")
-        os.close(descriptor)
-        self._name = name
-        self._path = Path(path)
-        self._runs: dict[str, list[tuple[int, int, int, int]]] = defaultdict(list)
-        weakref.finalize(self, _remove, self._path, os.getpid())
-
-    def add(self, key: str, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
-        if not len(rows):
-            return
-        if max(rows.max(), columns.max()) >= 2**32:
-            raise InputError(f"{self._name} has positions beyond 4.2 Gb, which is the limit.")
-        try:
-            with self._path.open("ab") as file:
-                self._runs[key].append((file.tell(), len(rows), rows.min(), rows.max()))
-                file.write(np.rec.fromarrays([rows, columns, values], _RECORD).data)
-        except OSError as error:
-            raise InputError(
-                f"Cannot unpack {self._name} in {self._path.parent}: {error.strerror}. "
-                "Set TMPDIR to a folder with more room."
-            ) from error
-
-    def count(self, key: str) -> int:
-        return sum(count for _, count, _, _ in self._runs[key])
-
-    def read(self, key: str, first: int, last: int) -> Iterator[Pixels]:
-        """Yield every contact whose row is from ``first`` to ``last``, and some others."""
-        for offset, count, least, most in self._runs[key]:
-            if least <= last and first <= most:
-                run = np.fromfile(self._path, _RECORD, count, offset=offset)
-                yield run["row"], run["column"], run["value"]
+def _grids(source: PathLike) -> Iterator[pd.DataFrame]:
+    return iter([only_sheet(source)[1]]) if is_workbook(source) else text_grids(source)
 
 
-def _remove(path: Path, owner: int) -> None:
-    if os.getpid() == owner:  # not a forked child
-        path.unlink(missing_ok=True)
+def head_of(source: PathLike) -> Table | None:
+    """Read the first rows and columns of a file, or give None if it has no numbers."""
+    return _head(str(source), next(_grids(source)))
 
 
-@dataclass(frozen=True, eq=False)
-class Parsed:
-    """A parsed map has contacts between ids, and a table of each bin's ``id`` and place.
+def _head(name: str, grid: pd.DataFrame) -> Table | None:
+    first = (~grid[0].str.startswith("#")).argmax()
+    top = grid.iloc[: first + _HEAD_LINES, :_HEAD_COLUMNS].copy()
+    # A matrix's row that has only its label is a masked bin, and no title.
+    filled = (top != "").sum(axis=1)
+    top.loc[(filled == 1) & (filled.cummax() >= WIDE) & top[0].str.match("[^#]"), 1:] = "nan"
+    head = table_of(name, top)
+    while head and _has_column_numbers(head):
+        head = table_of(name, top.loc[head.cells.index[0] + 1 :])
+    return head
 
-    The place is as much of ``chrom``, ``start`` and ``end`` as the file gives. In the layout
-    "intervals" the ids are starts, and are spooled by chromosome.
-    """
 
-    layout: Layout
-    spool: Spool
-    bins: pd.DataFrame
+def _has_column_numbers(head: Table) -> bool:
+    """Tell whether the first row numbers a matrix's columns: no row of contacts only rises."""
+    cells = head.cells.iloc[0].str.replace("[,.' \xa0\u202f](?=\\d{3}\\b)", "", regex=True)
+    numbers = pd.to_numeric(cells, errors="coerce").dropna().to_numpy(float)
+    return len(numbers) >= WIDE and bool((np.diff(numbers) > 0).all())
 
 
-def layout_of(head: Table | None) -> Layout | None:
+def layout_of(head: Table) -> Layout | None:
     """Tell a map's layout from its first rows; give None for a table that is no contact map."""
-    if head is None:
-        return None
+    if columns := _list_columns(head):
+        return "triplets" if len(columns) == 3 else "intervals"
     width = head.cells.shape[1]
-    if width >= WIDE:
-        return "matrix" if head.is_numeric(width - 1, blank=True) else None
-    if width == 3 and all(map(head.is_whole, (0, 1))) and not head.find("z"):
-        return "triplets"
-    # cooler dump adds the balanced value after the count.
-    has_count = width == 7 or (width == 8 and head.find("count") == [6])
-    return "intervals" if has_count and all(map(head.is_whole, (1, 2, 4, 5))) else None
+    is_matrix = width >= WIDE and head.is_numeric(width - 1, blank=True)
+    return "matrix" if is_matrix and not _pair_options(head) else None
 
 
-def _is_padded_dump(head: Table) -> bool:
-    """Tell whether all columns but the last are names and whole numbers, as in no structure."""
+def _list_columns(head: Table) -> list[int]:
+    """Find the columns of both bins and of the value, if the table is a list of contacts."""
+    for names in _JOINED, _NUMBERED:
+        if all(named := [*map(head.find, names), head.find("counts?", "value", "balanced")]):
+            return [found[0] for found in named]
+    width = head.cells.shape[1]
+    for count, positions in (3, (0, 1)), (7, (1, 2, 4, 5)):
+        is_list = width == count or (width == count + 1 and _ends_in_balanced(head))
+        if is_list and all(map(head.is_whole, positions)) and not head.find("z"):
+            return list(range(count))
+    return []
+
+
+def _ends_in_balanced(head: Table) -> bool:
+    """Tell a cooler dump, with balanced values after the counts, from rows that are numbered."""
+    *keys, count, last = head.cells.columns
+    if head.header:
+        return head.find("count") == [count]
+    top = head.cells
+    has_keys = not top.duplicated(keys).any() and not (top[0].is_unique or top[count].is_unique)
+    is_balanced = head.is_numeric(last, blank=True) and not head.is_whole(last)
+    return has_keys and head.is_whole(count) and is_balanced
+
+
+def _pair_options(head: Table) -> str:
+    """Give cooler's options for a list of read pairs, or "" for any other table."""
+    top = head.cells.head(SAMPLED_LINES).reindex(columns=range(WIDE), fill_value="")
+    for (first, second), options in _READ_PAIRS.items():
+        strands = top[[first, second]]
+        if strands.isin(["+", "-"]).all(axis=None):
+            return options
+        # Juicer writes a strand as a flag, two columns before the position.
+        positions = top[[first + 2, second + 2]].stack().str.fullmatch(r"\d{5,}")
+        if strands.isin(["0", "1", "16"]).all(axis=None) and positions.mean() > 0.75:
+            return options
+    return ""
+
+
+def refuse_near_miss(head: Table) -> None:
+    """Say what is wrong with a table that is no map, if it is of contacts all the same."""
+    if options := _pair_options(head):
+        raise InputError(
+            f"{head.name} looks like read pairs, and a map has binned contacts. Bin them with: "
+            f"cooler cload pairs {options} chrom.sizes:100000 {head.name} map.cool"
+        )
+    if not head.header:
+        head.require_no_empty_column()
     *keys, last = head.cells.columns
     whole = [head.is_whole(k) for k in keys]
-    plain = all(whole[k] or not head.is_numeric(k) for k in keys)
-    return len(keys) > 2 and plain and whole[-1] and head.is_numeric(last) and not head.find("z")
-
-
-def parse(source: PathLike) -> Parsed | None:
-    """Parse a text map, or give None if it is no map.
-
-    A form lists, checks and then reads its maps, so the last few are remembered.
-    """
-    path = existing(source)
-    status = path.stat()
-    changed = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return _parse(str(source), path.resolve(), changed)
-
-
-@lru_cache(maxsize=8)
-def _parse(source: str, *state: object) -> Parsed | None:
-    table = LongTable(source)
-    if (layout := layout_of(table.head)) is None:
-        if table.head and not table.head.header:
-            table.head.require_no_empty_column()
-        if table.head and _is_padded_dump(table.head):
-            raise InputError(
-                f"{source} is not a contact map: it has {table.head.cells.shape[1]} columns. A "
-                "dump has three (position, position, value), or seven with each end's chrom, start "
-                "and end. Delete any row numbers, and from a dump of three its chromosomes."
-            )
-        return None
-    spool = Spool(source)
-    read = {"triplets": _spool_triplets, "intervals": _spool_intervals, "matrix": _spool_matrix}[
-        layout
-    ]
-    return Parsed(layout, spool, read(table, spool))
-
-
-def _spool_triplets(table: LongTable, spool: Spool) -> pd.DataFrame:
-    seen = np.zeros(0, np.int64)
-    for block in table.blocks(["position", "position", "value"]):
-        rows, columns = block.keys
-        spool.add("", rows, columns, block.values[:, 0])
-        seen = pd.unique(np.concatenate([seen, rows, columns]))
-    return pd.DataFrame({"id": np.sort(seen)})
-
-
-def _spool_intervals(table: LongTable, spool: Spool) -> pd.DataFrame:
-    seen = pd.DataFrame()
-    for block in table.blocks(_INTERVALS):
-        chroms, starts, ends, other_chroms, other_starts, other_ends = block.keys
-        other_codes = other_chroms.set_categories(chroms.categories).codes
-        cis = np.flatnonzero(other_codes == chroms.codes)
-        found = [seen]
-        for code, rows in pd.Series(cis).groupby(chroms.codes[cis]):
-            chrom = chroms.categories[code]
-            at = rows.to_numpy()
-            spool.add(chrom, starts[at], other_starts[at], block.values[at, 0])
-            for first, last in (starts, ends), (other_starts, other_ends):
-                # Packed into one integer, the distinct intervals are found in one pass.
-                start, end = np.divmod(pd.unique(first[at] * 2**32 + last[at]), 2**32)
-                found.append(pd.DataFrame({"chrom": chrom, "start": start, "end": end}))
-        seen = pd.concat(found).drop_duplicates()
-    if seen.empty:
-        raise InputError(f"{table.name} has no contacts within a chromosome.")
-    return seen.assign(id=seen["start"])
-
-
-def _spool_matrix(table: LongTable, spool: Spool) -> pd.DataFrame:
-    assert table.head
-    leading = _label_columns(table.head)
-    count = 0
-    labels = []
-    width = table.width - len(leading)
-    used = 0
-    value: list[Kind] = ["value"]
-    for block in table.blocks(leading + value * width, blanks=True):
-        for first in range(0, len(block.values), _ROWS_AT_ONCE):
-            part = block.values[first : first + _ROWS_AT_ONCE]
-            rows, columns = np.nonzero(part)
-            spool.add("", count + first + rows, columns, part[rows, columns])
-        labels.append(pd.DataFrame({k: np.asarray(key) for k, key in enumerate(block.keys)}))
-        count += len(block.values)
-        filled_columns = np.flatnonzero(~np.isnan(block.values).all(axis=0))
-        if len(filled_columns):
-            used = max(used, filled_columns[-1] + 1)
-    if not used <= count <= width or table.head.margin > 1:
-        after = " after empty columns" if table.head.margin > 1 else ""
+    is_plain = all(whole[k] or not head.is_numeric(k) for k in keys)
+    if len(keys) > 2 and is_plain and whole[-1] and head.is_numeric(last) and not head.find("z"):
         raise InputError(
-            f"{table.name} has {count:,} rows of {used:,} values"
-            f"{after}, and a contact matrix is square. "
-            "Is it cut short, or between two chromosomes? Write nan in the cells of a masked bin."
+            f"{head.name} is not a contact map: it has {len(keys) + 1} columns. A dump has three "
+            "(position, position, value), or seven with each end's chrom, start and end. Delete "
+            "any row numbers, and from a dump of three its chromosomes."
         )
-    written = pd.concat(labels, ignore_index=True)
-    if len(leading) >= 3:
-        places = written.iloc[:, -3:].set_axis(["chrom", "start", "end"], axis=1)
-    else:
-        row_labels = [written[len(leading) - 1]] if leading else []
-        column_labels = pd.Series(table.titles[-count:])
-        found = (_bins_from_labels(each, table.name) for each in (*row_labels, column_labels))
-        places = next((each for each in found if len(each) == count), pd.DataFrame())
-    return places.assign(id=np.arange(count))
 
 
-def _label_columns(head: Table) -> list[Kind]:
-    """Classify the columns before a matrix's values: names, row numbers or intervals."""
+def _values(table: Table, column: int) -> np.ndarray:
+    values = table.numbers(column, _VALUE)
+    table.require(~(values < 0), _VALUE, column)
+    return values
 
-    def rises(k: int) -> bool:
+
+def _listed(source: Source, head: Table, ids_of: Callable[..., np.ndarray]) -> Iterator[Pixels]:
+    """Yield a list of contacts in blocks. ``ids_of`` names the bins in a table's given columns."""
+    *keys, column = _list_columns(head)
+    half = len(keys) // 2
+    beyond = max(head.cells.shape[1], len(head.header))
+    for block in table_blocks(source):
+        table = replace(block, name=head.name)
+        if beyond in table.cells:
+            table.require(table.is_blank(beyond), "no more columns than in the first rows", beyond)
+        rows = ids_of(table, *keys[:half])
+        columns = ids_of(table, *keys[half:])
+        values = _values(table, column)
+        if (missing := np.isnan(values)).any() and not isinstance(source, pd.DataFrame):
+            table.only(missing).texts(column, _VALUE)  # nan is a value, but an empty cell is not
+        yield rows, columns, values
+
+
+def spool_triplets(source: Source, head: Table) -> Spool:
+    """Read contacts between bins that are named by a number, which is an id or a position."""
+    runs = _listed(source, head, lambda table, column: table.positions(column, "a position"))
+    return Spool(head.name, runs)
+
+
+def spool_intervals(source: Source, head: Table) -> tuple[Spool, pd.DataFrame]:
+    """Read contacts between intervals, with a row for each bin of a chromosome that has cis ones."""
+    numbers: dict[str, int] = {}
+    ends_of: dict[int, int] = {}
+    with_cis: set[int] = set()
+
+    def ids_of(table: Table, chrom: int, start: int, end: int) -> np.ndarray:
+        names = table.names(chrom, "a chromosome")
+        starts = table.positions(start, "a start")
+        ends = table.positions(end, "an end")
+        table.require(starts < ends, "an end after the start", end)
+        table.require(ends < 2**_START_BITS, "an end within a chromosome", end)
+        chroms = np.array([numbers.setdefault(name, len(numbers)) for name in names.categories])
+        ids = (chroms << _START_BITS)[names.codes] + starts
+        codes, distinct = pd.factorize(ids)
+        own = np.empty_like(distinct)
+        own[codes[::-1]] = ends[::-1]  # the first that is written
+        known = np.array(
+            list(map(ends_of.setdefault, distinct.tolist(), own.tolist(), strict=True))
+        )
+        table.require(ends == known[codes], "the end that this bin has in other rows", end)
+        return ids
+
+    def runs() -> Iterator[Pixels]:
+        for rows, columns, values in _listed(source, head, ids_of):
+            chroms = rows >> _START_BITS
+            with_cis.update(pd.unique(chroms[chroms == columns >> _START_BITS]).tolist())
+            yield rows, columns, values
+
+    spool = Spool(head.name, runs())
+    if not with_cis:
+        raise InputError(f"{head.name} has no contacts within a chromosome.")
+    ids = spool.ids[np.isin(spool.ids >> _START_BITS, list(with_cis))]
+    chroms, starts = np.divmod(ids, 2**_START_BITS)
+    ends = [ends_of[each] for each in ids.tolist()]
+    bins = {"chrom": np.array(list(numbers))[chroms], "start": starts, "end": ends, "id": ids}
+    return spool, pd.DataFrame(bins)
+
+
+def spool_matrix(source: PathLike, head: Table) -> tuple[Spool, pd.DataFrame]:
+    """Read a dense matrix, with a row for each of its bins and what its labels say of them."""
+    grids = _grids(source)
+    top = next(grids)
+    line = head.cells.index[0]
+    above = top.loc[: line - 1].to_numpy().tolist()
+    leading = _count_label_columns(head)
+    labels = []
+    widths = []
+    used = [0]
+
+    def runs() -> Iterator[Pixels]:
+        for grid in chain([top.loc[line:]], grids):
+            cells = data_rows(grid, head.margin, above).iloc[:, head.margin :]
+            values = _matrix_values(head, cells.iloc[:, leading:])
+            rows, columns = np.nonzero(values)
+            yield rows + sum(map(len, labels)), columns, values[rows, columns]
+            labels.append(cells.iloc[:, :leading].copy())
+            widths.append(values.shape[1])
+            used.extend(np.flatnonzero(~np.isnan(values).all(axis=0))[-1:] + 1)
+
+    spool = Spool(head.name, runs())
+    written = pd.concat(labels).fillna("").set_axis(range(leading), axis=1)
+    if not max(used) <= len(written) <= max(widths) or head.margin > 1:
+        _refuse_oblong(head, len(written), max(used))
+    titles = next((row for row in reversed(above) if any(row)), [])
+    places = _matrix_bins(replace(head, cells=written), list(filter(None, titles)))
+    return spool, places.assign(id=np.arange(len(written)))
+
+
+def _matrix_values(head: Table, cells: pd.DataFrame) -> np.ndarray:
+    """Read all cells as one long column, in which a fault has its line and its column."""
+    if cells.empty:
+        return np.zeros(cells.shape)
+    count, width = cells.shape
+    codes = np.tile(np.arange(count, dtype=np.int32), width), np.arange(width).repeat(count)
+    places = pd.MultiIndex([cells.index, cells.columns + 1], codes, verify_integrity=False)
+    stacked = pd.concat([column for _, column in cells.items()], ignore_index=True)
+    table = replace(head, cells=stacked.set_axis(places).to_frame(0))
+    return _values(table, 0).reshape(width, count).T
+
+
+def _refuse_oblong(head: Table, rows: int, columns: int) -> NoReturn:
+    after = " after empty columns" if head.margin > 1 else ""
+    raise InputError(
+        f"{head.name} has {rows:,} rows of {columns:,} values{after}, and a contact matrix is "
+        "square. Is it cut short, or between two chromosomes? Write nan in the cells of a masked "
+        "bin."
+    )
+
+
+def _count_label_columns(head: Table) -> int:
+    """Count the columns before a matrix's values: names, row numbers or intervals."""
+
+    def positions(column: int) -> np.ndarray:
         try:
-            return bool((np.diff(head.positions(k, "a position")) > 0).all())
+            return head.positions(column, "a position")
         except InputError:
-            return False
+            return np.full(len(head.cells), np.nan)
 
-    if rises(1) and rises(2):
-        return ["text", "position", "position"]
-    if rises(2) and rises(3):
-        return ["text", "text", "position", "position"]
+    for start in 1, 2:
+        widths = positions(start + 1) - positions(start)
+        # A start falls back at each new chromosome, and the last bin of each may be short.
+        steps = np.diff(positions(start))
+        if (widths > 0).all() and 2 * np.sum(steps >= widths.max()) > len(steps):
+            return start + 2
     if not head.is_numeric(0, blank=True):
-        return ["text"] if head.is_numeric(1, blank=True) else ["text", "text"]
-    return ["position"] if rises(0) else []
+        return 1 if head.is_numeric(1, blank=True) else 2
+    return int((np.diff(positions(0)) > 0).all())
 
 
-def _bins_from_labels(labels: pd.Series, name: str) -> pd.DataFrame:
+def _matrix_bins(labels: Table, titles: list[str]) -> pd.DataFrame:
+    """Place a matrix's bins by its rows' labels, or else by its columns'."""
+    count, width = labels.cells.shape
+    if width >= 3:
+        chroms = labels.texts(width - 3, "a chromosome")
+        starts = labels.positions(width - 2, "a start")
+        ends = labels.positions(width - 1, "an end")
+        labels.require(starts < ends, "an end after the start", width - 1)
+        return pd.DataFrame({"chrom": chroms, "start": starts, "end": ends})
+    of_rows = [labels.cells[width - 1]] if width else []
+    if width == 1 and labels.is_whole(0):  # such as 1e+05
+        of_rows = [pd.Series(labels.positions(0, "a position")).astype(str)]
+    found = (_from_labels(each, labels.name) for each in (*of_rows, pd.Series(titles[-count:])))
+    return next((each for each in found if len(each) == count), pd.DataFrame(index=range(count)))
+
+
+def _from_labels(labels: pd.Series, name: str) -> pd.DataFrame:
     """Read labels such as ``chr1:0-100000``; give no rows if they only count the bins."""
-    parts = labels.astype(str).str.extract(re.compile(_LABEL)).dropna(axis=1)
+    parts = labels.astype(object).str.extract(_LABEL).dropna(axis=1)
     if "start" not in parts or parts.empty:
         return pd.DataFrame()
     for column in parts.columns.drop("chrom", errors="ignore"):
         parts[column] = parts[column].str.replace(",", "").astype(np.int64)
     steps = np.diff(parts["start"])
-    if "end" in parts or np.gcd.reduce(steps) > 1:
+    if "end" in parts or np.gcd.reduce(steps[1:]) > 1:
         return parts
     if (steps != 1).any():
         raise InputError(

@@ -1,26 +1,23 @@
 """The maps of one analysis: the chromosomes and resolutions that they have in common."""
 
 import math
-import os
 from collections.abc import Sequence
+from functools import cached_property
 
-from relocus.core.base.assemblies import measured_assembly
+from relocus.core.base.accessions import stated_length
+from relocus.core.base.assemblies import known_lengths, measured_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import (
     Interval,
     find_chromosome,
     format_size,
-    is_main_chromosome,
     parse_region,
     parse_size,
 )
-from relocus.core.base.paths import PathLike
-from relocus.core.model.design import Design
+from relocus.core.model.left_out import LeftOut
+from relocus.core.read.chromosomes import chromosomes_left_out, reasons_to_leave_out
 from relocus.core.read.map_file import MapFile
 from relocus.core.read.maps import shared_lengths
-from relocus.core.read.placing import labels_of
-
-Paths = PathLike | Sequence[PathLike]
 
 _UNMAPPED_END = 500_000  # more than a telomere leaves without reads
 
@@ -31,15 +28,27 @@ class MapSet:
     def __init__(self, files: Sequence[MapFile]) -> None:
         self.files = files
         self._lengths = shared_lengths(files)
-        self.sizes = {chrom: size for chrom, (size, _) in self._lengths.items()}
+        self.sizes = {
+            chrom: size if is_stated else _within_chromosome(chrom, size, self.resolutions[0])
+            for chrom, (size, is_stated) in self._lengths.items()
+        }
         if not self.sizes:
             listing = "; ".join(f"{f.name} has {', '.join(list(f.sizes)[:5])}" for f in self.files)
             raise InputError(f"The maps have no chromosome in common: {listing}.")
 
+    @cached_property
+    def _not_main(self) -> dict[str, str]:
+        return reasons_to_leave_out(self.sizes, self.files)
+
     @property
     def chromosomes(self) -> list[str]:
-        """The main chromosomes in all of the maps; every shared one if none has a usual name."""
-        return [chrom for chrom in self.sizes if is_main_chromosome(chrom)] or list(self.sizes)
+        """The main chromosomes that all of the maps have."""
+        return [chrom for chrom in self.sizes if chrom not in self._not_main]
+
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]:
+        """What the maps have besides the `chromosomes`."""
+        return tuple(chromosomes_left_out(self.sizes, self.files, self._not_main))
 
     @property
     def resolutions(self) -> list[int]:
@@ -64,7 +73,8 @@ class MapSet:
     def length(self, chrom: str) -> int:
         """Give a chromosome's length as the maps show it, or 0 if they may hold only a part."""
         size, stated = self._lengths[chrom]
-        return size if stated or measured_assembly(chrom, size, self.resolutions[0]) else 0
+        is_known = stated or measured_assembly(chrom, size, self.resolutions[0])
+        return self.sizes[chrom] if is_known else 0
 
     def checked_resolution(self, wanted: int | str) -> int:
         size = parse_size(wanted)
@@ -79,6 +89,12 @@ class MapSet:
     def on_bin_edges(self, region: Interval, size: int) -> Interval:
         end = min(-(-region.end // size) * size, self.sizes[region.chrom])
         return Interval(region.chrom, region.start // size * size, end)
+
+
+def _within_chromosome(chrom: str, end: int, size: int) -> int:
+    """Cut a map's last bin, of ``size``, where its chromosome is known to end within it."""
+    lengths = [stated_length(chrom), *known_lengths(chrom)]
+    return min((length for length in lengths if max(0, end - size) < length < end), default=end)
 
 
 def _check_same_assembly(first: tuple[MapFile, str], other: tuple[MapFile, str]) -> None:
@@ -103,17 +119,3 @@ def _check_same_assembly(first: tuple[MapFile, str], other: tuple[MapFile, str])
             f"{chrom} is {length:,} bp long in {first[0].name} but {size:,} in {other[0].name}: "
             "they are on different genome assemblies. Map both to the same one."
         )
-
-
-def design_of_maps(a: Paths, b: Paths, labels: Sequence[str | None] = (None, None)) -> Design:
-    """Make the design of conditions A and B. A label that is left out comes from the files."""
-    paths = [_listed(a, "A"), _listed(b, "B")]
-    usual = labels_of(paths[0][0], paths[1][0])
-    return Design.of_maps((labels[0] or usual[0], labels[1] or usual[1]), paths)
-
-
-def _listed(paths: Paths, condition: str) -> list[str]:
-    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if not listed:
-        raise InputError(f"Choose a map for condition {condition}.")
-    return [os.fspath(path) for path in listed]

@@ -27,7 +27,10 @@ _OTHER_FORMATS = {
     b"HIC\0": "a .hic contact map. Give a table here",
     b"BAM\1": "a BAM file of reads. Make a track with bamCoverage, or a map with pairtools",
     b"CRAM": "a CRAM file of reads. Make a track with bamCoverage, or a map with pairtools",
-    b"## pairs format": "a list of read pairs. Bin them into a map with cooler cload pairs",
+    b"## pairs format": (
+        "a list of read pairs. Bin them into a map with: cooler cload pairs -c1 2 -p1 3 -c2 4 "
+        "-p2 5 chrom.sizes:100000 FILE map.cool"
+    ),
     b"BCF\2": "a BCF file. Convert it with bcftools view",
     b"TBI\1": "a tabix index. Give the file that it indexes",
     b"PAR1": "a Parquet file. Save it as CSV, or pass it to Python as a DataFrame",

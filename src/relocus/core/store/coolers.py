@@ -19,7 +19,7 @@ from relocus.core.base.progress import Progress
 from relocus.core.model.bands import Bands
 from relocus.core.model.cohort import Cohort, CorrectedValues
 from relocus.core.model.sheet import Sheet
-from relocus.core.read.maps import SCALE_ATTRIBUTE
+from relocus.core.read.cooler_map import SCALE_ATTRIBUTE
 from relocus.core.store.atomic import replacing, write_files
 from relocus.core.store.folders import check_folder, tab_separated
 

@@ -16,6 +16,7 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Blocks, Contacts, Library, MapChecks
 from relocus.core.model.design import Contrast, Design
 from relocus.core.model.left_out import LeftOut
+from relocus.core.model.masked_bins import unrecorded_table
 from relocus.core.model.region_tests import RegionCalls, RegionTest
 from relocus.core.model.structures import ContrastGap, Convergence, Fitted, Imported, Structures
 from relocus.core.settings.comparison import Reconstruction, Search
@@ -267,6 +268,7 @@ def _contacts_tree(contacts: Contacts) -> Tree:
         "blocks": _bins_tree(contacts.bins) if contacts.blocks else None,
         "block_of_locus": contacts.blocks.of_locus if contacts.blocks else None,
         "artefacts": contacts.artefacts,
+        "masked": contacts.masked,
     }
 
 
@@ -296,12 +298,16 @@ def _contacts(tree: Tree, loci: Bins, conditions: tuple[str, ...]) -> Contacts:
         blocks=Blocks(loci, tree["block_of_locus"]) if blocks else None,
         correction=tree["info"]["correction"],
         artefacts=tree.get("artefacts", artefact_table()),
+        masked=tree["masked"] if "masked" in tree else unrecorded_table(loci),
     )
 
 
 def _checks_tree(checks: MapChecks) -> Tree:
     return {
-        "info": {"whole_refusal": checks.whole_refusal},
+        "info": {
+            "whole_refusal": checks.whole_refusal,
+            "supported_resolution": checks.supported_resolution,
+        },
         "table": checks.table,
         "separations": checks.separations,
         "decay": checks.decay,
@@ -314,6 +320,7 @@ def _checks(tree: Tree) -> MapChecks:
         separations=tree["separations"],
         decay=tree["decay"],
         whole_refusal=tree.get("info", {}).get("whole_refusal", ""),
+        supported_resolution=tree.get("info", {}).get("supported_resolution", 0),
     )
 
 

@@ -1,6 +1,7 @@
 """Word what several results of a cohort have to say about its counts."""
 
 from relocus.core.model.cohort import Cohort
+from relocus.results.left_out import left_out_findings
 
 
 def cohort_cautions(cohort: Cohort) -> list[str]:
@@ -12,7 +13,9 @@ def cohort_cautions(cohort: Cohort) -> list[str]:
             f"The values of {', '.join(scaled)} are not whole numbers. They were taken for raw "
             "counts; if they are balanced, that will look like a difference between samples."
         )
-    return found + [f"Skipped: {why}" for why in cohort.skipped]
+    return (
+        found + [f"Skipped: {why}" for why in cohort.skipped] + left_out_findings(cohort.left_out)
+    )
 
 
 def thinning(labels: tuple[str, str], ratio: float) -> str:
