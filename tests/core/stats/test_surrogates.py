@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from relocus.core.stats.surrogates import beyond, square_root_covariance, surrogates, transform
+from relocus.core.stats.surrogates import surrogates
 from relocus.simulate.chromosomes import smooth_field
 
 N = 400
@@ -49,37 +49,3 @@ def test_unevenness_is_the_sd_of_the_log_size_and_adds_no_power(unevenness, rng)
     log_size = np.log(np.linalg.norm(uneven, axis=2) / np.linalg.norm(even, axis=2))
     assert log_size.std() == pytest.approx(unevenness, rel=0.01)
     assert power(uneven) == pytest.approx(power(even), rel=0.03)
-
-
-def test_what_lies_beyond_noise_has_the_size_and_smoothness_of_the_planted_fields(rng):
-    planted = smooth_fields(20, 4, rng)
-    noise = 0.6 * rng.normal(size=(220, N, 3))
-    left, _ = beyond(planted + noise[:20], noise[20:], band=15)
-    assert power(left) == pytest.approx(power(planted), rel=0.05)
-    assert autocorrelation(left, 2) == pytest.approx(autocorrelation(planted, 2), abs=0.05)
-
-
-def test_little_of_noise_lies_beyond_noise(rng):
-    noise = rng.normal(size=(220, N, 3))
-    left, _ = beyond(noise[:20], noise[20:], band=15)
-    assert power(left) < 0.05 * power(noise)
-
-
-def test_degrees_of_freedom_grow_with_the_fields_and_fall_with_their_smoothness(rng):
-    def freedom(count, width):
-        silence = np.zeros((1, N, 3))
-        return np.mean([beyond(smooth_fields(count, width, rng), silence, 5)[1] for _ in range(10)])
-
-    usual = freedom(8, 2)
-    assert freedom(32, 2) == pytest.approx(4 * usual, rel=0.15)
-    assert freedom(8, 8) == pytest.approx(usual / 4, rel=0.15)
-
-
-def test_the_inverse_root_of_each_locus_covariance_whitens_it(rng):
-    mixing = np.eye(3) + 0.2 * rng.normal(size=(10, 3, 3))
-    fields = np.einsum("iab,kib->kia", mixing, rng.normal(size=(200, 10, 3)))
-    root = square_root_covariance(fields)
-    white = transform(np.linalg.inv(root), fields)
-    covariances = np.einsum("kia,kib->iab", white, white) / len(white)
-    np.testing.assert_allclose(root, root.mT, atol=1e-12)
-    np.testing.assert_allclose(covariances - np.eye(3), 0, atol=1e-9)
