@@ -164,9 +164,9 @@ def groups():
     rows = []
     for label, (design, varying) in cases.items():
         null = replace(NULL, individual_move=varying)
-        raw = repeat(_simulated, 40, design, null, {"quantile": False, "combat": False})
-        corrected = repeat(_simulated, 500 if varying else 200, design, null, {})
-        planted = repeat(_simulated, 40, design, Effects(individual_move=varying), {})
+        raw = repeat(_simulated, 20, design, null, {"quantile": False, "combat": False})
+        corrected = repeat(_simulated, 200 if varying else 60, design, null, {})
+        planted = repeat(_simulated, 20, design, Effects(individual_move=varying), {})
         rows.append([label, *map(rate, (raw[:, 1], corrected[:, 0], planted[:, 2]))])
     header = ["Individuals", "Uncorrected: the batch's region", "Corrected: any region"]
     report("groups", [*header, "Corrected: the planted region"], rows)

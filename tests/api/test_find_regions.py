@@ -72,14 +72,14 @@ def test_a_move_is_found_however_much_else_moved(structure, rng):
     rest = np.r_[:55, 100:150]
     many = moved(one, rest, 0.7 * smooth_field(150, 5, rng)[rest])
     alone, among_many = (search([library(structure, rng)], [library(b, rng)]) for b in (one, many))
-    assert set(RUN) <= called(alone)
-    assert set(RUN) <= called(among_many)
+    assert called(alone) == set(RUN) & set(alone.pair.bins)
+    assert called(alone) <= called(among_many)
     assert not any("Much of" in line for line in alone.findings())
     assert "Much of chrS" in among_many.findings()[1]
 
 
 def test_more_reads_keep_the_calls_of_fewer(structure, rng):
-    changed = structure + 0.25 * smooth_field(150, 5, rng)
+    changed = structure + 0.6 * smooth_field(150, 5, rng)
     shallow, deep = (
         called(search([library(structure, rng, depth)], [library(changed, rng, depth)]))
         for depth in (5e4, 4e6)

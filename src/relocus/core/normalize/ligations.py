@@ -5,13 +5,10 @@ are positive where B has more and negative where A has, and ``share`` is A's sha
 """
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from relocus.core.base.threads import simd_kernel
-
-Values = TypeVar("Values", float, np.ndarray)
 
 N_KINDS = 3
 _MOST_LIGATED = 0.9  # share of a pixel's expected reads
@@ -27,8 +24,8 @@ class Ligations:
     Attributes
     ----------
     profiles
-        These are (`N_KINDS`, n), each with mean 1. The last is the bins' size, for the ligations that
-        fall evenly; the others are measures of coverage.
+        These are (`N_KINDS`, n), each with mean 1. The last is the bins' size, for the ligations
+        that fall evenly; the others are measures of coverage.
     depths
         Those of A and B, over the mean depth.
     rarity
@@ -82,6 +79,6 @@ def noise_ratio(extra: np.ndarray, share: np.ndarray, fitted: np.ndarray) -> np.
 
 
 @simd_kernel
-def unligated(extra: Values, rarity: Values) -> Values:
+def unligated[Values: (float, np.ndarray)](extra: Values, rarity: Values) -> Values:
     """Give the part of both maps' reads in a pixel that is not ``extra``."""
     return np.maximum(1 - np.abs(extra) * rarity, 1 - _MOST_LIGATED)

@@ -14,7 +14,7 @@ from relocus.core.normalize.distances import Distances
 from relocus.core.normalize.within_blocks import Residuals, within_block_residuals
 from relocus.core.stats.linear_response import NEAREST, LinearResponse, ties
 from relocus.core.stats.read_noise import Streams
-from relocus.core.stats.surrogates import batches, square_root, transform
+from relocus.core.stats.surrogates import batches
 
 
 class BlockResponse:
@@ -55,7 +55,7 @@ class BlockResponse:
         whole = _stiffness(whole, ties(self._contacts.by_block(similarity), len(whole)))
         self._following = (softness @ whole[self._block]).astype(np.float32)
         self._compliance = (softness * (2 / blocks.radius)).astype(np.float32)
-        self._spread = square_root(covariance).astype(np.float32)
+        self._spread = _square_root(covariance).astype(np.float32)
         # Under these weights, counting noise within a block leaves the block's own force alone.
         self._trust = 1 / (np.linalg.norm(self._spread, axis=(1, 2), keepdims=True) + 1e-12)
 
@@ -108,8 +108,8 @@ class BlockResponse:
         moves = np.empty(forces.shape, np.float32)
         stages = moves, forces, on_blocks, self._blocks.displacements(on_blocks)
         for out, force, shared, moved in zip(*map(batches, stages), strict=True):
-            out[:] = transform(self._following, moved[:, self._block])
-            out += transform(self._compliance, force - shared[:, self._block])
+            out[:] = _transform(self._following, moved[:, self._block])
+            out += _transform(self._compliance, force - shared[:, self._block])
         return moves
 
 
@@ -135,3 +135,14 @@ def _force_covariance(units: np.ndarray, own: Residuals, weights: np.ndarray) ->
     absorbed = weighted.sum(axis=2, keepdims=True)
     information = own.variance.sum(axis=1)[:, np.newaxis, np.newaxis] + 1e-9
     return (weighted @ pulls.mT - absorbed @ absorbed.mT / information).astype(float)
+
+
+def _square_root(covariances: np.ndarray) -> np.ndarray:
+    variances, axes = np.linalg.eigh(covariances)
+    spread = np.sqrt(np.maximum(variances, 1e-6 * variances.max()))
+    return axes * spread[:, np.newaxis] @ axes.transpose(0, 2, 1)
+
+
+def _transform(matrices: np.ndarray, fields: np.ndarray) -> np.ndarray:
+    """Apply each locus's (3, 3) matrix in every field."""
+    return (matrices @ fields.transpose(1, 2, 0)).transpose(2, 0, 1)

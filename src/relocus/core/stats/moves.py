@@ -76,7 +76,7 @@ class MoveSearch:
     def with_q(self, tests: Sequence[RegionTest], settings: Search) -> list[RegionTest]:
         """Apply Benjamini-Hochberg over all loci, and see how often each would be called again."""
         q = benjamini_hochberg(np.concatenate([test.loci["p"] for test in tests]))
-        largest_p = settings.max_q * max(1, np.count_nonzero(q <= settings.max_q)) / len(q)
+        largest_p = settings.max_q * max(1, int(np.sum(q <= settings.max_q))) / len(q)
         least_score = float(np.sqrt(fdtri(3, _FREEDOM, 1 - largest_p) / _F_PER_SQUARE))
         parts = np.split(q, np.cumsum([len(test.loci) for test in tests])[:-1])
         called = []

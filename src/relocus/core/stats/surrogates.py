@@ -37,17 +37,6 @@ def batches(fields: np.ndarray) -> list[np.ndarray]:
     return np.split(fields, range(_FIELDS_AT_ONCE, len(fields), _FIELDS_AT_ONCE))
 
 
-def square_root(covariances: np.ndarray) -> np.ndarray:
-    variances, axes = np.linalg.eigh(covariances)
-    spread = np.sqrt(np.maximum(variances, 1e-6 * variances.max()))
-    return axes * spread[:, np.newaxis] @ axes.transpose(0, 2, 1)
-
-
-def transform(matrices: np.ndarray, fields: np.ndarray) -> np.ndarray:
-    """Apply each locus's (3, 3) matrix in every field."""
-    return (matrices @ fields.transpose(1, 2, 0)).transpose(2, 0, 1)
-
-
 def _spectra(fields: np.ndarray) -> np.ndarray:
     # Mirrored first, so that joining the chromosome's ends makes no step.
     return rfft(np.concatenate([fields, fields[:, ::-1]], axis=1), axis=1)
