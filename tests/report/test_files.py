@@ -31,7 +31,7 @@ def test_the_bed_covers_the_planted_moves(regions, truth, tmp_path):
 def test_the_bedgraph_reads_back_as_a_track(planted, tmp_path):
     (path,) = relocus.export(planted, tmp_path, parts="bedgraph")
     assert path.read_text().startswith("track type=bedGraph ")
-    (values,) = TrackFile(path).on_all([("chr7", planted.starts, planted.ends)])
+    values = TrackFile(path).on_bins("chr7", planted.starts, planted.ends)
     assert values == pytest.approx(planted.relocalization, abs=1e-7)
 
 

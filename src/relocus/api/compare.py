@@ -12,6 +12,7 @@ from relocus.core.pipeline.driver import Recipe, Run, analyse
 from relocus.core.pipeline.frames import Fitting
 from relocus.core.pipeline.map_inputs import MapReader
 from relocus.core.read.map_sets import Paths, design_of_maps
+from relocus.core.read.regions import RegionList, region_texts
 from relocus.core.read.tables import Source
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.settings.keywords import ComparisonOptions, options_for, takes_options
@@ -24,7 +25,7 @@ from relocus.results.regions import Regions
 def compare(
     a: Paths,
     b: Paths,
-    regions: str | Sequence[str] | None = None,
+    regions: RegionList | None = None,
     resolution: int | str | None = None,
     *,
     preset: Preset = "default",
@@ -67,7 +68,7 @@ def compare(
     seed = checked_seed(seed)
     building = Reconstruction.from_preset(preset, **options_for(Reconstruction, options))
     search = Search.from_preset(preset, **options_for(Search, options))
-    named = named_regions(regions)
+    named = region_texts(regions)
     reader = MapReader(
         design_of_maps(a, b, labels),
         named or None,
@@ -89,7 +90,3 @@ def compare(
     )
     inputs = reader.inputs(are_named=bool(named))
     return Regions(analyse(inputs, Recipe(preset, search, seed, fitting), run))
-
-
-def named_regions(regions: str | Sequence[str] | None) -> list[str]:
-    return [regions] if isinstance(regions, str) else list(regions or ())

@@ -13,7 +13,7 @@ from relocus.core.base.progress import Progress, silent
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.annotations import Track
 from relocus.core.pipeline.driver import Recipe, Run, analyse
-from relocus.core.pipeline.frames import track_on
+from relocus.core.pipeline.frames import leaving_out, track_on
 from relocus.core.pipeline.inputs import InMemory, Inputs
 from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
@@ -67,7 +67,11 @@ def find_regions(
         usual_seed if seed is None else checked_seed(seed),
     )
     tracks = [None] * len(pairs) if track is None else _tracks(pairs, track)
-    analysis = searched_again([each.frame for each in pairs], recipe, progress, tracks)
+    frames = [
+        leaving_out(each.frame, own.left_out) if own and own.left_out else each.frame
+        for each, own in zip(pairs, tracks, strict=True)
+    ]
+    analysis = searched_again(frames, recipe, progress, tracks)
     if isinstance(pair, Regions):
         return replace(pair, analysis=replace(analysis, skipped=pair.skipped, failed=pair.failed))
     shown = next((k for k, each in enumerate(pairs) if each.look), 0)

@@ -8,6 +8,7 @@ from relocus.core.base.threads import one_blas_thread
 from relocus.core.pipeline.frames import Fitting, fitted_frame
 from relocus.core.pipeline.map_inputs import MapReader
 from relocus.core.read.map_sets import Paths, design_of_maps
+from relocus.core.read.regions import Region, region_text
 from relocus.core.read.tables import Source
 from relocus.core.settings.comparison import Reconstruction
 from relocus.core.settings.keywords import ReconstructionOptions, takes_options
@@ -21,7 +22,7 @@ from relocus.results.pair import Pair
 def reconstruct(
     a: Paths,
     b: Paths,
-    region: str | None = None,
+    region: Region | None = None,
     resolution: int | str | None = None,
     *,
     preset: Preset = "default",
@@ -64,7 +65,7 @@ def reconstruct(
     fitting = Fitting(preset, Reconstruction.from_preset(preset, **options), checked_seed(seed))
     reader = MapReader(
         design_of_maps(a, b, labels),
-        [region],
+        [region_text(region)],
         resolution,
         fitting.settings,
         exclude=exclude,
@@ -79,7 +80,7 @@ def reconstruct(
 def check_maps(
     a: Paths,
     b: Paths,
-    region: str | None = None,
+    region: Region | None = None,
     resolution: int | str | None = None,
     *,
     preset: Preset = "default",
@@ -99,7 +100,7 @@ def check_maps(
     settings = Reconstruction.from_preset(preset, **options)
     reader = MapReader(
         design_of_maps(a, b, labels),
-        [region],
+        [region_text(region)],
         resolution,
         settings,
         exclude=exclude,

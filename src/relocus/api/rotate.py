@@ -11,7 +11,12 @@ from relocus.core.base.progress import Progress, silent
 from relocus.core.base.threads import one_blas_thread
 from relocus.core.model.analysis import Frame
 from relocus.core.pipeline.driver import Recipe
-from relocus.core.pipeline.frames import oriented_frame, track_on, turned_frame
+from relocus.core.pipeline.frames import (
+    oriented_frame,
+    oriented_if_possible,
+    track_on,
+    turned_frame,
+)
 from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
 from relocus.core.settings import SEED, Axes, Reconstruction
@@ -42,7 +47,8 @@ def rotate[SameKind: Comparison](
         on x. ``"random"`` draws a rotation from ``seed``.
     orient
         A track that is high in compartment A, such as GC content, genes or an active mark. It
-        fixes the sign of the compartment scores, on every chromosome that it can.
+        fixes the sign of the compartment scores, on every chromosome that it can; the findings
+        of the others say why it cannot.
     """
     before = checked_comparison(result).analysis.frames
     frames = before if orient is None else _oriented(before, TrackFile(orient))
@@ -66,13 +72,11 @@ def _lie_alike(first: Frame, second: Frame) -> bool:
 
 def _oriented(frames: Sequence[Frame], file: TrackFile) -> Sequence[Frame]:
     """Orient each frame that the track can orient. It is an error only if there is none."""
-    done = list(frames)
-    problems = []
-    for k, frame in enumerate(frames):
-        try:
-            done[k] = oriented_frame(frame, track_on(file, [frame.as_fitted.bins])[0])
-        except InputError as error:
-            problems.append(error)
-    if len(problems) == len(frames):
-        raise problems[0]
+    all_bins = [frame.as_fitted.bins for frame in frames]
+    tracks = track_on(file, all_bins)
+    done = list(map(oriented_if_possible, frames, tracks, strict=True))
+    pairs = zip(done, frames, strict=True)
+    if all(new.annotations.compartments is old.annotations.compartments for new, old in pairs):
+        best = max(range(len(frames)), key=lambda k: np.isfinite(tracks[k].values).mean())
+        oriented_frame(frames[best], tracks[best])  # which says why
     return done

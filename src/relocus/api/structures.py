@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from relocus.api.announcements import describe_input
-from relocus.api.compare import named_regions
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.genome import listed
@@ -12,6 +11,7 @@ from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Announce, Progress, silent
 from relocus.core.pipeline.driver import Recipe, Run, analyse
 from relocus.core.pipeline.structure_inputs import StructureReader
+from relocus.core.read.regions import Region, RegionList, region_text, region_texts
 from relocus.core.read.structure_files import Model, StructureFiles
 from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
@@ -26,7 +26,7 @@ from relocus.results.regions import Regions
 def from_structures(
     a: Source,
     b: Source,
-    region: str | None = None,
+    region: Region | None = None,
     resolution: int | str | None = None,
     *,
     align: bool = True,
@@ -54,6 +54,7 @@ def from_structures(
         A BED with a row for each bead, for beads that have no positions. Without this or a region
         and resolution, such beads go by their numbers.
     """
+    region = region_text(region)
     files = StructureFiles(a, b, [region] if region else [], resolution, bins)
     if not region and len(files.chromosomes) > 1:
         raise InputError(f"Choose a region. The structures share {listed(files.chromosomes)}.")
@@ -65,7 +66,7 @@ def from_structures(
 def compare_structures(
     a: Source,
     b: Source,
-    regions: str | Sequence[str] | None = None,
+    regions: RegionList | None = None,
     resolution: int | str | None = None,
     *,
     align: bool = True,
@@ -90,7 +91,7 @@ def compare_structures(
     preset = preset or "default"
     search = Search.from_preset(preset, **options)
     recipe = Recipe(preset, search, SEED if seed is None else checked_seed(seed))
-    named = named_regions(regions)
+    named = region_texts(regions)
     reader = StructureReader(StructureFiles(a, b, named, resolution, bins), align, models, labels)
     inputs = reader.inputs(are_named=bool(named), track=None if track is None else TrackFile(track))
     run = Run(

@@ -42,6 +42,15 @@ def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overw
     return changed
 
 
+def _say_left_out(result: Any) -> None:
+    from relocus.cli.terminal import say
+    from relocus.results.left_out import left_out_findings
+
+    frames = result.analysis.frames
+    for line in left_out_findings(each for frame in frames for each in frame.left_out):
+        say(line)
+
+
 @click.command()
 @_result
 @click.option(
@@ -60,6 +69,7 @@ def rotate(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     turned = _run(step, result, output, overwrite)
     for pair in turned.pairs:
         say(f"{pair.chrom}: {' '.join(pair.compartment_findings())}")
+    _say_left_out(turned)
     if isinstance(turned, relocus.Regions):
         print_regions(turned)
 
@@ -105,7 +115,9 @@ def peaks(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     metavar="NAME A B",
     help="A mark's track in A and in B. Repeatable.",
 )
-@click.option("--track", "tracks", multiple=True, metavar="FILE", help="Another track. Repeatable.")
+@click.option(
+    "--track", "tracks", multiple=True, metavar="FILE[::COLUMN]", help="Another track. Repeatable."
+)
 @click.option("--genes", metavar="FILE", help="A BED with names, a GTF or a GFF3.")
 @click.option("--links", metavar="BEDPE", help="Contacts to draw, as from cohort diff or qtl.")
 @output_flags
@@ -123,6 +135,7 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
     annotated = _run(step, result, output, overwrite)
     print_sites(annotated)
     print_marks(annotated)
+    _say_left_out(annotated)
 
 
 @click.command()

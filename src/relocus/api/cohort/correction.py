@@ -12,7 +12,8 @@ from relocus.core.model.cohort import Cohort
 from relocus.core.pipeline.cohort_correction import check_design, correct_cohort, protected_columns
 from relocus.core.pipeline.cohort_counts import read_counts
 from relocus.core.read.bin_features import read_features
-from relocus.core.read.intervals import read_intervals
+from relocus.core.read.intervals import read_excluded
+from relocus.core.read.regions import RegionList, region_texts
 from relocus.core.read.sheet import SheetSource, read_sheet
 from relocus.core.read.tables import Source
 from relocus.core.settings import Correction, Preset
@@ -28,7 +29,7 @@ type Samples = SheetSource | Cohort
 @takes_client
 def correct(
     samples: Samples,
-    regions: str | Sequence[str] | None = None,
+    regions: RegionList | None = None,
     resolution: int | str | None = None,
     *,
     preset: Preset = "default",
@@ -80,7 +81,7 @@ def correct_with_settings(
     samples: Samples,
     settings: Correction,
     *,
-    regions: str | Sequence[str] | None,
+    regions: RegionList | None,
     resolution: int | str | None,
     preset: Preset,
     protect: Sequence[str],
@@ -89,13 +90,14 @@ def correct_with_settings(
     progress: Progress,
 ) -> Corrected:
     """Check the design and the small files first, then read the maps and correct them."""
+    regions = region_texts(regions) or None
     sheet = samples.sheet if isinstance(samples, Cohort) else read_sheet(samples)
     protected = protected_columns(sheet, settings, protect)
     check_design(sheet, settings, protected)
     if (features is None) == (settings.method == "hicnorm"):
         raise InputError("HiCNorm, and no other method, takes a table of bin features.")
     feature_table = None if features is None else read_features(features)
-    excluded = None if exclude is None else read_intervals(exclude)
+    excluded = None if exclude is None else read_excluded(exclude)
     if isinstance(samples, Cohort):
         if regions or resolution:
             raise InputError("These counts are already read. Give the regions to read_cohort.")

@@ -1,6 +1,5 @@
 """Compare two groups of a cohort as structures, against the variation among individuals."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
@@ -20,6 +19,7 @@ from relocus.core.pipeline.group_inputs import group_inputs
 from relocus.core.pipeline.map_inputs import choose_resolution
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
+from relocus.core.read.regions import RegionList, region_texts
 from relocus.core.read.sheet import SheetSource, read_sheet
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.settings.keywords import ComparisonOptions, options_for, takes_options
@@ -36,12 +36,13 @@ def plan(
     a: str | None = None,
     b: str | None = None,
     by: str = "condition",
-    regions: str | Sequence[str] | None = None,
+    regions: RegionList | None = None,
     resolution: int | str | None = None,
 ) -> int:
     """Refuse bad groups before any correction, and choose a resolution as for two maps."""
     sheet = read_sheet(samples)
     design = sheet.design(by, two_groups(sheet, a, b, by).design.conditions)
+    regions = region_texts(regions) or None
     maps = MapSet(open_maps(design.samples["path"].tolist(), regions, resolution))
     return choose_resolution(maps, design, regions_of(maps, regions), resolution)
 
@@ -54,7 +55,7 @@ def compare(
     b: str | None = None,
     *,
     by: str = "condition",
-    regions: str | Sequence[str] | None = None,
+    regions: RegionList | None = None,
     seed: int = SEED,
     memory: int | str | None = None,
     resume: PathLike | None = None,
@@ -93,7 +94,7 @@ def compare(
     search = Search.from_preset("default", **options_for(Search, options))
     groups = _groups(corrected, a, b, by)
     steps = corrected.steps
-    texts = [regions] if isinstance(regions, str) else regions
+    texts = region_texts(regions)
     inputs = group_inputs(corrected, groups, building, steps, texts)  # it refuses before thinning
     ratio = depth_ratio(corrected.cohort, groups.difference)
     if ratio != 1 and corrected.settings.method == "bnbc":

@@ -20,27 +20,50 @@ _CENTROMERE = 1_000_000  # base pairs of gap
 _SHORTEST_ARM = 0.05  # share of the loci
 _CLIP = 0.999
 _MERE_STEP = 0.85
-_LEAST_EVIDENCE = 0.1  # a track's correlation with the scores
+_LEAST_EVIDENCE = 0.25  # a track's correlation with the scores
+_LEAST_COVERED = 0.5  # share of the loci
+
+
+class UnorientedError(InputError):
+    """A track cannot tell compartment A from B, for the ``reason`` given."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return (
+            f"The compartments were not oriented, because {self.reason}. "
+            "Give GC content, genes or an active mark along the whole chromosome."
+        )
 
 
 def oriented(compartments: Compartments, track: Track) -> Compartments:
     """Sign two conditions' scores to agree with a track that is high in A, and with each other."""
     values = track.values[0]
     known = np.isfinite(values)
-    a, b = (correlation(ranks(values[known]), each[known]) for each in compartments.scores)
-    if max(abs(a), abs(b)) < _LEAST_EVIDENCE:
-        raise InputError(
-            f"{track.name} does not follow the compartments (r = {a:.2f}, {b:.2f}), so it cannot "
-            "tell A from B. Give GC content, genes or an active mark."
+    # Genes and peaks are 0 wherever they have no row, also beyond the part that the file is of.
+    filled = np.flatnonzero(known & (values != 0))
+    covered = known[filled[0] : filled[-1] + 1].sum() if len(filled) else 0
+    if covered < _LEAST_COVERED * len(values):
+        raise UnorientedError(
+            f"{track.name} covers only {covered:,} of {len(values):,} loci, and half are needed"
         )
+    a, b = (correlation(ranks(values[known]), each[known]) for each in compartments.scores)
     mutual = correlation(*compartments.scores)
 
     def agreement(signs: tuple[int, ...]) -> float:
         return signs[0] * (a + signs[1] * mutual) + signs[1] * b
 
     signs = max(product((1, -1), repeat=2), key=agreement)
-    scores = compartments.scores * np.array(signs)[:, np.newaxis]
-    return Compartments(scores, track.name, (signs[0] * a, signs[1] * b))
+    a, b, mutual = signs[0] * a, signs[1] * b, signs[0] * signs[1] * mutual
+    # A condition that the track hardly follows may take its sign from the other one.
+    if min(max(a, b), max(min(a, b), mutual)) < _LEAST_EVIDENCE or min(a, b) < 0:
+        raise UnorientedError(
+            f"{track.name} does not follow the compartments closely enough to tell A from B "
+            f"(r = {a:.2f}, {b:.2f})"
+        )
+    return Compartments(compartments.scores * np.array(signs)[:, np.newaxis], track.name, (a, b))
 
 
 def compartments_of(contacts: Contacts) -> Compartments:

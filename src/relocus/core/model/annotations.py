@@ -7,6 +7,7 @@ import pandas as pd
 
 from relocus.core.base.correlation import ranks
 from relocus.core.model.agreement import Agreement
+from relocus.core.model.left_out import LeftOut
 from relocus.core.settings.comparison import Wavelet
 
 _SWITCH = 0.5  # the least change of score, so that a locus near 0 does not switch by chance
@@ -64,11 +65,13 @@ class Track:
     """The mean signal in each bin, or NaN where it is unknown.
 
     ``values`` are (1, n), or (K, n) for a mark that was measured in each condition.
+    ``left_out`` goes from its reader to the frame, and is saved only there.
     """
 
     name: str
     sources: tuple[str, ...]
     values: np.ndarray
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
     def is_mark(self) -> bool:

@@ -1,25 +1,33 @@
 """Making one frame from its reads or its structures, and the steps that change a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress, portion, silent
-from relocus.core.features.compartments import compartment_axis, compartments_of, oriented
+from relocus.core.features.compartments import (
+    UnorientedError,
+    compartment_axis,
+    compartments_of,
+    oriented,
+)
 from relocus.core.features.peaks import call_peaks
 from relocus.core.fit.alignment import turn_to, turned
 from relocus.core.fit.from_contacts import fit_structures
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Track
 from relocus.core.model.bins import Bins
+from relocus.core.model.left_out import LeftOut
 from relocus.core.model.structures import Structures
 from relocus.core.pipeline.inputs import Reads
 from relocus.core.pipeline.windows import window_compartments, window_frame
 from relocus.core.read.tracks import TrackFile
 from relocus.core.settings.comparison import Axes, Reconstruction, Wavelet
 from relocus.core.settings.options import SEED
+
+_ORIENTATION = "orientation"
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,7 @@ def fitted_frame(reads: Reads, fitting: Fitting, progress: Progress = silent) ->
     """Fit the structures, call their peaks and compartments, and turn them to their axes."""
     frame = _oriented_fit(reads.whole or reads, fitting, progress)
     if reads.whole:
-        frame = window_frame(frame, reads)
+        frame = leaving_out(window_frame(frame, reads), frame.left_out)
     frame = with_peaks(frame, fitting.preset, Wavelet.from_preset(fitting.preset))
     return turned_frame(frame, fitting.settings.axes, fitting.seed)
 
@@ -61,11 +69,8 @@ def _oriented_fit(reads: Reads, fitting: Fitting, progress: Progress) -> Frame:
     frame = Frame(structures, reads.contacts, reads.checks)
     frame = frame.annotated(compartments=compartments_of(reads.contacts))
     if reads.orient:
-        try:
-            frame = oriented_frame(frame, reads.orient)
-        except InputError:
-            if fitting.must_orient:
-                raise
+        orient = oriented_frame if fitting.must_orient else oriented_if_possible
+        frame = orient(frame, reads.orient)
     return frame
 
 
@@ -81,11 +86,22 @@ def with_peaks(frame: Frame, preset: str, settings: Wavelet) -> Frame:
 
 def oriented_frame(frame: Frame, track: Track) -> Frame:
     """Sign the compartments by a ``track`` on the bins of `Frame.as_fitted`."""
+    earlier = (each for each in frame.left_out if each.kind != _ORIENTATION)
+    frame = leaving_out(replace(frame, left_out=tuple(earlier)), track.left_out)
     if frame.whole:
         return window_compartments(replace(frame, whole=oriented_frame(frame.whole, track)))
     if (compartments := frame.annotations.compartments) is None:
         raise InputError("Compartments come from contact maps, and this pair has none to orient.")
     return frame.annotated(compartments=oriented(compartments, track))
+
+
+def oriented_if_possible(frame: Frame, track: Track) -> Frame:
+    """Orient one frame among several, or else record in it why the track could not."""
+    try:
+        return oriented_frame(frame, track)
+    except UnorientedError as error:
+        unoriented = LeftOut(track.name, _ORIENTATION, 1, error.reason, (frame.bins.chrom,))
+        return leaving_out(frame, [*track.left_out, unoriented])
 
 
 def turned_frame(frame: Frame, axes: Axes, seed: int) -> Frame:
@@ -98,5 +114,14 @@ def turned_frame(frame: Frame, axes: Axes, seed: int) -> Frame:
 
 def track_on(file: TrackFile, all_bins: Sequence[Bins]) -> list[Track]:
     """Put a track on the bins of each frame. One that touches none of them is refused."""
-    values = file.on_all([(bins.chrom, bins.starts, bins.ends) for bins in all_bins])
-    return [Track(file.name, (file.name,), each[np.newaxis]) for each in values]
+    values = file.on_all(all_bins)
+    return [Track(file.name, (file.name,), each[np.newaxis], file.left_out()) for each in values]
+
+
+def blank_track(file: TrackFile, bins: Bins) -> Track:
+    """Stand in for a track that has no values on these bins."""
+    return Track(file.name, (file.name,), np.full((1, len(bins)), np.nan), file.left_out())
+
+
+def leaving_out(frame: Frame, left_out: Iterable[LeftOut]) -> Frame:
+    return replace(frame, left_out=tuple(dict.fromkeys([*frame.left_out, *left_out])))

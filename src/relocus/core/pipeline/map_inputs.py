@@ -1,7 +1,6 @@
 """The inputs of an analysis of contact maps: one for each region, at one resolution."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +13,6 @@ import pandas as pd
 from relocus.core.base.errors import InputError, NoRoomError
 from relocus.core.base.genome import Interval, bare_name
 from relocus.core.base.memory import require_memory
-from relocus.core.base.paths import existing
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import MIN_BINS
@@ -26,16 +24,17 @@ from relocus.core.normalize.balance import IGNORED_DIAGONALS
 from relocus.core.normalize.masking import masked_contacts
 from relocus.core.normalize.reads import in_reads
 from relocus.core.pipeline.budget import check_room, count_bins, memory_of_maps, memory_of_whole
-from relocus.core.pipeline.frames import track_on
+from relocus.core.pipeline.frames import blank_track, track_on
 from relocus.core.pipeline.inputs import Input, Inputs, Reads
 from relocus.core.pipeline.windows import masked_in_whole, without_own_mask
 from relocus.core.read.genome_map import read_genome
-from relocus.core.read.intervals import read_intervals
+from relocus.core.read.intervals import read_excluded, read_intervals
 from relocus.core.read.map_file import MapFile
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
+from relocus.core.read.records import Records
 from relocus.core.read.tables import Source
-from relocus.core.read.tracks import TrackFile
+from relocus.core.read.tracks import NoValuesError, TrackFile
 from relocus.core.settings.comparison import MAX_BLOCKS, Reconstruction
 
 _USUAL_RESOLUTION = 100_000  # that of the papers
@@ -73,11 +72,9 @@ class MapReader:
         self._exclude = self._intervals(exclude, with_weights=False)
         self._emphasis = self._intervals(similarity_weights, with_weights=True)
         self._files = [Path(_absolute(path).partition("::")[0]) for path in self._paths]
-        if isinstance(orient, str | os.PathLike):
-            # A bigWig is read as it is needed, perhaps by a worker in another folder.
-            orient = existing(orient).absolute()
-            self._files.append(orient)
         self._orient = None if orient is None else TrackFile(orient)
+        if self._orient and self._orient.path:
+            self._files.append(self._orient.path)
         self.resolution = choose_resolution(self.maps, design, self.regions, resolution)
         self._joins = [_joins_of(file) for file in self.maps.files] if settings.artefacts else []
 
@@ -96,12 +93,15 @@ class MapReader:
     def _intervals(self, source: Source | None, *, with_weights: bool) -> pd.DataFrame | None:
         if source is None:
             return None
-        table = read_intervals(source, with_weights=with_weights)
+        table = read_intervals(source, with_weights=True) if with_weights else read_excluded(source)
         named = {bare_name(str(chrom)) for chrom in table["chrom"]}
         first = self.maps.files[0]
+        name = "The table" if isinstance(source, pd.DataFrame) else str(source)
         if named and named.isdisjoint(map(bare_name, first.sizes)):
-            name = "The table" if isinstance(source, pd.DataFrame) else source
             raise InputError(f"{name} names none of the chromosomes of {first.name}.")
+        records = Records(name, table)
+        for chrom in (region.chrom for region in self.regions):
+            records.check_assembly(chrom, self.maps.length(chrom), self.maps.resolutions[0])
         return table
 
     def inputs(self, *, are_named: bool) -> Inputs:
@@ -195,9 +195,11 @@ class MapReader:
         if self._orient is not None:
             try:
                 reads = replace(reads, orient=track_on(self._orient, [loci])[0])
-            except InputError:
-                if len(self.regions) == 1:  # among several, its findings say that it has no sign
+            except NoValuesError:
+                if len(self.regions) == 1:
                     raise
+                # Among several, its findings say why it has no sign.
+                reads = replace(reads, orient=blank_track(self._orient, loci))
         return reads
 
 

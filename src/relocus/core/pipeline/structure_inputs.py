@@ -17,7 +17,7 @@ from relocus.core.model.contacts import MIN_BINS
 from relocus.core.model.intervals import on_chromosome
 from relocus.core.model.structures import Imported, Structures
 from relocus.core.pipeline.budget import memory_of_structures
-from relocus.core.pipeline.frames import imported_frame, track_on
+from relocus.core.pipeline.frames import imported_frame, leaving_out, track_on
 from relocus.core.pipeline.inputs import Built, Input, Inputs
 from relocus.core.read.beads import XYZ
 from relocus.core.read.structure_files import BEADS, Model, StructureFiles
@@ -107,7 +107,10 @@ class _StructureInput(Input):
 
     def read(self, progress: Progress) -> Built:
         frame = self.reader.read(self.region)
-        return Built(frame, track_on(self.track, [frame.bins])[0] if self.track else None)
+        if self.track is None:
+            return Built(frame, None)
+        (track,) = track_on(self.track, [frame.bins])
+        return Built(leaving_out(frame, track.left_out), track)
 
     def for_worker(self) -> Input:
         return self.already_read()

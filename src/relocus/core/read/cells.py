@@ -63,8 +63,13 @@ class Table:
 
     def names(self, column: int, what: str) -> pd.Categorical:
         """Read a column of few distinct texts, such as chromosomes."""
+        names = self.categories(column)
+        self.require(names != "", what, column)
+        return names
+
+    def categories(self, column: int) -> pd.Categorical:
+        """Read a column as `names` does, but let its cells be empty."""
         codes, names = self._column(column).factorize()
-        self.require((names != "")[codes], what, column)
         return pd.Categorical.from_codes(codes, names, validate=False)
 
     def is_blank(self, column: int) -> np.ndarray:
@@ -92,12 +97,19 @@ class Table:
         texts = replace(self, cells=self.cells.head(SAMPLED_LINES))._column(column)
         return texts[~texts.str.lower().isin(_MISSING)].astype(object)
 
-    def numbers(self, column: int, what: str) -> np.ndarray:
-        """Read a column as finite values, with NaN for cells that are empty or missing."""
+    def numbers(self, column: int, what: str, *, strict: bool = True) -> np.ndarray:
+        """Read a column as finite values, with NaN for cells that are empty or missing.
+
+        Any other text is refused if ``strict``, and is otherwise NaN too.
+        """
         texts = self._column(column)
         values = _parsed(texts)
         if (odd := ~np.isfinite(values)).any():
             values[odd] = self._spelled_numbers(column, texts[odd], what)
+            values[np.isinf(values)] = np.nan
+            if strict:
+                unread = self.only(np.isnan(values))
+                unread.require(unread.is_blank(column), what, column)
         if may_be_grouped(values):
             marked = texts[texts.str.contains("[.,]")]
             if marked.str.fullmatch(_GROUPED).all():
@@ -106,7 +118,6 @@ class Table:
 
     def _spelled_numbers(self, column: int, texts: pd.Series, what: str) -> np.ndarray:
         """Read numbers with a decimal comma, grouped digits or a typeset minus sign."""
-        missing = texts.str.lower().isin(_MISSING)
         texts = texts.str.replace("\N{MINUS SIGN}", "-")
         texts = texts.str.replace("[' \xa0\u202f]", "", regex=True)
         if self._comma_is_decimal(column, texts[texts.str.contains(",")], what):
@@ -114,9 +125,7 @@ class Table:
             texts = texts.mask(grouped, texts.str.replace(".", "")).str.replace(",", ".")
         else:
             texts = texts.str.replace(",", "")
-        values = _parsed(texts)
-        self.require(missing | np.isfinite(values), what, column)
-        return values
+        return _parsed(texts)
 
     def _comma_is_decimal(self, column: int, commas: pd.Series, what: str) -> bool:
         """Tell whether commas mark decimals or thousands: for 1,234, other cells must show."""
@@ -131,14 +140,20 @@ class Table:
 
     def positions(self, column: int, what: str) -> np.ndarray:
         """Read a column as whole numbers of base pairs, whose digits may be grouped."""
+        values = self.whole_numbers(column)
+        self.require(values >= 0, what, column)
+        return values.astype(np.int64)
+
+    def whole_numbers(self, column: int) -> np.ndarray:
+        """Read a column as `positions` does, but with NaN for a cell that is no whole number."""
         texts = self._column(column)
         if not pc.all(pc.ascii_is_decimal(_arrow(texts)), min_count=0).as_py():
             grouped = texts.str.fullmatch(_GROUPED)
             texts = texts.mask(grouped, texts.str.replace(r"\D", "", regex=True))
             texts = texts.str.replace(",", ".")
         values = _parsed(texts)
-        self.require((values >= 0) & (values < 2**53) & (values == values.round()), what, column)
-        return values.astype(np.int64)
+        values[(np.abs(values) >= 2**53) | (values != values.round())] = np.nan
+        return values
 
     def require(self, right: pd.Series | np.ndarray, what: str, column: int) -> None:
         """Refuse the table at the first row that is not ``right``."""

@@ -68,7 +68,7 @@ def text_grids(source: PathLike, heading: str = "") -> Iterator[pd.DataFrame]:
     separator = separator_of(sample, heading)
     line = 1
     for block in chain([top], blocks):
-        grid = _grid(block, separator, str(source), line)
+        grid = block_grid(block, separator, str(source), line)
         if line == 1 and _has_row_names(grid) and not next(_lines(top)).endswith(separator):
             grid.loc[1] = ["", *grid.loc[1].iloc[:-1]]
         line += len(grid)
@@ -81,10 +81,11 @@ def _lines(block: bytes) -> Iterator[str]:
 
 def grid_of(lines: list[str], separator: str, name: str) -> pd.DataFrame:
     """Split lines into a grid of text cells, with the rows numbered from 1."""
-    return _grid("".join(f"{line}\n" for line in lines).encode(), separator, name, line=1)
+    return block_grid("".join(f"{line}\n" for line in lines).encode(), separator, name, line=1)
 
 
-def _grid(block: bytes, separator: str, name: str, line: int) -> pd.DataFrame:
+def block_grid(block: bytes, separator: str, name: str, line: int) -> pd.DataFrame:
+    """Split whole lines into cells. The first row is numbered ``line``."""
     mark = separator.encode()
     block = block or b"\n"
     has_spaces = b" " in block

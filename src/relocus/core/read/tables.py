@@ -52,7 +52,8 @@ def read_tables(source: Source, heading: str = "") -> list[Table]:
     start below the row that has most. Empty rows, comments and repeats of the header are skipped.
     """
     if isinstance(source, pd.DataFrame):
-        header = column_names(source.columns)
+        is_bare = list(source.columns) == list(range(source.shape[1]))
+        header = () if is_bare else column_names(source.columns)
         return [Table(name="The table", cells=as_text(source), header=header, preamble="")]
     if is_workbook(source):
         grids = sheets_of(source)
@@ -191,7 +192,13 @@ def _header(above: list[list[str]], first_row: list[str]) -> tuple[str, ...]:
         if listed:
             return column_names(filter(None, listed[1].split(",")))
     numbers = [k for k, cell in enumerate(first_row) if is_number(cell)]
-    for row in reversed(above):
+    width = len(list(filter(None, first_row)))
+    # Between spaces, the mark of a comment is a cell: before a header it is one too many.
+    above = [
+        [*row[1:], ""] if row[0] == "#" and len(list(filter(None, row))) == width + 1 else row
+        for row in above
+    ]
+    for row in sorted(above[::-1], key=lambda row: row[0] == "#"):
         if all(row[k] for k in numbers[1:]) and not re.match(TRACK_LINE, " ".join(row)):
             return column_names(row)
     return ()

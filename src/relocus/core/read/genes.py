@@ -1,0 +1,173 @@
+"""Genes from a GTF, a GFF3, or a BED or other table with names."""
+
+import re
+from collections.abc import Iterable
+from itertools import chain
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from relocus.core.read.cells import TEXT, Table
+from relocus.core.read.columns import Address
+from relocus.core.read.intervals import (
+    is_strand,
+    measured,
+    place_columns,
+    require_positions,
+    require_rows,
+    sound_intervals,
+)
+from relocus.core.read.records import Omissions, Records, joined
+from relocus.core.read.tables import Source, table_blocks
+
+_TYPE, _ATTRIBUTES = 2, 8
+_GENE = "(.*_)?(pseudo)?gene"
+_TRANSCRIPT = ".*(rna|transcript|gene_segment)"
+_PART = "(pseudogenic_)?exon|cds"
+_SEQUENCE = "chromosome|region|scaffold|supercontig|contig"
+_NAME_KEYS = "gene_name", "gene_symbol", "Name", "gene", "gene_id", "ID", "Parent", "transcript_id"
+_SEQUENCE_REGION = re.compile(r"(?m)^##sequence-region\s+(\S+)\s+1\s+(\d{1,15})\b")
+_NAMELESS = "no name is given"
+
+
+def read_genes(source: Source) -> Records:
+    """Read ``chrom start end name``. Genes of one name stay apart."""
+    address = Address.of(source)
+    blocks = table_blocks(address.source)
+    first = next(blocks)
+    if is_gff(first):
+        return gff_genes(chain([first], blocks), address)
+    columns = place_columns(first)
+    require_positions(first, columns[1:], "chrom, start, end and name")
+    name = _name_column(first, address, columns)
+    omissions = Omissions(str(address), "gene")
+    parts = []
+    for block in chain([first], blocks):
+        rows, table = sound_intervals(block, columns, omissions)
+        named = ~table.categories(name).isin(["", "."])
+        omissions.add_lines(rows.index[~named], _NAMELESS)
+        parts.append(rows[named].assign(name=table.only(named).texts(name, "a name")))
+    genes = joined(parts)
+    require_rows(genes, omissions)
+    repeats = genes.duplicated()
+    omissions.add(
+        repeats.sum(), "an earlier row has the same name and place", genes["name"][repeats]
+    )
+    return Records(str(address), genes[~repeats], omissions.left_out, preamble=first.preamble)
+
+
+def _name_column(table: Table, address: Address, places: list[int]) -> int:
+    if (chosen := address.chosen(table)) is not None:
+        return chosen
+    named = table.find("gene ?name|(gene ?|hgnc |mgi )?symbol|name2", "gene|name|gene id")
+    others = [
+        k for k in measured(table, list(table.cells)) if k not in places + table.find("strand")
+    ]
+    if not (named := named or others or table.find("id")):
+        table.lacks("a fourth column, with each gene's name")
+    return named[0]
+
+
+def is_gff(table: Table) -> bool:
+    """Tell a GTF or a GFF3 by its nine columns, whether or not they have been given names."""
+    if table.cells.shape[1] < 9 or table.is_numeric(_TYPE) or not is_strand(table, 6):
+        return False
+    return table.is_numeric(3) and table.is_numeric(4)
+
+
+def gff_genes(blocks: Iterable[Table], address: Address) -> Records:
+    """Read the genes of a GTF or a GFF3. One without a row of its own is made from its parts.
+
+    The address may choose the attribute that names them.
+    """
+    omissions = Omissions(str(address), "gene")
+    keys = (address.column,) if address.column else _NAME_KEYS
+    parts = []
+    lengths: dict[str, int] = {}
+    aliases: dict[str, str] = {}
+    for block in blocks:
+        in_fasta = np.logical_or.accumulate(block.cells[0].str.startswith(">").to_numpy())
+        features = block.only(~in_fasta) if in_fasta.any() else block
+        rows, table = sound_intervals(features, [0, 3, 4], omissions, closed=True)
+        rows = rows.assign(
+            type=table.categories(_TYPE), attributes=table.cells.get(_ATTRIBUTES, "")
+        ).astype({"attributes": TEXT})
+        for row in rows[_has_type(rows, "chromosome|region") & (rows["start"] == 0)].itertuples():
+            whole = "genome=chromosome" in row.attributes
+            if whole or row.type == "chromosome":
+                lengths[row.chrom] = row.end
+            if whole and (name := re.search(r"\bchromosome=([^;]+)", row.attributes)):
+                aliases[name[1]] = row.chrom
+        parts.append(_units(rows, keys, omissions))
+        if in_fasta.any():
+            break
+    genes = _genes_of(joined(parts))
+    nameless = genes["name"].isna()
+    omissions.add_lines(genes.index[nameless], _NAMELESS)
+    genes = genes[~nameless]
+    require_rows(genes, omissions)
+    lengths |= {name: int(end) for name, end in _SEQUENCE_REGION.findall(block.preamble)}
+    genes = genes.assign(name=genes["name"].map(unquote))
+    return Records(str(address), genes, omissions.left_out, lengths, block.preamble, aliases)
+
+
+def _has_type(rows: pd.DataFrame, pattern: str) -> pd.Series:
+    types = rows["type"]
+    return types.isin([each for each in types.unique() if re.fullmatch(pattern, each.lower())])
+
+
+def _units(rows: pd.DataFrame, keys: Iterable[str], omissions: Omissions) -> pd.DataFrame:
+    """Reduce a block to a row for each gene and each transcript, by the line where it starts."""
+    wanted = _has_type(rows, f"{_GENE}|{_TRANSCRIPT}|{_PART}")
+    others = rows[~wanted & ~_has_type(rows, _SEQUENCE)]
+    others = others[~others["attributes"].str.contains("Parent=|gene_id")]
+    examples = (f"{row.type} on line {row.Index}" for row in others.itertuples())
+    omissions.add(len(others), "the type is no gene nor part of one", examples, kind="feature")
+    rows = rows[wanted]
+    is_gene, is_part = _has_type(rows, _GENE), _has_type(rows, _PART)
+    texts = rows["attributes"]
+    own, parent = _attribute(texts, "ID").mask(is_part), _attribute(texts, "Parent").mask(is_gene)
+    unit = own.fillna(parent).fillna(_first_attribute(texts, ("transcript_id", "gene_id")))
+    line = rows.index.to_series()
+    rows = rows.assign(
+        unit=unit.mask(is_gene).fillna(line.astype(TEXT)), id=own, parent=parent, line=line
+    )
+    groups = rows.groupby(["chrom", "unit"], sort=False)
+    spans = groups.agg(line=("line", "first"), start=("start", "min"), end=("end", "max"))
+    units = rows.loc[spans["line"]].assign(start=spans["start"].array, end=spans["end"].array)
+    names = _first_attribute(units["attributes"], keys)
+    gene = _attribute(units["attributes"], "gene_id").fillna(units["parent"]).fillna(units["unit"])
+    kept = units[["chrom", "start", "end", "id", "parent"]]
+    return kept.assign(gene=gene, name=names, is_gene=is_gene[units.index])
+
+
+def _first_attribute(attributes: pd.Series, keys: Iterable[str]) -> pd.Series:
+    found = pd.Series(np.nan, attributes.index, TEXT)
+    for key in keys:
+        if found.hasnans:
+            found = found.fillna(_attribute(attributes[found.isna()], key))
+    return found
+
+
+def _attribute(attributes: pd.Series, key: str) -> pd.Series:
+    """Give the value of ``key "value"`` or ``key=value`` in each row, or NaN."""
+    pattern = rf'(?:^|;) *{re.escape(key)}(?: +|=)"?(?P<value>[^";]+)'
+    found = pc.struct_field(pc.extract_regex(pa.array(attributes), pattern), 0)
+    return pd.Series(pd.array(found, TEXT), attributes.index)
+
+
+def _genes_of(units: pd.DataFrame) -> pd.DataFrame:
+    """Drop the units whose parent is in the file, and join those of one gene that overlap."""
+    parents = units["parent"].str.replace(",.*", "", regex=True)
+    units = units[~parents.isin(units["id"].dropna())]
+    units = units.sort_values(["chrom", "gene", "start"]).reset_index(names="line")
+    keys = [units["chrom"], units["gene"]]
+    reach = units["end"].groupby(keys).cummax().groupby(keys).shift()
+    units["copy"] = (~(units["start"] < reach)).cumsum()
+    # A gene's own row has the best name.
+    copies = units.sort_values("is_gene", ascending=False, kind="stable").groupby("copy")
+    spans = {"line": "min", "chrom": "first", "start": "min", "end": "max", "name": "first"}
+    return copies.agg(spans).set_index("line").sort_index()

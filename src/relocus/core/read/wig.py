@@ -1,0 +1,94 @@
+"""Wiggle tracks, of fixedStep and variableStep sections."""
+
+import re
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.paths import PathLike
+from relocus.core.read.cells import Table, whole_number
+from relocus.core.read.grids import block_grid
+from relocus.core.read.intervals import NO_PLACE, require_rows
+from relocus.core.read.records import Omissions, Records, joined
+from relocus.core.read.signal_tables import signal_values
+from relocus.core.read.tables import data_rows
+from relocus.core.read.text import text_blocks
+
+_DECLARATIONS = ("fixedStep", "variableStep")
+_SECTION = ["line", "chrom", "start", "step", "span"]  # a step of 0 is variable
+
+
+def is_wig(source: PathLike) -> bool:
+    with closing(text_blocks(source)) as blocks:
+        top = next(blocks, b"")[:100_000]
+    return bool(re.search(rb"(?m)^\s?(fixed|variable)Step\s", top))
+
+
+def read_wig(source: PathLike) -> Records:
+    """Read ``chrom start end value``. The file counts from 1."""
+    omissions = Omissions(str(source), "record")
+    sections = [(0, "", 0, 0, 0)]
+    parts = []
+    line = 1
+    for block in text_blocks(source):
+        if line == 1:
+            preamble = block[:10_000].decode(errors="ignore")
+        grid = block_grid(block, " ", str(source), line)
+        line += len(grid)
+        grid = data_rows(grid, 0, [])
+        declares = grid[0].isin(_DECLARATIONS).to_numpy()
+        declared = grid[declares]
+        for number, words in zip(declared.index, declared.to_numpy().tolist(), strict=True):
+            sections.append(_section(words, f"{source}, line {number}", number))
+        table = Table(str(source), grid[~declares], header=(), preamble="")
+        frame = pd.DataFrame(sections, columns=_SECTION)
+        parts.append(_rows(table, frame, omissions))
+        # The last section goes on in the next block.
+        number, chrom, start, step, span = sections[-1]
+        sections = [(number, chrom, start + step * (table.cells.index > number).sum(), step, span)]
+    rows = joined(parts)
+    require_rows(rows, omissions)
+    return Records(str(source), rows, omissions.left_out, preamble=preamble)
+
+
+def _section(words: list[str], where: str, line: int) -> tuple[int, str, int, int, int]:
+    given = dict(word.partition("=")[::2] for word in words[1:])
+    is_fixed = words[0] == "fixedStep"
+    texts = (
+        given.get("start", "" if is_fixed else "1"),
+        given.get("step", "1"),
+        given.get("span", "1"),
+    )
+    start, step, span = (
+        int(text) if re.fullmatch("[0-9]{1,12}", text) else whole_number(text) for text in texts
+    )
+    if not given.get("chrom") or start is None or not step or not span:
+        example = "fixedStep chrom=chr1 start=1 step=100" if is_fixed else "variableStep chrom=chr1"
+        raise InputError(f"{where}: expected a line like {example} span=100.")
+    return line, given["chrom"], start, step * is_fixed, span
+
+
+def _rows(table: Table, sections: pd.DataFrame, omissions: Omissions) -> pd.DataFrame:
+    lines = table.cells.index
+    own = np.searchsorted(sections["line"], lines) - 1
+    first, step, span = (sections[name].to_numpy()[own] for name in ("start", "step", "span"))
+    steps_taken = np.arange(len(own)) - np.searchsorted(own, own)
+    is_fixed = step > 0
+    starts = (first + step * steps_taken).astype(float)
+    starts[~is_fixed] = table.only(~is_fixed).whole_numbers(0)
+    cells = table.cells.reindex(columns=range(3), fill_value="")
+    is_too_wide = cells[1].where(is_fixed, cells[2]) != ""
+    placed = (starts >= 0) & (span > 0) & ~is_too_wide.to_numpy()
+    omissions.add_lines(lines[~placed], NO_PLACE)
+    values = replace(table, cells=cells[0].where(is_fixed, cells[1]).to_frame(0)).only(placed)
+    starts = starts[placed].astype(np.int64) - 1
+    rows = {
+        "chrom": pd.Categorical(sections["chrom"])[own[placed]],
+        "start": starts.clip(0),
+        "end": starts + span[placed],
+        "value": signal_values(values, 0, omissions),
+    }
+    return pd.DataFrame(rows, copy=False)
