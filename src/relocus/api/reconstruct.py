@@ -8,6 +8,7 @@ from relocus.core.base.threads import one_blas_thread
 from relocus.core.pipeline.frames import Fitting, fitted_frame
 from relocus.core.pipeline.map_inputs import MapReader
 from relocus.core.read.given_maps import Maps, given_maps
+from relocus.core.read.regions import Region, region_text
 from relocus.core.read.tables import Source
 from relocus.core.settings.comparison import Reconstruction
 from relocus.core.settings.keywords import ReconstructionOptions, takes_options
@@ -21,7 +22,7 @@ from relocus.results.pair import Pair
 def reconstruct(
     a: Maps,
     b: Maps,
-    region: str | None = None,
+    region: Region | None = None,
     resolution: int | str | None = None,
     *,
     preset: Preset = "default",
@@ -67,7 +68,7 @@ def reconstruct(
     design, sources = given_maps(a, b, labels)
     reader = MapReader(
         design,
-        [region],
+        [region_text(region)],
         resolution,
         fitting.settings,
         sources=sources,
@@ -83,7 +84,7 @@ def reconstruct(
 def check_maps(
     a: Maps,
     b: Maps,
-    region: str | None = None,
+    region: Region | None = None,
     resolution: int | str | None = None,
     *,
     preset: Preset = "default",
@@ -104,7 +105,7 @@ def check_maps(
     design, sources = given_maps(a, b, labels)
     reader = MapReader(
         design,
-        [region],
+        [region_text(region)],
         resolution,
         settings,
         sources=sources,

@@ -6,6 +6,7 @@ import pandas as pd
 from relocus.core.model.contacts import Contacts, MapChecks
 from relocus.core.normalize.balance import IGNORED_DIAGONALS, coverage_weights, sum_by_class
 from relocus.core.normalize.decay import decay_slope
+from relocus.core.normalize.sparsity import supported_resolution
 
 _DECAY_POINTS = 25
 
@@ -21,7 +22,8 @@ def check_contacts(contacts: Contacts) -> MapChecks:
     middles = np.add.reduceat(np.arange(span) * pixels, edges) / in_band
     rows = []
     curves = []
-    for condition, matrix in enumerate(contacts.matrices()):
+    matrices = contacts.matrices()
+    for condition, matrix in enumerate(matrices):
         weights = coverage_weights(matrix, separation)
         balanced = sum_by_class(matrix * np.outer(weights, weights), separation)
         curve = np.add.reduceat(balanced, edges) / in_band
@@ -39,4 +41,10 @@ def check_contacts(contacts: Contacts) -> MapChecks:
             }
         )
         curves.append(curve / curve[curve > 0][0])
-    return MapChecks(pd.DataFrame(rows), middles * contacts.bins.resolution, np.array(curves))
+    supported = supported_resolution(matrices, contacts.bins)
+    return MapChecks(
+        pd.DataFrame(rows),
+        middles * contacts.bins.resolution,
+        np.array(curves),
+        supported_resolution=supported if supported > contacts.bins.resolution else 0,
+    )

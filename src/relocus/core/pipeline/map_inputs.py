@@ -1,7 +1,6 @@
 """The inputs of an analysis of contact maps: one for each region, at one resolution."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,37 +13,37 @@ import pandas as pd
 from relocus.core.base.errors import InputError, MismatchError, NoRoomError, SparseError
 from relocus.core.base.genome import Interval, bare_name, format_size
 from relocus.core.base.memory import require_memory
-from relocus.core.base.paths import existing
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.bins import Bins
-from relocus.core.model.contacts import MIN_BINS, Contacts
+from relocus.core.model.contacts import MIN_BINS
 from relocus.core.model.design import Design
 from relocus.core.model.intervals import paint
 from relocus.core.model.left_out import LeftOut
 from relocus.core.model.pixels import Pixels
 from relocus.core.normalize.artefacts.trans import Join, trans_joins
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
-from relocus.core.normalize.coverage import far_coverage
+from relocus.core.normalize.blocks import block_size
 from relocus.core.normalize.masking import masked_contacts
 from relocus.core.normalize.reads import in_reads
 from relocus.core.normalize.shifts import NearDiagonal, require_unshifted
+from relocus.core.normalize.sparsity import WANTED_READS_PER_BIN, supported_resolution
 from relocus.core.pipeline.budget import check_room, count_bins, memory_of_maps, memory_of_whole
-from relocus.core.pipeline.frames import track_on
+from relocus.core.pipeline.frames import blank_track, track_on
 from relocus.core.pipeline.inputs import Input, Inputs, Reads
 from relocus.core.pipeline.windows import masked_in_whole, without_own_mask
 from relocus.core.read.genome_map import read_genome
-from relocus.core.read.intervals import read_intervals
+from relocus.core.read.intervals import read_excluded, read_intervals
 from relocus.core.read.map_file import MapFile
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
+from relocus.core.read.records import Records
 from relocus.core.read.tables import Source
-from relocus.core.read.tracks import TrackFile
+from relocus.core.read.tracks import NoValuesError, TrackFile
 from relocus.core.settings.comparison import MAX_BLOCKS, Reconstruction
 
 _USUAL_RESOLUTION = 100_000  # that of the papers
 _WANTED_BINS = 300
-_WANTED_READS_PER_BIN = 500
-_COARSER = (2, 4, 5, 10, 20, 25, 50, 100, 200, 500, 1000)  # times
+_PROBED_BINS = 1500
 
 
 class MapReader:
@@ -82,11 +81,9 @@ class MapReader:
         self._emphasis = self._intervals(similarity_weights, with_weights=True)
         paths = [_absolute(file.name) for file in self.maps.files if not file.temporaries]
         self._files = [Path(path.partition("::")[0]) for path in paths]
-        if isinstance(orient, str | os.PathLike):
-            # A bigWig is read as it is needed, perhaps by a worker in another folder.
-            orient = existing(orient).absolute()
-            self._files.append(orient)
         self._orient = None if orient is None else TrackFile(orient)
+        if self._orient and self._orient.path:
+            self._files.append(self._orient.path)
         self.resolution = choose_resolution(self.maps, design, self.regions, resolution)
         self._joins = [_joins_of(file) for file in self.maps.files] if settings.artefacts else []
 
@@ -105,12 +102,15 @@ class MapReader:
     def _intervals(self, source: Source | None, *, with_weights: bool) -> pd.DataFrame | None:
         if source is None:
             return None
-        table = read_intervals(source, with_weights=with_weights)
+        table = read_intervals(source, with_weights=True) if with_weights else read_excluded(source)
         named = {bare_name(str(chrom)) for chrom in table["chrom"]}
         first = self.maps.files[0]
+        name = "The table" if isinstance(source, pd.DataFrame) else str(source)
         if named and named.isdisjoint(map(bare_name, first.sizes)):
-            name = "The table" if isinstance(source, pd.DataFrame) else source
             raise InputError(f"{name} names none of the chromosomes of {first.name}.")
+        records = Records(name, table)
+        for chrom in (region.chrom for region in self.regions):
+            records.check_assembly(chrom, self.maps.length(chrom), self.maps.resolutions[0])
         return table
 
     def inputs(self, *, are_named: bool) -> Inputs:
@@ -150,27 +150,20 @@ class MapReader:
 
     def read(self, region: Interval, progress: Progress = silent) -> Reads:
         """Read and mask one region of every map, with its chromosome if it is a window on that."""
+        region = self.maps.on_bin_edges(region, self.resolution)
         try:
-            reads = self._read(self.maps.on_bin_edges(region, self.resolution), progress)
+            return replace(self._read(region, progress), left_out=self.left_out)
         except SparseError as error:
-            if size := self._supported(region, self.resolution):
-                raise SparseError(
-                    f"{error} Both conditions support {format_size(size)}."
-                ) from error
-            raise
-        if _is_sparse(reads.contacts):
-            size = self._supported(region, reads.contacts.bins.resolution)
-            reads = replace(reads, checks=replace(reads.checks, supported_resolution=size))
-        return replace(reads, left_out=self.left_out)
+            if (size := self._supported(region)) <= self.resolution:
+                raise
+            raise SparseError(f"{error} Both conditions support {format_size(size)}.") from error
 
-    def _supported(self, region: Interval, too_fine: int) -> int:
-        """Give the finest coarser resolution that the reads support, or 0 if there is none."""
-        length = region.end - region.start
-        stored = [size for size in self.maps.resolutions if size > too_fine]
-        sizes = sorted({*stored, *(too_fine * factor for factor in _COARSER)})
-        usable = (size for size in sizes if 2 * MIN_BINS <= length / size <= self._settings.blocks)
-        return next(
-            (size for size in usable if _has_enough_reads(self.maps, self.design, region, size)), 0
+    def _supported(self, region: Interval) -> int:
+        size = self.resolution * block_size(count_bins(region, self.resolution), _PROBED_BINS)
+        region = self.maps.on_bin_edges(region, size)
+        reads = [in_reads(file.read(region, size))[0] for file in self.maps.files]
+        return supported_resolution(
+            np.tensordot(self.design.pools, reads, 1), Bins.tiling(region, size)
         )
 
     def _read(self, region: Interval, progress: Progress) -> Reads:
@@ -233,9 +226,11 @@ class MapReader:
         if self._orient is not None:
             try:
                 reads = replace(reads, orient=track_on(self._orient, [loci])[0])
-            except InputError:
-                if len(self.regions) == 1:  # among several, its findings say that it has no sign
+            except NoValuesError:
+                if len(self.regions) == 1:
                     raise
+                # Among several, its findings say why it has no sign.
+                reads = replace(reads, orient=blank_track(self._orient, loci))
         return reads
 
 
@@ -250,12 +245,6 @@ class _MapInput(Input):
         """Send the reads of maps that were converted, since only this machine has those."""
         is_converted = any(file.temporaries for file in self.reader.maps.files)
         return self.already_read() if is_converted else self
-
-
-def _is_sparse(contacts: Contacts) -> bool:
-    own_columns = np.arange(len(contacts.bins))
-    coverages = (far_coverage(matrix, own_columns)[0] for matrix in contacts.matrices())
-    return any(np.median(coverage) < _WANTED_READS_PER_BIN for coverage in coverages)
 
 
 def _reporting(file: MapFile, bins: Bins, progress: Progress) -> Iterator[Pixels]:
@@ -310,6 +299,6 @@ def _has_enough_reads(maps: MapSet, design: Design, region: Interval, size: int)
         summed = sum(in_reads(maps.files[k].read(region, size))[0] for k in members)
         far = np.triu(summed, IGNORED_DIAGONALS)
         coverage = far.sum(axis=0) + far.sum(axis=1)
-        if coverage.any() and np.median(coverage[coverage > 0]) < _WANTED_READS_PER_BIN:
+        if coverage.any() and np.median(coverage[coverage > 0]) < WANTED_READS_PER_BIN:
             return False
     return True

@@ -86,9 +86,11 @@ def _first_hicpro_id(spool: Spool, bins: pd.DataFrame, path: Path, *, is_named: 
         return 1
     raw = _beside(path, (".matrix",))
     if raw and (head := head_of(raw)) and layout_of(head) == "triplets":
-        # Balancing drops bins, but adds none.
-        ids = spool_triplets(raw, head).ids
-        fitting = [first for first in (0, 1) if np.isin(spool.ids + 1 - first, ids).all()]
+        # Balancing drops pixels, but adds none.
+        own = _first_pixels(spool)
+        others = _first_pixels(spool_triplets(raw, head))
+        own = own[own.real < others.real.max() - 1]
+        fitting = [k for k in (0, 1) if np.isin(own + (1 - k) * (1 + 1j), others).all()]
         if len(fitting) == 1:
             return fitting[0]
     if is_named:
@@ -98,6 +100,12 @@ def _first_hicpro_id(spool: Spool, bins: pd.DataFrame, path: Path, *, is_named: 
         f"whether {path} does. Give the raw matrix, which is better in any case. If the ids are "
         f"those of the BED, name it, like {path.name}::bins.bed."
     )
+
+
+def _first_pixels(spool: Spool) -> np.ndarray:
+    """Give the ids of the first rows of a map, each pair as one complex number."""
+    rows, columns, _ = spool.run(0, pd.Index(spool.ids))
+    return spool.ids[rows] + 1j * spool.ids[columns]
 
 
 def _first_id(spool: Spool, bins: pd.DataFrame) -> int | None:
