@@ -8,11 +8,12 @@ _SAMPLED_VALUES = 100_000
 _LARGEST_LOGARITHM = 32  # of four billion reads, to the base 2
 _BASES = (np.e, 2, 10)
 _LEAST_DISTINCT = 8  # values; fewer may be whole by chance
-_NEAR = (2, 3)
-_FAR = range(16, 33)
-# From near to far, contacts fall about tenfold, and threefold in mitosis. A map that does not
-# fall at all is observed over expected, and is refused as that.
-_FALL_OF_LOGARITHMS = (1.15, 2.1)
+_FARTHEST = 32  # bins
+_LEAST_FAR = 10
+_LEAST_PEAK = 3  # a map that was balanced to sums of 1 stays below it
+# The slope of P(s) is about -1, and -0.5 in mitosis. A map that does not fall at all is observed
+# over expected, and is refused as that.
+_SLOPES_OF_LOGARITHMS = (-0.35, -0.04)
 
 
 def are_logarithms(pixels: Pixels, n_bins: int) -> bool:
@@ -37,10 +38,14 @@ def _are_whole(powers: np.ndarray) -> bool:
 def _fall_slowly(pixels: Pixels, n_bins: int) -> bool:
     """Tell the logarithms of balanced values, by how little they fall with distance."""
     rows, columns, values = pixels
-    if n_bins < 2 * _FAR.stop:
+    covered = np.bincount(np.append(rows, columns), np.tile(values, 2), n_bins) > 0
+    farthest = min(_FARTHEST, covered.sum() // 2)
+    if farthest < _LEAST_FAR or values.max() < _LEAST_PEAK:
         return False
-    separations = np.abs(columns - rows)
-    sums = np.bincount(separations, values, _FAR.stop)
-    near, far = (sums[list(each)].mean() for each in (_NEAR, _FAR))
-    least, most = _FALL_OF_LOGARITHMS
-    return bool(least * far < near < most * far)
+    was_read = covered & (np.arange(n_bins) <= np.minimum(rows, columns).max())
+    sums = np.bincount(np.abs(columns - rows), values, n_bins)
+    ranges = np.array([2, 3]), np.arange(farthest // 2, farthest + 1)
+    counts = [sum(np.sum(was_read[:-k] & covered[k:]) for k in each) for each in ranges]
+    near, far = (sums[each].sum() / max(n, 1) for each, n in zip(ranges, counts, strict=True))
+    steepest, flattest = (ranges[1].mean() / ranges[0].mean()) ** np.array(_SLOPES_OF_LOGARITHMS)
+    return bool(steepest * near < far < flattest * near)
