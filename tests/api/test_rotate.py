@@ -39,7 +39,17 @@ def test_regions_are_kept_if_nothing_turns_and_found_again_if_it_does(two_chromo
     kept = relocus.rotate(found, orient=gc.assign(chrom="1"))
     assert kept.table is found.table
     assert [pair.compartments.track for pair in kept.pairs] == ["track", ""]
+    assert "track covers only 0 of" in kept.pairs[1].findings()[-1]
     turned = relocus.rotate(found, "random")
     assert [pair.axes for pair in turned.pairs] == ["random", "random"]
     assert (turned.settings, turned.skipped) == (found.settings, found.skipped)
     assert set(turned.table["chrom"]) == {"chr1"}
+
+
+def test_a_track_that_cannot_orient_says_why(pair):
+    gc = pd.read_csv(sample_file("gc.bedGraph"), sep="\t", names=["chrom", "start", "end", "value"])
+    with pytest.raises(relocus.InputError, match="not oriented, because track covers only 60 of"):
+        relocus.rotate(pair, orient=gc[:60])
+    stripes = gc.assign(value=1 + np.arange(len(gc)) % 2)
+    with pytest.raises(relocus.InputError, match="not oriented.*does not follow"):
+        relocus.rotate(pair, orient=stripes)

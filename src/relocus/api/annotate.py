@@ -122,7 +122,7 @@ def _with_genes(frames: Sequence[Frame], source: Source) -> list[Frame]:
     chroms = _chromosomes(frames)
     spellings = [name for chrom in chroms for name in genes.spellings(chrom)]
     others = genes.rows["name"][~genes.rows["chrom"].isin(spellings)]
-    omissions.add(len(others), f"the result covers only {listed(chroms, 5)}", others)
+    omissions.add(len(others), f"the result covers only {listed(chroms, 5)}", others.unique())
     changed = []
     for frame in frames:
         own = genes.on(frame.bins.chrom).assign(chrom=frame.bins.chrom)

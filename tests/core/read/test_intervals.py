@@ -77,3 +77,9 @@ def test_a_first_row_that_lost_a_number_is_not_taken_for_a_title(tmp_path):
 def test_row_numbers_are_not_weights(tmp_path):
     (path := tmp_path / "x.csv").write_text(",chrom,start,end,w\n0,1,0,10,0.5\n1,1,10,20,2\n")
     assert read_intervals(path, with_weights=True)["value"].tolist() == [0.5, 2]
+
+
+@pytest.mark.parametrize("text", ["", "track name=x\n", "chrom\tstart\tend\n"])
+def test_an_empty_exclusion_excludes_nothing(maps, tmp_path, text):
+    (path := tmp_path / "x.bed").write_text(text)
+    assert repr(relocus.check_maps(*maps, exclude=path)) == repr(relocus.check_maps(*maps))

@@ -20,7 +20,7 @@ _CENTROMERE = 1_000_000  # base pairs of gap
 _SHORTEST_ARM = 0.05  # share of the loci
 _CLIP = 0.999
 _MERE_STEP = 0.85
-_LEAST_EVIDENCE = 0.25  # a track's correlation with the scores
+_LEAST_EVIDENCE = 0.2  # a track's correlation with the scores
 _LEAST_COVERED = 0.5  # share of the loci
 
 

@@ -62,7 +62,7 @@ class Address:
         names = [
             titles.get(k, "").replace(" ", "_") or str(table.margin + k + 1) for k in candidates
         ]
-        remedy = f"Name it, as in {self}::{names[0]}"
+        remedy = f"Choose it with {self}::COLUMN"
         if isinstance(self.source, pd.DataFrame):
             remedy = f"Rename it to {what}"
         return InputError(

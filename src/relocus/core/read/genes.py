@@ -54,7 +54,7 @@ def read_genes(source: Source) -> Records:
     require_rows(genes, omissions)
     repeats = genes.duplicated()
     omissions.add(
-        repeats.sum(), "an earlier row has the same name and place", genes["name"][repeats]
+        repeats.sum(), "an earlier row has the same name and place", genes["name"][repeats].unique()
     )
     return Records(str(address), genes[~repeats], omissions.left_out, preamble=first.preamble)
 
@@ -84,7 +84,7 @@ def gff_genes(blocks: Iterable[Table], address: Address) -> Records:
     The address may choose the attribute that names them.
     """
     omissions = Omissions(str(address), "gene")
-    keys = (address.column,) if address.column else _NAME_KEYS
+    keys = (re.escape(address.column),) if address.column else _NAME_KEYS
     parts = []
     lengths: dict[str, int] = {}
     aliases: dict[str, str] = {}
@@ -120,47 +120,47 @@ def _has_type(rows: pd.DataFrame, pattern: str) -> pd.Series:
 
 
 def _units(rows: pd.DataFrame, keys: Iterable[str], omissions: Omissions) -> pd.DataFrame:
-    """Reduce a block to a row for each gene and each transcript, by the line where it starts."""
+    """Reduce a block to its genes, its transcripts, and the span of each transcript's exons."""
     wanted = _has_type(rows, f"{_GENE}|{_TRANSCRIPT}|{_PART}")
     others = rows[~wanted & ~_has_type(rows, _SEQUENCE)]
     others = others[~others["attributes"].str.contains("Parent=|gene_id")]
     examples = (f"{row.type} on line {row.Index}" for row in others.itertuples())
     omissions.add(len(others), "the type is no gene nor part of one", examples, kind="feature")
     rows = rows[wanted]
-    is_gene, is_part = _has_type(rows, _GENE), _has_type(rows, _PART)
-    texts = rows["attributes"]
-    own, parent = _attribute(texts, "ID").mask(is_part), _attribute(texts, "Parent").mask(is_gene)
-    unit = own.fillna(parent).fillna(_first_attribute(texts, ("transcript_id", "gene_id")))
-    line = rows.index.to_series()
-    rows = rows.assign(
-        unit=unit.mask(is_gene).fillna(line.astype(TEXT)), id=own, parent=parent, line=line
+    is_part = _has_type(rows, _PART)
+    unit = _attribute(rows["attributes"][is_part], "Parent|transcript_id", "gene_id")
+    units = _spanning(rows.assign(unit=unit).fillna({"unit": rows.index.to_series().astype(TEXT)}))
+    texts, is_gene = units["attributes"], _has_type(units, _GENE)
+    own = _attribute(texts[~is_part[units.index]], "ID")
+    parent = _attribute(texts[~is_gene], "Parent")
+    gene = _attribute(texts, "gene_id", "Parent|transcript_id")
+    gene = gene.mask(is_gene & texts.str.contains("Parent=")).fillna(units["unit"])
+    return units[["chrom", "start", "end", "unit"]].assign(
+        id=own, parent=parent, gene=gene, name=_attribute(texts, *keys), is_gene=is_gene
     )
+
+
+def _spanning(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep the first row of each unit, and widen it to span them all."""
     groups = rows.groupby(["chrom", "unit"], sort=False)
-    spans = groups.agg(line=("line", "first"), start=("start", "min"), end=("end", "max"))
-    units = rows.loc[spans["line"]].assign(start=spans["start"].array, end=spans["end"].array)
-    names = _first_attribute(units["attributes"], keys)
-    gene = _attribute(units["attributes"], "gene_id").fillna(units["parent"]).fillna(units["unit"])
-    kept = units[["chrom", "start", "end", "id", "parent"]]
-    return kept.assign(gene=gene, name=names, is_gene=is_gene[units.index])
+    spans = {"start": groups["start"].transform("min"), "end": groups["end"].transform("max")}
+    return rows.assign(**spans)[groups.cumcount() == 0]
 
 
-def _first_attribute(attributes: pd.Series, keys: Iterable[str]) -> pd.Series:
+def _attribute(attributes: pd.Series, *keys: str) -> pd.Series:
+    """Give each row's value for the first key that it has, as ``key "x"`` or ``key=x``, or NaN."""
     found = pd.Series(np.nan, attributes.index, TEXT)
     for key in keys:
-        if found.hasnans:
-            found = found.fillna(_attribute(attributes[found.isna()], key))
+        if len(texts := attributes[found.isna()]):
+            pattern = rf'(?:^|;) *(?:{key})(?: +|=)"?(?P<value>[^";]+)'
+            values = pc.struct_field(pc.extract_regex(pa.array(texts), pattern), 0)
+            found = found.fillna(pd.Series(pd.array(values, TEXT), texts.index))
     return found
-
-
-def _attribute(attributes: pd.Series, key: str) -> pd.Series:
-    """Give the value of ``key "value"`` or ``key=value`` in each row, or NaN."""
-    pattern = rf'(?:^|;) *{re.escape(key)}(?: +|=)"?(?P<value>[^";]+)'
-    found = pc.struct_field(pc.extract_regex(pa.array(attributes), pattern), 0)
-    return pd.Series(pd.array(found, TEXT), attributes.index)
 
 
 def _genes_of(units: pd.DataFrame) -> pd.DataFrame:
     """Drop the units whose parent is in the file, and join those of one gene that overlap."""
+    units = _spanning(units)  # a transcript may lie in two blocks
     parents = units["parent"].str.replace(",.*", "", regex=True)
     units = units[~parents.isin(units["id"].dropna())]
     units = units.sort_values(["chrom", "gene", "start"]).reset_index(names="line")

@@ -65,10 +65,7 @@ class TrackFile:
         A sparse track leaves out its zeros. One that is nearly complete, or has negative values,
         leaves out what it could not measure.
         """
-        if self.path and self._is_bigwig and (names := self._records.spellings(chrom)):
-            rows = bigwig_rows(self.path, names[0])
-        else:
-            rows = self._records.on(chrom)
+        rows = self._rows_on(chrom)
         if "position" in rows:
             rows = rows.dropna().sort_values("position")
             running = np.append(0, np.cumsum(rows["value"]))
@@ -96,8 +93,8 @@ class TrackFile:
         if all(np.isnan(each).all() for each in values):
             loci = listed(f"{bins.chrom}:{bins.starts[0]:,}-{bins.ends[-1]:,}" for bins in all_bins)
             raise NoValuesError(
-                f"{self._records.source} has no values on the loci of {loci}. "
-                f"Its records lie elsewhere on {listed(self._chromosomes, 8)}."
+                f"{self._records.source} was read, but has no values on the loci of {loci}. "
+                f"It covers only {self._extent(all_bins[0].chrom)}."
             )
         return values
 
@@ -109,6 +106,17 @@ class TrackFile:
             others = [name for name in self._chromosomes if name not in used]
             omissions.add(len(others), "the result covers only " + listed(chroms, 5), others)
         return *self._records.left_out, *omissions.left_out
+
+    def _rows_on(self, chrom: str) -> pd.DataFrame:
+        if self.path and self._is_bigwig and (names := self._records.spellings(chrom)):
+            return bigwig_rows(self.path, names[0])
+        return self._records.on(chrom)
+
+    def _extent(self, chrom: str) -> str:
+        places = self._rows_on(chrom).filter(["start", "end", "position"]).to_numpy()
+        if places.size:
+            return f"{places.min():,}-{places.max():,} of {chrom}"
+        return listed(self._chromosomes, 8)
 
     @property
     def _chromosomes(self) -> list[str]:
