@@ -10,6 +10,7 @@ import h5py
 import msgpack
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 SIZE = 100_000
 
@@ -70,6 +71,45 @@ def topdom(folder, matrix, size=SIZE):
     return write(folder / "map.tsv", rows)
 
 
+def homer(folder, matrix, size=SIZE):
+    names = [f"chrS-{k * size}" for k in range(len(matrix))]
+    rows = [(name, name, *row) for name, row in zip(names, matrix.tolist(), strict=True)]
+    path = write(folder / "map.gz", [("HiCMatrix (directory=tags/)", "Regions", *names), *rows])
+    return path.rename(folder / "map.homer")
+
+
+def cworld(folder, matrix, size=SIZE):
+    names = [f"b{k}|hg|chrS:{max(1, k * size)}-{(k + 1) * size - 1}" for k in range(len(matrix))]
+    pd.DataFrame(matrix, names, names).to_csv(folder / "map.txt", sep="\t")
+    return folder / "map.txt"
+
+
+def hicexplorer(folder, matrix, size=SIZE):
+    import hdf5plugin
+
+    upper = csr_array(np.triu(matrix))
+    starts = np.arange(len(matrix)) * size
+    arrays = {f"matrix/{key}": getattr(upper, key) for key in ("data", "indices", "indptr")}
+    arrays["intervals/chr_list"] = np.array([b"chrS"] * len(matrix))
+    arrays |= {"intervals/start_list": starts, "intervals/end_list": starts + size}
+    with h5py.File(folder / "map.h5", "w") as file:
+        for key, array in arrays.items():
+            file.create_dataset(key, data=array, **hdf5plugin.Blosc())
+    return folder / "map.h5"
+
+
+def cooler_dump(folder, matrix, size=SIZE, join=False):
+    """With its header and balanced values, of which the first bin has none."""
+    bins = cooler.binnify(pd.Series({"chrS": len(matrix) * size}), size)
+    pixels = pd.DataFrame(cells(matrix), columns=["bin1_id", "bin2_id", "count"])
+    pixels["balanced"] = (pixels["count"] / 7).where(pixels["bin1_id"] > 0)
+    if join:
+        pixels = cooler.annotate(pixels, bins, replace=True)
+    bins.assign(weight=0.25).to_csv(folder / "bins.tsv", sep="\t", index=False)
+    pixels.to_csv(folder / "pixels.tsv", sep="\t", index=False)
+    return f"{folder / 'pixels.tsv'}{'' if join else '::bins.tsv'}"
+
+
 def _with(writer, **options):
     return lambda *given: writer(*given, **options)
 
@@ -89,6 +129,11 @@ MAPS = {
     "dense, positions": _with(labelled, label="{0}"),
     "dense, numbered as by R": _with(labelled, label="{2}", index_label=False, sep=" "),
     "dense, with intervals": topdom,
+    "homer, packed": homer,
+    "cworld": cworld,
+    "hicexplorer": hicexplorer,
+    "cooler dump": cooler_dump,
+    "cooler dump, joined": _with(cooler_dump, join=True),
 }
 
 

@@ -12,4 +12,6 @@ def square(pixels: Iterable[Pixels], n: int) -> np.ndarray:
     half = np.zeros((n, n))
     for rows, columns, values in pixels:
         np.add.at(half.ravel(), rows * n + columns, values.astype(float, copy=False))
-    return half + half.T - np.diag(half.diagonal())
+    whole = half + half.T
+    np.fill_diagonal(whole, half.diagonal())
+    return whole

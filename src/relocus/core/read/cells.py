@@ -184,7 +184,7 @@ class Table:
 
 def may_be_grouped(values: np.ndarray) -> bool:
     """Tell whether values could be counts like 12, 870 and 1.204, with a mark for thousands."""
-    if values.dtype.kind == "i" or ((values > 0) & (values < 1)).any():
+    if (values == np.floor(values)).all() or ((values > 0) & (values < 1)).any():
         return False
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     whole = np.count_nonzero(sizes == np.floor(sizes))

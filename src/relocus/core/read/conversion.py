@@ -97,8 +97,8 @@ class Spool:
         with Path(self._scratch.path).open("rb") as file:
             file.seek(self._offsets[index])
             ids, codes, values = (np.load(file) for _ in range(3))
-        rows, columns = np.split(bin_ids.get_indexer(ids).astype(np.int32)[codes], 2)
-        return _chosen((rows, columns, values), (values != 0) & (np.minimum(rows, columns) >= 0))
+        rows, columns = np.split(bin_ids.get_indexer(ids).astype(np.int32).take(codes), 2)
+        return _chosen((rows, columns, values), (values != 0) & (rows >= 0) & (columns >= 0))
 
 
 def _chosen(pixels: Pixels, kept: np.ndarray) -> Pixels:
@@ -171,9 +171,9 @@ class Converted:
             return upper
         lower = self._matrix(_chosen((columns, rows, values), is_lower))
         either = upper.maximum(lower)
-        if either.nnz < upper.nnz + lower.nnz:
+        if len(self._cis_rows(difference := abs(upper - lower))):
             mirrored = self._chroms[self._cis_rows(upper.multiply(lower))]
-            unequal = self._cis_rows(abs(upper - lower) > _ROUNDING * either)
+            unequal = self._cis_rows(difference > _ROUNDING * either)
             if len(unequal := unequal[np.isin(self._chroms[unequal], mirrored)]):
                 raise InputError(
                     f"The two triangles of {self._name} differ in {self._chrom(unequal)}. Is it "

@@ -118,7 +118,7 @@ class CoolerMap(MapFile):
                 within = np.minimum(group["bins/start"][:] // resolution, counts[chroms] - 1)
                 numbers = (counts.cumsum() - counts)[chroms] + within
                 rows = np.repeat(numbers, np.diff(offsets))
-                yield rows, numbers[columns[:]], group["pixels/count"][:]
+                yield rows, numbers[columns[: len(rows)]], group["pixels/count"][: len(rows)]
 
 
 def _cooler_groups(group: h5py.Group, path: str) -> Iterator[str]:

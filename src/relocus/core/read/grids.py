@@ -56,6 +56,16 @@ def as_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 def text_grids(source: PathLike, heading: str = "") -> Iterator[pd.DataFrame]:
     """Yield a text file as grids, whose rows are numbered by their lines."""
+    return (grid for grid, _ in wide_grids(source, None, heading))
+
+
+def wide_grids(
+    source: PathLike, n_columns: int | None, heading: str = ""
+) -> Iterator[tuple[pd.DataFrame, pa.Table]]:
+    """Yield grids of the first ``n_columns``, each with all of its rows' cells.
+
+    A DataFrame pays for each column, and a matrix has thousands.
+    """
     blocks = text_blocks(source)
     top = b""
     for block in blocks:
@@ -68,11 +78,12 @@ def text_grids(source: PathLike, heading: str = "") -> Iterator[pd.DataFrame]:
     separator = separator_of(sample, heading)
     line = 1
     for block in chain([top], blocks):
-        grid = block_grid(block, separator, str(source), line)
+        cells = _block_cells(block, separator, str(source))
+        grid = _as_grid(cells.columns[:n_columns], line)
         if line == 1 and _has_row_names(grid) and not next(_lines(top)).endswith(separator):
             grid.loc[1] = ["", *grid.loc[1].iloc[:-1]]
         line += len(grid)
-        yield grid
+        yield grid, cells
 
 
 def _lines(block: bytes) -> Iterator[str]:
@@ -86,6 +97,15 @@ def grid_of(lines: list[str], separator: str, name: str) -> pd.DataFrame:
 
 def block_grid(block: bytes, separator: str, name: str, line: int) -> pd.DataFrame:
     """Split whole lines into cells. The first row is numbered ``line``."""
+    return _as_grid(_block_cells(block, separator, name).columns, line)
+
+
+def _as_grid(columns: list[pa.ChunkedArray], line: int) -> pd.DataFrame:
+    texts = {k: pd.array(column, TEXT) for k, column in enumerate(columns)}
+    return pd.DataFrame(texts, index=range(line, line + len(columns[0])), copy=False)
+
+
+def _block_cells(block: bytes, separator: str, name: str) -> pa.Table:
     mark = separator.encode()
     block = block or b"\n"
     has_spaces = b" " in block
@@ -100,11 +120,9 @@ def block_grid(block: bytes, separator: str, name: str, line: int) -> pd.DataFra
             cells = _split("\n".join([*lines, ""]).encode(), separator)
     except pa.ArrowInvalid as error:
         raise InputError(f"{name} is not a table ({str(error)[:200]}).") from error
-    columns = cells.columns
     if has_spaces or not block.isascii() or (separator != "\t" and b"\t" in block):
-        columns = map(pc.utf8_trim_whitespace, columns)
-    texts = {k: pd.array(column, TEXT) for k, column in enumerate(columns)}
-    return pd.DataFrame(texts, index=range(line, line + len(cells)), copy=False)
+        return pa.table(list(map(pc.utf8_trim_whitespace, cells.columns)), cells.column_names)
+    return cells
 
 
 def _with_single_spaces(block: bytes) -> bytes:

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import Literal, NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.model.pixels import Pixels
-from relocus.core.read.cells import SAMPLED_LINES, Table
+from relocus.core.read.cells import SAMPLED_LINES, TEXT, Table
 from relocus.core.read.conversion import Spool
-from relocus.core.read.grids import is_workbook, text_grids
+from relocus.core.read.grids import is_workbook, wide_grids
 from relocus.core.read.tables import Source, data_rows, only_sheet, table_blocks, table_of
 
 type Layout = Literal["triplets", "intervals", "matrix"]
@@ -40,21 +40,25 @@ _READ_PAIRS = {
 }
 
 
-def _grids(source: PathLike) -> Iterator[pd.DataFrame]:
-    return iter([only_sheet(source)[1]]) if is_workbook(source) else text_grids(source)
+def _grids(source: PathLike) -> Iterator[tuple[pd.DataFrame, pa.Table]]:
+    if not is_workbook(source):
+        return wide_grids(source, _HEAD_COLUMNS)
+    grid = only_sheet(source)[1]
+    return iter([(grid.iloc[:, :_HEAD_COLUMNS], pa.Table.from_pandas(grid, preserve_index=False))])
 
 
 def head_of(source: PathLike) -> Table | None:
     """Read the first rows and columns of a file, or give None if it has no numbers."""
-    return _head(str(source), next(_grids(source)))
-
-
-def _head(name: str, grid: pd.DataFrame) -> Table | None:
+    name = str(source)
+    grid, _ = next(_grids(source))
+    if grid.empty:
+        return None
     first = (~grid[0].str.startswith("#")).argmax()
-    top = grid.iloc[: first + _HEAD_LINES, :_HEAD_COLUMNS].copy()
-    # A matrix's row that has only its label is a masked bin, and no title.
+    top = grid.iloc[: first + (SAMPLED_LINES if grid.shape[1] >= WIDE else _HEAD_LINES)].copy()
     filled = (top != "").sum(axis=1)
-    top.loc[(filled == 1) & (filled.cummax() >= WIDE) & top[0].str.match("[^#]"), 1:] = "nan"
+    # A matrix's row that has only its label is a masked bin, and no title.
+    if (alone := (filled == 1) & (filled.cummax() >= WIDE) & top[0].str.match("[^#]")).any():
+        top.loc[alone, 1:] = "nan"
     head = table_of(name, top)
     while head and _has_column_numbers(head):
         head = table_of(name, top.loc[head.cells.index[0] + 1 :])
@@ -165,7 +169,7 @@ def spool_triplets(source: Source, head: Table) -> Spool:
 
 
 def spool_intervals(source: Source, head: Table) -> tuple[Spool, pd.DataFrame]:
-    """Read contacts between intervals, with a row for each bin of a chromosome that has cis ones."""
+    """Read contacts between intervals, and the bins of each chromosome that has cis ones."""
     numbers: dict[str, int] = {}
     ends_of: dict[int, int] = {}
     with_cis: set[int] = set()
@@ -205,22 +209,30 @@ def spool_intervals(source: Source, head: Table) -> tuple[Spool, pd.DataFrame]:
 
 def spool_matrix(source: PathLike, head: Table) -> tuple[Spool, pd.DataFrame]:
     """Read a dense matrix, with a row for each of its bins and what its labels say of them."""
-    grids = _grids(source)
-    top = next(grids)
     line = head.cells.index[0]
-    above = top.loc[: line - 1].to_numpy().tolist()
     leading = _count_label_columns(head)
-    labels = []
+    above: list[list[str]] = []
+    titles: list[str] = []
+    labels: list[pd.DataFrame] = []
     widths = []
     used = [0]
 
     def runs() -> Iterator[Pixels]:
-        for grid in chain([top.loc[line:]], grids):
-            cells = data_rows(grid, head.margin, above).iloc[:, head.margin :]
-            values = _matrix_values(head, cells.iloc[:, leading:])
+        for grid, cells in _grids(source):
+            if grid.index[0] < line:
+                above.extend(grid.loc[: line - 1].to_numpy().tolist())
+                for k in [k for k, row in enumerate(above) if any(row)][-1:]:
+                    titles.extend(filter(None, (column[k].as_py() for column in cells.columns)))
+            kept = data_rows(grid.loc[line:], head.margin, above)
+            if kept.empty:
+                continue
+            first = head.margin + leading
+            if len(kept) < len(grid):
+                cells = cells.take(grid.index.get_indexer(kept.index))
+            values = _matrix_values(head, cells, kept.index, first)
             rows, columns = np.nonzero(values)
             yield rows + sum(map(len, labels)), columns, values[rows, columns]
-            labels.append(cells.iloc[:, :leading].copy())
+            labels.append(kept.iloc[:, head.margin : first].copy())
             widths.append(values.shape[1])
             used.extend(np.flatnonzero(~np.isnan(values).all(axis=0))[-1:] + 1)
 
@@ -228,21 +240,21 @@ def spool_matrix(source: PathLike, head: Table) -> tuple[Spool, pd.DataFrame]:
     written = pd.concat(labels).fillna("").set_axis(range(leading), axis=1)
     if not max(used) <= len(written) <= max(widths) or head.margin > 1:
         _refuse_oblong(head, len(written), max(used))
-    titles = next((row for row in reversed(above) if any(row)), [])
-    places = _matrix_bins(replace(head, cells=written), list(filter(None, titles)))
+    places = _matrix_bins(replace(head, cells=written), titles)
     return spool, places.assign(id=np.arange(len(written)))
 
 
-def _matrix_values(head: Table, cells: pd.DataFrame) -> np.ndarray:
-    """Read all cells as one long column, in which a fault has its line and its column."""
-    if cells.empty:
-        return np.zeros(cells.shape)
-    count, width = cells.shape
-    codes = np.tile(np.arange(count, dtype=np.int32), width), np.arange(width).repeat(count)
-    places = pd.MultiIndex([cells.index, cells.columns + 1], codes, verify_integrity=False)
-    stacked = pd.concat([column for _, column in cells.items()], ignore_index=True)
-    table = replace(head, cells=stacked.set_axis(places).to_frame(0))
-    return _values(table, 0).reshape(width, count).T
+def _matrix_values(head: Table, cells: pa.Table, lines: pd.Index, first: int) -> np.ndarray:
+    """Read the columns from ``first`` as one long one, where a fault keeps its line and column."""
+    columns = cells.columns[first:]
+    if not columns:
+        return np.zeros((len(lines), 0))
+    codes = np.indices((len(columns), len(lines)), np.int32).reshape(2, -1)[::-1]
+    levels = [lines, first + 1 + np.arange(len(columns))]
+    places = pd.MultiIndex(levels, list(codes), verify_integrity=False)
+    stacked = pa.concat_arrays([chunk for column in columns for chunk in column.chunks])
+    table = replace(head, cells=pd.DataFrame({0: pd.array(stacked, TEXT)}, places))
+    return _values(table, 0).reshape(len(columns), -1).T
 
 
 def _refuse_oblong(head: Table, rows: int, columns: int) -> NoReturn:
