@@ -20,7 +20,7 @@ from relocus.widgets.job import Job
 from relocus.widgets.panel import Panel
 from relocus.widgets.tables import SITE_HEADERS, Rows, number, where
 
-_FORMATS = "bigWig, bedGraph, BED or peaks"
+_FORMATS = "bigWig, wig, bedGraph, BED or peaks"
 _SITES = SITE_HEADERS | {
     "Compartment": "Whether it stayed within its compartment.",
     "Genes": "How many genes touch it. Click the row to list them.",

@@ -97,3 +97,8 @@ def test_blocks_hold_the_rows_and_lines_of_the_whole(tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(blocks, whole)
     np.testing.assert_array_equal(whole.index, np.r_[22:42, 46:87])
     assert whole.loc[46, 0] == "Lignée"
+
+
+def test_an_empty_first_cell_does_not_shift_the_columns(tmp_path):
+    (path := tmp_path / "x.bed").write_text("\t1\t2\nchr1\t3\t4\nchr1\t5\t6\n")
+    assert list(read_table(path).positions(1, "a start")) == [1, 3, 5]

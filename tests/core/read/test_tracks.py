@@ -163,6 +163,7 @@ def test_a_bioframe_table_reads_like_its_file(tmp_path, name, schema, rest, expe
     ("text", "words"),
     [
         ("chr1\t0\t100\t0.5\t0.7\n", "which column is its value.*4, 5"),
+        ("chr1\t500\t600\ta\t0\t+\t7.5\n", "which column is its value.*5, 7"),
         ("chr1\t0\t100\tchr1\t500\t600\n", "Give it as links"),
         ("read1\tchr1\t100\t+\tchr1\t500\t-\n", "read pairs"),
         ("chr1\t5\t5\ta\n", "no usable record .line 1: the end is not after"),

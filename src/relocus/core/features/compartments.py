@@ -60,8 +60,8 @@ def oriented(compartments: Compartments, track: Track) -> Compartments:
     # A condition that the track hardly follows may take its sign from the other one.
     if min(max(a, b), max(min(a, b), mutual)) < _LEAST_EVIDENCE or min(a, b) < 0:
         raise UnorientedError(
-            f"{track.name} does not follow the compartments closely enough to tell A from B "
-            f"(r = {a:.2f}, {b:.2f})"
+            f"{track.name} does not follow the compartments closely (r = {a:.2f}, {b:.2f}), "
+            "and so cannot tell A from B"
         )
     return Compartments(compartments.scores * np.array(signs)[:, np.newaxis], track.name, (a, b))
 

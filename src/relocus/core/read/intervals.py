@@ -111,7 +111,7 @@ def require_positions(table: Table, columns: list[int], wanted: str) -> None:
         raise EmptyError(f"{table.name} has no rows. Check the step that made it.")
     for column in columns:
         if np.isnan(numbers := top.whole_numbers(column)).mean() > 0.5:
-            if not top.is_numeric(1) and sum(is_strand(top, k) for k in top.cells) >= 2:
+            if not top.is_numeric(1) and top.cells.isin(["+", "-"]).all().sum() >= 2:
                 raise InputError(
                     f"{table.name} looks like read pairs. "
                     "Bin them into a map with cooler cload pairs."

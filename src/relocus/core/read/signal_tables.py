@@ -159,11 +159,13 @@ def _peak_column(table: Table, address: Address) -> int | None:
     kind = f".{declared[1].lower()}" if declared else address.suffix
     if (column := _PEAK_COLUMNS.get(kind)) in table.cells:
         return column
-    # ENCODE names its peaks .bed. They have three numbers where a long BED has its thick part.
-    if not is_strand(table, _STRAND) or not all(map(table.is_numeric, range(6, 9))):
+    # ENCODE names its peaks .bed. They have a signal where a long BED has its thickStart.
+    if not is_strand(table, _STRAND) or not table.is_numeric(_SIGNAL_VALUE):
         return None
     starts, thick_starts = table.whole_numbers(1), table.whole_numbers(_SIGNAL_VALUE)
     if ((thick_starts == 0) | (thick_starts >= starts)).mean() < 0.9:
+        if table.cells.shape[1] < 9 and not address.column:  # neither BED nor peaks
+            raise address.ambiguity(table, "value", [_SCORE, _SIGNAL_VALUE])
         return _SIGNAL_VALUE
     is_gapped = table.cells.shape[1] == 15 and all(map(table.is_numeric, range(12, 15)))
     return _GAPPED_SIGNAL_VALUE if is_gapped else None
