@@ -26,8 +26,8 @@ def write_folder(result: Pair | Regions, folder: Path) -> None:
         pair = result.pairs[0]
         loci = pair.loci.join(pair.feature_table)
         regions = pd.DataFrame(columns=list(REGION_COLUMNS))
-    tables = map(tab_separated, (loci, regions, result.sites, result.mark_tests, result.artefacts))
-    texts = *tables, summary(result), report_html(result)
+    tables = loci, regions, result.sites, result.mark_tests, result.artefacts, result.masked_bins
+    texts = *map(tab_separated, tables), summary(result), report_html(result)
     _write(result, folder / FILES[0], dict(zip(FILES[1:], texts, strict=True)))
 
 

@@ -21,6 +21,7 @@ from relocus.core.base.progress import silent
 from relocus.core.pipeline import driver
 from relocus.core.pipeline.budget import memory_of_maps
 from relocus.core.pipeline.map_inputs import MapReader
+from relocus.core.read.given_maps import given_maps
 from relocus.core.settings.comparison import Reconstruction
 from relocus.core.store.folders import FILES, PARTS, claimed
 

@@ -64,6 +64,16 @@ def path_of(given: object) -> str | None:
     return os.fsdecode(given) if isinstance(given, str | os.PathLike) else None
 
 
+def as_sheet_cell(given: object) -> object:
+    """Give a cooler in a sample sheet as its address. A cohort's maps must all be files."""
+    if _is_values(given) or _with_bins(given):
+        raise InputError(
+            "A sample sheet takes paths and cooler.Cooler objects, since its maps are read one at "
+            "a time. Save each matrix with cooler.create_cooler."
+        )
+    return path_of(given) or given
+
+
 def _sources(given: Any, condition: str) -> list[str | MapFile]:
     is_one = path_of(given) is not None or _is_values(given) or _with_bins(given) is not None
     if isinstance(given, bytes | dict) or not isinstance(given, Iterable):

@@ -9,6 +9,7 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.model.sheet import Sheet
 from relocus.core.read.cells import Table
+from relocus.core.read.given_maps import as_sheet_cell
 from relocus.core.read.tables import (
     Source,
     grid_of,
@@ -39,6 +40,8 @@ def read_sheet(source: SheetSource) -> Sheet:
     """Read a CSV, TSV or Excel sheet, or a table. Paths are taken from the sheet's folder."""
     if isinstance(source, Sheet):
         return source
+    if isinstance(source, pd.DataFrame):
+        source = source.map(as_sheet_cell)
     table = read_table(source, _HEADING)
     fitting = {name: table.find(*patterns) for name, patterns in _NAMES.items()}
     found = {name: columns[0] for name, columns in fitting.items() if columns}

@@ -13,7 +13,7 @@ from relocus.core.base.errors import ExistsError, InputError
 REPORT = "report.html"
 FILES = (
     *("result.relocus", "loci.tsv", "regions.tsv", "sites.tsv", "marks.tsv"),
-    *("artefacts.tsv", "summary.txt", REPORT),
+    *("artefacts.tsv", "masked_bins.tsv", "summary.txt", REPORT),
 )
 FISH_FILES = ("fish.relocus", "fish.json", "fish_probes.tsv", "fish.html")
 PARTS = "unfinished"  # the folder from which a run resumes
