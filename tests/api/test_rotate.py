@@ -51,5 +51,5 @@ def test_a_track_that_cannot_orient_says_why(pair):
     with pytest.raises(relocus.InputError, match="not oriented, because track covers only 60 of"):
         relocus.rotate(pair, orient=gc[:60])
     stripes = gc.assign(value=1 + np.arange(len(gc)) % 2)
-    with pytest.raises(relocus.InputError, match="not oriented.*does not follow"):
+    with pytest.raises(relocus.InputError, match=r"not oriented.*does not follow"):
         relocus.rotate(pair, orient=stripes)

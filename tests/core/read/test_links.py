@@ -29,5 +29,5 @@ def test_a_link_keeps_its_sign(tmp_path, text, column, effect):
 
 def test_a_signed_column_is_not_passed_over(tmp_path):
     (path := tmp_path / "x.bedpe").write_text(f"{HEADER}\tscore\tchange\n{ENDS}\t7\t-2.5")
-    with pytest.raises(InputError, match="which column is its effect.*change"):
+    with pytest.raises(InputError, match=r"which column is its effect.*change"):
         read_links(path)

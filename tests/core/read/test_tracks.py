@@ -96,7 +96,7 @@ def test_a_signal_is_not_guessed_among_named_columns(tmp_path, place):
     for column in "E1", "5":
         assert on_bins(f"{path}::{column}")[0] == -0.4
     assert TrackFile(f"{path}::E1").name == "x_E1"
-    with pytest.raises(InputError, match="no column 'E2'. Choose from chrom"):
+    with pytest.raises(InputError, match=r"no column 'E2'. Choose from chrom"):
         TrackFile(f"{path}::E2")
 
 
@@ -135,7 +135,7 @@ def test_a_damaged_bigwig_gives_one_refusal(tmp_path, capfd):
         damaged = bytearray(sound)
         damaged[place] ^= 0xFF
         (tmp_path / "x.BigWig").write_bytes(damaged)
-        with pytest.raises(InputError, match="x.BigWig is damaged"):
+        with pytest.raises(InputError, match=r"x.BigWig is damaged"):
             on_bins(tmp_path / "x.BigWig")
     assert not capfd.readouterr().err
 

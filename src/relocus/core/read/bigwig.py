@@ -53,8 +53,8 @@ def _check_sizes(file: BinaryIO) -> None:
     nodes = [index + _INDEX_HEADER]
     for node in nodes:
         is_leaf, count = numbers_at(node, "<BxH")
-        items = np.frombuffer(file.read(count * (32 if is_leaf else 24)), "<u8")
-        items = items.reshape(count, 4 if is_leaf else 3)
+        width = 4 if is_leaf else 3  # its range, its offset and, in a leaf, its size
+        items = np.frombuffer(file.read(8 * count * width), "<u8").reshape(count, width)
         if (items[:, 2:] > size).any() or len(nodes) > size // 24:
             raise ValueError("Its index points beyond the file.")
         if not is_leaf:

@@ -61,7 +61,7 @@ def _effects(table: Table, address: Address, rest: list[int]) -> np.ndarray:
         return table.numbers(named[0], "an effect", strict=False)
     numeric = [k for k in rest if table.is_numeric(k)]
     values = {k: table.numbers(k, "a number", strict=False) for k in numeric}
-    score = (table.find("score|value") or [None])[0] if table.header else _SCORE
+    score = next(iter(table.find("score|value")), None) if table.header else _SCORE
     signed = [k for k, each in values.items() if (each < 0).any()]
     if score in signed:
         return values[score]

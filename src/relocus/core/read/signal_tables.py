@@ -78,12 +78,8 @@ def read_signal_table(address: Address) -> tuple[Records, bool]:
     rows = joined(list(_rows(blocks, layout, omissions, closed=closed)))
     require_rows(rows, omissions)
     if layout.has_peaks:
-        by_height = rows.sort_values("value", ascending=False, kind="stable")
-        again = by_height.duplicated(["chrom", "start", "end"]).sort_index()
-        omissions.add_lines(rows.index[again], "a peak with several summits counts once")
-        rows = rows[~again]
-    # BED and peak files have 0 or -1 in a column that they do not use.
-    if layout.has_features and not address.column and rows["value"].fillna(0).isin((0, -1)).all():
+        rows = _highest_summits(rows, omissions)
+    if layout.has_features and not address.column and _is_unused(rows["value"]):
         rows["value"] = 1.0
     rows = rows.reset_index(drop=True)
     records = Records(str(address), rows, omissions.left_out, preamble=first.preamble)
@@ -95,17 +91,30 @@ def _rows(
 ) -> Iterable[pd.DataFrame]:
     for block in blocks:
         if len(layout.places) == 2:
-            rows, table = _sound_points(block, *layout.places, omissions)
+            rows, table = _sound_points(block, layout.places, omissions)
         else:
             rows, table = sound_intervals(block, layout.places, omissions, closed=closed)
         signal = layout.signal
         yield rows.assign(value=1.0 if signal is None else signal_values(table, signal, omissions))
 
 
+def _highest_summits(peaks: pd.DataFrame, omissions: Omissions) -> pd.DataFrame:
+    doubtful = peaks[peaks["start"].duplicated(keep=False)]
+    by_height = doubtful.sort_values("value", ascending=False, kind="stable")
+    again = by_height.index[by_height.duplicated(["chrom", "start", "end"])].sort_values()
+    omissions.add_lines(again, "a peak with several summits counts once")
+    return peaks[~peaks.index.isin(again)]
+
+
+def _is_unused(values: pd.Series) -> bool:
+    """Tell whether a column has only what BED and peak files write for no value."""
+    return bool(((values == 0) | (values == -1) | values.isna()).all())
+
+
 def _sound_points(
-    table: Table, chrom: int, position: int, omissions: Omissions
+    table: Table, columns: list[int], omissions: Omissions
 ) -> tuple[pd.DataFrame, Table]:
-    chroms, places = table.categories(chrom), table.whole_numbers(position)
+    chroms, places = table.categories(columns[0]), table.whole_numbers(columns[1])
     placed = (places >= 0) & (chroms != "")
     omissions.add_lines(table.cells.index[~placed], NO_PLACE)
     rows = {"chrom": chroms[placed], "position": places[placed].astype(np.int64)}
@@ -130,7 +139,7 @@ def _layout(table: Table, address: Address) -> _Layout:
     rest = measured(table, [k for k in table.cells if k not in places])
     numeric = [k for k in rest if table.is_numeric(k)]
     if rest and not numeric:  # or they would be taken for names, and the track for flat
-        percent = table.cells[rest[0]].str.fullmatch(r"-?[\d.,]+\s*%")
+        percent = table.cells[rest[0]].head(SAMPLED_LINES).str.fullmatch(r"-?[\d.,]+\s*%")
         table.require(~percent, "a number without its % sign", rest[0])
     peak = _peak_column(table, address)
     if chosen is not None or peak is not None:

@@ -201,7 +201,8 @@ def _header(above: list[list[str]], first_row: list[str]) -> tuple[str, ...]:
         [*row[1:], ""] if row[0] == "#" and len(list(filter(None, row))) == width + 1 else row
         for row in above
     ]
-    for row in sorted(above[::-1], key=lambda row: row[0] == "#"):
+    above.sort(key=lambda row: row[0] != "#")  # a remark may stand between the header and the data
+    for row in reversed(above):
         if all(row[k] for k in numbers[1:]) and not re.match(TRACK_LINE, " ".join(row)):
             return column_names(row)
     return ()

@@ -1,7 +1,6 @@
 """Wiggle tracks, of fixedStep and variableStep sections."""
 
 import re
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -22,8 +21,7 @@ _SECTION = ["line", "chrom", "start", "step", "span"]  # a step of 0 is variable
 
 
 def is_wig(source: PathLike) -> bool:
-    with closing(text_blocks(source)) as blocks:
-        top = next(blocks, b"")[:100_000]
+    top = next(text_blocks(source), b"")[:100_000]
     return bool(re.search(rb"(?m)^\s?(fixed|variable)Step\s", top))
 
 
