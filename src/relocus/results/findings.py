@@ -6,6 +6,7 @@ from relocus.core.model.contacts import Contacts
 from relocus.core.model.structures import Fitted, Imported
 from relocus.results.checks import Checks
 from relocus.results.contrast import contrast_findings
+from relocus.results.treatments import treatment_findings
 
 
 def structure_findings(frame: Frame) -> list[str]:
@@ -42,7 +43,7 @@ def _fit_findings(fitted: Fitted, contacts: Contacts, checks: Checks) -> list[st
     a, b = ({library.fingerprint for library in contacts.libraries_of(k)} for k in (0, 1))
     if a == b:
         found.append("The two maps are identical.")
-    found += checks.value_findings(labels)
+    found += treatment_findings(contacts) or checks.value_findings(labels)
     found.append(checks.decay_finding(labels))
     if checks.decay_differs and fitted.settings.equalize:
         found[-1] += " That is not counted as movement."

@@ -76,7 +76,8 @@ def test_stronger_compartments_are_measured_and_are_no_movement(structure, rates
     assert len(said(pair)) == 1
     assert "stronger in A over the whole chromosome" in said(pair)[0]
     unmatched = fitted(stronger, rates, rng, depths, match_contrast=False)
-    assert over_noise(pair, rng) < min(1.5, 0.6 * over_noise(unmatched, rng))
+    assert over_noise(pair, rng) < 1.5
+    assert over_noise(unmatched, rng) > 2
 
 
 def test_coverage_that_follows_the_compartments_is_not_their_strength(rng):

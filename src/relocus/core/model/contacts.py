@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,8 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.design import Design
 
 MIN_BINS = 12  # the fewest that a structure can have
+
+Treatment = Literal["", "rounded", "recovered", "estimated"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,9 @@ class Library:
         False for balanced or otherwise scaled values, which are stored as approximate reads.
     rows
         Where the bins are `Blocks`: the (loci, blocks) reads of each locus with each block.
+    treatment
+        What made reads of values that were no counts: a few strays were rounded, the very counts
+        were recovered, or reads were estimated from the noise.
     """
 
     fingerprint: str
@@ -39,6 +44,7 @@ class Library:
     coverage: np.ndarray
     is_counts: bool
     rows: np.ndarray | None = None
+    treatment: Treatment = ""
 
     @property
     def total(self) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from relocus.core.model.contacts import Contacts, MapChecks
+from relocus.core.model.contacts import Contacts, Library, MapChecks
 from relocus.core.normalize.balance import IGNORED_DIAGONALS, coverage_weights, sum_by_class
 from relocus.core.normalize.decay import decay_slope
 
@@ -31,7 +31,7 @@ def check_contacts(contacts: Contacts) -> MapChecks:
         rows.append(
             {
                 "libraries": len(libraries),
-                "values": "counts" if all(each.is_counts for each in libraries) else "scaled",
+                "values": "counts" if all(map(_held_counts, libraries)) else "scaled",
                 "contacts": matrix.sum() / 2,
                 "empty": 1 - np.count_nonzero(matrix) / (matrix.size - len(matrix)),
                 "decay_slope": slope.value,
@@ -40,3 +40,7 @@ def check_contacts(contacts: Contacts) -> MapChecks:
         )
         curves.append(curve / curve[curve > 0][0])
     return MapChecks(pd.DataFrame(rows), middles * contacts.bins.resolution, np.array(curves))
+
+
+def _held_counts(library: Library) -> bool:
+    return library.is_counts and library.treatment != "recovered"

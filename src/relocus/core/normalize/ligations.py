@@ -27,7 +27,7 @@ class Ligations:
     Attributes
     ----------
     profiles
-        These are (`N_KINDS`, n), each with mean 1. The last is the bins' size, for the ligations that
+        These are (`N_KINDS`, n), each with mean 1. The last is the bins' size, for ligations that
         fall evenly; the others are measures of coverage.
     depths
         Those of A and B, over the mean depth.

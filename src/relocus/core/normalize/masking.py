@@ -17,6 +17,7 @@ from relocus.core.normalize.blocks import (
     pooled_rows,
 )
 from relocus.core.normalize.square_maps import contacts_of_matrices, library_of
+from relocus.core.normalize.units.convert import InReads, with_treatments
 from relocus.core.settings.comparison import Reconstruction
 
 
@@ -28,13 +29,17 @@ def masked_contacts(
     settings: Reconstruction,
 ) -> Contacts:
     """Sum each sample's ``pixels`` on all the ``bins`` of a region, and mask them together."""
+    if settings.recover_reads:
+        pixels = [InReads(own, len(bins)) for own in pixels]
     size = block_size(len(bins), settings.blocks)
     if size == 1:
         matrices = [square(own, len(bins)) for own in pixels]
-        return contacts_of_matrices(design, matrices, bins, ~excluded, settings.min_coverage)
-    block = blocks_of(bins, size)
-    rows = [pooled_rows(own, block, excluded) for own in pixels]
-    return contacts_in_blocks(design, rows, bins, size, settings.min_coverage)
+        contacts = contacts_of_matrices(design, matrices, bins, ~excluded, settings.min_coverage)
+    else:
+        block = blocks_of(bins, size)
+        rows = [pooled_rows(own, block, excluded) for own in pixels]
+        contacts = contacts_in_blocks(design, rows, bins, size, settings.min_coverage)
+    return with_treatments(contacts, pixels)
 
 
 def library_on(

@@ -22,7 +22,7 @@ class PixelTerms:
     classes
         Each of the (n, n) pixels has a class, which is its separation, or is `IGNORED`.
     levels
-        Each pixel also has a level of enrichment, whose log observed/expected is in ``enrichments``.
+        Each also has a level of enrichment, with its log observed/expected in ``enrichments``.
     basis
         The (classes + levels, terms) weights that give each class, and then each level, its log
         odds. The terms of P(s) come first, and sum to 1 in every class.

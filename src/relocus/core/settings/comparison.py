@@ -16,6 +16,7 @@ class Reconstruction(Settings):
 
     PUBLISHED: ClassVar = {
         "exponent": 0.25,
+        "recover_reads": False,
         "equalize": False,
         "match_contrast": False,
         "balance": "rows",
@@ -36,6 +37,12 @@ class Reconstruction(Settings):
         "Exponent",
         "Distance is contact to the power of minus this. auto chooses it on held-out reads.",
         (0.05, 1),
+    )
+    recover_reads: bool = setting(
+        True,
+        "Recover the reads",
+        "Turn balanced, scaled or rounded values back into reads before bins are masked. Otherwise "
+        "whole numbers are taken for counts, and a row's least value for one read.",
     )
     equalize: bool = setting(
         True,

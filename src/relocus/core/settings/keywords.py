@@ -22,6 +22,7 @@ Returned = TypeVar("Returned")
 class ReconstructionOptions(TypedDict, total=False):
     similarity: float | Literal["auto"]
     exponent: float | Literal["auto"]
+    recover_reads: bool
     equalize: bool
     match_contrast: bool
     balance: Literal["coverage", "rows"]

@@ -123,7 +123,7 @@ def _fitted(origin: Record) -> Tree:
     convergence = origin["convergence"]
     info = _only(origin, "preset", "seed", "radius")
     info["settings"] = {"blocks": _USUAL_BLOCKS if is_usual else _MOST_BLOCKS} | origin["settings"]
-    info["settings"]["match_contrast"] = False
+    info["settings"] |= {"match_contrast": False, "recover_reads": False}
     info |= _only(convergence, "converged", "stress", "evaluations")
     info["gradient"] = convergence["slope"]
     return {"info": info} | _only(origin, "similarity", "exponent_curve", "similarity_curve")

@@ -235,7 +235,7 @@ def _imported(tree: Tree) -> Imported:
 def _contacts_tree(contacts: Contacts) -> Tree:
     libraries = [
         {
-            "info": {"fingerprint": library.fingerprint, "is_counts": library.is_counts},
+            "info": {"fingerprint": library.fingerprint, "is_counts": library.is_counts, "treatment": library.treatment},
             "reads": library.reads,
             "coverage": library.coverage,
             "rows": library.rows,
@@ -267,6 +267,7 @@ def _contacts(tree: Tree, loci: Bins, conditions: tuple[str, ...]) -> Contacts:
             coverage=library["coverage"],
             is_counts=library["info"]["is_counts"],
             rows=library.get("rows"),
+            treatment=library["info"].get("treatment", ""),
         )
         for library in tree["libraries"]
     )
