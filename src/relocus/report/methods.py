@@ -100,6 +100,11 @@ def _fit(pairs: Sequence[Pair]) -> Iterator[str]:
         )
     elif counts != (1, 1):
         yield f"The conditions had {counts[0]} and {counts[1]} libraries, pooled for the fit."
+    if any(each.treatment for pair in pairs if pair.contacts for each in pair.contacts.libraries):
+        yield (
+            "Values that were not counts were turned back into reads, exactly where they were "
+            "multiples of per-bin weights, and otherwise by the noise among neighbouring pixels."
+        )
     yield (
         f"Bins with under {settings.min_coverage * 100:g}% of the median coverage in any map were "
         f"masked; in all, {used:,} bins were used and {masked:,} masked."

@@ -1,4 +1,4 @@
-"""Estimating the reads behind a map whose values were balanced or scaled."""
+"""A rough estimate of the reads behind scaled values, for use without ``recover_reads``."""
 
 import numpy as np
 

@@ -23,6 +23,7 @@ from relocus.core.model.pixels import Pixels
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
 from relocus.core.normalize.masking import masked_contacts
 from relocus.core.normalize.reads import in_reads
+from relocus.core.normalize.units.convert import as_reads
 from relocus.core.pipeline.budget import check_room, count_bins, memory_of_maps
 from relocus.core.pipeline.frames import track_on
 from relocus.core.pipeline.inputs import Input, Inputs, Reads
@@ -74,7 +75,9 @@ class MapReader:
             orient = existing(orient).absolute()
             self._files.append(orient)
         self._orient = None if orient is None else TrackFile(orient)
-        self.resolution = choose_resolution(self.maps, design, self.regions, resolution)
+        self.resolution = choose_resolution(
+            self.maps, design, self.regions, resolution, recover_reads=settings.recover_reads
+        )
 
     @cached_property
     def maps(self) -> MapSet:
@@ -169,7 +172,12 @@ def _absolute(name: str) -> str:
 
 
 def choose_resolution(
-    maps: MapSet, design: Design, regions: Sequence[Interval], wanted: int | str | None
+    maps: MapSet,
+    design: Design,
+    regions: Sequence[Interval],
+    wanted: int | str | None,
+    *,
+    recover_reads: bool = False,
 ) -> int:
     """Check ``wanted``, or choose the resolution nearest the usual one that the reads support."""
     if wanted is not None:
@@ -184,14 +192,20 @@ def choose_resolution(
     probe = regions[int(np.argsort(spans)[len(spans) // 2])]
     coarser = [size for size in sizes if nearest < size <= min(spans) / (3 * MIN_BINS)]
     *finer, last = nearest, *coarser
-    return next((size for size in finer if _has_enough_reads(maps, design, probe, size)), last)
+    supported = (
+        size for size in finer if _has_enough_reads(maps, design, probe, size, recover_reads)
+    )
+    return next(supported, last)
 
 
-def _has_enough_reads(maps: MapSet, design: Design, region: Interval, size: int) -> bool:
+def _has_enough_reads(
+    maps: MapSet, design: Design, region: Interval, size: int, recover_reads: bool
+) -> bool:
     check_room(region, size, 0, MAX_BLOCKS)
     region = maps.on_bin_edges(region, size)
     for members in map(design.members, range(len(design.conditions))):
-        summed = sum(in_reads(maps.files[k].read(region, size))[0] for k in members)
+        matrices = (maps.files[k].read(region, size) for k in members)
+        summed = sum(as_reads(each) if recover_reads else in_reads(each)[0] for each in matrices)
         far = np.triu(summed, IGNORED_DIAGONALS)
         coverage = far.sum(axis=0) + far.sum(axis=1)
         if coverage.any() and np.median(coverage[coverage > 0]) < _WANTED_READS_PER_BIN:

@@ -235,7 +235,11 @@ def _imported(tree: Tree) -> Imported:
 def _contacts_tree(contacts: Contacts) -> Tree:
     libraries = [
         {
-            "info": {"fingerprint": library.fingerprint, "is_counts": library.is_counts, "treatment": library.treatment},
+            "info": {
+                "fingerprint": library.fingerprint,
+                "is_counts": library.is_counts,
+                "treatment": library.treatment,
+            },
             "reads": library.reads,
             "coverage": library.coverage,
             "rows": library.rows,

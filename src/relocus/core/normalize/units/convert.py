@@ -8,7 +8,7 @@ import numpy as np
 
 from relocus.core.base.threads import kernel
 from relocus.core.model.contacts import Contacts, Treatment
-from relocus.core.model.pixels import Pixels
+from relocus.core.model.pixels import Pixels, square
 from relocus.core.normalize.units.dispersion import estimated_weights
 from relocus.core.normalize.units.lattice import exact_weights
 from relocus.core.normalize.units.sample import Sample, are_whole, mostly_whole, sample_of
@@ -57,6 +57,12 @@ class InReads:
             else:
                 self.treatment = "rounded"
                 yield rows, columns, values.round()
+
+
+def as_reads(matrix: np.ndarray) -> np.ndarray:
+    """Convert a symmetric matrix as `InReads` does."""
+    rows, columns = np.nonzero(np.triu(matrix))
+    return square(InReads([(rows, columns, matrix[rows, columns])], len(matrix)), len(matrix))
 
 
 def with_treatments(contacts: Contacts, pixels: Sequence[Iterable[Pixels]]) -> Contacts:

@@ -15,6 +15,9 @@ _LEAST_PIXELS = 5
 _BANDS_PER_DOUBLING = 4
 _LEAST_DECAY = 1.2  # times
 _STEPS = 12
+_AROUND = 5  # bins, across the square that gives a pixel its true enrichment
+_MOST_BELOW = 3  # times; no bin is covered that much better than the usual one
+_TINY = 1e-9
 _OUTLIER = 5.0  # standard deviations, and as many reads
 
 
@@ -32,30 +35,43 @@ def estimated_weights(sample: Sample) -> np.ndarray | None:
     near = counted & (separation < 2 * IGNORED_DIAGONALS)
     if values.mean(where=near) <= _LEAST_DECAY * values.mean(where=far):
         return None
+    # The further from the diagonal, the fewer the reads, and the less of a difference is real.
+    trust = np.minimum(separation / (separation.max() / 4), 1)
+    trust[_filtered(~counted, np.ones(3)) > 0] = 0
+    trust[[0, -1]] = 0
+    trust[:, [0, -1]] = 0
     expected = _expected(values, separation, counted)
-    enrichment = values / expected
-    squares = np.square(_filtered(enrichment, _DIFFERENCE))
-    per_unit = uniform_filter(enrichment, 5) / expected
-    # The fewer the reads, the less of a difference is real.
-    trust = _filtered(~counted, np.ones(3)) == 0
-    trust[[0, -1]] = trust[:, [0, -1]] = False
-    trust = trust * np.minimum(separation / (separation.max() / 4), 1) * expected
-    own = np.searchsorted(rows, columns)
-    found = np.full(len(rows), np.sqrt(np.vdot(trust, squares) / np.vdot(trust, per_unit) / 2.25))
-    if not found[0] > 0:
+    found = _fitted_to_noise(values / expected, expected, trust, np.searchsorted(rows, columns))
+    if found is None:
         return None
-    for _ in range(_STEPS):
-        units = np.outer(found, found[own]).astype(np.float32)
-        variance = _filtered(units * per_unit, _DIFFERENCE**2)
-        most = _OUTLIER**2 * (variance + np.square(units / expected))
-        relative = trust / units
-        seen = np.vecdot(relative, np.minimum(squares, most))
-        due = np.vecdot(relative, variance)
-        found *= np.sqrt(np.divide(seen, due, out=np.ones_like(due), where=(due > 0) & (seen > 0)))
-        found[[0, -1]] = found[[1, -2]]
     weights = np.full(len(sample.values), np.nan)
     weights[rows] = found
     return sample.least_as_one_read(weights)
+
+
+def _fitted_to_noise(
+    enrichment: np.ndarray, expected: np.ndarray, trust: np.ndarray, row_of_column: np.ndarray
+) -> np.ndarray | None:
+    """Scale each row's weight until its squared differences are as large as they should be."""
+    squares = np.square(_filtered(enrichment, _DIFFERENCE))
+    around = uniform_filter(enrichment, _AROUND)
+    per_unit = _filtered(around / expected, _DIFFERENCE**2)
+    unit = np.vdot(trust * expected, squares) / (np.vdot(trust * expected, per_unit) + _TINY)
+    if not unit > _TINY * np.median(expected):
+        return None
+    weights = np.full(len(enrichment), np.sqrt(unit), np.float32)
+    for _ in range(_STEPS):
+        one_read = np.outer(weights, weights[row_of_column]) / expected
+        variance = _filtered(one_read * around, _DIFFERENCE**2)
+        most = _OUTLIER**2 * (variance + np.square(one_read))
+        precision = trust / _filtered(one_read, _DIFFERENCE**2)
+        seen = np.vecdot(precision, np.minimum(squares, most))
+        due = np.vecdot(precision, variance)
+        weights *= np.sqrt(np.divide(seen, due, out=np.ones_like(due), where=seen * due > 0))
+        weights[[0, -1]] = weights[[1, -2]]
+        usual = np.median(weights)
+        weights = weights.clip(usual / _MOST_BELOW, None)
+    return weights
 
 
 def _filtered(matrix: np.ndarray, taps: np.ndarray) -> np.ndarray:

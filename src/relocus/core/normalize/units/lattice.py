@@ -69,7 +69,9 @@ def _grown(sample: Sample, of_columns: np.ndarray) -> np.ndarray | None:
         of_rows = _row_weights(sample.values, of_columns, sample.rounding, share)
         before = of_columns
         of_columns = _row_weights(transposed, of_rows, sample.rounding, share)
-        if share == _SHARES[-1] and np.allclose(of_columns, before, rtol=0.05, atol=0, equal_nan=True):
+        if share == _SHARES[-1] and np.allclose(
+            of_columns, before, rtol=0.05, atol=0, equal_nan=True
+        ):
             break
     scales = of_columns / of_rows[sample.columns]
     if np.isfinite(scales).sum() < transposed.any(axis=1).sum() / 2:
@@ -91,7 +93,9 @@ def _gives_counts(sample: Sample, weights: np.ndarray) -> bool:
 
 
 @kernel
-def _row_weights(values: np.ndarray, of_columns: np.ndarray, rounding: float, share: float) -> np.ndarray:
+def _row_weights(
+    values: np.ndarray, of_columns: np.ndarray, rounding: float, share: float
+) -> np.ndarray:
     """Give each row the weight of which its values are multiples, or NaN."""
     weights = np.full(len(values), np.nan)
     for i in range(len(values)):

@@ -10,6 +10,7 @@ _ROWS_WITHOUT_ONES = 0.03
 _FLAT = 0.003  # the spread of the row sums, over their median
 _FACTORS = np.arange(1.05, 10, 0.0005)
 _COMMON = 30  # pixels with one value
+_LEAST_GAPS = 3  # between two such values
 _SMALL_VALUES = 200
 
 
@@ -17,10 +18,10 @@ def common_factor(sample: Sample) -> float | None:
     """Find the factor by which all counts were multiplied and rounded, from the values it skips."""
     values = sample.values[(sample.values > 0) & (sample.values < _SMALL_VALUES)]
     counts = np.bincount(values.round().astype(np.intp), minlength=_SMALL_VALUES + 1)
-    common = np.flatnonzero(counts >= _COMMON)
-    if len(common) < 4 or (counts[common[0] : common[-1]] == 0).sum() < 3:
-        return None
     seen = np.flatnonzero(counts)
+    is_common = counts[seen] >= _COMMON
+    if np.sum(is_common[:-1] & is_common[1:] & (np.diff(seen) > 1)) < _LEAST_GAPS:
+        return None
     reads = np.rint(seen / _FACTORS[:, np.newaxis])
     fitting = _FACTORS[(np.abs(reads * _FACTORS[:, np.newaxis] - seen) <= 0.51).all(axis=1)]
     return float(fitting[-1]) if len(fitting) else None
