@@ -1,4 +1,4 @@
-"""Turning a result to other axes, and orienting its compartments."""
+"""Turn a result to other axes, and orient its compartments."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,12 +16,12 @@ from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
 from relocus.core.settings import SEED, Axes, Reconstruction
 from relocus.core.settings.keywords import takes_options
-from relocus.results.comparison import SameKind, checked_comparison
+from relocus.results.comparison import Comparison, checked_comparison
 
 
 @takes_options()
 @one_blas_thread()
-def rotate(
+def rotate[SameKind: Comparison](
     result: SameKind,
     axes: Axes = Reconstruction.axes,
     *,
@@ -47,7 +47,7 @@ def rotate(
     before = checked_comparison(result).analysis.frames
     frames = before if orient is None else _oriented(before, TrackFile(orient))
     frames = [turned_frame(frame, axes, seed) for frame in frames]
-    if all(map(_lie_alike, frames, before)):
+    if all(map(_lie_alike, frames, before, strict=True)):
         return result.with_frames(frames)
     result = replace(result, look=None)  # its camera would look at the wrong place
     if (calls := result.analysis.calls) is None:
@@ -70,7 +70,7 @@ def _oriented(frames: Sequence[Frame], file: TrackFile) -> Sequence[Frame]:
     problems = []
     for k, frame in enumerate(frames):
         try:
-            done[k] = oriented_frame(frame, track_on(file, [frame.bins])[0])
+            done[k] = oriented_frame(frame, track_on(file, [frame.as_fitted.bins])[0])
         except InputError as error:
             problems.append(error)
     if len(problems) == len(frames):

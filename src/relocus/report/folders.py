@@ -1,4 +1,4 @@
-"""Writing a result to a command's folder: the file itself, its tables, findings and page."""
+"""Write a result to a command's folder: the file itself, its tables, findings and page."""
 
 import json
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ def write_folder(result: Pair | Regions, folder: Path) -> None:
         pair = result.pairs[0]
         loci = pair.loci.join(pair.feature_table)
         regions = pd.DataFrame(columns=list(REGION_COLUMNS))
-    tables = map(tab_separated, (loci, regions, result.sites, result.mark_tests))
+    tables = map(tab_separated, (loci, regions, result.sites, result.mark_tests, result.artefacts))
     texts = *tables, summary(result), report_html(result)
     _write(result, folder / FILES[0], dict(zip(FILES[1:], texts, strict=True)))
 

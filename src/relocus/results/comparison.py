@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.features.sites import mark_table, site_table
 from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.model.artefacts import artefact_table
 from relocus.core.store.view_state import ViewState
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Comparison(ABC):
 
     @property
     @abstractmethod
-    def pairs(self) -> tuple["Pair", ...]:
+    def pairs(self) -> tuple[Pair, ...]:
         """The pair of each chromosome."""
 
     @cached_property
@@ -54,15 +55,18 @@ class Comparison(ABC):
         """A row per region or peak and mark: whether the mark changed there more than elsewhere."""
         return mark_table(self.analysis.frames)
 
+    @cached_property
+    def artefacts(self) -> pd.DataFrame:
+        """A row per rearrangement or copy change in a condition's maps. None counts as a move."""
+        found = [frame.contacts.artefacts for frame in self.analysis.frames if frame.contacts]
+        return pd.concat([artefact_table(), *found], ignore_index=True)
+
     def with_frames(self, frames: Sequence[Frame]) -> Self:
         """Replace the frames by others that have the same loci and tests."""
         return replace(self, analysis=replace(self.analysis, frames=tuple(frames)))
 
 
-SameKind = TypeVar("SameKind", bound=Comparison)
-
-
-def checked_comparison(result: SameKind) -> SameKind:
+def checked_comparison[SameKind: Comparison](result: SameKind) -> SameKind:
     if not isinstance(result, Comparison):
         raise InputError(
             "This takes a result of reconstruct or find_regions; of compare_fish, pass its .result."

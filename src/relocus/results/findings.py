@@ -1,12 +1,17 @@
 """The sentences about a frame's structures and compartments."""
 
+from relocus.core.base.genome import format_span, is_main_chromosome
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Compartments
+from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
 from relocus.core.model.structures import Fitted, Imported
+from relocus.results.artefacts import artefact_findings
 from relocus.results.checks import Checks
 from relocus.results.contrast import contrast_findings
 from relocus.results.treatments import treatment_findings
+
+_LONGEST_LOCAL_MAP = 5_000_000  # base pairs; such a map is named for a gene, not a chromosome
 
 
 def structure_findings(frame: Frame) -> list[str]:
@@ -19,7 +24,45 @@ def structure_findings(frame: Frame) -> list[str]:
         return found
     assert frame.contacts is not None
     assert frame.checks is not None
-    return _fit_findings(source, frame.contacts, Checks.of(frame.contacts, frame.checks))
+    checks = Checks.of(frame.contacts, frame.checks)
+    return _fit_findings(source, frame.contacts, checks) + _range_findings(frame, source)
+
+
+def _range_findings(frame: Frame, fitted: Fitted) -> list[str]:
+    """Say whose radius a range's lengths are in, unless the user chose to fit it alone."""
+    chrom = frame.bins.chrom
+    if whole := frame.whole:
+        return [
+            f"{_extent(frame.bins)} is a window on {_extent(whole.bins)}. All of that was fitted, "
+            "and lengths are in its radius of gyration."
+        ]
+    if not fitted.settings.window or not _may_be_a_range(frame.bins):
+        return []
+    assert frame.contacts is not None
+    assert frame.checks is not None
+    alone = f"{_extent(frame.bins)} was fitted alone, so lengths are in its own radius of gyration."
+    if frame.contacts.correction:
+        return [f"{alone} The cohort was not corrected on all of {chrom} in one piece."]
+    if refusal := frame.checks.whole_refusal:
+        return [f"{alone} The whole of {chrom} gives no structure: {refusal}"]
+    return [f"{alone} The maps hold nothing usable outside it."]
+
+
+def _may_be_a_range(bins: Bins) -> bool:
+    """Tell a part of a chromosome, or a map in local coordinates, from a whole chromosome."""
+    region = bins.region
+    length = bins.chrom_lengths[0]
+    if region.start > 0 or region.end < length:
+        return True
+    if not length and bins.n_masked > len(bins):  # a text map that starts far along
+        return True
+    return region.end < _LONGEST_LOCAL_MAP and not is_main_chromosome(region.chrom)
+
+
+def _extent(bins: Bins) -> str:
+    """Write where the loci lie. A chromosome's last bin is rounded up to a whole one."""
+    end = bins.starts[-1] + bins.widths[-1] * bins.resolution
+    return f"{bins.chrom}:{format_span(bins.starts[0], end)}"
 
 
 def _import_findings(imported: Imported) -> list[str]:
@@ -49,6 +92,7 @@ def _fit_findings(fitted: Fitted, contacts: Contacts, checks: Checks) -> list[st
         found[-1] += " That is not counted as movement."
     if fitted.contrast_gap:
         found += contrast_findings(fitted.contrast_gap, contacts)
+    found += artefact_findings(contacts.artefacts)
     if fitted.exponent_curve is not None:
         found.append(f"Held-out reads chose the exponent {fitted.settings.exponent}.")
     if fitted.similarity_curve is not None:

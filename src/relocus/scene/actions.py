@@ -1,4 +1,4 @@
-"""What the console, the menus and the command line ask of a viewer."""
+"""The console, the menus and the command line act on a viewer through these functions."""
 
 import gc
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ def show(result: Result, viewer: ViewerModel | None = None) -> View:
 
 
 def opened(viewer: Any, name: str) -> Any:
-    """One of the dock widgets, or None if it has not been opened."""
+    """Return the dock widget of this name, or None if it has not been opened."""
     return session_of(viewer).viewer.window.dock_widgets.get(f"{name} (relocus)")
 
 
@@ -78,7 +78,7 @@ def open_workspace(viewer: Any, maps: Sequence[PathLike] = ()) -> Any:
     return workspace
 
 
-def restore_workspace(viewer: "napari.viewer.Viewer") -> None:
+def restore_workspace(viewer: napari.viewer.Viewer) -> None:
     open_panel(viewer, WORKSPACE).lay_out(again=True)
 
 
@@ -97,15 +97,15 @@ def run_window(result: Result | None, maps: Sequence[PathLike] = ()) -> None:
     napari.run()
 
 
-def toggle_side_by_side(viewer: "napari.viewer.Viewer") -> None:
+def toggle_side_by_side(viewer: napari.viewer.Viewer) -> None:
     _toggle(viewer, "side_by_side")
 
 
-def toggle_arrows(viewer: "napari.viewer.Viewer") -> None:
+def toggle_arrows(viewer: napari.viewer.Viewer) -> None:
     _toggle(viewer, "arrows")
 
 
-def toggle_tube(viewer: "napari.viewer.Viewer") -> None:
+def toggle_tube(viewer: napari.viewer.Viewer) -> None:
     _toggle(viewer, "tube")
 
 

@@ -1,4 +1,4 @@
-"""The layers that draw one pair, as napari's layer data tuples.
+"""Make the layers that draw one pair, as napari's layer data tuples.
 
 ``blend`` places a drawing between structure A (0) and structure B (1).
 """
@@ -34,11 +34,11 @@ _CORNERS = (np.arange(8)[:, np.newaxis] >> np.arange(3)) & 1
 
 
 def bead_size(pair: Pair) -> float:
-    return float(np.clip(45 / len(pair.starts) ** (1 / 3), 2, 12))
+    return float(np.clip(45 / len(pair.starts) ** (1 / 3), 2, 12)) * pair.radius
 
 
 def is_crowded(pair: Pair) -> bool:
-    """So many loci would hide the regions among them, if all were drawn alike."""
+    """Tell whether a pair has so many loci that, drawn alike, they would hide its regions."""
     return len(pair.starts) > _CROWD
 
 
@@ -67,14 +67,14 @@ def refill(layer: Layer, drawn: LayerData) -> None:
 
 
 def warm_up() -> None:
-    """napari's first layer takes a second to make. This pays for that, and may run in a thread."""
+    """Make a throwaway layer, since napari's first takes a second. This may run in a thread."""
     Vectors(np.ones((1, 2, 3)))
 
 
 def beads(
     pair: Pair, side: int, blend: float, membership: np.ndarray, colours: Colouring
 ) -> LayerData:
-    spans = map(format_span, pair.starts.tolist(), pair.ends.tolist())
+    spans = map(format_span, pair.starts.tolist(), pair.ends.tolist(), strict=True)
     features = pd.DataFrame(
         {
             "locus": [f"{pair.chrom}:{span}" for span in spans],
@@ -98,7 +98,7 @@ def beads(
 
 
 def backbone(pair: Pair, side: int, blend: float) -> LayerData:
-    """Segments between consecutive bins only, so the chain breaks at every masked one."""
+    """Draw segments between consecutive bins only, so that the chain breaks at masked bins."""
     chain = points(pair, blend)
     joined = ~pair.breaks()
     style = {
@@ -127,7 +127,7 @@ def tube(pair: Pair, side: int, blend: float, colours: Colouring) -> LayerData |
 
 
 def links(pair: Pair, side: int, blend: float) -> LayerData | None:
-    """The strongest links: red where the effect is positive, and blue where it is negative."""
+    """Draw the strongest links: red where the effect is positive, and blue where it is negative."""
     if pair.links is None or pair.links.empty:
         return None
     shown = pair.links.head(_MOST_LINKS)
@@ -154,7 +154,7 @@ def arrows(pair: Pair) -> LayerData:
 
 
 def boxes(pair: Pair, side: int, parts: pd.DataFrame) -> LayerData | None:
-    """Each called box, drawn tight around its loci where they lie in this structure."""
+    """Draw each called box tight around its loci, where they lie in this side's structure."""
     if parts.empty:
         return None
     placed = pd.DataFrame(points(pair, side)[parts["locus"]]).groupby(
@@ -169,7 +169,7 @@ def boxes(pair: Pair, side: int, parts: pd.DataFrame) -> LayerData | None:
     style = {
         "name": f"{pair.labels[side]} boxes",
         "features": pd.DataFrame({"region": lowest.index.get_level_values(1).repeat(len(_EDGES))}),
-        "edge_width": 0.6,
+        "edge_width": 0.6 * pair.radius,
         "vector_style": "line",
         "opacity": 0.9,
     }
@@ -177,7 +177,7 @@ def boxes(pair: Pair, side: int, parts: pd.DataFrame) -> LayerData | None:
 
 
 def traced(pair: Pair, side: int, trace: int) -> tuple[LayerData, LayerData]:
-    """One FISH trace laid over a structure: its path, and its probes coloured by residual."""
+    """Draw one FISH trace over a structure: its path, and its probes coloured by residual."""
     fish = pair.fish
     assert fish is not None
     spans = fish.probes[["start", "end"]].to_numpy()
@@ -191,11 +191,16 @@ def traced(pair: Pair, side: int, trace: int) -> tuple[LayerData, LayerData]:
         }
     )
     spots = laid[seen] * SCALE
-    path = {"name": "FISH trace", "edge_color": palette.TRACE, "edge_width": 1.6, "opacity": 1}
+    path = {
+        "name": "FISH trace",
+        "edge_color": palette.TRACE,
+        "edge_width": 1.6 * pair.radius,
+        "opacity": 1,
+    }
     probes = {
         "name": "FISH probes",
         "features": features[seen].reset_index(drop=True),
-        "size": 12,
+        "size": 12 * pair.radius,
         "face_color": "colour",
         "face_colormap": colormap(palette.RISING),
         "face_contrast_limits": (0, 1.5 * fish.scale[side]),

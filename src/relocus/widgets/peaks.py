@@ -1,4 +1,4 @@
-"""The Wavelet peaks dock widget."""
+"""The Wavelet peaks dock widget calls peaks, and lists them beside the 3D regions."""
 
 import napari
 
@@ -21,7 +21,7 @@ _HEADERS = SITE_HEADERS | {
 
 
 class PeaksPanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, PEAKS, "Call peaks")
         self.settings = SettingsFields(Wavelet)
         self.about = Note()
@@ -41,15 +41,15 @@ class PeaksPanel(Panel):
     def fill(self, view: View | None) -> None:
         super().fill(view)
         if view is None:
-            plot_peaks(self.plots, None, None)
+            plot_peaks(self.plots, None)
             self.about.say("Reconstruct two structures first.")
             self.table.fill([])
             return
         self.settings.preset.value = view.pair.peaks.preset
         self.settings.fill(view.pair.peaks.settings)
-        plot_peaks(self.plots, view.pair, view.membership)
+        plot_peaks(self.plots, view)
         sites = list(view.result.sites.itertuples())
-        named = bool(view.pairs[1:])
+        named = len(view.pairs) > 1
         peaks = [site for site in sites if site.kind == "peak"]
         shared = sum(bool(peak.overlaps) for peak in peaks)
         regions = f"in a 3D region: {shared}" if view.regions else "find regions to compare them"

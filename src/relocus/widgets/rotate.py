@@ -1,4 +1,4 @@
-"""The Rotate dock widget, which also shows the compartments."""
+"""The Rotate dock widget turns a result to other axes, and shows its compartments."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from relocus.widgets.track_plots import plot_compartments
 
 
 class RotatePanel(Panel):
-    def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, ROTATE, "Rotate")
         self.axes = option_field(next(o for o in Reconstruction.options() if o.name == "axes"))
         self.orient = FileField(
@@ -45,7 +45,7 @@ class RotatePanel(Panel):
     def fill(self, view: View | None) -> None:
         super().fill(view)
         pair = view.pair if view else None
-        plot_compartments(self.scores, pair)
+        plot_compartments(self.scores, view)
         self.compartments.say("")
         self.measuring.cancel()
         if pair:

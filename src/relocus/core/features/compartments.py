@@ -1,4 +1,4 @@
-"""A and B compartments: their scores, their sign, and the 3D axis that they lie along."""
+"""Score the A and B compartments, fix their sign, and find the 3D axis that they lie along."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -16,9 +16,8 @@ from relocus.core.normalize.balance import IGNORED_DIAGONALS, coverage_weights, 
 _COMPONENTS = 3
 _SPARE = 9
 _POWER_STEPS = 6
-# base pairs of gap; share of the loci
-_CENTROMERE = 1_000_000
-_SHORTEST_ARM = 0.05
+_CENTROMERE = 1_000_000  # base pairs of gap
+_SHORTEST_ARM = 0.05  # share of the loci
 _CLIP = 0.999
 _MERE_STEP = 0.85
 _LEAST_EVIDENCE = 0.1  # a track's correlation with the scores
@@ -63,11 +62,12 @@ def compartments_of(contacts: Contacts) -> Compartments:
             enriched = contacts.rows(run, pool)[0] * per_read[block]
             own = enriched @ of_blocks / (enriched.sum(axis=1) + 1e-30)
             scores[condition, run] += slope * (own - touched[block])
-    return Compartments(_standard(scores))
+    return Compartments(_standard(scores, contacts.loci.widths))
 
 
-def _standard(scores: np.ndarray) -> np.ndarray:
-    return scores / (np.sqrt(np.square(scores).mean(axis=1, keepdims=True)) + 1e-30)
+def _standard(scores: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    mean_square = np.average(np.square(scores), axis=1, weights=weights, keepdims=True)
+    return scores / (np.sqrt(mean_square) + 1e-30)
 
 
 def find_compartments(

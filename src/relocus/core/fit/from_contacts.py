@@ -1,4 +1,4 @@
-"""From the contacts of two conditions to their structures."""
+"""Fit the structures of two conditions to their contacts."""
 
 from dataclasses import replace
 
@@ -54,9 +54,12 @@ def fit_structures(
         done = 0.9
     similarity = float(settings.similarity) * emphasis
     fit, gap = _fit(contacts, similarity, settings, seed, portion(progress, done, 1))
-    radius = radius_of_gyration(fit.coordinates)
+    by_bin = fit.coordinates
+    if contacts.blocks:  # outside a window a block is one locus, which weighs as its bins do
+        by_bin = np.repeat(by_bin, contacts.loci.widths, axis=1)
+    radius = radius_of_gyration(by_bin)
     # Distances leave the handedness open; taking it from the shape makes it the same for any seed.
-    coordinates = fit.coordinates @ signed_axes(fit.coordinates.mean(axis=0)) / radius
+    coordinates = fit.coordinates @ signed_axes(by_bin.mean(axis=0)) / radius
     source = Fitted(
         preset=preset,
         settings=settings,
@@ -81,7 +84,9 @@ def _fit(
     on_maps = portion(progress, 0, 0.5) if contacts.blocks else progress
     distances = distances_of(contacts, settings, progress=portion(on_maps, 0, 0.7))
     by_block = contacts.by_block(similarity)
-    fit = embed(distances, contacts.bins, by_block, settings, seed, portion(on_maps, 0.7, 1))
+    fit = embed(
+        distances, contacts.bins, by_block, settings, seed=seed, progress=portion(on_maps, 0.7, 1)
+    )
     model = distances.depth_model
     gap = contrast_gap(model) if model and settings.match_contrast else None
     if contacts.blocks is None:
@@ -90,4 +95,12 @@ def _fit(
     if not settings.is_normalized:  # a single locus has too few reads for anything else
         usual = replace(settings, equalize=True, smoothing=Reconstruction.smoothing)
         normalized = distances_of(contacts, usual)
-    return place(contacts, fit, distances, normalized, similarity, portion(progress, 0.5, 1)), gap
+    placed = place(
+        contacts,
+        fit,
+        distances=distances,
+        normalized=normalized,
+        similarity=similarity,
+        progress=portion(progress, 0.5, 1),
+    )
+    return placed, gap

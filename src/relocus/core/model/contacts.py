@@ -1,7 +1,7 @@
 """The reads of every sample, on the bins that all of them cover."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
+from relocus.core.model.artefacts import artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.design import Design
 
@@ -86,6 +87,8 @@ class Contacts:
         Those of the square maps. With ``blocks``, each of them is a block of finer loci.
     correction
         The steps by which a cohort's maps were corrected, or "" for maps as they were read.
+    artefacts
+        The rearrangements and copy changes that were found, as rows of `ARTEFACT_COLUMNS`.
     """
 
     bins: Bins
@@ -93,6 +96,7 @@ class Contacts:
     libraries: tuple[Library, ...]
     blocks: Blocks | None = None
     correction: str = ""
+    artefacts: pd.DataFrame = field(default_factory=artefact_table)
 
     @property
     def is_counts(self) -> bool:
@@ -141,7 +145,7 @@ class Contacts:
             pooled.append(np.asarray(sum(terms)))
         return pooled
 
-    def split(self, share: float, rng: np.random.Generator) -> tuple["Contacts", "Contacts"]:
+    def split(self, share: float, rng: np.random.Generator) -> tuple[Contacts, Contacts]:
         """Split the reads at random into a ``share`` of them and the rest."""
         taken = []
         left = []
@@ -164,8 +168,11 @@ class MapChecks:
         ``decay_slope_error`` from counting.
     separations, decay
         P(s): the (K, m) balanced contact at m separations in base pairs, with 1 at the first.
+    whole_refusal
+        Why the whole chromosome gives no structure, if that is why a range was fitted alone.
     """
 
     table: pd.DataFrame
     separations: np.ndarray
     decay: np.ndarray
+    whole_refusal: str = ""

@@ -23,6 +23,8 @@ class Reconstruction(Settings):
         "smoothing": 0.0,
         "axes": "principal_a",
         "blocks": MAX_BLOCKS,
+        "artefacts": False,
+        "window": False,
     }
 
     similarity: float | Literal["auto"] = setting(
@@ -99,11 +101,22 @@ class Reconstruction(Settings):
         "bin is then placed against the blocks.",
         (50, MAX_BLOCKS),
     )
+    window: bool = setting(
+        True,
+        "A range is a window",
+        "Fit a range as part of its chromosome, which gives it its frame and unit. Fitted alone, "
+        "it is quicker and shows its inner folding, but its moves are on a scale of their own.",
+    )
     axes: Axes = setting(
         "principal",
         "Axes",
         "Turn the pair to the principal axes of both structures, of A or of B, to the axis from "
         "compartment B to A, or at random.",
+    )
+    artefacts: bool = setting(
+        True,
+        "Set artefacts aside",
+        "Look for rearrangements and copy changes, list them, and do not count them as movement.",
     )
 
     @property
@@ -116,29 +129,38 @@ class Reconstruction(Settings):
 class Search(Settings):
     """These settings say how regions are found and tested."""
 
-    PUBLISHED: ClassVar = {"test": "shuffle", "method": "prim", "min_effect": 0.0}
+    PUBLISHED: ClassVar = {"test": "shuffle", "resamples": 1000}
 
     max_q: float = setting(
-        0.05, "Largest q", "Call a box when its q-value is at most this.", (0.0001, 0.5)
+        0.05, "Largest q", "Call a locus when its q-value is at most this.", (0.0001, 0.5)
     )
-    min_effect: float = setting(
-        0.1,
-        "Least effect (radii)",
-        "Keep regions that moved at least this far beyond noise, in radii of gyration. "
-        "0 switches the floor off.",
+    culture_variation: float | Literal["auto"] = setting(
+        "auto",
+        "Culture variation",
+        "How far loci move between two cultures of the same cells: the sd along any axis, in "
+        "radii. auto takes that of real libraries, or less if the maps are closer than that at "
+        "most loci. Replicates can raise either.",
         (0, 5),
     )
-    test: Literal["auto", "reads", "replicates", "surrogates", "shuffle"] = setting(
+    min_effect: float = setting(
+        0.0,
+        "Least effect (radii)",
+        "Keep only the regions that moved at least this far, in radii of gyration.",
+        (0, 5),
+    )
+    test: Literal["auto", "reads", "replicates", "shuffle"] = setting(
         "auto",
         "Test",
-        "What counts as noise: split reads, variation between replicates, surrogates of the "
-        "relocalization, or the published shuffle. auto takes the best that the input allows.",
+        "What counts as noise. auto takes counting noise and the variation between cultures; "
+        "replicates does too, but insists on replicates. reads takes counting noise alone. "
+        "shuffle is the published test.",
     )
-    method: Literal["auto", "prim", "scan"] = setting(
+    scale: float | Literal["auto"] = setting(
         "auto",
-        "Search",
-        "PRIM's boxes, or a scan of 3D neighbourhoods that does not depend on the axes. "
-        "auto takes PRIM unless there are too few loci for it.",
+        "Scale (kb)",
+        "Moves are averaged along the chain with Gaussian weights of this sd. auto takes 200 kb, "
+        "or less for a chain under 30 Mb.",
+        (0, 10_000),
     )
     response: Literal["relocalization", "residual"] = setting(
         "relocalization",
@@ -147,7 +169,10 @@ class Search(Settings):
         "regressed out, which leaves the moves within a compartment.",
     )
     resamples: int = setting(
-        1000, "Resamples", "Draws from the null. The least p is about 1 over this.", (19, 100_000)
+        500,
+        "Resamples",
+        "Draws from the null, for stability, bounds and the global test.",
+        (19, 100_000),
     )
     peel: float = setting(
         0.1, "Peel share", "The share of a box's loci that each PRIM step removes.", (0.01, 0.5)
@@ -172,7 +197,10 @@ class Search(Settings):
         (0.0001, 1),
     )
     rotations: int = setting(
-        50, "Rotations", "Random rotations from which stability is measured.", (0, 10_000)
+        50,
+        "Rotations",
+        "Random rotations from which the stability of boxes is measured.",
+        (0, 10_000),
     )
 
 

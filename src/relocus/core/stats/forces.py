@@ -13,7 +13,7 @@ from relocus.core.stats.read_noise import Streams, counting_forces
 class Forces:
     """The linear response of one frame, whether or not it was fitted in blocks.
 
-    Forces and displacements are (fields, n, 3).
+    Forces and displacements are (fields, loci, 3). For a window, give the frame that was fitted.
     """
 
     def __init__(self, frame: Frame, progress: Progress) -> None:
@@ -50,7 +50,7 @@ class Forces:
         return self._of_loci.counting_forces(forces, streams) if self._of_loci else forces
 
     def between(self, pools: np.ndarray | None = None) -> np.ndarray:
-        """Give the (n, 3) force between the two conditions, or between two other ``pools``."""
+        """Give the (loci, 3) force between the two conditions, or between two other ``pools``."""
         distances = self._distances
         if pools is not None:
             distances = distances_of(self.contacts, self._settings, pools)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from relocus.core.base.genome import Interval
 from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.model.artefacts import artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Blocks, Contacts, Library, MapChecks
 from relocus.core.model.design import Contrast, Design
@@ -80,6 +81,7 @@ def _frame_tree(frame: Frame) -> Tree:
         "checks": _checks_tree(frame.checks) if frame.checks else None,
         "annotations": annotations_tree(frame.annotations),
         "tests": [_test_tree(test) for test in frame.tests],
+        "whole": _frame_tree(frame.whole) if frame.whole else None,
     }
 
 
@@ -94,6 +96,7 @@ def _frame(tree: Tree) -> Frame:
         checks=_checks(checks) if checks else None,
         annotations=annotations_of(tree["annotations"]),
         tests=tuple(map(_test, tree["tests"])),
+        whole=_frame(whole) if (whole := tree.get("whole")) else None,
     )
 
 
@@ -253,6 +256,7 @@ def _contacts_tree(contacts: Contacts) -> Tree:
         "libraries": libraries,
         "blocks": _bins_tree(contacts.bins) if contacts.blocks else None,
         "block_of_locus": contacts.blocks.of_locus if contacts.blocks else None,
+        "artefacts": contacts.artefacts,
     }
 
 
@@ -282,15 +286,26 @@ def _contacts(tree: Tree, loci: Bins, conditions: tuple[str, ...]) -> Contacts:
         libraries=libraries,
         blocks=Blocks(loci, tree["block_of_locus"]) if blocks else None,
         correction=tree["info"]["correction"],
+        artefacts=tree.get("artefacts", artefact_table()),
     )
 
 
 def _checks_tree(checks: MapChecks) -> Tree:
-    return {"table": checks.table, "separations": checks.separations, "decay": checks.decay}
+    return {
+        "info": {"whole_refusal": checks.whole_refusal},
+        "table": checks.table,
+        "separations": checks.separations,
+        "decay": checks.decay,
+    }
 
 
 def _checks(tree: Tree) -> MapChecks:
-    return MapChecks(table=tree["table"], separations=tree["separations"], decay=tree["decay"])
+    return MapChecks(
+        table=tree["table"],
+        separations=tree["separations"],
+        decay=tree["decay"],
+        whole_refusal=tree.get("info", {}).get("whole_refusal", ""),
+    )
 
 
 def _test_tree(test: RegionTest) -> Tree:
@@ -308,6 +323,7 @@ def _test_tree(test: RegionTest) -> Tree:
         "loci": test.loci,
         "boxes": test.boxes,
         "null_values": test.null_values,
+        "resampled_scores": test.resampled_scores,
         "region": test.membership,
     }
 
@@ -326,6 +342,7 @@ def _test(tree: Tree) -> RegionTest:
         on_condition=info["on_condition"],
         track=info["track"],
         constants=info["constants"],
+        resampled_scores=tree.get("resampled_scores"),
     )
 
 
