@@ -87,6 +87,9 @@ def _weighed(pixels: list[Pixels], n_bins: int) -> tuple[np.ndarray | None, Trea
         return None, "", False
     if sample.is_whole and (factor := common_factor(sample)):
         return np.full(n_bins, np.sqrt(factor)), "recovered", True
+    if sample.has_few_digits:
+        weights = estimated_weights(sample)
+        return weights, "" if weights is None else "estimated", False
     has_ones = np.count_nonzero(sample.values == 1) > _USUAL_ONES * np.count_nonzero(sample.values)
     if not (sample.is_whole and has_ones) and (weights := exact_weights(sample)) is not None:
         return weights, "recovered", sample.is_whole

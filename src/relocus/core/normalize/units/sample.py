@@ -13,6 +13,8 @@ from relocus.core.normalize.balance import IGNORED_DIAGONALS
 WHOLE_SHARE = 0.99  # of a map's values must be whole for the rest to be taken as strays
 _MOST_COLUMNS = 2600
 _MOST_DECIMALS = 6
+_FEW_DIGITS = 3
+_LEAST_LARGE = 30
 _PIXELS_LOOKED_AT = 400_000
 
 
@@ -29,12 +31,32 @@ class Sample:
     @cached_property
     def rounding(self) -> float:
         """The most by which a value was rounded to a fixed number of decimals, or 0."""
-        rows = self.values[:: 1 + self.values.size // _PIXELS_LOOKED_AT]
-        values = rows[rows > 0]
         for decimals in range(_MOST_DECIMALS + 1):
-            if mostly_whole(values * 10.0**decimals):
+            if mostly_whole(self._some_values * 10.0**decimals):
                 return 0.5 / 10**decimals
         return 0.0
+
+    @cached_property
+    def has_few_digits(self) -> bool:
+        """Whether the values were rounded to so few significant digits that they hide the counts."""
+        for digits in range(1, _FEW_DIGITS + 1):
+            # Smaller values are that short anyway.
+            large = self._some_values[self._some_values > 2 * self.rounding * 10**digits]
+            last_digit = 10 ** (np.floor(np.log10(large, dtype=float)) + 1 - digits)
+            if len(large) >= _LEAST_LARGE and mostly_whole(large / last_digit):
+                return True
+        return False
+
+    @cached_property
+    def _some_values(self) -> np.ndarray:
+        rows = self.values[:: 1 + self.values.size // _PIXELS_LOOKED_AT]
+        return rows[rows > 0]
+
+    def middle(self, n_bins: int) -> Sample:
+        """Give the map among up to so many of the columns, in the middle of those with values."""
+        filled = np.flatnonzero(self.values.any(axis=0))
+        some = filled[max(0, (len(filled) - n_bins) // 2) :][:n_bins]
+        return Sample(self.values[np.ix_(self.columns[some], some)], np.arange(len(some)))
 
     @property
     def is_whole(self) -> bool:
