@@ -4,7 +4,7 @@ from relocus.core.model.contacts import Contacts
 
 _SENTENCES = {
     "rounded": "{} holds counts with a few fractions, which were rounded.",
-    "recovered": "{} holds balanced or scaled values; the {:,.0f} reads behind them were recovered.",
+    "recovered": "{} holds balanced or scaled values; its {:,.0f} reads were recovered.",
     "estimated": (
         "{} holds balanced or scaled values with the noise of about {:,.0f} reads, and was turned "
         "into so many; raw counts would allow a better test."

@@ -107,7 +107,7 @@ def test_a_balanced_map_gives_the_result_of_its_counts(rates, rng, blocks):
     pair = pair_from_matrices([a], [balanced(b)], starts=4, blocks=blocks)
     assert 70 not in pair.bins
     np.testing.assert_allclose(pair.coordinates, raw.coordinates, atol=1e-3)
-    assert "B holds balanced or scaled values; the " in " ".join(pair.findings())
+    assert "B holds balanced or scaled values; its " in " ".join(pair.findings())
 
 
 def test_estimated_reads_are_named_and_saved(rates, rng, tmp_path):

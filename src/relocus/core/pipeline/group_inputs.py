@@ -142,7 +142,8 @@ class _GroupInput(Input):
             [(rows, columns, values.sum(axis=0, where=pool[:, np.newaxis] > 0).round())]
             for pool in design.pools
         ]
-        masked = masked_contacts(of_groups, summed, bins, excluded, settings)
+        as_they_are = replace(settings, recover_reads=False)  # their depth is known
+        masked = masked_contacts(of_groups, summed, bins, excluded, as_they_are)
         fingerprints = self.corrected.cohort.parts[self.index].fingerprints
         libraries = []
         for own, weights in zip(values, self.groups.means, strict=True):

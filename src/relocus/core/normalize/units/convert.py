@@ -39,9 +39,10 @@ class InReads:
             (rows.astype(np.int32), columns.astype(np.int32), values)
             for rows, columns, values in chain(first, rest)
         ]
-        weights, self.treatment, is_whole = _weighed(held, self._n_bins)
+        sample = sample_of(held, self._n_bins)
+        weights, self.treatment = _weighed(held, sample)
         if weights is None:
-            yield from self._without_strays(held) if is_whole else held
+            yield from self._without_strays(held) if sample.is_whole else held
             return
         for rows, columns, values in held:
             reads = values / (weights[rows] * weights[columns])
@@ -80,23 +81,20 @@ def _has_usual_ones(values: np.ndarray) -> bool:
     return np.count_nonzero(values == 1) > _USUAL_ONES * len(values) and mostly_whole(values)
 
 
-def _weighed(pixels: list[Pixels], n_bins: int) -> tuple[np.ndarray | None, Treatment, bool]:
-    """Give each bin's weight, if any, and how it was found; and whether the values are whole."""
-    sample = sample_of(pixels, n_bins)
+def _weighed(pixels: list[Pixels], sample: Sample) -> tuple[np.ndarray | None, Treatment]:
+    """Give each bin's weight and how it was found; or None, if the values are to stay."""
     if not sample.values.any():
-        return None, "", False
-    if sample.is_whole and (factor := common_factor(sample)):
-        return np.full(n_bins, np.sqrt(factor)), "recovered", True
-    if sample.has_few_digits:
-        weights = estimated_weights(sample)
-        return weights, "" if weights is None else "estimated", False
-    has_ones = np.count_nonzero(sample.values == 1) > _USUAL_ONES * np.count_nonzero(sample.values)
-    if not (sample.is_whole and has_ones) and (weights := exact_weights(sample)) is not None:
-        return weights, "recovered", sample.is_whole
-    if sample.is_whole and not lacks_ones(sample) and not _was_balanced(pixels, sample):
-        return None, "", True
+        return None, ""
+    if not sample.has_few_digits:
+        if sample.is_whole and (factor := common_factor(sample)):
+            return np.full(len(sample.values), np.sqrt(factor)), "recovered"
+        weights = None if _has_usual_ones(sample.some_values) else exact_weights(sample)
+        if weights is not None:
+            return weights, "recovered"
+        if sample.is_whole and not lacks_ones(sample) and not _was_balanced(pixels, sample):
+            return None, ""
     weights = estimated_weights(sample)
-    return weights, "" if weights is None else "estimated", sample.is_whole
+    return weights, "" if weights is None else "estimated"
 
 
 def _was_balanced(pixels: list[Pixels], sample: Sample) -> bool:

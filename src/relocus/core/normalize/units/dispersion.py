@@ -12,6 +12,8 @@ from relocus.core.normalize.units.sample import Sample
 
 _DIFFERENCE = np.array([-0.5, 1, -0.5])
 _LEAST_PIXELS = 5
+_LEAST_FILLED = 0.5  # of the usual row's pixels
+_LEAST_UNIT = 0.6  # of the step to which the values were rounded
 _BANDS_PER_DOUBLING = 4
 _LEAST_DECAY = 1.2  # times
 _STEPS = 12
@@ -23,7 +25,11 @@ _OUTLIER = 5.0  # standard deviations, and as many reads
 
 def estimated_weights(sample: Sample) -> np.ndarray | None:
     """Give the weights that make the noise Poisson; None if the values are not contacts."""
-    rows = np.flatnonzero(np.count_nonzero(sample.values, axis=1) >= _LEAST_PIXELS)
+    filled = np.count_nonzero(sample.values, axis=1)
+    # A nearly empty row shows its unit better by its least value than by its noise.
+    rows = np.flatnonzero(
+        filled >= max(_LEAST_PIXELS, _LEAST_FILLED * np.median(filled[filled > 0]))
+    )
     is_column = np.isin(sample.columns, rows)
     columns = sample.columns[is_column]
     if len(columns) < 2 * _LEAST_PIXELS:
@@ -44,6 +50,10 @@ def estimated_weights(sample: Sample) -> np.ndarray | None:
     found = _fitted_to_noise(values / expected, expected, trust, np.searchsorted(rows, columns))
     if found is None:
         return None
+    step = 2 * sample.rounding
+    if np.median(found) ** 2 < _LEAST_UNIT * step:
+        # Rounding has biased the small values, and finer reads would show that as movement.
+        return np.full(len(sample.values), np.sqrt(step))
     weights = np.full(len(sample.values), np.nan)
     weights[rows] = found
     return sample.least_as_one_read(weights)

@@ -117,7 +117,7 @@ def _row_weights(
 
 @kernel
 def _common_unit(values: np.ndarray, precisions: np.ndarray, share: float) -> float:
-    """Find the largest number of which that ``share`` of sorted ``values`` are multiples, or NaN."""
+    """Find the largest number of which a ``share`` of sorted ``values`` are multiples, or NaN."""
     for reads in range(1, _MOST_READS):
         for base in range(min(3, len(values)) - 1, -1, -1):
             # Each value that fits makes the unit more precise for the larger ones.

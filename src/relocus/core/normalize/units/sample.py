@@ -32,38 +32,32 @@ class Sample:
     def rounding(self) -> float:
         """The most by which a value was rounded to a fixed number of decimals, or 0."""
         for decimals in range(_MOST_DECIMALS + 1):
-            if mostly_whole(self._some_values * 10.0**decimals):
+            if mostly_whole(self.some_values * 10.0**decimals):
                 return 0.5 / 10**decimals
         return 0.0
 
     @cached_property
     def has_few_digits(self) -> bool:
-        """Whether the values were rounded to so few significant digits that they hide the counts."""
+        """Whether the values have too few significant digits to show the counts."""
         for digits in range(1, _FEW_DIGITS + 1):
             # Smaller values are that short anyway.
-            large = self._some_values[self._some_values > 2 * self.rounding * 10**digits]
+            large = self.some_values[self.some_values > 2 * self.rounding * 10**digits]
             last_digit = 10 ** (np.floor(np.log10(large, dtype=float)) + 1 - digits)
             if len(large) >= _LEAST_LARGE and mostly_whole(large / last_digit):
                 return True
         return False
 
     @cached_property
-    def _some_values(self) -> np.ndarray:
+    def some_values(self) -> np.ndarray:
         rows = self.values[:: 1 + self.values.size // _PIXELS_LOOKED_AT]
         return rows[rows > 0]
-
-    def middle(self, n_bins: int) -> Sample:
-        """Give the map among up to so many of the columns, in the middle of those with values."""
-        filled = np.flatnonzero(self.values.any(axis=0))
-        some = filled[max(0, (len(filled) - n_bins) // 2) :][:n_bins]
-        return Sample(self.values[np.ix_(self.columns[some], some)], np.arange(len(some)))
 
     @property
     def is_whole(self) -> bool:
         return self.rounding == 0.5
 
     def least_as_one_read(self, weights: np.ndarray) -> np.ndarray:
-        """Fill in the ``weights`` that are NaN, by taking each such bin's least value for a read."""
+        """Fill in the ``weights`` that are NaN, by taking such a bin's least value for a read."""
         unknown = np.flatnonzero(np.isnan(weights))
         values = self.values[unknown] / weights[self.columns]
         least = np.min(values, axis=1, where=values > 0, initial=np.inf)
@@ -97,7 +91,7 @@ def _add_pixels(
 
 
 def are_whole(values: np.ndarray) -> np.ndarray:
-    """Mark the whole numbers. Counts that were balanced and restored are within rounding of them."""
+    """Mark the whole numbers. Counts that were balanced and restored are nearly whole."""
     whole = values.round()
     return np.abs(values - whole) <= np.minimum(1e-6 * whole, 1e-2)
 
