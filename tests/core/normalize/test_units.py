@@ -25,8 +25,8 @@ def balanced(counts):
     return counts * np.outer(weights, weights) / np.median(weights) ** 2
 
 
-def five_digits(values):
-    return np.vectorize(lambda value: float(f"{value:.5g}"))(values)
+def to_digits(values, digits):
+    return np.vectorize(lambda value: float(f"{value:.{digits}g}"))(values)
 
 
 def converted(values):
@@ -50,7 +50,7 @@ def test_counts_are_unchanged_whatever_their_depth_and_fine_structure(rates, rng
     "written",
     [
         lambda counts: balanced(counts) * 1e-5,
-        lambda counts: five_digits(balanced(counts)),
+        lambda counts: to_digits(balanced(counts), 5),
         lambda counts: (balanced(counts) * 200).round(),
         lambda counts: (counts * 1.85).round(),
     ],
@@ -97,6 +97,30 @@ def test_other_values_get_the_noise_of_counts(rates, rng, depth, is_rounded):
         np.square(first - ratio * second)[FAR].sum() / (first + ratio**2 * second)[FAR].sum()
     )
     assert 0.6 < dispersion < 1.25
+
+
+@pytest.mark.parametrize("digits", [2, 3])
+@pytest.mark.parametrize("scale", [1e-6, 1, 30])
+def test_the_last_significant_digit_does_not_pass_for_a_read(rates, rng, digits, scale):
+    counts = sequence(rates, 3e6, rng)
+    reads, treatment = converted(to_digits(balanced(counts) * scale, digits))
+    assert treatment == "estimated"
+    assert reads[FAR].sum() == pytest.approx(counts[FAR].sum(), rel=0.3)
+
+
+def test_reads_are_no_finer_than_the_rounding(rates, rng):
+    steps = (balanced(sequence(rates, 3e7, rng)) / 30).round()
+    reads, treatment = converted(steps / 1000)
+    assert treatment == "estimated"
+    np.testing.assert_array_equal(reads, steps)
+
+
+def test_a_nearly_empty_bin_stays_so_in_estimated_reads(rates, rng):
+    rates[70] = rates[:, 70] = rates[70] / 300
+    counts = sequence(rates, 1e6, rng)
+    reads, treatment = converted(to_digits(balanced(counts), 2))
+    assert treatment == "estimated"
+    assert reads[70].sum() == pytest.approx(counts[70].sum(), rel=0.5)
 
 
 @pytest.mark.parametrize("blocks", [2600, 50])
