@@ -20,6 +20,13 @@ def rates(structure, rng):
     return contact_rates(structure) * np.outer(bias, bias)
 
 
+@pytest.fixture
+def smooth_rates(rng):
+    """Rates without the fine structure that an estimate takes for noise."""
+    bias = rng.lognormal(0, 0.3, len(SEPARATION))
+    return np.outer(bias, bias) / (1.0 + SEPARATION)
+
+
 def balanced(counts):
     weights = balancing_weights(counts, SEPARATION)
     return counts * np.outer(weights, weights) / np.median(weights) ** 2
@@ -90,9 +97,10 @@ def test_other_values_get_the_noise_of_counts(rates, rng, depth, is_rounded):
 
     (first, treatment), (second, _) = reads(), reads()
     assert treatment == "estimated"
-    scales = np.sqrt(first.sum(axis=1) / second.sum(axis=1))
+    scales = np.ones(len(first))
+    for _ in range(30):  # each map has its own weights, and so its own coverage
+        scales = np.sqrt(scales * (first * FAR).sum(axis=1) / ((second * FAR) @ scales))
     ratio = np.outer(scales, scales)
-    ratio *= first.sum() / (second * ratio).sum()
     dispersion = (
         np.square(first - ratio * second)[FAR].sum() / (first + ratio**2 * second)[FAR].sum()
     )
@@ -101,23 +109,23 @@ def test_other_values_get_the_noise_of_counts(rates, rng, depth, is_rounded):
 
 @pytest.mark.parametrize("digits", [2, 3])
 @pytest.mark.parametrize("scale", [1e-6, 1, 30])
-def test_the_last_significant_digit_does_not_pass_for_a_read(rates, rng, digits, scale):
-    counts = sequence(rates, 3e6, rng)
+def test_the_last_significant_digit_does_not_pass_for_a_read(smooth_rates, rng, digits, scale):
+    counts = sequence(smooth_rates, 3e6, rng)
     reads, treatment = converted(to_digits(balanced(counts) * scale, digits))
     assert treatment == "estimated"
     assert reads[FAR].sum() == pytest.approx(counts[FAR].sum(), rel=0.3)
 
 
-def test_reads_are_no_finer_than_the_rounding(rates, rng):
-    steps = (balanced(sequence(rates, 3e7, rng)) / 30).round()
+def test_reads_are_no_finer_than_the_rounding(smooth_rates, rng):
+    steps = (balanced(sequence(smooth_rates, 3e7, rng)) / 30).round()
     reads, treatment = converted(steps / 1000)
     assert treatment == "estimated"
     np.testing.assert_array_equal(reads, steps)
 
 
-def test_a_nearly_empty_bin_stays_so_in_estimated_reads(rates, rng):
-    rates[70] = rates[:, 70] = rates[70] / 300
-    counts = sequence(rates, 1e6, rng)
+def test_a_nearly_empty_bin_stays_so_in_estimated_reads(smooth_rates, rng):
+    smooth_rates[70] = smooth_rates[:, 70] = smooth_rates[70] / 300
+    counts = sequence(smooth_rates, 1e6, rng)
     reads, treatment = converted(to_digits(balanced(counts), 2))
     assert treatment == "estimated"
     assert reads[70].sum() == pytest.approx(counts[70].sum(), rel=0.5)

@@ -78,7 +78,8 @@ def with_treatments(contacts: Contacts, pixels: Sequence[Iterable[Pixels]]) -> C
 
 def _has_usual_ones(values: np.ndarray) -> bool:
     values = values[values > 0]
-    return np.count_nonzero(values == 1) > _USUAL_ONES * len(values) and mostly_whole(values)
+    has_ones = np.count_nonzero(values == 1) > _USUAL_ONES * len(values)
+    return bool(has_ones) and mostly_whole(values)
 
 
 def _weighed(pixels: list[Pixels], sample: Sample) -> tuple[np.ndarray | None, Treatment]:

@@ -12,11 +12,11 @@ from relocus.core.normalize.units.sample import Sample
 
 _DIFFERENCE = np.array([-0.5, 1, -0.5])
 _LEAST_PIXELS = 5
-_LEAST_FILLED = 0.5  # of the usual row's pixels
+_LEAST_FILLED = 0.25  # of the usual row's pixels
 _LEAST_UNIT = 0.6  # of the step to which the values were rounded
 _BANDS_PER_DOUBLING = 4
 _LEAST_DECAY = 1.2  # times
-_STEPS = 12
+_STEPS = 2  # more would fit the weights to the chance in each row
 _AROUND = 5  # bins, across the square that gives a pixel its true enrichment
 _MOST_BELOW = 3  # times; no bin is covered that much better than the usual one
 _TINY = 1e-9
@@ -34,7 +34,7 @@ def estimated_weights(sample: Sample) -> np.ndarray | None:
     columns = sample.columns[is_column]
     if len(columns) < 2 * _LEAST_PIXELS:
         return None
-    values = sample.values[np.ix_(rows, is_column)]
+    values = sample.values[rows][:, is_column]
     separation = np.abs(rows[:, np.newaxis] - columns).astype(np.float32)
     counted = separation >= IGNORED_DIAGONALS
     far = separation >= separation.max() / 4
