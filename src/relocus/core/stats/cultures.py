@@ -11,8 +11,8 @@ from scipy.optimize import brentq
 from scipy.special import chdtri
 
 # These three were set on libraries of one cell line, on chr21 and chr22. Those of HCT116 that
-# differ most show 0.031, and those of GM12878 0.006 to 0.014.
-USUAL_VARIATION = 0.04
+# differ most show 0.030, and those of GM12878 0.006 to 0.014.
+USUAL_VARIATION = 0.035
 LEAST_VARIATION = 0.015
 # Cultures differ more in some stretches than in others, so the median locus understates them.
 PEAK_OVER_MEDIAN = 1.4
