@@ -137,9 +137,10 @@ def table_of(name: str, grid: pd.DataFrame, heading: str = "") -> Table | None:
     preamble = "\n".join(" ".join(filter(None, each)) for each in above)
     cells = grid.iloc[len(above) :]
     first = next(k for k, cell in enumerate(row) if cell)
-    if first:  # an empty cell in the first row is no margin
-        usual = (cells.head(SAMPLED_LINES).iloc[:, :first] != "").mean() >= 0.5
-        first = next(iter(usual.index[usual]), first)
+    # A first row that has lost its chromosome makes no margin. Labels of rows would not repeat.
+    for k, column in cells.head(SAMPLED_LINES).iloc[:, :first].items():
+        if (column != "").mean() >= 0.5 and not column[column != ""].is_unique:
+            first = min(first, k)
     worded = [each for each in above if any(map(str.isalnum, "".join(each)))]
     header = column_names(titles) or _header(worded, row)
     margin = min([first, *(k for k, each in enumerate(header) if each)])
