@@ -40,7 +40,8 @@ def names_in(path):
         nodes = [file]
         file.visititems(lambda _, node: nodes.append(node))
         for node in nodes:
-            place = PurePosixPath(re.sub(r"/\d+", "/#", node.name))
+            as_frame = node.name.replace("/whole/", "/")
+            place = PurePosixPath(re.sub(r"/\d+", "/#", as_frame))
             yield from ((place, name) for name in node.attrs if name != "kind")
             if place.name == "info":
                 keys = json.loads(node[:].tobytes())
