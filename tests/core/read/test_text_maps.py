@@ -295,6 +295,7 @@ def test_chromosomes_that_are_named_by_number(small, tmp_path, monkeypatch, name
     text = (path := make.multimds(tmp_path, small)).read_text()
     path.write_text("".join(text.replace("chrS", name) for name in names))
     assert list(open_map(path).sizes) == names
+    assert [each.examples for each in opened(path, path).left_out] == [("chr9",)]
     for name in names:
         np.testing.assert_array_equal(read(path, chrom=name), small)
 

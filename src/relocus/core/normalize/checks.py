@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from relocus.core.model.contacts import Contacts, MapChecks
+from relocus.core.model.contacts import Contacts, Library, MapChecks
 from relocus.core.normalize.balance import IGNORED_DIAGONALS, coverage_weights, sum_by_class
 from relocus.core.normalize.decay import decay_slope
 from relocus.core.normalize.sparsity import supported_resolution
@@ -33,7 +33,7 @@ def check_contacts(contacts: Contacts) -> MapChecks:
         rows.append(
             {
                 "libraries": len(libraries),
-                "values": "counts" if all(each.is_counts for each in libraries) else "scaled",
+                "values": "counts" if all(map(_held_counts, libraries)) else "scaled",
                 "contacts": matrix.sum() / 2,
                 "empty": 1 - np.count_nonzero(matrix) / (matrix.size - len(matrix)),
                 "decay_slope": slope.value,
@@ -48,3 +48,7 @@ def check_contacts(contacts: Contacts) -> MapChecks:
         np.array(curves),
         supported_resolution=supported if supported > contacts.bins.resolution else 0,
     )
+
+
+def _held_counts(library: Library) -> bool:
+    return library.is_counts and library.treatment != "recovered"

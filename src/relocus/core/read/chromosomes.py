@@ -60,6 +60,9 @@ def chromosomes_left_out(
         if own:
             found.append(_left_out(file.name, own, "not every map has that name"))
             named.update(own)
+        if lone := {c: 0 for c in file.only_in_trans if c not in named}:
+            found.append(_left_out(file.name, lone, "all contacts there are in trans"))
+            named.update(lone)
     return found
 
 

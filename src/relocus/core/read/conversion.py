@@ -7,7 +7,7 @@ ways, so each table of bins goes into a small cooler of its own, which links to 
 import os
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -50,7 +50,7 @@ def _having_room(name: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot convert {name} in {tempfile.gettempdir()}: {error.strerror}. "
+            f"Cannot convert {name} in {tempfile.gettempdir()}: {error.strerror or error}. "
             "Set TMPDIR to a folder with more room."
         ) from error
 
@@ -115,8 +115,9 @@ class Converted:
         Each bin's ``id`` in the spool, and as much of ``chrom start end`` as is known.
     """
 
-    def __init__(self, spool: Spool, bins: pd.DataFrame) -> None:
+    def __init__(self, spool: Spool, bins: pd.DataFrame, only_in_trans: Sequence[str] = ()) -> None:
         self._name = spool.name
+        self._only_in_trans = tuple(only_in_trans)
         names = bins.get("chrom", pd.Series("its chromosome", bins.index))
         chroms, self._chrom_names = pd.factorize(names)
         order = np.lexsort([bins.get("start", bins["id"]), chroms])
@@ -219,6 +220,7 @@ class Converted:
                 file[key] = h5py.ExternalLink(self._scratch.path, key)
         opened = CoolerMap(name, scratch.path)
         opened.open_ended = frozenset(map(str, ends.index[~ends["is_stated"]]))
+        opened.only_in_trans = self._only_in_trans
         opened.temporaries = self._scratch, scratch
         return opened
 

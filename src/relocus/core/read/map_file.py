@@ -22,6 +22,7 @@ class MapFile(ABC):
     sizes: dict[str, int]
     resolutions: list[int]
     open_ended: frozenset[str] = frozenset()  # chromosomes that may go on beyond their size here
+    only_in_trans: tuple[str, ...] = ()  # chromosomes that are therefore not among the `sizes`
     temporaries: tuple = ()  # the files that it was converted to, which last as long as it does
 
     def length(self, chrom: str) -> tuple[int, bool]:

@@ -168,8 +168,8 @@ def spool_triplets(source: Source, head: Table) -> Spool:
     return Spool(head.name, runs)
 
 
-def spool_intervals(source: Source, head: Table) -> tuple[Spool, pd.DataFrame]:
-    """Read contacts between intervals, and the bins of each chromosome that has cis ones."""
+def spool_intervals(source: Source, head: Table) -> tuple[Spool, pd.DataFrame, list[str]]:
+    """Read contacts between intervals, with their bins. Chromosomes with none in cis come last."""
     numbers: dict[str, int] = {}
     ends_of: dict[int, int] = {}
     with_cis: set[int] = set()
@@ -204,7 +204,7 @@ def spool_intervals(source: Source, head: Table) -> tuple[Spool, pd.DataFrame]:
     chroms, starts = np.divmod(ids, 2**_START_BITS)
     ends = [ends_of[each] for each in ids.tolist()]
     bins = {"chrom": np.array(list(numbers))[chroms], "start": starts, "end": ends, "id": ids}
-    return spool, pd.DataFrame(bins)
+    return spool, pd.DataFrame(bins), [name for name, k in numbers.items() if k not in with_cis]
 
 
 def spool_matrix(source: PathLike, head: Table) -> tuple[Spool, pd.DataFrame]:
@@ -254,7 +254,11 @@ def _matrix_values(head: Table, cells: pa.Table, lines: pd.Index, first: int) ->
     places = pd.MultiIndex(levels, list(codes), verify_integrity=False)
     stacked = pa.concat_arrays([chunk for column in columns for chunk in column.chunks])
     table = replace(head, cells=pd.DataFrame({0: pd.array(stacked, TEXT)}, places))
-    return _values(table, 0).reshape(len(columns), -1).T
+    try:
+        return _values(table, 0).reshape(len(columns), -1).T
+    except InputError:
+        _values(replace(table, cells=table.cells.sort_index()), 0)  # to name the file's first fault
+        raise
 
 
 def _refuse_oblong(head: Table, rows: int, columns: int) -> NoReturn:

@@ -15,6 +15,7 @@ from relocus.core.read.cooler_map import CoolerMap
 from relocus.core.read.kinds import is_structure
 from relocus.core.read.map_file import MOST_GENOME_PIXELS, PIXELS_AT_ONCE, MapFile, reporting_damage
 from relocus.core.read.placing import Hints, UnplacedError
+from relocus.core.read.text import BinaryError
 
 FORMATS = (
     "a cooler, a .hic file, HiCExplorer's .h5, HiC-Pro's matrix, a Juicer dump, a multiMDS BED or "
@@ -75,8 +76,9 @@ def open_map(source: PathLike | MapFile, hints: Hints | None = None) -> MapFile:
         with path.open("rb") as file:
             if file.read(4) == b"HIC\0":
                 return _Hic(name, str(path))
-    if converted := open_converted(name, hints or Hints()):
-        return converted
+    with suppress(BinaryError):
+        if converted := open_converted(name, hints or Hints()):
+            return converted
     if is_structure(location):
         raise InputError(
             f"{name} is a structure, not a contact map. Compare two structures with "

@@ -46,6 +46,10 @@ _OTHER_FORMATS = {
 }
 
 
+class BinaryError(InputError):
+    """A file is no text, and of no format that is known by its first bytes."""
+
+
 def first_bytes(source: PathLike) -> bytes:
     """Return the bytes by which a file's format is known."""
     with _readable(source), existing(source).open("rb") as file:
@@ -113,7 +117,7 @@ def _as_utf_8(block: bytes, source: PathLike) -> bytes:
         preemptive_behaviour=False,
     ).best()
     if found is None or "\0" in str(found):
-        raise InputError(
+        raise BinaryError(
             f"{source} looks like binary data, or is damaged: it is not text in UTF-8, UTF-16 or "
             "Windows-1252. Export it as a table from the program that made it."
         )
