@@ -39,7 +39,7 @@ def _fall_slowly(pixels: Pixels, n_bins: int) -> bool:
     """Tell the logarithms of balanced values, by how little they fall with distance."""
     rows, columns, values = pixels
     covered = np.bincount(np.append(rows, columns), np.tile(values, 2), n_bins) > 0
-    farthest = min(_FARTHEST, covered.sum() // 2)
+    farthest = min(_FARTHEST, int(covered.sum()) // 2)
     if farthest < _LEAST_FAR or values.max() < _LEAST_PEAK:
         return False
     was_read = covered & (np.arange(n_bins) <= np.minimum(rows, columns).max())

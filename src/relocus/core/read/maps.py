@@ -76,15 +76,18 @@ def open_map(source: PathLike | MapFile, hints: Hints | None = None) -> MapFile:
         with path.open("rb") as file:
             if file.read(4) == b"HIC\0":
                 return _Hic(name, str(path))
-    with suppress(BinaryError):
+    looks = ""
+    try:
         if converted := open_converted(name, hints or Hints()):
             return converted
+    except BinaryError:
+        looks = " looks like binary data, and"
     if is_structure(location):
         raise InputError(
             f"{name} is a structure, not a contact map. Compare two structures with "
             "relocus structures, or relocus.from_structures."
         )
-    raise InputError(f"{name} is not a contact map. Give {FORMATS}.")
+    raise InputError(f"{name}{looks} is not a contact map. Give {FORMATS}.")
 
 
 def open_maps(
