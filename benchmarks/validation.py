@@ -153,6 +153,9 @@ def same_line():
         "IMR90 with two enzymes at 2 Mb, each other chromosome": [
             (*enzymes, chrom, "2Mb") for chrom in others
         ],
+        "IMR90 with two enzymes at 1 Mb, six chromosomes": [
+            (HIC / "IMR90.cool", enzymes[1], chrom, "1Mb") for chrom in CHROMOSOMES
+        ],
     }
     rows = []
     for name, designs in kinds.items():

@@ -80,3 +80,17 @@ def test_swapped_labels_are_pointed_out(structure, rng):
     assert swapped.table.empty
     assert any("labels are swapped" in line for line in swapped.findings())
     assert not any("swapped" in line for line in search([a1, a2], [b1, b2]).findings())
+
+
+def test_a_thinly_covered_locus_must_move_further(structure, rng):
+    kept = np.where(np.isin(np.arange(150), RUN), 0.33, 1)
+    a, b = library(structure, rng), library(structure, rng)
+    thinned = np.triu(rng.binomial(b, np.outer(kept, kept)))
+    even, thin = (
+        search([a], [each], culture_variation=0.2).loci.set_index("start")
+        for each in (b, thinned + np.triu(thinned, 1).T)
+    )
+    widths = [loci["effect_high"] - loci["effect"] for loci in (even, thin)]
+    widening = (widths[1] / widths[0]).dropna()
+    assert widening.max() > 1.15
+    assert widening.median() == pytest.approx(1, abs=0.01)

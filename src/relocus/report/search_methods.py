@@ -80,6 +80,11 @@ def _cultures(test: RegionTest, regions: Regions) -> Iterator[str]:
             f"that is less and rests on at least {constants['least_stretches']:g} independent "
             f"stretches, but never under {constants['least_variation']:g}."
         )
+    if "well_covered" in constants:
+        yield (
+            f"At loci with under {constants['well_covered']:g} of the median coverage in either "
+            "condition, its variance was raised in inverse proportion to that coverage."
+        )
     if "disagreement_level" in constants:
         yield (
             f"It was raised to {margin:g} times what the median locus shows between replicates, if "

@@ -118,6 +118,15 @@ class Contacts:
         sizes = np.bincount(self.block_of_locus, self.loci.ends - self.loci.starts)
         return Margins(np.mean(shares, axis=0), sizes)
 
+    @property
+    def locus_coverage(self) -> np.ndarray:
+        """The (K, loci) reads of each condition."""
+        own = [
+            library.coverage if library.rows is None else library.rows.sum(axis=1, dtype=float)
+            for library in self.libraries
+        ]
+        return self.design.pools @ own
+
     def libraries_of(self, condition: int) -> list[Library]:
         return [self.libraries[sample] for sample in self.design.members(condition)]
 

@@ -16,7 +16,9 @@ USUAL_VARIATION = 0.035
 LEAST_VARIATION = 0.015
 # Cultures differ more in some stretches than in others, so the median locus understates them.
 PEAK_OVER_MEDIAN = 1.4
-LEAST_STRETCHES = 30  # independent ones, from which the median locus is good evidence
+# These two were set on one cell line that was cut with two enzymes, at 2 Mb.
+LEAST_STRETCHES = 50  # independent ones, from which the median locus is good evidence
+WELL_COVERED = 0.5  # share of the median coverage
 DISAGREEMENT_LEVEL = 0.01
 _MEDIAN_CHI_SQUARE = chdtri(3, 0.5)
 
@@ -62,6 +64,16 @@ def variation_allowed_by(conditions: Differences, n_stretches: float) -> float:
 
 def variation_shown_by(replicates: Differences) -> float:
     return PEAK_OVER_MEDIAN * replicates.median_variation()
+
+
+def thinness(coverage: np.ndarray) -> np.ndarray:
+    """Give the factor on each locus's variance, from the (K, n) coverage of the conditions.
+
+    The reads of a thinly covered bin come from a small part of it, and not from the same part in
+    every library.
+    """
+    least = (coverage / np.median(coverage, axis=1, keepdims=True)).min(axis=0)
+    return WELL_COVERED / least.clip(max=WELL_COVERED)
 
 
 def disagreement(replicates: Differences, variation: float) -> np.ndarray:

@@ -118,9 +118,13 @@ def _with_cultures(
         constants["variation_of_replicates"] = shown
         constants["between_replicates"] = replicates.at(tested).beyond_counting()
         constants["between_conditions"] = conditions.beyond_counting()
+    variances = np.full(len(tested), variation**2)
+    if contacts := question.frame.contacts:
+        variances *= weights @ cultures.thinness(contacts.locus_coverage)
+        constants["well_covered"] = cultures.WELL_COVERED
     return replace(
         noise,
-        variation=variation**2 * np.eye(3) + local,
+        variation=variances[:, np.newaxis, np.newaxis] * np.eye(3) + local,
         constants=noise.constants | constants | {"culture_variation": float(variation)},
     )
 
