@@ -121,14 +121,14 @@ def test_the_order_of_the_samples_and_the_size_of_the_pieces_change_nothing(
     usual = everything(correct(table, smoother="gaussian", width=2))
     monkeypatch.setattr(bands, "_IN_MEMORY", 0)
     monkeypatch.setattr(bands, "_BLOCK", 2000)
-    monkeypatch.setattr(map_files, "_PIXELS_AT_ONCE", 999)
+    monkeypatch.setattr("relocus.core.read.cooler_map.PIXELS_AT_ONCE", 999)
     same(everything(correct(table[::-1], smoother="gaussian", width=2))[::-1], usual)
     first = everything(correct(table, smoother="gaussian", width=2, bands=7))
     same(first, usual[:, : bands.band_offsets(100, 8)[-1]])
 
 
 def test_a_hic_file_gives_the_same_bands_in_pieces(maps, request, monkeypatch):
-    monkeypatch.setattr(map_files, "_PIXELS_AT_ONCE", 5000)
+    monkeypatch.setattr(map_files, "PIXELS_AT_ONCE", 5000)
     paths = maps[1], str(request.config.rootpath / "tests/fixtures/simulated_b.hic")
     both = pd.DataFrame({"sample": ["cool", "hic"], "path": paths, "batch": "x"})
     with pytest.raises(InputError, match="cool and hic hold the same reads in chrS:2000000"):

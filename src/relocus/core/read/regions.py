@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Real
+from pathlib import PurePath
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ def region_texts(regions: RegionList | None) -> list[str]:
     """Write each of any number of regions as text, in the order given."""
     if regions is None:
         return []
-    if isinstance(regions, str | int | Interval):
+    if isinstance(regions, str | PurePath | int | Interval):
         return [str(regions)] if regions != "" else []
     if isinstance(regions, pd.DataFrame):
         if regions.empty:
