@@ -17,6 +17,7 @@ from relocus.core.base.executors import running_on
 from relocus.core.base.genome import format_span, longest_stretches
 from relocus.core.model.region_tests import interval_spans
 from relocus.core.store.folders import claimed
+from relocus.report.effects import INTERVAL_NAME, format_interval, format_p
 from relocus.results.fish import FishFit
 from relocus.results.fish_findings import FISH_HEADER, fish_rows
 from relocus.results.pair import Pair
@@ -75,14 +76,17 @@ def print_regions(regions: Regions) -> None:
     for pair in regions.pairs:
         say(f"{pair.chrom}: {' '.join(pair.findings())}")
     say("\n" + "\n".join(regions.findings()))
+    tests_loci = regions.searched[0].tests_loci
     rows = [
         (
             *(row.region, _where(row), row.n_bins, f"{row.effect:.2f}"),
-            *(f"{row.p:.2g}", f"{row.q:.2g}", row.compartment, row.flags),
+            format_interval(row.effect_low, row.effect_high) if tests_loci else format_p(row.p),
+            *(format_p(row.q), row.compartment, row.flags),
         )
         for row in regions.table.itertuples()
     ]
-    header = "Region", "Where", "Bins", "Effect", "p", "q", "Compartment", "Flags"
+    certainty = INTERVAL_NAME if tests_loci else "p"
+    header = "Region", "Where", "Bins", "Effect", certainty, "q", "Compartment", "Flags"
     print_table(header, rows, "regions.tsv")
 
 

@@ -1,22 +1,25 @@
-"""Write regions and relocalization as BED and bedGraph, for IGV and the UCSC browser."""
+"""Write regions, effects and relocalization as BED and bedGraph, for IGV and the UCSC browser."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from relocus.core.model.region_tests import interval_spans
+from relocus.report.effects import where_counted
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
 _BED = ["chrom", "start", "end", "name", "score", "strand"]
+_LEAST_Q = 1e-10  # which has the highest score that BED allows
 
 
 def regions_bed(result: Pair | Regions) -> str:
     """Format BED6 with a row for each interval of a region. The score is -100 log10 q."""
     found = result.table.itertuples() if isinstance(result, Regions) else ()
     rows = [
-        (row.chrom, *span, f"region_{row.region}", min(1000, round(-100 * np.log10(row.q))), ".")
+        (row.chrom, *span, f"region_{row.region}", _score(row.q), ".")
         for row in found
         for span in interval_spans(row.intervals)
     ]
@@ -25,15 +28,30 @@ def regions_bed(result: Pair | Regions) -> str:
     return f'track name="Regions" description="{_quotable(about)}"\n{bed_rows(table)}'
 
 
+def _score(q: float) -> int:
+    return round(-100 * np.log10(max(q, _LEAST_Q)))
+
+
 def relocalization_bedgraph(result: Pair | Regions) -> str:
-    pairs = result.pairs
-    table = pd.concat(map(relocalization_table, pairs), ignore_index=True)
+    return _bedgraph("Relocalization", result.pairs, [pair.relocalization for pair in result.pairs])
+
+
+def effect_bedgraph(regions: Regions) -> str:
+    """Format the effect of each locus that was tested."""
+    tests = zip(regions.pairs, regions.searched, strict=True)
+    effects = [where_counted(pair, test.loci["effect"]) for pair, test in tests]
+    return _bedgraph("Effect", regions.pairs, effects)
+
+
+def _bedgraph(name: str, pairs: Sequence[Pair], values: Sequence[np.ndarray]) -> str:
+    table = pd.concat([pair.loci[["chrom", "start", "end"]] for pair in pairs], ignore_index=True)
+    table = table.assign(value=np.concatenate(values)).dropna()
     table = table.sort_values(["chrom", "start", "end"])
     # A bedGraph's rows may not overlap, and two ranges of one chromosome can.
     reached = table.groupby("chrom")["end"].shift(fill_value=0).groupby(table["chrom"]).cummax()
     table["start"] = np.maximum(table["start"], reached)
     about = _quotable(" to ".join(pairs[0].labels))
-    header = f'track type=bedGraph name="Relocalization" description="{about}, in radii"'
+    header = f'track type=bedGraph name="{name}" description="{about}, in radii"'
     return f"{header}\n{bed_rows(table[table['start'] < table['end']])}"
 
 

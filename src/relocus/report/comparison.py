@@ -18,6 +18,8 @@ from relocus.core.model.region_tests import interval_spans
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import write_files
 from relocus.report import palette
+from relocus.report.artefacts import ARTEFACT_HEADERS, artefact_of_locus, artefact_rows
+from relocus.report.effects import INTERVAL_NAME, MOST_LEADING, format_interval, format_p
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.lanes import Lane, TrackPanel
 from relocus.report.methods import methods_text, references
@@ -26,6 +28,7 @@ from relocus.report.sections import Section, sections_of
 from relocus.report.track_panel import track_panel
 from relocus.results.fish import Result, unwrapped
 from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows, fish_verdict
+from relocus.results.region_findings import variation_of
 from relocus.results.regions import Regions
 from relocus.results.wording import NULL_WORDING
 
@@ -67,6 +70,13 @@ def report_html(result: Result) -> str:
         qualifiers=_qualifiers(sections, regions),
         tiles=_tiles(sections, regions),
         found=found.to_dict("records"),
+        tests_loci=bool(regions and regions.searched[0].tests_loci),
+        most_leading=MOST_LEADING,
+        interval_name=INTERVAL_NAME,
+        format_interval=format_interval,
+        format_p=format_p,
+        artefact_headers=ARTEFACT_HEADERS,
+        artefacts=artefact_rows(result.artefacts.drop_duplicates()),
         peaks=sites[sites["kind"] == "peak"].to_dict("records"),
         marks=result.mark_tests.sort_values("p", kind="stable").to_dict("records"),
         fish_header=FISH_HEADER,
@@ -78,6 +88,7 @@ def report_html(result: Result) -> str:
         references=references(methods),
         data={
             "ramp": palette.RISING,
+            "tints": {"weak": palette.WEAK_REGION, "aside": palette.UNKNOWN},
             "sections": [_section_data(section, regions) for section in sections],
         },
     )
@@ -112,7 +123,9 @@ def _tiles(sections: list[Section], regions: Regions | None) -> dict[str, str]:
         if len(regions.table) and not regions.hotspots_of:
             tiles["Largest effect"] = f"{regions.table['effect'].max():.2f} radii"
         if len(regions.table):
-            tiles["Least q"] = f"{regions.table['q'].min():.2g}"
+            tiles["Least q"] = format_p(regions.table["q"].min())
+        if regions.culture_variation:
+            tiles["Culture variation"] = variation_of(regions.analysis.frames)
     return tiles
 
 
@@ -133,7 +146,12 @@ def _section_data(section: Section, regions: Regions | None) -> dict[str, Any]:
         "breaks": [run[0] for run in pair.runs()],
         "points": _rounded(pair.coordinates.reshape(2, -1)),
         "moved": _rounded(pair.relocalization),
+        "effect": _rounded(searched.loci["effect"]) if searched and searched.tests_loci else None,
         "region": section.membership,
+        "leading": section.leading,
+        "aside": {
+            locus: name for locus, name in enumerate(artefact_of_locus(pair, pair.labels)) if name
+        },
         "peaks": [
             {"number": number, "first": row.first, "last": row.last} for number, row in peaks
         ],

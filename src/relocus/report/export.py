@@ -13,6 +13,7 @@ from relocus.core.store.atomic import write_files
 from relocus.core.store.folders import REPORT, check_folder
 from relocus.report.browser_tracks import (
     bed_rows,
+    effect_bedgraph,
     regions_bed,
     relocalization_bedgraph,
     relocalization_table,
@@ -74,6 +75,8 @@ def _data_files(result: Pair | Regions) -> Iterator[_File]:
     yield "report", REPORT, partial(report_html, result)
     yield "bed", "regions.bed", partial(regions_bed, result)
     yield "bedgraph", "relocalization.bedgraph", partial(relocalization_bedgraph, result)
+    if isinstance(result, Regions) and result.searched[0].tests_loci:
+        yield "bedgraph", "effect.bedgraph", partial(effect_bedgraph, result)
     for section in sections_of(result):
         pair = section.pair
         stem = section.stem

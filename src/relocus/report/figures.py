@@ -16,9 +16,11 @@ from matplotlib.patches import Rectangle
 from relocus.core.model.agreement import Agreement
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings import Search
+from relocus.report.artefacts import artefact_of_locus, set_aside
+from relocus.report.effects import where_counted
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.lane_figures import DASHES, add_legend, draw_lane, fineness
-from relocus.report.palette import NEUTRAL, PEAK, REGION, RISING, SIGNED
+from relocus.report.palette import NEUTRAL, PEAK, REGION, RISING, SIGNED, UNKNOWN, WEAK_REGION
 from relocus.report.sections import Section, sections_of
 from relocus.report.style import COLUMN, INK, PAGE, PAPER
 from relocus.report.track_panel import track_panel
@@ -115,8 +117,9 @@ def structure_figure(section: Section, max_q: float) -> Figure:
     shape = np.clip((high - low)[1:].max() / (high - low)[0], 0.4, 1.3)
     figure = _titled_figure(section, PAGE, 0.3 + rows * (0.6 + 2.8 * shape))
     grid = figure.subplots(rows, 2, squeeze=False)
-    colours = LinearSegmentedColormap.from_list("rising", RISING)
-    scale = Normalize(0, pair.relocalization.max() or 1)
+    colours = LinearSegmentedColormap.from_list("rising", RISING).with_extremes(bad=UNKNOWN)
+    moved = where_counted(pair, pair.relocalization)
+    scale = Normalize(0, np.nanmax(moved, initial=0) or 1)
     size = 18 * fineness(len(pair.starts)) ** 2
     crowded = len(pair.starts) > _MOST_DRAWN_BEADS
 
@@ -132,16 +135,21 @@ def structure_figure(section: Section, max_q: float) -> Figure:
         order = np.argsort(points[:, 2])
         x = points[order, 0]
         y = points[order, 1]
-        moved = pair.relocalization[order]
-        beads = axes.scatter(x, y, size, moved, cmap=colours, norm=scale, lw=size / 90, ec=PAPER)
-        beads.set(rasterized=crowded, in_layout=False)
+        beads = axes.scatter(x, y, size, moved[order], cmap=colours, norm=scale, plotnonfinite=True)
+        beads.set(linewidth=size / 90, edgecolor=PAPER, rasterized=crowded, in_layout=False)
+    if (is_aside := set_aside(pair)).any():
+        names = ", ".join(dict.fromkeys(artefact_of_locus(pair, pair.labels)[is_aside]))
+        figure.supxlabel(fill(f"Dark grey: set aside for {names}", 130), x=0.01, ha="left", size=7)
     figure.colorbar(beads, ax=list(grid[0]), label=_RELOCALIZATION, shrink=0.8, pad=0.02)
     if section.searched:
         points = section.searched.points(pair.frame.structures)
         parts = section.searched.boxed_loci(max_q)
+        parts = parts[parts["region"].isin(section.leading)]
         condition = section.searched.on_condition
         which = "their mean" if condition is None else pair.labels[condition]
         title = f"Regions and boxes on {which}" if len(parts) else f"No region on {which}"
+        if len(section.leading) < len(section.regions):
+            title = f"The {len(section.leading)} strongest of {len(section.regions)} regions, boxed"
         for up, axes in enumerate(grid[1], 1):
             backbone(axes, points, up, title if up == 1 else "The same, seen along y")
             boxes = [loci.to_numpy() for _, loci in parts.groupby(["box", "region"])["locus"]]
@@ -150,7 +158,10 @@ def structure_figure(section: Section, max_q: float) -> Figure:
 
 
 def _draw_boxes(axes: Axes, flat: np.ndarray, boxes: list, section: Section, size: float) -> None:
-    x, y = flat[section.membership > 0].T
+    is_leading = np.isin(section.membership, section.leading)
+    x, y = flat[(section.membership > 0) & ~is_leading].T
+    axes.scatter(x, y, size / 2, WEAK_REGION, lw=0, rasterized=len(flat) > _MOST_DRAWN_BEADS)
+    x, y = flat[is_leading].T
     axes.scatter(x, y, size, REGION, lw=size / 90, ec=PAPER)
     frame: dict[str, Any] = {"fill": False, "ec": INK, "lw": 0.5 * fineness(len(flat))}
     for loci in boxes:  # as far as their loci reach: a box's own faces may lie far outside
@@ -158,7 +169,8 @@ def _draw_boxes(axes: Axes, flat: np.ndarray, boxes: list, section: Section, siz
         width, height = np.ptp(flat[loci], axis=0) + 2 * _BOX_MARGIN
         axes.add_artist(Rectangle(corner, width, height, in_layout=False, **frame))
     plate = {"boxstyle": "round,pad=0.15", "fc": PAPER, "ec": REGION, "lw": 0.5}
-    for number, loci in section.regions.items():
+    for number in reversed(section.leading):
+        loci = np.flatnonzero(section.membership == number)
         top = flat[loci[flat[loci, 1].argmax()]]
         place: dict[str, Any] = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center"}
         label = axes.annotate(str(number), top, size=6.5, weight="bold", bbox=plate, **place)
@@ -173,7 +185,7 @@ def _draw_histogram(axes: Axes, histogram: Histogram) -> None:
     axes.locator_params(axis="y", integer=True, nbins=5)
     if histogram.threshold is not None:
         line = axes.axvline(histogram.threshold, color=INK, lw=0.6, ls=DASHES)
-        add_legend(axes, [line], [f"p = {histogram.level:g}"])
+        add_legend(axes, [line], [histogram.level])
     for pin, height in zip(histogram.pins, histogram.pin_heights, strict=True):
         axes.plot([pin.value] * 2, [0, height * top], "o-", color=pin.colour, ms=3.5, markevery=[1])
         place: dict[str, Any] = {"xytext": (3.5, 0), "textcoords": "offset points", "va": "center"}
@@ -181,7 +193,7 @@ def _draw_histogram(axes: Axes, histogram: Histogram) -> None:
 
 
 def null_figure(section: Section, searched: RegionTest, settings: Search) -> Figure:
-    """Show where each region's best box falls among those of the null."""
+    """Show where the regions' scores fall among those of the null."""
     histograms = null_histograms(searched, settings)
     side = 2 if len(histograms) > 1 else 1
     figure = _titled_figure(section, COLUMN * side, 0.3 + 2.2 * side)
@@ -208,16 +220,20 @@ def fish_figure(section: Section, fish: Agreement) -> Figure:
 
 
 def overview_figure(sections: Sequence[Section]) -> Figure:
-    """Draw every region of every chromosome."""
+    """Draw every region of every chromosome, with each chromosome's strongest set off."""
     figure = _titled_figure(replace(sections[0], name="Regions"), PAGE, 0.8 + 0.22 * len(sections))
     axes = figure.subplots()
     for k, section in enumerate(sections):
         pair = section.pair
         placed = [(pair.starts[run[0]], pair.ends[run[-1]]) for run in pair.runs()]
         axes.broken_barh(_bars(pair, placed), (k - 0.18, 0.36), **_GREY)
-        called = [(start, end) for _, start, end in section.spans]
+        leading = section.leading
+        spans = section.spans
+        weak = [(start, end) for number, start, end in spans if number not in leading]
+        axes.broken_barh(_bars(pair, weak), (k - 0.18, 0.36), color=WEAK_REGION, lw=0)
+        strong = [(start, end) for number, start, end in spans if number in leading]
         # An edge keeps one bin in sight.
-        axes.broken_barh(_bars(pair, called), (k - 0.3, 0.6), color=REGION, lw=0.3, zorder=2)
+        axes.broken_barh(_bars(pair, strong), (k - 0.3, 0.6), color=REGION, lw=0.3, zorder=2)
     axes.set_yticks(range(len(sections)), [section.name for section in sections])
     unit = position_unit(sections[0].pair)[0]
     axes.set(xlabel=f"Position ({unit})", xlim=(0, None), ylim=(len(sections) - 0.4, -0.6))

@@ -9,6 +9,7 @@ from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings import Search
 from relocus.core.stats.boxes import threshold
 from relocus.core.stats.published import ranked_boxes
+from relocus.report.effects import leading_regions
 from relocus.report.palette import NEUTRAL, REGION, SIDES
 from relocus.results.wording import NULL_WORDING
 
@@ -32,7 +33,7 @@ class Pin:
 class Histogram:
     """Counts of reference values, with the observed ones as pins.
 
-    ``threshold`` is the value that a box must pass to have p at most ``level``.
+    ``threshold`` is the value that a locus or a box must pass, at a ``level`` such as "q = 0.05".
     """
 
     title: str
@@ -42,12 +43,14 @@ class Histogram:
     edges: np.ndarray
     pins: list[Pin]
     threshold: float | None = None
-    level: float | None = None
+    level: str = ""
 
     @property
     def limits(self) -> tuple[float, float]:
         """The axis spans the bars and pins, with room on the right for a pin's label."""
         values = [self.edges[0], self.edges[-1], *(pin.value for pin in self.pins)]
+        if self.threshold is not None:
+            values.append(self.threshold)
         low = min(values)
         width = np.ptp(values)
         return low - 0.03 * width, low + 1.1 * width
@@ -60,7 +63,9 @@ class Histogram:
 
 
 def null_histograms(searched: RegionTest, settings: Search) -> list[Histogram]:
-    """Count the best box of each null draw, or for the published test the paper's four ranks."""
+    """Count the null's scores of a locus, its best boxes, or the paper's four ranks of box."""
+    if searched.tests_loci:
+        return [_score_histogram(searched, settings)]
     boxes = searched.boxes_with_regions(settings.max_q)
 
     def histogram(column: int, title: str, quantity: str, pins: list[Pin]) -> Histogram:
@@ -78,7 +83,7 @@ def null_histograms(searched: RegionTest, settings: Search) -> list[Histogram]:
             edges=edges,
             pins=pins,
             threshold=least if np.isfinite(least) else None,
-            level=settings.max_q,
+            level=f"p = {settings.max_q:g}",
         )
 
     if searched.tests_ranks:
@@ -98,6 +103,28 @@ def null_histograms(searched: RegionTest, settings: Search) -> list[Histogram]:
     if len(boxes) and not pins:
         pins = [Pin(boxes["value"].max(), "Best", NEUTRAL)]
     return [histogram(0, "The best box of each null draw", "Score of the box", pins)]
+
+
+def _score_histogram(searched: RegionTest, settings: Search) -> Histogram:
+    pins = [_pin(best_score(searched, region), region) for region in leading_regions(searched)]
+    counts, edges = np.histogram(searched.null_values[:, 0], _BARS)
+    return Histogram(
+        title="Scores by chance",
+        quantity="Score of a locus (standard deviations)",
+        counted=NULL_WORDING[searched.null].noun,
+        counts=counts,
+        edges=edges,
+        pins=pins or [Pin(best_score(searched, 0), "Best locus", NEUTRAL)],
+        threshold=searched.constants["least_score"],
+        level=f"q = {settings.max_q:g}",
+    )
+
+
+def best_score(searched: RegionTest, region: int) -> float:
+    """Give the highest score in a region, or for 0 among the tested loci that are in none."""
+    is_tested = searched.loci["p"].to_numpy() < 1
+    scores = searched.loci["score"].to_numpy()[is_tested & (searched.membership == region)]
+    return float(scores.max(initial=0))
 
 
 def _pin(value: float, region: int) -> Pin:

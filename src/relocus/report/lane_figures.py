@@ -39,7 +39,7 @@ def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> 
         borderaxespad=0,
         handlelength=1.4,
         handletextpad=0.5,
-        columnspacing=1.4,
+        columnspacing=1,
     )
     # Matplotlib would have left out a label that starts with an underscore.
     for text, label in zip(legend.get_texts(), labels, strict=True):
@@ -58,8 +58,15 @@ def draw_lane(axes: Axes, panel: TrackPanel, lane: Lane) -> None:
         _draw_band(axes, panel, band)
     for curve in lane.curves:
         positions, values = panel.points(curve)
-        width = 0.9 * fineness(len(panel.starts))
-        axes.plot(positions / panel.unit_size, values, color=curve.colour, lw=width)
+        axes.plot(
+            positions / panel.unit_size,
+            values,
+            color=curve.colour,
+            alpha=curve.opacity,
+            lw=0.9 * fineness(len(panel.starts)),
+            ls=DASHES if curve.is_dashed else "-",
+            zorder=1 + curve.opacity,
+        )
     for line in lane.thresholds:
         style = DASHES if line.is_dashed else "-"
         axes.axhline(line.value, color=line.colour, lw=0.6, ls=style, zorder=1.5)

@@ -13,11 +13,16 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """A line through the middles of the loci, which is broken at the chromosome's gaps."""
+    """A line through the middles of the loci, which is broken at the chromosome's gaps.
+
+    A faint one lies behind the others.
+    """
 
     label: str
     colour: str
     values: np.ndarray
+    opacity: float = 1
+    is_dashed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +124,10 @@ class Lane:
     @property
     def legend(self) -> list[Key]:
         """The legend has a key for each part with a label."""
-        keys = [Key(curve.label, curve.colour, "line") for curve in self.curves]
+        keys = [
+            Key(curve.label, curve.colour, "dashes" if curve.is_dashed else "line", curve.opacity)
+            for curve in self.curves
+        ]
         keys += [Key(band.label, band.colour, "area", band.opacity) for band in self.bands]
         for line in self.thresholds:
             keys.append(Key(line.label, line.colour, "dashes" if line.is_dashed else "line"))

@@ -8,6 +8,7 @@ import numpy as np
 
 from relocus.core.base.genome import format_span
 from relocus.core.model.region_tests import RegionTest
+from relocus.report.effects import leading_regions
 from relocus.results.comparison import Comparison
 from relocus.results.pair import Pair
 
@@ -44,6 +45,11 @@ class Section:
         """The loci of each region, by its number."""
         numbers = np.unique(self.membership[self.membership > 0]).tolist()
         return {number: np.flatnonzero(self.membership == number) for number in numbers}
+
+    @property
+    def leading(self) -> list[int]:
+        """The regions that are numbered and boxed, strongest first."""
+        return leading_regions(self.searched) if self.searched else []
 
     @property
     def spans(self) -> list[tuple[int, int, int]]:

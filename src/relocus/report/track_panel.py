@@ -11,17 +11,21 @@ import pandas as pd
 from relocus.core.model.annotations import Compartments, Track
 from relocus.core.model.region_tests import RegionTest
 from relocus.report import palette
+from relocus.report.artefacts import artefact_spans
+from relocus.report.effects import INTERVAL_NAME, calling_effect, where_counted
 from relocus.report.lanes import Band, Curve, Lane, Markers, Shading, Span, Threshold, TrackPanel
 from relocus.report.scales import padded_range, usual_range
 from relocus.report.sections import Section
 from relocus.report.units import position_unit
+from relocus.results.pair import Pair
 from relocus.results.wording import NULL_WORDING
 
 # Noise passes this multiple of its root mean square at most one time in twenty.
 NOISE_BAND = 2
 _LEAST_RELOCALIZATION = 0.01  # radii; the axis of identical structures still needs a height
 _HEADROOM = 1.4  # for the peaks' markers and the regions' numbers
-_FAINT = 0.1  # the opacity of the regions under the top lane
+_TESTED_HEADROOM = 1.2  # no marker stands on an interval
+_FAINT = 0.1  # the opacity of the weaker regions, and of all shading under the top lane
 _ZERO = Threshold("", palette.NEUTRAL, 0, is_dashed=False)
 
 
@@ -38,8 +42,8 @@ def track_panel(section: Section, labels: tuple[str, str] | None = None) -> Trac
         lower_lanes.append(_mark_lane(track, labels) if track.is_mark else _track_lane(track))
     if pair.genes is not None:
         lower_lanes.append(_gene_lane(pair.genes))
-    top_lane = _relocalization_lane(section)
-    faint = tuple(map(_faint_copy, top_lane.shadings))
+    top_lane = _relocalization_lane(section, labels)
+    faint = tuple(_faint_copy(shading) for shading in top_lane.shadings if shading.label)
     lower_lanes = [replace(lane, shadings=faint + lane.shadings) for lane in lower_lanes]
     unit, unit_size = position_unit(pair)
     return TrackPanel(
@@ -53,18 +57,40 @@ def track_panel(section: Section, labels: tuple[str, str] | None = None) -> Trac
     )
 
 
-def _relocalization_lane(section: Section) -> Lane:
+def _relocalization_lane(section: Section, labels: tuple[str, str]) -> Lane:
     relocalization = section.pair.relocalization
     highest = max(relocalization.max(), _LEAST_RELOCALIZATION)
-    return Lane(
+    lane = Lane(
         name="relocalization",
         title="Relocalization (radii)",
         limits=(0, _HEADROOM * highest),
         height=2.6,
         curves=(Curve("", palette.CURVE, relocalization),),
-        bands=_noise_band(section.searched),
-        shadings=_region_shading(section),
+        shadings=_artefact_shading(section.pair, labels) + _region_shadings(section),
         markers=_peak_markers(section),
+    )
+    if section.searched and section.searched.tests_loci:
+        return _with_effect(lane, section.pair, section.searched)
+    return replace(lane, bands=_noise_band(section.searched))
+
+
+def _with_effect(lane: Lane, pair: Pair, searched: RegionTest) -> Lane:
+    """Draw what was tested in front of the relocalization."""
+    effect, low, high = (
+        where_counted(pair, searched.loci[name]) for name in ("effect", "effect_low", "effect_high")
+    )
+    calling = where_counted(pair, calling_effect(searched))
+    highest = np.nanmax([high, calling], initial=0)
+    return replace(
+        lane,
+        title="Move (radii)",
+        limits=(0, max(lane.limits[1], _TESTED_HEADROOM * highest)),
+        curves=(
+            Curve("Effect", palette.CURVE, effect),
+            Curve("Called from", palette.CALLING, calling, is_dashed=True),
+            Curve("Relocalization", palette.NEUTRAL, pair.relocalization, opacity=0.55),
+        ),
+        bands=(Band(INTERVAL_NAME, palette.CURVE, low, high, opacity=0.28),),
     )
 
 
@@ -76,12 +102,35 @@ def _noise_band(searched: RegionTest | None) -> tuple[Band, ...]:
     return (Band(label, palette.NEUTRAL, np.zeros_like(high), high),)
 
 
-def _region_shading(section: Section) -> tuple[Shading, ...]:
+def _artefact_shading(pair: Pair, labels: tuple[str, str]) -> tuple[Shading, ...]:
+    first = int(pair.starts[0])
+    last = int(pair.ends[-1])
+    # A window knows of the artefacts of its whole chromosome.
     spans = tuple(
-        Span(start, end, str(number), f"region {number}") for number, start, end in section.spans
+        replace(span, start=max(span.start, first), end=min(span.end, last))
+        for span in artefact_spans(pair, labels)
+        if span.end > first and span.start < last
     )
+    shading = Shading("Artefacts", palette.ARTEFACT, spans, opacity=0.5, is_hatched=True)
+    return (shading,) if spans else ()
+
+
+def _region_shadings(section: Section) -> tuple[Shading, ...]:
+    """Shade and number the strongest regions, and shade the others faintly."""
+    leading = section.leading
+    strong = []
+    weak = []
+    for number, start, end in section.spans:
+        if number in leading:
+            strong.append(Span(start, end, str(number), f"region {number}"))
+        else:
+            weak.append(Span(start, end, site=f"region {number}"))
     label = "Hotspots" if section.searched and section.searched.track else "Regions"
-    return (Shading(label, palette.REGION, spans),) if spans else ()
+    shadings = (
+        Shading(label, palette.REGION, tuple(strong), opacity=0.33 if weak else 0.25),
+        Shading("", palette.REGION, tuple(weak), opacity=_FAINT),
+    )
+    return tuple(shading for shading in shadings if shading.spans)
 
 
 def _faint_copy(shading: Shading) -> Shading:

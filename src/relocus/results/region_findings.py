@@ -15,7 +15,7 @@ _STRONGEST = 3
 # Replicates are said to differ more than the conditions from this ratio and this many radii on.
 _UNLIKE_RATIO = 1.5
 _UNLIKE_RADII = 0.03
-_LEAST_P = 1e-15
+LEAST_P = 1e-15
 
 
 def noise_statement(frames: Sequence[Frame]) -> str:
@@ -77,4 +77,4 @@ def unlike_replicates(frames: Sequence[Frame]) -> list[str]:
 
 
 def p_value(p: float) -> str:
-    return f"p < {_LEAST_P:g}" if p < _LEAST_P else f"p = {p:.2g}"
+    return f"p < {LEAST_P:g}" if p < LEAST_P else f"p = {p:.2g}"

@@ -5,8 +5,9 @@ import numpy as np
 from relocus.core.base.genome import format_longest, format_span
 from relocus.core.features.sites import genes_at
 from relocus.core.store.view_state import RELOCALIZATION
+from relocus.report.artefacts import artefact_of_locus
 from relocus.results.pair import Pair
-from relocus.scene.colouring import CONDITION, POSITION
+from relocus.scene.colouring import CONDITION, OF_MOVES, POSITION
 from relocus.scene.view import View
 
 _MOST_NAMED = 4
@@ -53,8 +54,20 @@ def legend(view: View) -> str:
             which += " (the medoid)"
         over = "each" if view.side_by_side else short_labels(view.pair)[side]
         return f"{which} over {over}. Probes: residual, in µm"
-    links = "" if view.pair.links is None else "\nLinks: red if up, blue if down"
-    return f"Colour: {view.colouring.caption}{links}"
+    lines = [f"Colour: {view.colouring.caption}"]
+    if (n_regions := len(np.unique(view.membership[view.membership > 0]))) > len(view.leading):
+        lines.append(f"Boxes: the cores of the {len(view.leading)} strongest of {n_regions} regions")
+    if artefacts := _artefacts_at(view, slice(None)):
+        look = "Grey" if view.colour in OF_MOVES else "Small"
+        lines.append(f"{look} beads are set aside: {_some(artefacts)}")
+    if view.pair.links is not None:
+        lines.append("Links: red if up, blue if down")
+    return "\n".join(lines)
+
+
+def _artefacts_at(view: View, loci: np.ndarray | slice) -> list[str]:
+    names = artefact_of_locus(view.pair, short_labels(view.pair))[loci]
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def locus(view: View, index: int, side: int) -> str:
@@ -64,6 +77,8 @@ def locus(view: View, index: int, side: int) -> str:
     text += f" moved {pair.relocalization[index]:.2f} radii"
     if region:
         text += f", region {region}"
+    if artefacts := _artefacts_at(view, np.array([index])):
+        return f"{text}, set aside: {artefacts[0]}"
     if view.colour not in (RELOCALIZATION, POSITION, CONDITION):
         text += f", {view.colour} {view.colouring.at(side or view.morph or 0)[index]:.3g}"
     return text
@@ -79,6 +94,10 @@ def selection(view: View) -> str:
         spans = ((pair.starts[run[0]], pair.ends[run[-1]]) for run in pair.runs(loci))
         text += f", {pair.chrom}:{format_longest(spans)}"
     text += f": moved {pair.relocalization[loci].mean():.2f} radii"
+    if artefacts := _artefacts_at(view, loci):
+        text += f" (set aside: {_some(artefacts)})"
+    elif view.searched and view.searched.tests_loci:
+        text += f" (effect {view.searched.loci['effect'].to_numpy()[loci].mean():.2f})"
     if view.searched and view.region is None:
         touched = [str(number) for number in np.unique(view.membership[loci]) if number]
         text += f", touches region {_some(touched)}" if touched else ", in no region"

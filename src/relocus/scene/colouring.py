@@ -9,15 +9,20 @@ from napari.utils import Colormap
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report import palette
+from relocus.report.effects import where_counted
 from relocus.report.scales import usual_range
 from relocus.report.units import position_unit
 from relocus.results.pair import Pair
+from relocus.results.region_findings import LEAST_P
 
+EFFECT = "effect"
 SIGNIFICANCE = "significance"
 STABILITY = "stability"
 POSITION = "position"
 CONDITION = "condition"
+OF_MOVES = (RELOCALIZATION, EFFECT, SIGNIFICANCE, STABILITY)  # loci that are set aside have none
 _LEAST_TOP = 0.3  # radii at the colour bar's top; a lower one would paint noise red
+_LEAST_DECADES = 3  # of q, at the colour bar's top
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,8 @@ def colormap(scale: tuple[str, ...]) -> Colormap:
 
 def colourings(pair: Pair, searched: RegionTest | None) -> list[str]:
     tested = [SIGNIFICANCE] if searched else []
+    if searched and searched.tests_loci:
+        tested.insert(0, EFFECT)
     if searched and np.isfinite(searched.loci["stability"].to_numpy()).any():
         tested.append(STABILITY)
     return [RELOCALIZATION, *tested, POSITION, CONDITION, *pair.features]
@@ -54,16 +61,26 @@ def colourings(pair: Pair, searched: RegionTest | None) -> list[str]:
 
 def colouring(pair: Pair, searched: RegionTest | None, name: str) -> Colouring:
     def own(values: np.ndarray, top: float, caption: str) -> Colouring:
-        return Colouring(values[np.newaxis], (0, top), palette.RISING, caption)
+        return Colouring(where_counted(pair, values)[np.newaxis], (0, top), palette.RISING, caption)
+
+    def in_radii(values: np.ndarray) -> Colouring:
+        high = np.quantile(np.nan_to_num(where_counted(pair, values)), 0.99)
+        return own(values, max(_LEAST_TOP, np.ceil(high * 10) / 10), f"{name}, in radii of gyration")
 
     if name == RELOCALIZATION:
-        top = max(_LEAST_TOP, np.ceil(np.quantile(pair.relocalization, 0.99) * 10) / 10)
-        return own(pair.relocalization, top, "relocalization, in radii of gyration")
+        return in_radii(pair.relocalization)
+    if name == EFFECT and searched:
+        return in_radii(searched.loci["effect"].to_numpy())
     if name == SIGNIFICANCE and searched:
-        q = np.append(1, np.nan_to_num(searched.q, nan=1))[searched.box_of_locus]
-        return own(np.log10(1 / q), 3, "significance, as -log10 q of the locus's box")
+        decades = np.log10(1 / searched.q_of_locus.clip(min=LEAST_P))
+        if searched.tests_loci:
+            top = max(_LEAST_DECADES, np.ceil(decades.max()))
+            return own(decades, top, "significance, as -log10 q of the locus")
+        return own(decades, _LEAST_DECADES, "significance, as -log10 q of the locus's box")
     if name == STABILITY and searched:
         caption = "stability: how often a locus is in a significant box, over rotations"
+        if searched.tests_loci:
+            caption = "stability: the share of resampled reads in which a locus is called"
         return own(searched.loci["stability"].to_numpy(), 1, caption)
     if name == POSITION:
         unit, size = position_unit(pair)

@@ -10,6 +10,7 @@ from napari.utils.colormaps.standardize_color import transform_color
 
 from relocus.core.store.view_state import ViewState
 from relocus.report import palette
+from relocus.report.artefacts import set_aside
 from relocus.scene import layers
 from relocus.scene.colouring import CONDITION, colormap
 from relocus.scene.layers import LayerData
@@ -110,7 +111,9 @@ class LayerSync:
         elif kind == "tube" and state.tube:
             drawn = layers.tube(pair, side, blend, view.colouring)
         elif kind == "boxes" and view.regions and view.searched:
-            drawn = layers.boxes(pair, side, view.searched.boxed_loci(view.regions.settings.max_q))
+            parts = view.searched.boxed_loci(view.regions.settings.max_q)
+            parts = parts[parts["region"].isin(self._boxed())].reset_index(drop=True)
+            drawn = layers.boxes(pair, side, parts)
             if drawn:
                 drawn[1]["edge_color"] = self._box_colours(side, drawn[1]["features"]["region"])
         elif kind == "links":
@@ -165,12 +168,17 @@ class LayerSync:
         state = self.view.state
         size = layers.bead_size(pair)
         sizes = np.full(len(pair.starts), size * (_FADED if state.selection or state.tube else 1))
-        if layers.is_crowded(pair) and (in_region := self.view.membership > 0).any():
-            sizes *= np.where(in_region, _CHOSEN, _FADED)
+        if layers.is_crowded(pair) and (leading := self.view.leading):
+            sizes *= np.where(np.isin(self.view.membership, leading), _CHOSEN, _FADED)
+        sizes[set_aside(pair)] = np.minimum(sizes[set_aside(pair)], size * _FADED)
         if state.selection:
             least = _LEAST_CHOSEN * pair.radius if len(state.selection.loci) <= _FEW else 0
             sizes[state.selection.loci] = max(size * _CHOSEN, least)
         return sizes[loci]
+
+    def _boxed(self) -> set[int]:
+        """Give the regions that have a box: the strongest, and the selected one."""
+        return {*self.view.leading, *filter(None, [self.view.region])}
 
     def _box_colours(self, side: int, regions: Any) -> np.ndarray:
         colours = np.repeat(transform_color(palette.SIDES[side]), len(regions), axis=0)
@@ -183,6 +191,8 @@ class LayerSync:
         for layer, _ in self._current("beads"):
             layer.size = self._sizes(self.loci(layer))
         for layer, role in self._current("boxes"):
+            if set(layer.features["region"]) != self._boxed() and (drawn := self.drawing(role)):
+                layers.refill(layer, drawn)
             colours = self._box_colours(role.side, layer.features["region"])
             if not np.array_equal(colours, layer.edge_color):
                 layer.edge_color = colours

@@ -15,6 +15,7 @@ from relocus.core.base.paths import PathLike
 from relocus.core.features.sites import list_sites
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, ViewState
+from relocus.report.effects import leading_regions
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
@@ -139,6 +140,11 @@ class View:
     def membership(self) -> np.ndarray:
         """Give the number of each locus's region, or 0 for none, on the chromosome on screen."""
         return self.result.analysis.frames[self.index].membership
+
+    @property
+    def leading(self) -> list[int]:
+        """List the strongest regions of the chromosome on screen, which are always boxed."""
+        return leading_regions(self.searched) if self.searched else []
 
     @property
     def colourings(self) -> list[str]:

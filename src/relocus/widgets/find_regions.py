@@ -8,12 +8,17 @@ from qtpy.QtWidgets import QComboBox
 
 from relocus.api.find_regions import inherited
 from relocus.core.base.genome import format_span, stretches
-from relocus.core.model.region_tests import interval_spans
+from relocus.core.base.words import counted
+from relocus.core.model.artefacts import artefact_table
+from relocus.core.model.region_tests import RegionTest, interval_spans
 from relocus.core.settings import SEED, Search
 from relocus.core.stats.published import ranked_boxes
-from relocus.report.histograms import null_histograms
+from relocus.report.artefacts import ARTEFACT_HEADERS, artefact_rows
+from relocus.report.effects import INTERVAL_NAME, format_interval, format_p
+from relocus.report.histograms import best_score, null_histograms
 from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS
+from relocus.scene.locate import stretch
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.dock import Note
@@ -22,11 +27,20 @@ from relocus.widgets.panel import Panel
 from relocus.widgets.plots import Nulls
 from relocus.widgets.tables import Rows, number, where
 
-_FIRST = ("max_q", "min_effect")
-_HEADERS = {
-    "": "The region's number. A ! marks one that an artefact could explain: see Notes.",
+_FIRST = ("max_q", "culture_variation")
+_PLACE_HEADERS = {
+    "": "The region's number, from the strongest. A ! marks one that is in doubt: see Notes.",
     "Where": "The longest interval, and how many others the region has.",
     "Bins": "Loci in the region.",
+}
+_LOCUS_TEST_HEADERS = _PLACE_HEADERS | {
+    "Effect": "The mean move of its loci beyond counting noise, in radii of gyration.",
+    "Interval": f"The effect's {INTERVAL_NAME}, from counting noise and culture variation.",
+    "q": "The false discovery rate of its best locus, over every locus of every chromosome.",
+    "Stable": "The share of resampled reads in which it is called again.",
+    "Notes": "switch: it changed compartment. gap edge: its loci are placed less surely.",
+}
+_BOX_TEST_HEADERS = _PLACE_HEADERS | {
     "Effect": "Movement beyond noise, in radii of gyration.",
     "Ratio": "Movement over noise.",
     "q": "The false discovery rate, over every box of every chromosome.",
@@ -47,7 +61,8 @@ class FindRegionsPanel(Panel):
         self.verdict = Note(bold=True)
         self.findings = Note()
         self.details = Note()
-        self.table = Rows(_HEADERS)
+        self.table = Rows(_LOCUS_TEST_HEADERS)
+        self.artefacts = Rows(ARTEFACT_HEADERS)
         self.nulls = Nulls()
         self.track = FileField(
             "Hotspots of", "A track to search in place of the relocalization, against surrogates."
@@ -57,13 +72,14 @@ class FindRegionsPanel(Panel):
         self._region: tuple | None = None  # the one whose evidence is shown
         self._inherited: tuple[str, int] | None = ("default", SEED)
         self.table.chosen.connect(lambda region: self.set("region", region))
+        self.artefacts.chosen.connect(self._select_artefact)
         self.chromosome.activated.connect(self._open)
         self.compose(
             [self.settings.preset, *(self.settings.fields[name] for name in _FIRST)],
             [self.track, *self.settings.others(*_FIRST), self.settings.seed],
             after_run=[
                 *(self.verdict, self.findings, self.chromosome, self.table),
-                *(self.details, self.nulls),
+                *(self.details, self.nulls, self.artefacts),
             ],
         )
 
@@ -81,11 +97,23 @@ class FindRegionsPanel(Panel):
             self._region = (view.region,)
             self.chromosome.setCurrentIndex(view.index)
             self.table.highlight(view.region)
-            self._show_evidence(view.regions, view.region)
+            if view.searched and view.searched.tests_loci:
+                self._show_scores(view, view.regions, view.searched)
+            else:
+                self._show_boxes(view.regions, view.region)
 
     def _open(self, index: int) -> None:
         with self.paced():
             self.view.select(None, index)
+
+    def _select_artefact(self, artefact: Any) -> None:
+        """Select an artefact's loci, if it has any: a deletion or a window may leave it none."""
+        for index, pair in enumerate(self.view.pairs if artefact else ()):
+            loci = stretch(pair, artefact.start, artefact.end)
+            if loci and pair.chrom == artefact.chrom:
+                with self.paced():
+                    self.view.select(loci, index)
+                return
 
     def fill(self, view: View | None) -> None:
         super().fill(view)
@@ -104,19 +132,39 @@ class FindRegionsPanel(Panel):
         self.findings.say(" ".join(findings) if view else "Reconstruct two structures first.")
         found = list(regions.table.itertuples()) if regions else []
         named = bool(view and view.pairs[1:])
-        self.table.fill([_cells(row, named) for row in found], [row.region for row in found])
+        searched = view.searched if view else None
+        tests_loci = bool(searched and searched.tests_loci)
+        self.table.set_headers(_LOCUS_TEST_HEADERS if tests_loci else _BOX_TEST_HEADERS)
+        cells = [_cells(row, named=named, tests_loci=tests_loci) for row in found]
+        self.table.fill(cells, [row.region for row in found])
+        artefacts = view.result.artefacts.drop_duplicates() if view else artefact_table()
+        self.artefacts.fill(artefact_rows(artefacts), list(artefacts.itertuples()))
         self.chromosome.clear()
         self.chromosome.addItems([pair.chrom for pair in regions.pairs] if regions else [])
         self.chromosome.setHidden(self.chromosome.count() < 2)
         self._region = None
-        searched = view.searched if view else None
         self.details.say("")
         self.nulls.fill(null_histograms(searched, regions.settings) if regions and searched else [])
         if regions and searched:
             self._boxes = searched.boxes.to_records()
             self._parts = searched.boxed_loci(regions.settings.max_q).to_records()
 
-    def _show_evidence(self, regions: Regions, region: int | None) -> None:
+    def _show_scores(self, view: View, regions: Regions, searched: RegionTest) -> None:
+        """Set the selected region's best locus against the null, or else those of the strongest."""
+        if view.region is None:
+            shown = view.leading or [0]
+            whose = "of each of the strongest regions" if view.leading else "of all"
+            self.details.say(f"The best locus {whose}, against the null:")
+        else:
+            shown = [view.region]
+            own = self._parts["box"][self._parts["region"] == view.region]
+            cores = self._boxes[np.isin(self._boxes["box"], own)]
+            said = _describe(regions, view.region), *map(_describe_core, cores)
+            self.details.say(f"{' '.join(said)} Its best locus against the null:")
+        title = f"Score, in standard deviations; called from {searched.constants['least_score']:.1f}"
+        self.nulls.mark_scores([best_score(searched, region) for region in shown], title)
+
+    def _show_boxes(self, regions: Regions, region: int | None) -> None:
         boxes = self._boxes
         if region is None:
             shown = boxes[list(dict.fromkeys(ranked_boxes(boxes["value"])))]
@@ -125,26 +173,40 @@ class FindRegionsPanel(Panel):
             shown = boxes[
                 np.isin(boxes["box"], self._parts["box"][self._parts["region"] == region])
             ]
-            spans = stretches(interval_spans(regions.table["intervals"].iloc[region - 1]))
-            listed = ", ".join(format_span(*span) for span in spans[:_MOST_SPANS])
-            more = f" and {len(spans) - _MOST_SPANS} more" if spans[_MOST_SPANS:] else ""
-            flags = regions.table["flags"].iloc[region - 1].split(",")
-            doubts = "".join(f" {_DOUBTS[flag.strip()]}" for flag in flags if flag)
-            self.details.say(
-                f"Region {region}: {listed}{more}.{doubts} Its boxes against the null:"
-            )
+            self.details.say(f"{_describe(regions, region)} Its boxes against the null:")
         self.nulls.mark(shown[shown["value"] > -np.inf])
 
 
-def _cells(region: Any, named: bool) -> list[str]:
+def _describe(regions: Regions, region: int) -> str:
+    spans = stretches(interval_spans(regions.table["intervals"].iloc[region - 1]))
+    listed = ", ".join(format_span(*span) for span in spans[:_MOST_SPANS])
+    more = f" and {len(spans) - _MOST_SPANS} more" if spans[_MOST_SPANS:] else ""
+    flags = regions.table["flags"].iloc[region - 1].split(",")
+    doubts = "".join(f" {_DOUBTS[flag.strip()]}" for flag in flags if flag)
+    return f"Region {region}: {listed}{more}.{doubts}"
+
+
+def _describe_core(core: Any) -> str:
+    said = (
+        f"Its core, the box of {counted(core['n_bins'], 'locus', 'loci')}, moved "
+        f"{core['effect']:.2f} radii; allowing for the search, at least {core['bound']:.2f}."
+    )
+    if np.isnan(core["stability"]):
+        return said
+    return f"{said} Other axes keep {core['stability']:.0%} of it."
+
+
+def _cells(region: Any, *, named: bool, tests_loci: bool) -> list[str]:
     notes = region.flags, "switch" * (region.compartment == "switching")
     return [
         f"{region.region}{' !' * bool(region.flags)}",
         where(region, named=named),
         region.n_bins,
         f"{region.effect:.2f}",
-        number(region.ratio_to_noise, ".1f"),
-        f"{region.q:.2g}",
+        format_interval(region.effect_low, region.effect_high)
+        if tests_loci
+        else number(region.ratio_to_noise, ".1f"),
+        format_p(region.q),
         number(region.stability, ".0%"),
         ", ".join(filter(None, notes)),
     ]

@@ -100,8 +100,9 @@ def option_field(option: Option) -> Any:
             else CheckBox(**described)
         )
     low, high = option.limits
-    if isinstance(option.default, float) and option.default < 10:
-        step = 0.001 if 0 < low < 0.01 or 0 < option.default < 0.01 else 0.01
+    usual = high if isinstance(option.default, str) else option.default  # a word has no size
+    if isinstance(option.default, float | str) and usual < 10:
+        step = 0.001 if 0 < low < 0.01 or 0 < usual < 0.01 else 0.01
         field = FloatSpinBox(step=step)
         field.native.setDecimals(4 if 0 < low < 0.001 else 3)
     else:

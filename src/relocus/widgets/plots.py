@@ -118,13 +118,13 @@ def plot_choices(sheet: Plots, curves: list[tuple[str, pd.DataFrame, float]]) ->
 
 
 class Nulls(Plots):
-    """This sheet shows the histograms that boxes are tested against, with some boxes marked."""
+    """This sheet shows the histograms that loci or boxes are tested against, with some marked."""
 
     def __init__(self) -> None:
         super().__init__(110)
         self.setToolTip(
-            "Bars: what noise alone gives. Red lines: the boxes that were found. "
-            "Dashes: the least value whose p is within the chosen level."
+            "Bars: what chance alone gives. Red lines: what was found. "
+            "Dashes: the least value that passes at the chosen level."
         )
         self.plots: list[tuple[pg.PlotItem, pg.PlotCurveItem, float]] = []
 
@@ -141,6 +141,12 @@ class Nulls(Plots):
             plot.hideAxis("left")
             self.plots.append((plot, lines, histogram.counts.max()))
         self.setFixedHeight(110 if len(self.plots) < 3 else 180)
+
+    def mark_scores(self, scores: list[float], title: str) -> None:
+        """Draw a line at each of ``scores`` of loci."""
+        ((plot, lines, top),) = self.plots
+        lines.setData(np.repeat(scores, 2), np.tile([0, top], len(scores)))
+        entitle(plot, title)
 
     def mark(self, boxes: np.ndarray) -> None:
         """Draw a line at each of ``boxes``, which are records of `RegionTest.boxes`."""

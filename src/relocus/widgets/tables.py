@@ -31,10 +31,7 @@ class Rows(QTableWidget):
     def __init__(self, headers: Mapping[str, str]) -> None:
         super().__init__(0, len(headers))
         self._keys: list[Any] = []
-        for column, (name, meaning) in enumerate(headers.items()):
-            header = QTableWidgetItem(name)
-            header.setToolTip(meaning)
-            self.setHorizontalHeaderItem(column, header)
+        self.set_headers(headers)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.horizontalHeader().setMinimumSectionSize(10)
         self.horizontalHeader().setDefaultSectionSize(40)
@@ -48,6 +45,13 @@ class Rows(QTableWidget):
         self.setWordWrap(False)
         self.itemSelectionChanged.connect(lambda: self.chosen.emit(self._selected))
         self.hide()
+
+    def set_headers(self, headers: Mapping[str, str]) -> None:
+        self.setColumnCount(len(headers))
+        for column, (name, meaning) in enumerate(headers.items()):
+            header = QTableWidgetItem(name)
+            header.setToolTip(meaning)
+            self.setHorizontalHeaderItem(column, header)
 
     def fill(self, rows: Sequence[Sequence], keys: Sequence = ()) -> None:
         self._keys = list(keys) or [None] * len(rows)

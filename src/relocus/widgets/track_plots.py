@@ -8,7 +8,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtGui import QColor, QPainterPath, QTransform
 
 from relocus.report import palette
-from relocus.report.lanes import Band, Lane, Shading, TrackPanel
+from relocus.report.lanes import Band, Curve, Lane, Shading, Threshold, TrackPanel
 from relocus.report.sections import sections_of
 from relocus.report.track_panel import track_panel
 from relocus.scene.captions import short_labels
@@ -44,11 +44,13 @@ def add_lane(sheet: Plots, row: int, panel: TrackPanel, lane: Lane) -> pg.PlotIt
     for band in lane.bands:
         plot.addItem(_band_item(panel, band, lane.limits))
     for line in lane.thresholds:
-        style = Qt.PenStyle.DashLine if line.is_dashed else Qt.PenStyle.SolidLine
-        plot.addLine(y=line.value, pen=pg.mkPen(line.colour, style=style))
+        plot.addLine(y=line.value, pen=pg.mkPen(line.colour, style=_pen_style(line)))
     for curve in lane.curves:
         positions, values = panel.points(curve)
-        plot.plot(positions / MB, values, pen=curve.colour, connect="finite")
+        colour = QColor(curve.colour)
+        colour.setAlphaF(curve.opacity)
+        pen = pg.mkPen(colour, style=_pen_style(curve))
+        plot.plot(positions / MB, values, pen=pen, connect="finite").setZValue(curve.opacity)
     for markers in lane.markers:
         triangles = pg.ScatterPlotItem(
             panel.middles[markers.loci] / MB,
@@ -66,6 +68,10 @@ def add_lane(sheet: Plots, row: int, panel: TrackPanel, lane: Lane) -> pg.PlotIt
         plot.addItem(Genes(lane.genes), ignoreBounds=True)
     _add_legend(box, lane)
     return plot
+
+
+def _pen_style(line: Curve | Threshold) -> Qt.PenStyle:
+    return Qt.PenStyle.DashLine if line.is_dashed else Qt.PenStyle.SolidLine
 
 
 def _fit_axes(plot: pg.PlotItem, panel: TrackPanel) -> None:

@@ -19,7 +19,7 @@ from relocus.core.stats.grouping import moved_together
 from relocus.core.stats.nulls import CALIBRATION_DRAWS
 from relocus.core.stats.seams import Evidence, Noise, Question, Region
 
-_INTERVAL = 0.95
+INTERVAL = 0.95
 STABILITY_DRAWS = 100
 _FREEDOM = CALIBRATION_DRAWS - 2
 _F_PER_SQUARE = _FREEDOM / (3 * CALIBRATION_DRAWS)
@@ -50,7 +50,7 @@ class MoveSearch:
         direction[length == 0, 0] = 1
         sd = np.sqrt(np.einsum("ia,iab,ib->i", direction, covariance, direction))
         effect = np.sqrt((length**2 - np.trace(noise.counting, axis1=1, axis2=2)).clip(min=0))
-        half_width = ndtri((1 + _INTERVAL) / 2) * sd
+        half_width = ndtri((1 + INTERVAL) / 2) * sd
         loci = {
             "effect": effect,
             "effect_low": (effect - half_width).clip(min=0),

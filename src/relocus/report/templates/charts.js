@@ -63,7 +63,7 @@ function drawHistograms(host, histograms) {
     });
     if (threshold !== null) {
       add(svg, "path", { class: "threshold", d: `M${x(threshold)} ${bottom}V${top}` });
-      add(svg, "text", { x: x(threshold), y: top - 5, "text-anchor": "middle" }, `p = ${level}`);
+      add(svg, "text", { x: x(threshold), y: top - 5, "text-anchor": "middle" }, level);
     }
     for (const { value, height, label, colour, region } of pins) {
       const head = y(height * peak), site = region ? { "data-site": `region ${region}` } : {};

@@ -2,8 +2,8 @@
 
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
-const { ramp, sections } = JSON.parse(one("#data").textContent);
-const view = new View(one("#view"), ramp, hover, (locus) => choose(sitesAt(locus)[0]));
+const { ramp, tints, sections } = JSON.parse(one("#data").textContent);
+const view = new View(one("#view"), ramp, tints, hover, (locus) => choose(sitesAt(locus)[0]));
 let index = 0, chosen, markLocus;
 
 // "region 3" and "peak 1", each with its section and loci.
@@ -20,6 +20,7 @@ function sitesAt(locus) {
 
 function hover(locus, { clientX, clientY }) {
   const tip = one("#tip"), { chrom, starts, ends, lanes, unit, unit_size } = sections[index].panel;
+  const { aside } = sections[index];
   if (locus !== view.hovered) view.set({ hovered: locus });
   markLocus(locus);
   tip.hidden = locus < 0;
@@ -28,6 +29,7 @@ function hover(locus, { clientX, clientY }) {
     `${chrom}:${tidy(starts[locus] / unit_size)}-${tidy(ends[locus] / unit_size)} ${unit}`,
     describeLocus(lanes[0], locus),
     ...sitesAt(locus).map((site) => `In ${site}`),
+    ...(locus in aside ? [`Set aside: ${aside[locus]}`] : []),
   ].join("\n");
   tip.style.left = `${Math.min(clientX + 14, document.documentElement.clientWidth - tip.offsetWidth - 6)}px`;
   tip.style.top = `${Math.min(clientY + 16, innerHeight - tip.offsetHeight - 6)}px`;
@@ -47,6 +49,14 @@ function highlight() {
   view.choose(sites.get(chosen)?.loci ?? []);
 }
 
+function showRamp() {
+  const top = view.most[view.colouring];
+  one("#ramp").hidden = !top;
+  if (!top) return;
+  const grey = Object.keys(sections[index].aside).length ? "; grey is set aside" : "";
+  one("#ramp span").textContent = `${top.toPrecision(2)} radii${grey}`;
+}
+
 function openSection(number) {
   one("#section").value = index = +number;
   if (sites.get(chosen)?.section !== index) chosen = undefined;
@@ -54,7 +64,7 @@ function openSection(number) {
   for (const node of all("[data-open]")) node.classList.toggle("chosen", +node.dataset.open === index);
   for (const node of all(".section-name")) node.textContent = one("#section").selectedOptions[0].text;
   view.open(sections[index]);
-  one("#ramp span").textContent = view.most.toPrecision(2);
+  showRamp();
   drawCharts();
 }
 
@@ -107,7 +117,7 @@ one("#reset").onclick = () => {
 };
 one("#colouring").onchange = ({ target }) => {
   view.set({ colouring: target.value });
-  one("#ramp").hidden = target.value !== "moved";
+  showRamp();
 };
 one("#copy").onclick = ({ target }) => {
   // The text stays selected, for where a browser lets no page write to the clipboard.

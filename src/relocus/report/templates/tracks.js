@@ -58,7 +58,7 @@ function drawBand({ svg, at, level }, { starts, ends }, { colour, opacity, low, 
   add(svg, "path", { class: "band", d: bars.join(""), fill: colour, opacity });
 }
 
-function drawCurve({ svg, at, level }, { middles, breaks }, { colour, values }) {
+function drawCurve({ svg, at, level }, { middles, breaks }, { colour, values, opacity, is_dashed }) {
   const afterGap = new Set([0, ...breaks]);
   const steps = values.map((value, i) => {
     if (value === null) return "";
@@ -66,7 +66,7 @@ function drawCurve({ svg, at, level }, { middles, breaks }, { colour, values }) 
     // A step of no length shows a locus that has no neighbours.
     return afterGap.has(i) || values[i - 1] === null ? `M${point}h0` : `L${point}`;
   });
-  add(svg, "path", { class: "curve", d: steps.join(""), stroke: colour });
+  add(svg, "path", { class: is_dashed ? "curve broken" : "curve", d: steps.join(""), stroke: colour, opacity });
 }
 
 function drawGenes(plot, genes) {
@@ -97,7 +97,7 @@ function drawLane(host, panel, lane, xLabel) {
     if (value < floor || value > ceiling) continue;
     add(svg, "path", { class: is_dashed ? "level dashed" : "level", d: `M${left} ${level(value)}H${right}`, stroke: colour });
   }
-  for (const curve of lane.curves) drawCurve(plot, panel, curve);
+  for (const curve of lane.curves.toSorted((a, b) => a.opacity - b.opacity)) drawCurve(plot, panel, curve);
   for (const { colour, loci, values, sites } of lane.markers) {
     loci.forEach((locus, k) => {
       const d = `M${at(panel.middles[locus])} ${level(values[k]) - 3}l5 -9h-10z`;
@@ -141,5 +141,5 @@ function describeLocus({ title, curves, bands }, locus) {
   return [
     ...curves.map(({ label, values }) => `${label || title}: ${shown(values[locus])}`),
     ...bands.map(({ label, low, high }) => `${label}: ${shown(low[locus])} to ${shown(high[locus])}`),
-  ].join("; ");
+  ].join("\n");
 }

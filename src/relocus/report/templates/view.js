@@ -33,7 +33,8 @@ class View {
   hovered = -1;
   beads = [];
 
-  constructor(canvas, ramp, onHover, onPick) {
+  constructor(canvas, ramp, tints, onHover, onPick) {
+    this.tints = tints;
     this.canvas = canvas;
     this.shades = shadesOf(ramp);
     let last = null, travelled = 0;
@@ -65,7 +66,9 @@ class View {
 
   open(section) {
     this.section = section;
-    this.most = Math.max(highest(section.moved), 0.001);
+    const top = (values) => values && Math.max(highest(values.filter((_, locus) => !(locus in section.aside))), 0.001);
+    this.most = { moved: top(section.moved), effect: top(section.effect) };
+    this.leading = new Set(section.leading);
     this.breaks = new Set(section.breaks);
     const all = section.points.flat();
     const along = [0, 1, 2].map((axis) => all.filter((_, k) => k % 3 === axis));
@@ -139,9 +142,13 @@ class View {
 
     const colours = Object.fromEntries(["a", "b", "ink", "card", "region", "neutral"].map((name) => [name, themed(name)]));
     const own = (bead) => colours["ab"[bead.side]];
+    const isLeading = (locus) => this.leading.has(section.region[locus]);
+    const counted = (colour) => ({ locus }) => (locus in section.aside ? this.tints.aside : colour(locus));
+    const shaded = (name) => counted((locus) => this.shades[Math.round((SHADES * section[name][locus]) / this.most[name])]);
     const colourOf = {
-      moved: (bead) => this.shades[Math.round((SHADES * section.moved[bead.locus]) / this.most)],
-      region: (bead) => (section.region[bead.locus] ? colours.region : colours.neutral),
+      moved: shaded("moved"),
+      effect: shaded("effect"),
+      region: counted((locus) => (isLeading(locus) ? colours.region : section.region[locus] ? this.tints.weak : colours.neutral)),
       side: own,
     }[this.colouring];
     // Each bead draws its half of every link, so that links too are in order of depth.
@@ -163,19 +170,19 @@ class View {
       links(bead, beside, own(bead), Math.max(0.6, 0.26 * bead.r));
       pen.globalAlpha = strength;
       if (lit && !single) links(bead, [chains[1 - side][locus]], colours.ink, 0.7);
-      bead.r *= lit ? 1.3 : section.region[locus] ? 1.15 : single ? 0.9 : 0.72;
+      bead.r *= lit ? 1.3 : isLeading(locus) ? 1.15 : single ? 0.9 : 0.72;
       pen.drawImage(sphere(lit && !single ? own(bead) : colourOf(bead)), x - bead.r, y - bead.r, 2 * bead.r, 2 * bead.r);
     }
     pen.globalAlpha = 1;
     this.annotate(pen, chains, colours);
   }
 
-  // Each region's number over its highest bead, and a ring on the hovered locus.
+  // The numbers of the strongest regions or the chosen one, each over its highest bead, and a ring on the hovered locus.
   annotate(pen, chains, { ink, card }) {
     const tops = new Map();
     for (const bead of this.beads) {
       const number = this.section.region[bead.locus];
-      if (number && (!this.chosen.size || this.chosen.has(bead.locus)) && !(tops.get(number)?.y < bead.y)) tops.set(number, bead);
+      if (number && (this.chosen.size ? this.chosen.has(bead.locus) : this.leading.has(number)) && !(tops.get(number)?.y < bead.y)) tops.set(number, bead);
     }
     Object.assign(pen, { font: "700 12px system-ui, sans-serif", textAlign: "center", lineJoin: "round", lineWidth: 3.5, strokeStyle: card, fillStyle: ink });
     for (const [number, { x, y, r }] of tops) {
