@@ -8,7 +8,8 @@ from hypothesis import settings
 from npe2 import PluginManager
 
 import relocus
-from relocus.simulate.chromosomes import RESOLUTION, contact_rates, polymer, sequence
+from relocus.simulate.chromosomes import RESOLUTION, contact_rates, moved, polymer, sequence
+from relocus.simulate.rearrangements import derivatives, rearranged
 from relocus.simulate.sample import LABELS, sample_file, sample_folder, sample_maps
 
 pytest_plugins = ["cohort_fixtures"]
@@ -66,6 +67,44 @@ def annotated(regions):
     marks = {"mark": (sample_file("mark_a.narrowPeak"), sample_file("mark_b.narrowPeak"))}
     gc, genes = sample_file("gc.bedGraph"), sample_file("genes.bed")
     return relocus.annotate(regions, marks=marks, tracks=gc, genes=genes)
+
+
+@pytest.fixture(scope="session")
+def many_regions():
+    """Ten runs move, each less far than the one before. Bin 25, in the first, is missing."""
+    rng = np.random.default_rng(0)
+    a = b = polymer(600, rng)[0]
+    for k in range(10):
+        step = (-1) ** k * (0.9 - 0.05 * k) * np.eye(3)[k % 3]
+        b = moved(b, np.arange(20, 34) + 56 * k, step)
+    starts = np.arange(600) * RESOLUTION
+    bins = pd.DataFrame({"chrom": "chr1", "start": starts, "end": starts + RESOLUTION})
+    sides = a, b + rng.normal(0, 0.01, a.shape)
+    tables = [bins.join(pd.DataFrame(xyz, columns=[*"xyz"])).drop(index=25) for xyz in sides]
+    return relocus.compare_structures(*tables, align=False, resamples=40, rotations=0)
+
+
+@pytest.fixture(scope="session")
+def inverted(maps, tmp_path_factory):
+    """Two halves of the sample's first map, of which B has 22-27 Mb inverted."""
+    rng = np.random.default_rng(0)
+    whole = cooler.Cooler(maps[0])
+    upper = np.triu(whole.matrix(balance=False)[:])
+    half = rng.binomial(upper, 0.5)
+    a, b = (each + np.triu(each, 1).T for each in (half, upper - half))
+    b = rearranged(b, derivatives("inversion", len(b), 220, 270), 1, rng)
+    paths = [str(tmp_path_factory.mktemp("inverted") / f"{name}.cool") for name in "AB"]
+    for path, matrix in zip(paths, (a, b), strict=True):
+        i, j = np.nonzero(np.triu(matrix))
+        pixels = pd.DataFrame({"bin1_id": i, "bin2_id": j, "count": matrix[i, j]})
+        cooler.create_cooler(path, whole.bins()[:], pixels)
+    return relocus.compare(*paths, resamples=40, rotations=0)
+
+
+@pytest.fixture(scope="session")
+def earlier():
+    """A result of version 0.2, which tested boxes."""
+    return relocus.load(Path(__file__).parent / "fixtures/version_2.relocus")
 
 
 @pytest.fixture(scope="session")

@@ -60,6 +60,18 @@ def test_each_region_stands_beyond_its_null(regions):
     assert min(pin.value for pin in histogram.pins) > histogram.threshold
 
 
+def test_without_a_region_the_best_locus_stands_short_of_the_threshold(inverted):
+    (histogram,) = null_histograms(inverted.searched[0], inverted.settings)
+    (pin,) = histogram.pins
+    assert 0 < pin.value < histogram.threshold < histogram.limits[1]
+
+
+def test_only_the_strongest_regions_are_boxed_and_numbered(many_regions):
+    axes = drawn(many_regions, "chr1_structure").axes[2]
+    assert len(axes.patches) == 6
+    assert sorted(text.get_text() for text in axes.texts) == [*"123456"]
+
+
 def test_the_published_test_has_the_papers_four_histograms(pair):
     found = relocus.find_regions(pair, preset="published", resamples=50, rotations=0)
     histograms = null_histograms(found.searched[0], found.settings)

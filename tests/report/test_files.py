@@ -1,3 +1,4 @@
+from dataclasses import replace
 from io import StringIO
 
 import gemmi
@@ -25,7 +26,33 @@ def test_the_bed_covers_the_planted_moves(regions, truth, tmp_path):
     assert covered == set(truth.dropna()["start"])
     assert bed[1].is_monotonic_increasing
     q = regions.table.set_index("region")["q"][bed[3].str.removeprefix("region_").astype(int)]
-    assert 10 ** (-bed[4].to_numpy() / 100) == pytest.approx(q.to_numpy(), rel=0.02)
+    assert q.max() < 1e-10
+    assert set(bed[4]) == {1000}  # the highest that BED allows
+
+
+def test_the_beds_score_is_of_q(regions, tmp_path):
+    calls = replace(regions.analysis.calls, table=regions.table.assign(q=[0.01, 0.001]))
+    weaker = relocus.Regions(replace(regions.analysis, calls=calls))
+    bed = rows(*relocus.export(weaker, tmp_path, parts="bed"))
+    assert dict(bed[[3, 4]].to_numpy()) == {"region_1": 200, "region_2": 300}
+
+
+def test_effect_and_q_are_tracks(regions, tmp_path):
+    relocus.export(regions, tmp_path, parts="bedgraph")
+    loci = regions.loci
+    assert rows(tmp_path / "effect.bedgraph")[3].tolist() == pytest.approx(loci["effect"], abs=1e-6)
+    q = 10 ** -rows(tmp_path / "significance.bedgraph")[3].to_numpy(float)
+    np.testing.assert_allclose(q, loci["q"].clip(lower=1e-15), rtol=1e-4)
+
+
+def test_loci_that_were_not_tested_have_no_effect_and_no_q(inverted, earlier, tmp_path):
+    _, *tested = relocus.export(inverted, tmp_path, parts="bedgraph")
+    assert len(tested) == 2
+    for path in tested:
+        assert len(rows(path)) > 250
+        assert not rows(path)[1].between(22e6, 26.9e6).any()
+    paths = relocus.export(earlier, tmp_path / "earlier", parts="bedgraph")
+    assert [path.name for path in paths] == ["relocalization.bedgraph"]
 
 
 def test_the_bedgraph_reads_back_as_a_track(planted, tmp_path):

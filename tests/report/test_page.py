@@ -66,10 +66,10 @@ def test_a_pair_made_elsewhere_claims_no_search_and_no_fit(planted):
     ("options", "says"),
     [
         ({"min_effect": 3}, "with an effect of at least 3 radii"),
-        ({"max_volume": 0.0001, "max_q": np.float32(0.1)}, "No region moved"),
+        ({"max_volume": 0.0001, "max_q": np.float32(0.1)}, "2 regions moved"),
         ({"max_volume": 0.0001, "preset": "published"}, "no correction for multiple testing"),
         ({"track": "compartment_a"}, "compartment_a was searched"),
-        ({"method": "scan", "response": "residual"}, "a scan of 3D neighbourhoods"),
+        ({"response": "residual"}, "beyond any change of compartment"),
     ],
 )
 def test_every_kind_of_search_has_a_page(pair, options, says):
@@ -96,7 +96,7 @@ def test_the_methods_give_the_settings_that_were_used(maps):
     options = {"seed": 7, "exponent": 0.33, "similarity": 0.2, "resamples": 21, "peel": 0.15}
     paragraphs = methods_text(relocus.compare(*maps, "chrS:0-9Mb", balance="rows", **options))
     text = " ".join(paragraphs)
-    for said in "chrS:0-9000000", "minus 0.33", "weight 0.2,", "21 random", "share 0.15", "seed 7":
+    for said in "chrS:0-9000000", "minus 0.33", "weight 0.2,", "21 more", "share 0.15", "seed 7":
         assert said in text
     assert "equal row sums" in text
     assert "fitting coverage" not in text
@@ -109,4 +109,37 @@ def test_the_methods_give_the_settings_that_were_used(maps):
 def test_the_page_works_in_a_browser(hostile, tmp_path):
     seen = seen_in_browser(report_html(hostile), READER, tmp_path)
     assert (seen["errors"], seen["pictures"], seen["charts"]) == ([], 3, 7)
-    assert re.match(r"\.\./x:[\d.]+-[\d.]+ Mb\n.*\nIn region 2", seen["tip"])
+    place, *values, region = seen["tip"].splitlines()[:6]
+    assert re.fullmatch(r"\.\./x:[\d.]+-[\d.]+ Mb", place)
+    names = [line.partition(":")[0] for line in values]
+    assert names == ["Effect", "Threshold", "Relocalization", "95% interval"]
+    assert region == "In region 2"
+
+
+def test_each_region_has_its_interval_and_its_cores_bound(many_regions):
+    text = text_of(report_html(many_regions))
+    cores = many_regions.boxes.set_index("region")
+    for row in many_regions.table.itertuples():
+        core = cores.loc[row.region]
+        assert (
+            f"{row.effect:.2f} {row.effect_low:.2f}-{row.effect_high:.2f} <1e-15 100% "
+            f"{row.n_bins} bins; core of {core['n_bins']} moved ≥ {core['bound']:.2f}"
+        ) in text
+    assert f"{many_regions.culture_variation['chr1']:.2g} radii Culture variation" in text
+
+
+def test_an_artefact_is_named_under_the_verdict_listed_and_drawn(inverted, regions):
+    page = report_html(inverted)
+    assert "not counted as movement: 1 inversion." in text_of(page)
+    assert "inversion B chrS:22-27 Mb yes" in text_of(page)
+    aside = numbers_of(page)[0]["aside"]
+    assert set(aside.values()) == {"inversion in B"}
+    assert set(range(220, 270)) <= {inverted.pair.bins[int(locus)] for locus in aside}
+    assert 'id="artefacts"' not in report_html(regions)
+
+
+def test_a_result_that_tested_boxes_claims_no_interval_and_no_core(earlier):
+    text = text_of(report_html(earlier))
+    assert "Where Bins Effect p q Stability" in text
+    assert "the best box of each draw" in text
+    assert not re.search("95% interval|core of|Culture variation", text)

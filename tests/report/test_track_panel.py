@@ -29,6 +29,41 @@ def test_a_pair_that_was_not_searched_claims_no_noise_and_no_regions(planted):
     assert (lane.bands, lane.shadings) == ((), ())
 
 
+@pytest.mark.parametrize("name", ["regions", "many_regions"])
+def test_the_effect_reaches_its_threshold_at_the_called_loci_only(name, request):
+    found = request.getfixturevalue(name)
+    lane = panel_of(found).lanes[0]
+    effect, threshold, _ = (curve.values for curve in lane.curves)
+    (interval,) = lane.bands
+    expected = found.loci[["effect", "effect_low", "effect_high"]].T
+    np.testing.assert_array_equal([effect, interval.low, interval.high], expected)
+    np.testing.assert_array_equal(effect >= threshold, found.loci["q"] <= found.settings.max_q)
+
+
+def test_a_test_of_boxes_has_its_noise_band(earlier):
+    lane = panel_of(earlier).lanes[0]
+    assert len(lane.curves) == 1
+    np.testing.assert_array_equal(lane.bands[0].high, 2 * earlier.searched[0].noise)
+
+
+def test_the_strongest_regions_are_numbered_once_and_the_others_are_faint(many_regions):
+    strong, weak = panel_of(many_regions).lanes[0].shadings
+    assert [span.text for span in strong.spans if span.text] == [*"123456"]
+    assert [span.site for span in strong.spans].count("region 1") == 2
+    assert {span.site for span in weak.spans} == {f"region {k}" for k in range(7, 11)}
+    assert weak.opacity < strong.opacity / 2
+
+
+def test_an_artefact_is_hatched_and_has_no_effect(inverted):
+    panel = panel_of(inverted)
+    (shading,) = panel.lanes[0].shadings
+    assert shading.is_hatched
+    assert [(x.start, x.end, x.text) for x in shading.spans] == [(22e6, 27e6, "inversion in B")]
+    effect = panel.lanes[0].curves[0].values
+    assert np.isnan(effect[(panel.starts >= 22e6) & (panel.ends <= 27e6)]).all()
+    assert np.isfinite(effect[panel.ends < 20e6]).all()
+
+
 def test_a_searched_track_has_a_lane(pair):
     found = relocus.find_regions(pair, track="compartment_a", resamples=20, rotations=0)
     panel = panel_of(found)

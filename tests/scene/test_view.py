@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from napari.components import ViewerModel
 from napari.layers import Layer
+from napari.utils.colormaps.standardize_color import transform_color
 
 import relocus
 from relocus import InputError
+from relocus.report.palette import UNKNOWN
 from relocus.scene.session import session_of
 from relocus.simulate.chromosomes import moved, polymer
 
@@ -159,6 +161,45 @@ def test_the_medoid_lies_over_the_structure_however_that_is_turned(viewer, fit):
     assert not any(layer.visible for layer in view.layers("beads"))
 
 
+def test_the_strongest_regions_and_the_selected_one_are_boxed(viewer, many_regions):
+    view = relocus.show(many_regions, viewer)
+
+    def boxed():
+        return set(view.layers("boxes a")[0].features["region"])
+
+    assert boxed() == {1, 2, 3, 4, 5, 6}
+    assert "the 6 strongest of 10 regions" in viewer.canvas.overlays.text.text
+    view.region = 9
+    assert boxed() == {1, 2, 3, 4, 5, 6, 9}
+    view.region = None
+    assert boxed() == {1, 2, 3, 4, 5, 6}
+
+
+def test_beads_take_the_effect_and_the_q_of_their_locus(viewer, regions):
+    view = relocus.show(regions, viewer)
+    view.colour = "effect"
+    np.testing.assert_array_equal(view.colouring.at(0), regions.loci["effect"])
+    view.colour = "significance"
+    np.testing.assert_allclose(10 ** -view.colouring.at(0), regions.loci["q"].clip(lower=1e-15))
+
+
+def test_after_a_test_of_boxes_beads_take_the_q_of_their_box(viewer, earlier):
+    view = relocus.show(earlier, viewer)
+    assert "effect" not in view.colourings
+    view.colour = "significance"
+    q = np.append(1, view.searched.q)[view.searched.box_of_locus]
+    np.testing.assert_allclose(10 ** -view.colouring.at(0), np.nan_to_num(q, nan=1))
+
+
+def test_the_beads_of_an_artefact_are_small_grey_and_named(viewer, inverted):
+    view = relocus.show(inverted, viewer)
+    beads = view.layers("beads a")[0]
+    inside = (view.pair.bins >= 220) & (view.pair.bins < 270)
+    np.testing.assert_allclose(beads.face_color[inside] - transform_color(UNKNOWN), 0, atol=1e-6)
+    assert beads.size[inside].max() < beads.size[view.pair.bins < 200].min()
+    assert "set aside: inversion in B" in viewer.canvas.overlays.text.text
+
+
 def test_in_a_long_chain_a_move_is_outlined_whole_and_stands_out(viewer, rng):
     n = 7500
     run = np.arange(3000, 3120)
@@ -170,7 +211,7 @@ def test_in_a_long_chain_a_move_is_outlined_whole_and_stands_out(viewer, rng):
     found = relocus.compare_structures(*tables, resamples=19, rotations=0)
     view = relocus.show(found, viewer)
     inside = view.membership > 0
-    assert len(found.table) == 1
+    assert set(view.pair.bins[view.membership == 1]) >= set(run) - {3050}
     assert len(set(view.pair.bins[inside]) ^ set(run)) < 10
     sizes = view.layers("beads")[0].size
     assert sizes[inside].min() > 2 * sizes[~inside].max()

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 import pytest
 from browser import numbers_of, seen_in_browser
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QPointF, Qt
 
 import relocus
 from relocus.report import track_panel
@@ -17,7 +17,9 @@ from relocus.report.lanes import Band, Shading, Span, Threshold
 from relocus.report.sections import sections_of
 from relocus.report.style import styled
 from relocus.scene import actions
-from relocus.widgets.lanes import Bands, SpanTexts
+from relocus.widgets.lanes import LEGEND_HEIGHT, Bands, SpanTexts
+from relocus.widgets.plots import Plots
+from relocus.widgets.track_plots import add_lane
 
 FLOOR = 0.2
 COLOUR = "#20a37c"
@@ -44,8 +46,8 @@ def legends(annotated, monkeypatch):
     """Add a threshold, an interval and a hatched span to the description, and to nothing else."""
     describe = track_panel._relocalization_lane
 
-    def extended(section):
-        lane = describe(section)
+    def extended(section, labels):
+        lane = describe(section, labels)
         values = section.pair.relocalization
         artefact = Shading("Artefacts", COLOUR, (Span(20_000_000, 22_000_000, "gain"),))
         return replace(
@@ -56,9 +58,10 @@ def legends(annotated, monkeypatch):
         )
 
     monkeypatch.setattr(track_panel, "_relocalization_lane", extended)
-    keys = "Noise (95%)", "Interval", "Floor", "Regions", "Artefacts", "Peaks"
+    curves = "Effect", "Threshold", "Relocalization"
+    keys = "95% interval", "Interval", "Floor", "Regions", "Artefacts", "Peaks"
     return [
-        ["Relocalization (radii)", *keys],
+        ["Move (radii)", *curves, *keys],
         ["Compartment (arbitrary sign)", *annotated.pair.labels],
         ["mark", *annotated.pair.labels],
         ["simulated_gc"],
@@ -68,10 +71,10 @@ def legends(annotated, monkeypatch):
 
 @pytest.fixture
 def bands(annotated):
-    """Give the low and high edges of the noise band, and then those of the interval."""
-    noise = annotated.searched[0].noise
+    """Give the low and high edges of the effect's interval, and then those of the added one."""
+    interval = annotated.loci[["effect_low", "effect_high"]].to_numpy().T
     values = annotated.pair.relocalization
-    return np.array([(0 * noise, 2 * noise), (0.8 * values, 1.2 * values)])
+    return np.array([interval, (0.8 * values, 1.2 * values)])
 
 
 def test_the_dock_draws_the_description(viewer, annotated, legends, bands, settle):
@@ -81,8 +84,7 @@ def test_the_dock_draws_the_description(viewer, annotated, legends, bands, settl
     plots = list(actions.opened(viewer, actions.TRACKS).lanes.values())
 
     def legend(plot):
-        (label,) = (x for x in plot.getViewBox().childItems() if isinstance(x, pg.LabelItem))
-        return [words.strip() for words in re.split("&nbsp; <span.*?</span>", label.text)]
+        return re.split(r"\s\s\S\s", plot.getViewBox().legend.toPlainText())
 
     def items(kind):
         return [item for item in plots[0].items if isinstance(item, kind)]
@@ -94,6 +96,21 @@ def test_the_dock_draws_the_description(viewer, annotated, legends, bands, settl
     (hatched,) = (x for x in items(Bands) if x.brush.style() == Qt.BrushStyle.BDiagPattern)
     assert hatched.spans.tolist() == [[20, 22]]
     assert set(items(SpanTexts)[0].texts) == {"1", "2", "gain"}
+
+
+def test_a_legend_wraps_in_a_narrow_dock(qtbot, regions):
+    sheet = Plots(200)
+    qtbot.addWidget(sheet)
+    panel = track_panel.track_panel(sections_of(regions)[0])
+    box = add_lane(sheet, 0, panel, panel.lanes[0]).getViewBox()
+    sheet.show()
+    sheet.setFixedWidth(300)
+    qtbot.waitUntil(lambda: 200 < box.width() < 300)
+    legend = box.legend.mapRectToParent(box.legend.boundingRect())
+    assert legend.right() <= box.width()
+    assert legend.height() > LEGEND_HEIGHT
+    highest = box.mapFromView(QPointF(0, panel.lanes[0].limits[1]))
+    assert highest.y() >= legend.bottom() - 1
 
 
 def test_the_figure_draws_the_description(annotated, legends, bands):
@@ -109,7 +126,9 @@ def test_the_figure_draws_the_description(annotated, legends, bands):
     for area, edges in zip(areas, bands, strict=True):
         heights = np.concatenate([path.vertices[:, 1] for path in area.get_paths()])
         np.testing.assert_allclose(np.unique(heights), np.unique(edges))
-    assert [line.get_ydata()[0] for line in rows[0].lines if line.get_ls() == "--"] == [FLOOR]
+    threshold, floor = (line.get_ydata() for line in rows[0].lines if line.get_ls() == "--")
+    assert np.isfinite(threshold).sum() >= len(annotated.loci)
+    assert set(floor) == {FLOOR}
     assert hatched.get_hatch()
     assert set(hatched.get_paths()[0].vertices[:, 0]) == {20, 22}
     assert {text.get_text() for text in rows[0].texts} == {"1", "2", "gain"}

@@ -14,16 +14,17 @@ from rich.table import Column, Table
 
 from relocus.core.base import progress
 from relocus.core.base.executors import running_on
-from relocus.core.base.genome import format_span, longest_stretches
+from relocus.core.base.genome import format_longest, format_span, longest_stretches
 from relocus.core.model.region_tests import interval_spans
 from relocus.core.store.folders import claimed
-from relocus.report.effects import INTERVAL_NAME, format_interval, format_p
+from relocus.report.effects import INTERVAL_NAME, format_interval, format_p, notes_of, with_cores
 from relocus.results.fish import FishFit
 from relocus.results.fish_findings import FISH_HEADER, fish_rows
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
 _MOST_ROWS = 20
+_MOST_REGIONS = 10
 _MOST_SPANS = 3
 _MOST_GENES = 4
 
@@ -76,18 +77,34 @@ def print_regions(regions: Regions) -> None:
     for pair in regions.pairs:
         say(f"{pair.chrom}: {' '.join(pair.findings())}")
     say("\n" + "\n".join(regions.findings()))
-    tests_loci = regions.searched[0].tests_loci
+    if regions.searched[0].tests_loci:
+        _print_moves(regions)
+        return
     rows = [
         (
             *(row.region, _where(row), row.n_bins, f"{row.effect:.2f}"),
-            format_interval(row.effect_low, row.effect_high) if tests_loci else format_p(row.p),
-            *(format_p(row.q), row.compartment, row.flags),
+            *(format_p(row.p), format_p(row.q), row.compartment, row.flags),
         )
         for row in regions.table.itertuples()
     ]
-    certainty = INTERVAL_NAME if tests_loci else "p"
-    header = "Region", "Where", "Bins", "Effect", certainty, "q", "Compartment", "Flags"
+    header = "Region", "Where", "Bins", "Effect", "p", "q", "Compartment", "Flags"
     print_table(header, rows, "regions.tsv")
+
+
+def _print_moves(regions: Regions) -> None:
+    """List the strongest regions of a test of loci, each on one line of 80 columns."""
+    rows = [
+        (
+            *(row.region, f"{row.chrom}:{format_longest(interval_spans(row.intervals))}"),
+            *(row.n_bins, f"{row.effect:.2f}", format_interval(row.effect_low, row.effect_high)),
+            *(format_p(row.q), f"{row.stability:.0%}", f"{row.core_bound:.2f}", notes_of(row)),
+        )
+        for row in with_cores(regions).itertuples()
+    ]
+    header = "", "Where", "Bins", "Effect", "Interval", "q", "Stable", "Core", "Notes"
+    print_table(header, rows, "regions.tsv", most_rows=_MOST_REGIONS)
+    if rows:
+        say(f"Effect and its {INTERVAL_NAME} are in radii. Core: the least that its core moved.")
 
 
 def print_sites(result: Pair | Regions) -> None:
@@ -123,11 +140,14 @@ def _where(row: Any) -> str:
     return f"{row.chrom}:{', '.join(format_span(*span) for span in longest)}{more}"
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence], file: str) -> None:
-    table = Table(*header, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1))
-    for row in rows[:_MOST_ROWS]:
+def print_table(
+    header: Sequence[str], rows: Sequence[Sequence], file: str, most_rows: int = _MOST_ROWS
+) -> None:
+    columns = (Column(name, overflow="fold") for name in header)  # a cut place would be another
+    table = Table(*columns, box=box.SIMPLE_HEAD, padding=0)
+    for row in rows[:most_rows]:
         table.add_row(*map(str, row))
     if rows:
         _console().print(table)
-    if len(rows) > _MOST_ROWS:
-        say(f"The other {len(rows) - _MOST_ROWS} are in {file}.")
+    if len(rows) > most_rows:
+        say(f"The other {len(rows) - most_rows} are in {file}.")

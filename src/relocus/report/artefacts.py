@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.genome import format_span
+from relocus.core.base.words import counted
 from relocus.core.model.artefacts import NO_PARTNER
 from relocus.core.normalize.artefacts.affected import affected_loci
 from relocus.report.lanes import Span
@@ -15,8 +16,8 @@ ARTEFACT_HEADERS = {
     "Artefact": "A rearrangement or a copy change, which could pass for a move.",
     "In": "The condition that has it.",
     "Where": "The stretch that changed, and where it landed or what it joins.",
-    "Evidence": "What shows it in the maps, and by what factor.",
     "Set aside": "If so, its loci are in no region. One that both conditions have is only listed.",
+    "Evidence": "What shows it in the maps, and by what factor.",
 }
 
 
@@ -27,8 +28,8 @@ def artefact_rows(artefacts: pd.DataFrame) -> list[list[str]]:
             artefact.kind,
             artefact.condition,
             _where(artefact),
-            f"{artefact.evidence}, {artefact.fold:.3g}-fold",
             "yes" if artefact.differs else "no",
+            f"{artefact.evidence}, {artefact.fold:.3g}-fold",
         ]
         for artefact in artefacts.itertuples()
     ]
@@ -40,6 +41,15 @@ def _where(artefact: Any) -> str:
         return place
     partner = format_span(artefact.partner_start, artefact.partner_end)
     return f"{place}, to {artefact.partner_chrom}:{partner}"
+
+
+def set_aside_sentence(artefacts: pd.DataFrame) -> list[str]:
+    """Say how many artefacts of which kinds are not counted as moves, if any is not."""
+    kinds = artefacts.loc[artefacts["differs"], "kind"].value_counts()
+    said = ", ".join(
+        counted(n, kind, f"{kind}es" if kind == "loss" else "") for kind, n in kinds.items()
+    )
+    return [f"Set aside, and not counted as movement: {said}."] if said else []
 
 
 def set_aside(pair: Pair) -> np.ndarray:

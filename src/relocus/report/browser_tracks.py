@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.model.region_tests import interval_spans
-from relocus.report.effects import where_counted
+from relocus.report.effects import significance, where_counted
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -33,17 +33,25 @@ def _score(q: float) -> int:
 
 
 def relocalization_bedgraph(result: Pair | Regions) -> str:
-    return _bedgraph("Relocalization", result.pairs, [pair.relocalization for pair in result.pairs])
+    moves = [pair.relocalization for pair in result.pairs]
+    return _bedgraph("Relocalization", "in radii", result.pairs, moves)
 
 
 def effect_bedgraph(regions: Regions) -> str:
     """Format the effect of each locus that was tested."""
     tests = zip(regions.pairs, regions.searched, strict=True)
     effects = [where_counted(pair, test.loci["effect"]) for pair, test in tests]
-    return _bedgraph("Effect", regions.pairs, effects)
+    return _bedgraph("Effect", "in radii", regions.pairs, effects)
 
 
-def _bedgraph(name: str, pairs: Sequence[Pair], values: Sequence[np.ndarray]) -> str:
+def significance_bedgraph(regions: Regions) -> str:
+    """Format -log10 q of each locus that was tested."""
+    tests = zip(regions.pairs, regions.searched, strict=True)
+    decades = [where_counted(pair, significance(test)) for pair, test in tests]
+    return _bedgraph("Significance", "as -log10 q", regions.pairs, decades)
+
+
+def _bedgraph(name: str, unit: str, pairs: Sequence[Pair], values: Sequence[np.ndarray]) -> str:
     table = pd.concat([pair.loci[["chrom", "start", "end"]] for pair in pairs], ignore_index=True)
     table = table.assign(value=np.concatenate(values)).dropna()
     table = table.sort_values(["chrom", "start", "end"])
@@ -51,7 +59,7 @@ def _bedgraph(name: str, pairs: Sequence[Pair], values: Sequence[np.ndarray]) ->
     reached = table.groupby("chrom")["end"].shift(fill_value=0).groupby(table["chrom"]).cummax()
     table["start"] = np.maximum(table["start"], reached)
     about = _quotable(" to ".join(pairs[0].labels))
-    header = f'track type=bedGraph name="{name}" description="{about}, in radii"'
+    header = f'track type=bedGraph name="{name}" description="{about}, {unit}"'
     return f"{header}\n{bed_rows(table[table['start'] < table['end']])}"
 
 

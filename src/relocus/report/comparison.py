@@ -18,8 +18,20 @@ from relocus.core.model.region_tests import interval_spans
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import write_files
 from relocus.report import palette
-from relocus.report.artefacts import ARTEFACT_HEADERS, artefact_of_locus, artefact_rows
-from relocus.report.effects import INTERVAL_NAME, MOST_LEADING, format_interval, format_p
+from relocus.report.artefacts import (
+    ARTEFACT_HEADERS,
+    artefact_of_locus,
+    artefact_rows,
+    set_aside_sentence,
+)
+from relocus.report.effects import (
+    INTERVAL_NAME,
+    LEAST_TOP,
+    MOST_LEADING,
+    format_interval,
+    format_p,
+    with_cores,
+)
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.lanes import Lane, TrackPanel
 from relocus.report.methods import methods_text, references
@@ -58,7 +70,8 @@ def report_html(result: Result) -> str:
     sites["genes"] = [genes.split(",") if genes else [] for genes in sites["genes"]]
     found = sites[sites["kind"] == "region"]
     if regions:
-        found = regions.table.join(found.set_index("number")[["where", "genes"]], on="region")
+        found = with_cores(regions).join(found.set_index("number")[["where", "genes"]], on="region")
+    artefacts = result.artefacts.drop_duplicates()
     return render(
         "report.html",
         regions=regions,
@@ -67,7 +80,7 @@ def report_html(result: Result) -> str:
         hotspots=regions.hotspots_of if regions else "",
         resolutions=dict.fromkeys(format_size(each.pair.resolution) for each in sections),
         warning=_warning(regions),
-        qualifiers=_qualifiers(sections, regions),
+        qualifiers=_qualifiers(sections, regions) + set_aside_sentence(artefacts),
         tiles=_tiles(sections, regions),
         found=found.to_dict("records"),
         tests_loci=bool(regions and regions.searched[0].tests_loci),
@@ -76,7 +89,7 @@ def report_html(result: Result) -> str:
         format_interval=format_interval,
         format_p=format_p,
         artefact_headers=ARTEFACT_HEADERS,
-        artefacts=artefact_rows(result.artefacts.drop_duplicates()),
+        artefacts=artefact_rows(artefacts),
         peaks=sites[sites["kind"] == "peak"].to_dict("records"),
         marks=result.mark_tests.sort_values("p", kind="stable").to_dict("records"),
         fish_header=FISH_HEADER,
@@ -88,6 +101,7 @@ def report_html(result: Result) -> str:
         references=references(methods),
         data={
             "ramp": palette.RISING,
+            "least_top": LEAST_TOP,
             "tints": {"weak": palette.WEAK_REGION, "aside": palette.UNKNOWN},
             "sections": [_section_data(section, regions) for section in sections],
         },

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from relocus.core.model.region_tests import RegionTest
@@ -10,8 +11,10 @@ from relocus.core.stats.moves import INTERVAL
 from relocus.report.artefacts import set_aside
 from relocus.results.pair import Pair
 from relocus.results.region_findings import LEAST_P
+from relocus.results.regions import Regions
 
-MOST_LEADING = 12
+MOST_LEADING = 6
+LEAST_TOP = 0.3  # radii at a colour bar's top; a lower one would paint noise red
 INTERVAL_NAME = f"{INTERVAL:.0%} interval"
 
 
@@ -24,9 +27,22 @@ def leading_regions(searched: RegionTest) -> list[int]:
     return numbers[:MOST_LEADING] if searched.tests_loci else numbers
 
 
+def with_cores(regions: Regions) -> pd.DataFrame:
+    """Give the regions' table, with ``core_bins`` and ``core_bound`` if they have cores."""
+    if not regions.searched[0].tests_loci:
+        return regions.table
+    cores = regions.boxes.set_index("region")[["n_bins", "bound"]]
+    return regions.table.join(cores.set_axis(["core_bins", "core_bound"], axis=1), on="region")
+
+
 def where_counted(pair: Pair, values: Any) -> np.ndarray:
     """Give a value for each locus, with NaN for those that are set aside."""
     return np.where(set_aside(pair), np.nan, values)
+
+
+def significance(searched: RegionTest) -> np.ndarray:
+    """Give each locus's -log10 q, as far as the null's tail is known."""
+    return np.log10(1 / searched.q_of_locus.clip(min=LEAST_P))
 
 
 def calling_effect(searched: RegionTest) -> np.ndarray:
@@ -39,6 +55,12 @@ def calling_effect(searched: RegionTest) -> np.ndarray:
     least_score = searched.constants["least_score"]
     enough = least_score * (high - effect) / ndtri((1 + INTERVAL) / 2)
     return np.where(score >= least_score, np.minimum(enough, effect), enough)
+
+
+def notes_of(region: Any) -> str:
+    """Word the flags of a row of the regions' table, and any switch of compartment."""
+    notes = region.flags, "switch" if region.compartment == "switching" else ""
+    return ", ".join(filter(None, notes))
 
 
 def format_interval(low: float, high: float) -> str:

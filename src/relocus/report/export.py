@@ -17,6 +17,7 @@ from relocus.report.browser_tracks import (
     regions_bed,
     relocalization_bedgraph,
     relocalization_table,
+    significance_bedgraph,
 )
 from relocus.report.comparison import report_html
 from relocus.report.parts import DEFAULT_PARTS, PARTS
@@ -77,6 +78,7 @@ def _data_files(result: Pair | Regions) -> Iterator[_File]:
     yield "bedgraph", "relocalization.bedgraph", partial(relocalization_bedgraph, result)
     if isinstance(result, Regions) and result.searched[0].tests_loci:
         yield "bedgraph", "effect.bedgraph", partial(effect_bedgraph, result)
+        yield "bedgraph", "significance.bedgraph", partial(significance_bedgraph, result)
     for section in sections_of(result):
         pair = section.pair
         stem = section.stem

@@ -17,7 +17,7 @@ from relocus.core.model.agreement import Agreement
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings import Search
 from relocus.report.artefacts import artefact_of_locus, set_aside
-from relocus.report.effects import where_counted
+from relocus.report.effects import LEAST_TOP, where_counted
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.lane_figures import DASHES, add_legend, draw_lane, fineness
 from relocus.report.palette import NEUTRAL, PEAK, REGION, RISING, SIGNED, UNKNOWN, WEAK_REGION
@@ -119,7 +119,7 @@ def structure_figure(section: Section, max_q: float) -> Figure:
     grid = figure.subplots(rows, 2, squeeze=False)
     colours = LinearSegmentedColormap.from_list("rising", RISING).with_extremes(bad=UNKNOWN)
     moved = where_counted(pair, pair.relocalization)
-    scale = Normalize(0, np.nanmax(moved, initial=0) or 1)
+    scale = Normalize(0, np.nanmax(moved, initial=LEAST_TOP))
     size = 18 * fineness(len(pair.starts)) ** 2
     crowded = len(pair.starts) > _MOST_DRAWN_BEADS
 

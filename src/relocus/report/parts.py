@@ -2,7 +2,7 @@
 
 PARTS = {
     "bed": "Regions (BED)",
-    "bedgraph": "Effect and relocalization (bedGraph)",
+    "bedgraph": "Effect, q and relocalization (bedGraph)",
     "cif": "Structures for PyMOL or ChimeraX (mmCIF)",
     "spacewalk": "Structures for Spacewalk (.sw)",
     "multimds": "Structures and relocalization (multiMDS)",

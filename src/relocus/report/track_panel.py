@@ -3,11 +3,13 @@
 To show something new in all three, add a part from `relocus.report.lanes` to a lane here.
 """
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from relocus.core.base.genome import stretches
 from relocus.core.model.annotations import Compartments, Track
 from relocus.core.model.region_tests import RegionTest
 from relocus.report import palette
@@ -25,7 +27,7 @@ NOISE_BAND = 2
 _LEAST_RELOCALIZATION = 0.01  # radii; the axis of identical structures still needs a height
 _HEADROOM = 1.4  # for the peaks' markers and the regions' numbers
 _TESTED_HEADROOM = 1.2  # no marker stands on an interval
-_FAINT = 0.1  # the opacity of the weaker regions, and of all shading under the top lane
+_FAINT = 0.08  # the opacity of the weaker regions, and of all shading under the top lane
 _ZERO = Threshold("", palette.NEUTRAL, 0, is_dashed=False)
 
 
@@ -87,7 +89,7 @@ def _with_effect(lane: Lane, pair: Pair, searched: RegionTest) -> Lane:
         limits=(0, max(lane.limits[1], _TESTED_HEADROOM * highest)),
         curves=(
             Curve("Effect", palette.CURVE, effect),
-            Curve("Called from", palette.CALLING, calling, is_dashed=True),
+            Curve("Threshold", palette.CALLING, calling, is_dashed=True),
             Curve("Relocalization", palette.NEUTRAL, pair.relocalization, opacity=0.55),
         ),
         bands=(Band(INTERVAL_NAME, palette.CURVE, low, high, opacity=0.28),),
@@ -118,19 +120,32 @@ def _artefact_shading(pair: Pair, labels: tuple[str, str]) -> tuple[Shading, ...
 def _region_shadings(section: Section) -> tuple[Shading, ...]:
     """Shade and number the strongest regions, and shade the others faintly."""
     leading = section.leading
+    pieces = defaultdict(list)
+    for number, start, end in section.spans:
+        pieces[number].append((start, end))
     strong = []
     weak = []
-    for number, start, end in section.spans:
+    for number, own in pieces.items():
+        site = f"region {number}"
         if number in leading:
-            strong.append(Span(start, end, str(number), f"region {number}"))
+            numbered = _longest_of_each_stretch(own)
+            strong += [Span(*each, str(number) if each in numbered else "", site) for each in own]
         else:
-            weak.append(Span(start, end, site=f"region {number}"))
+            weak += [Span(*each, site=site) for each in own]
     label = "Hotspots" if section.searched and section.searched.track else "Regions"
     shadings = (
-        Shading(label, palette.REGION, tuple(strong), opacity=0.33 if weak else 0.25),
+        Shading(label, palette.REGION, tuple(strong), opacity=0.25),
         Shading("", palette.REGION, tuple(weak), opacity=_FAINT),
     )
     return tuple(shading for shading in shadings if shading.spans)
+
+
+def _longest_of_each_stretch(pieces: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Choose the pieces that carry a region's number: a masked bin should not repeat it."""
+    return [
+        max((piece for piece in pieces if start <= piece[0] < end), key=np.ptp)
+        for start, end in stretches(pieces)
+    ]
 
 
 def _faint_copy(shading: Shading) -> Shading:

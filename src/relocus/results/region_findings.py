@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from relocus.core.base.genome import format_span, listed
+from relocus.core.base.genome import format_span, listed, longest_stretches
 from relocus.core.model.analysis import Frame
 from relocus.core.model.region_tests import interval_spans
 from relocus.results.wording import NULL_WORDING
@@ -52,9 +52,8 @@ def breadth(frames: Sequence[Frame], table: pd.DataFrame) -> list[str]:
 
 
 def _named(region: dict) -> str:
-    spans = interval_spans(region["intervals"])
-    longest = max(spans, key=lambda span: span[1] - span[0])
-    more = f" and {len(spans) - 1} more" if spans[1:] else ""
+    longest, *others = longest_stretches(interval_spans(region["intervals"]))
+    more = f" and {len(others)} more" if others else ""
     return f"{region['chrom']}:{format_span(*longest)}{more} ({region['effect']:.2f} radii)"
 
 

@@ -55,8 +55,9 @@ def legend(view: View) -> str:
         over = "each" if view.side_by_side else short_labels(view.pair)[side]
         return f"{which} over {over}. Probes: residual, in µm"
     lines = [f"Colour: {view.colouring.caption}"]
-    if (n_regions := len(np.unique(view.membership[view.membership > 0]))) > len(view.leading):
-        lines.append(f"Boxes: the cores of the {len(view.leading)} strongest of {n_regions} regions")
+    n_regions = len(np.unique(view.membership[view.membership > 0]))
+    if n_regions > (n_boxed := len(view.leading)):
+        lines.append(f"Boxes: the cores of the {n_boxed} strongest of {n_regions} regions")
     if artefacts := _artefacts_at(view, slice(None)):
         look = "Grey" if view.colour in OF_MOVES else "Small"
         lines.append(f"{look} beads are set aside: {_some(artefacts)}")

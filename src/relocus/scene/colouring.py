@@ -9,11 +9,10 @@ from napari.utils import Colormap
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report import palette
-from relocus.report.effects import where_counted
+from relocus.report.effects import LEAST_TOP, significance, where_counted
 from relocus.report.scales import usual_range
 from relocus.report.units import position_unit
 from relocus.results.pair import Pair
-from relocus.results.region_findings import LEAST_P
 
 EFFECT = "effect"
 SIGNIFICANCE = "significance"
@@ -21,7 +20,6 @@ STABILITY = "stability"
 POSITION = "position"
 CONDITION = "condition"
 OF_MOVES = (RELOCALIZATION, EFFECT, SIGNIFICANCE, STABILITY)  # loci that are set aside have none
-_LEAST_TOP = 0.3  # radii at the colour bar's top; a lower one would paint noise red
 _LEAST_DECADES = 3  # of q, at the colour bar's top
 
 
@@ -65,14 +63,14 @@ def colouring(pair: Pair, searched: RegionTest | None, name: str) -> Colouring:
 
     def in_radii(values: np.ndarray) -> Colouring:
         high = np.quantile(np.nan_to_num(where_counted(pair, values)), 0.99)
-        return own(values, max(_LEAST_TOP, np.ceil(high * 10) / 10), f"{name}, in radii of gyration")
+        return own(values, max(LEAST_TOP, np.ceil(high * 10) / 10), f"{name}, in radii of gyration")
 
     if name == RELOCALIZATION:
         return in_radii(pair.relocalization)
     if name == EFFECT and searched:
         return in_radii(searched.loci["effect"].to_numpy())
     if name == SIGNIFICANCE and searched:
-        decades = np.log10(1 / searched.q_of_locus.clip(min=LEAST_P))
+        decades = significance(searched)
         if searched.tests_loci:
             top = max(_LEAST_DECADES, np.ceil(decades.max()))
             return own(decades, top, "significance, as -log10 q of the locus")

@@ -13,8 +13,8 @@ from relocus.core.model.artefacts import artefact_table
 from relocus.core.model.region_tests import RegionTest, interval_spans
 from relocus.core.settings import SEED, Search
 from relocus.core.stats.published import ranked_boxes
-from relocus.report.artefacts import ARTEFACT_HEADERS, artefact_rows
-from relocus.report.effects import INTERVAL_NAME, format_interval, format_p
+from relocus.report.artefacts import ARTEFACT_HEADERS, artefact_rows, set_aside_sentence
+from relocus.report.effects import INTERVAL_NAME, format_interval, format_p, notes_of, with_cores
 from relocus.report.histograms import best_score, null_histograms
 from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS
@@ -31,16 +31,18 @@ _FIRST = ("max_q", "culture_variation")
 _PLACE_HEADERS = {
     "": "The region's number, from the strongest. A ! marks one that is in doubt: see Notes.",
     "Where": "The longest interval, and how many others the region has.",
-    "Bins": "Loci in the region.",
 }
 _LOCUS_TEST_HEADERS = _PLACE_HEADERS | {
     "Effect": "The mean move of its loci beyond counting noise, in radii of gyration.",
     "Interval": f"The effect's {INTERVAL_NAME}, from counting noise and culture variation.",
     "q": "The false discovery rate of its best locus, over every locus of every chromosome.",
     "Stable": "The share of resampled reads in which it is called again.",
+    "Core": "The least that its core moved, allowing for PRIM's search for that box.",
+    "Bins": "Loci in the region.",
     "Notes": "switch: it changed compartment. gap edge: its loci are placed less surely.",
 }
 _BOX_TEST_HEADERS = _PLACE_HEADERS | {
+    "Bins": "Loci in the region.",
     "Effect": "Movement beyond noise, in radii of gyration.",
     "Ratio": "Movement over noise.",
     "q": "The false discovery rate, over every box of every chromosome.",
@@ -129,15 +131,16 @@ class FindRegionsPanel(Panel):
             self.settings.fill(Search.from_preset(self._inherited[0]))
         verdict, *findings = regions.findings() if regions else [""]
         self.verdict.say(verdict)
+        artefacts = view.result.artefacts.drop_duplicates() if view else artefact_table()
+        findings += set_aside_sentence(artefacts)
         self.findings.say(" ".join(findings) if view else "Reconstruct two structures first.")
-        found = list(regions.table.itertuples()) if regions else []
+        found = list(with_cores(regions).itertuples()) if regions else []
         named = bool(view and view.pairs[1:])
         searched = view.searched if view else None
         tests_loci = bool(searched and searched.tests_loci)
         self.table.set_headers(_LOCUS_TEST_HEADERS if tests_loci else _BOX_TEST_HEADERS)
         cells = [_cells(row, named=named, tests_loci=tests_loci) for row in found]
         self.table.fill(cells, [row.region for row in found])
-        artefacts = view.result.artefacts.drop_duplicates() if view else artefact_table()
         self.artefacts.fill(artefact_rows(artefacts), list(artefacts.itertuples()))
         self.chromosome.clear()
         self.chromosome.addItems([pair.chrom for pair in regions.pairs] if regions else [])
@@ -161,7 +164,8 @@ class FindRegionsPanel(Panel):
             cores = self._boxes[np.isin(self._boxes["box"], own)]
             said = _describe(regions, view.region), *map(_describe_core, cores)
             self.details.say(f"{' '.join(said)} Its best locus against the null:")
-        title = f"Score, in standard deviations; called from {searched.constants['least_score']:.1f}"
+        least = searched.constants["least_score"]
+        title = f"Score, in standard deviations; the threshold is {least:.1f}"
         self.nulls.mark_scores([best_score(searched, region) for region in shown], title)
 
     def _show_boxes(self, regions: Regions, region: int | None) -> None:
@@ -197,16 +201,12 @@ def _describe_core(core: Any) -> str:
 
 
 def _cells(region: Any, *, named: bool, tests_loci: bool) -> list[str]:
-    notes = region.flags, "switch" * (region.compartment == "switching")
-    return [
-        f"{region.region}{' !' * bool(region.flags)}",
-        where(region, named=named),
-        region.n_bins,
-        f"{region.effect:.2f}",
-        format_interval(region.effect_low, region.effect_high)
-        if tests_loci
-        else number(region.ratio_to_noise, ".1f"),
-        format_p(region.q),
-        number(region.stability, ".0%"),
-        ", ".join(filter(None, notes)),
-    ]
+    effect = f"{region.effect:.2f}"
+    certainty = format_p(region.q), number(region.stability, ".0%")
+    if tests_loci:
+        interval = format_interval(region.effect_low, region.effect_high)
+        measures = [effect, interval, *certainty, f"{region.core_bound:.2f}", region.n_bins]
+    else:
+        measures = [region.n_bins, effect, number(region.ratio_to_noise, ".1f"), *certainty]
+    name = f"{region.region}{' !' * bool(region.flags)}"
+    return [name, where(region, named=named), *measures, notes_of(region)]

@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from qtpy.QtCore import QPointF, QRectF, Qt, Signal
 from qtpy.QtGui import QBrush, QColor, QPainter
+from qtpy.QtWidgets import QGraphicsTextItem
 
 from relocus.report.lanes import Lane, Span, place_texts
 from relocus.results.pair import Pair
@@ -76,17 +77,27 @@ class PointingBox(pg.ViewBox):
 
 
 class LaneBox(PointingBox):
-    """This box shows the values of a lane, and keeps a strip above them free for its legend."""
+    """This box shows the values of a lane under its ``legend``, which wraps in a narrow dock."""
 
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, lane: Lane, legend: str) -> None:
         super().__init__(brushes=True)
         self.lane = lane
+        self.legend = QGraphicsTextItem(self)
+        self.legend.document().setDocumentMargin(0)
+        self.legend.setFont(small_font())
+        self.legend.setDefaultTextColor(QColor(INK))
+        self.legend.setHtml(legend)
+        self.legend.setPos(4, 0)
+        self.legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self.legend_height = LEGEND_HEIGHT
         self.setYRange(*lane.limits, padding=0)
         self.sigResized.connect(self._fit_values)
 
     def _fit_values(self) -> None:
+        self.legend.setTextWidth(self.width() - self.legend.x())
+        self.legend_height = max(LEGEND_HEIGHT, round(self.legend.boundingRect().height()))
         low, high = self.lane.limits
-        enlarged = self.height() / max(self.height() - LEGEND_HEIGHT, 1)
+        enlarged = self.height() / max(self.height() - self.legend_height, 1)
         self.setYRange(low, low + (high - low) * max(enlarged, 1), padding=0)
 
 
@@ -165,7 +176,7 @@ class SpanTexts(Overlay):
     def paint(self, painter: QPainter, *_: Any) -> None:
         seen = self.boundingRect()
         to_pixels = painter.transform()
-        area = to_pixels.mapRect(seen).adjusted(0, LEGEND_HEIGHT, 0, 0)
+        area = to_pixels.mapRect(seen).adjusted(0, self.getViewBox().legend_height, 0, 0)
         is_seen = (self._edges[:, 1] > seen.left()) & (self._edges[:, 0] < seen.right())
         order = sorted(np.flatnonzero(is_seen), key=lambda k: self.texts[k] != self.selected)
         edges = self._edges[order] * to_pixels.m11() + to_pixels.dx()

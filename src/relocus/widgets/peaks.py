@@ -25,7 +25,7 @@ class PeaksPanel(Panel):
         super().__init__(napari_viewer, PEAKS, "Call peaks")
         self.settings = SettingsFields(Wavelet)
         self.about = Note()
-        self.plots = Plots(270)
+        self.plots = Plots(290)
         self.table = Rows(_HEADERS)
         self.table.chosen.connect(lambda site: self.set("site", site))
         self.compose(
@@ -48,7 +48,8 @@ class PeaksPanel(Panel):
         self.settings.preset.value = view.pair.peaks.preset
         self.settings.fill(view.pair.peaks.settings)
         plot_peaks(self.plots, view)
-        sites = list(view.result.sites.itertuples())
+        # The peaks come first, or a hundred regions would bury them.
+        sites = sorted(view.result.sites.itertuples(), key=lambda site: site.kind != "peak")
         named = len(view.pairs) > 1
         peaks = [site for site in sites if site.kind == "peak"]
         shared = sum(bool(peak.overlaps) for peak in peaks)

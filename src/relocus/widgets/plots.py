@@ -17,7 +17,7 @@ from relocus.results.checks import Checks
 INK = "#848e9b"
 _BARS = "#6f87a6"
 MARK = "#e0342c"
-AXIS_WIDTH = 30
+AXIS_WIDTH = 34
 _TITLE_HEIGHT = 20
 _MOST_P_VALUES = 5
 

@@ -14,7 +14,7 @@ from relocus.report.track_panel import track_panel
 from relocus.scene.captions import short_labels
 from relocus.scene.view import View
 from relocus.widgets.lanes import MB, Bands, Genes, LaneBox, SpanTexts, span_edges
-from relocus.widgets.plots import AXIS_WIDTH, INK, Plots
+from relocus.widgets.plots import AXIS_WIDTH, Plots
 
 _SYMBOLS = {
     "line": "\N{BOX DRAWINGS HEAVY HORIZONTAL}",
@@ -33,7 +33,7 @@ def panel_of(view: View) -> TrackPanel:
 
 def add_lane(sheet: Plots, row: int, panel: TrackPanel, lane: Lane) -> pg.PlotItem:
     """Draw one lane in a row of ``sheet``."""
-    box = LaneBox(lane)
+    box = LaneBox(lane, _legend(lane))
     plot = sheet.panel("", row, box=box)
     _fit_axes(plot, panel)
     box.setLimits(xMin=panel.limits[0] / MB, xMax=panel.limits[1] / MB)
@@ -66,7 +66,6 @@ def add_lane(sheet: Plots, row: int, panel: TrackPanel, lane: Lane) -> pg.PlotIt
         plot.addItem(SpanTexts(spans), ignoreBounds=True)
     if lane.genes:
         plot.addItem(Genes(lane.genes), ignoreBounds=True)
-    _add_legend(box, lane)
     return plot
 
 
@@ -108,14 +107,13 @@ def _band_item(panel: TrackPanel, band: Band, limits: tuple[float, float]) -> pg
     )
 
 
-def _add_legend(box: LaneBox, lane: Lane) -> None:
+def _legend(lane: Lane) -> str:
+    """Write the title and the keys as HTML, which can break only between keys."""
     pieces = [escape(lane.title)]
     for key in lane.legend:
         symbol = f'<span style="color: {key.colour}">{_SYMBOLS[key.symbol]}</span>'
-        pieces.append(f"{symbol} {escape(key.label)}")
-    label = pg.LabelItem("&nbsp; ".join(pieces), size="8pt", color=INK, parent=box)
-    label.anchor((0, 0), (0, 0), (0, -4))
-    label.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        pieces.append(f'<span style="white-space: pre">{symbol} {escape(key.label)}</span>')
+    return "&nbsp; ".join(pieces)
 
 
 def plot_compartments(sheet: Plots, view: View | None) -> None:

@@ -2,8 +2,8 @@
 
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
-const { ramp, tints, sections } = JSON.parse(one("#data").textContent);
-const view = new View(one("#view"), ramp, tints, hover, (locus) => choose(sitesAt(locus)[0]));
+const { ramp, least_top, tints, sections } = JSON.parse(one("#data").textContent);
+const view = new View(one("#view"), { ramp, leastTop: least_top, tints }, hover, (locus) => choose(sitesAt(locus)[0]));
 let index = 0, chosen, markLocus;
 
 // "region 3" and "peak 1", each with its section and loci.

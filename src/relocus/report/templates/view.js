@@ -33,8 +33,9 @@ class View {
   hovered = -1;
   beads = [];
 
-  constructor(canvas, ramp, tints, onHover, onPick) {
+  constructor(canvas, { ramp, leastTop, tints }, onHover, onPick) {
     this.tints = tints;
+    this.leastTop = leastTop;
     this.canvas = canvas;
     this.shades = shadesOf(ramp);
     let last = null, travelled = 0;
@@ -66,7 +67,7 @@ class View {
 
   open(section) {
     this.section = section;
-    const top = (values) => values && Math.max(highest(values.filter((_, locus) => !(locus in section.aside))), 0.001);
+    const top = (values) => values && Math.max(highest(values.filter((_, locus) => !(locus in section.aside))), this.leastTop);
     this.most = { moved: top(section.moved), effect: top(section.effect) };
     this.leading = new Set(section.leading);
     this.breaks = new Set(section.breaks);
@@ -185,9 +186,13 @@ class View {
       if (number && (this.chosen.size ? this.chosen.has(bead.locus) : this.leading.has(number)) && !(tops.get(number)?.y < bead.y)) tops.set(number, bead);
     }
     Object.assign(pen, { font: "700 12px system-ui, sans-serif", textAlign: "center", lineJoin: "round", lineWidth: 3.5, strokeStyle: card, fillStyle: ink });
-    for (const [number, { x, y, r }] of tops) {
-      pen.strokeText(number, x, y - r - 4);
-      pen.fillText(number, x, y - r - 4);
+    const written = [];
+    for (const [number, { x, y, r }] of [...tops].sort(([a], [b]) => a - b)) {
+      let top = y - r - 4;
+      while (written.some((other) => Math.abs(other.x - x) < 20 && Math.abs(other.top - top) < 12)) top -= 4;
+      written.push({ x, top });
+      pen.strokeText(number, x, top);
+      pen.fillText(number, x, top);
     }
     for (const bead of chains.map((chain) => chain[this.hovered]).filter(Boolean)) {
       Object.assign(pen, { strokeStyle: ink, lineWidth: 2 }).beginPath();
