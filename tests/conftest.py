@@ -76,7 +76,7 @@ def many_regions():
     a = b = polymer(600, rng)[0]
     for k in range(10):
         step = (-1) ** k * (0.9 - 0.05 * k) * np.eye(3)[k % 3]
-        b = moved(b, np.arange(20, 34) + 56 * k, step)
+        b = moved(b, np.arange(20, 48) + 56 * k, step)
     starts = np.arange(600) * RESOLUTION
     bins = pd.DataFrame({"chrom": "chr1", "start": starts, "end": starts + RESOLUTION})
     sides = a, b + rng.normal(0, 0.01, a.shape)

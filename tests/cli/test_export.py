@@ -24,9 +24,10 @@ def listing(folder):
 
 
 def test_with_no_options_it_writes_the_tracks_the_structures_and_svg(on_saved):
-    assert "Wrote 12 files" in on_saved("export", "-o", "x").output
+    assert "Wrote 14 files" in on_saved("export", "-o", "x").output
     assert listing("x") == {
         *("regions.bed", "relocalization.bedgraph", "chrS_a.cif", "chrS_b.cif", "chrS.sw"),
+        *("effect.bedgraph", "significance.bedgraph"),
         *(f"multimds/chrS_{end}" for end in ("a_structure.tsv", "b_structure.tsv")),
         "multimds/chrS_relocalization.bed",
         *(f"figures/chrS_{kind}.svg" for kind in ("track", "structure", "scalogram", "null")),

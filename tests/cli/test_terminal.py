@@ -20,7 +20,7 @@ def test_the_strongest_regions_get_a_line_each(many_regions, printed, monkeypatc
     first = many_regions.table.iloc[0]
     bound = many_regions.boxes.set_index("region").loc[1, "bound"]
     numbers = f"{first['effect']:.2f} {first['effect_low']:.2f}-{first['effect_high']:.2f}"
-    assert any(x.startswith(f"1 chr1:2-3.4 Mb 13 {numbers} <1e-15 100% {bound:.2f}") for x in lines)
+    assert any(x.startswith(f"1 chr1:2-4.8 Mb 27 {numbers} <1e-15 100% {bound:.2f}") for x in lines)
     assert sum("<1e-15" in line for line in lines) == 7
     assert "The other 3 are in regions.tsv." in lines
 

@@ -125,7 +125,7 @@ def test_each_region_has_its_interval_and_its_cores_bound(many_regions):
             f"{row.effect:.2f} {row.effect_low:.2f}-{row.effect_high:.2f} <1e-15 100% "
             f"{row.n_bins} bins; core of {core['n_bins']} moved ≥ {core['bound']:.2f}"
         ) in text
-    assert f"{many_regions.culture_variation['chr1']:.2g} radii Culture variation" in text
+    assert f"Culture variation {many_regions.culture_variation['chr1']:.2g} radii" in text
 
 
 def test_an_artefact_is_named_under_the_verdict_listed_and_drawn(inverted, regions):
