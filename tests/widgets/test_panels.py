@@ -66,7 +66,7 @@ def test_find_regions_and_click_one(viewer, pair, regions, qtbot, finish):
     pd.testing.assert_frame_equal(replay(panel, pair=pair).table, regions.table)
     assert panel.verdict.text() == regions.verdict()
     ((_, lines, _),) = panel.nulls.plots
-    assert len(set(lines.xData)) == 4
+    assert set(lines.xData) == set(regions.loci.groupby("region")["score"].max())
     cell = panel.table.visualItemRect(panel.table.item(1, 0)).center()
     qtbot.mouseClick(panel.table.viewport(), Qt.MouseButton.LeftButton, pos=cell)
     assert view.region == 2
@@ -97,7 +97,7 @@ def test_peaks_stand_beside_the_regions(viewer, regions, finish):
     view = relocus.show(regions, viewer)
     panel = open_panel(viewer, PEAKS)
     assert panel.table.rowCount() == len(regions.sites)
-    panel.table.selectRow(2)
+    panel.table.selectRow(0)
     assert view.site == ("peak", 1)
     panel.settings.fields["snr"].value = 100
     finish(panel)

@@ -89,7 +89,7 @@ def test_every_view_follows_every_way_of_selecting(viewer, bar, annotated, qtbot
     assert selected_everywhere(viewer, view) == list(range(30, 50))
     assert not table.selectedItems()
 
-    middle = second[len(second) // 2] / 10
+    middle = (second[2] + 0.5) / 10
     QTest.mouseClick(
         tracks.sheet.viewport(), LEFT, pos=pixel(tracks.sheet, tracks.box, middle, 0.1)
     )
