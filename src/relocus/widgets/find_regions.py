@@ -65,6 +65,7 @@ class FindRegionsPanel(Panel):
         self.details = Note()
         self.table = Rows(_LOCUS_TEST_HEADERS)
         self.artefacts = Rows(ARTEFACT_HEADERS)
+        self.artefacts.horizontalHeader().setStretchLastSection(False)  # it would be squeezed
         self.nulls = Nulls()
         self.track = FileField(
             "Hotspots of", "A track to search in place of the relocalization, against surrogates."

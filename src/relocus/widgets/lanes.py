@@ -83,11 +83,11 @@ class LaneBox(PointingBox):
         super().__init__(brushes=True)
         self.lane = lane
         self.legend = QGraphicsTextItem(self)
-        self.legend.document().setDocumentMargin(0)
+        self.legend.document().setDocumentMargin(1)  # with none, underscores are cut off
         self.legend.setFont(small_font())
         self.legend.setDefaultTextColor(QColor(INK))
         self.legend.setHtml(legend)
-        self.legend.setPos(4, 0)
+        self.legend.setPos(3, -1)
         self.legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.legend_height = LEGEND_HEIGHT
         self.setYRange(*lane.limits, padding=0)

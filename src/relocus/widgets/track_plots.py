@@ -112,7 +112,7 @@ def _legend(lane: Lane) -> str:
     pieces = [escape(lane.title)]
     for key in lane.legend:
         symbol = f'<span style="color: {key.colour}">{_SYMBOLS[key.symbol]}</span>'
-        pieces.append(f'<span style="white-space: pre">{symbol} {escape(key.label)}</span>')
+        pieces.append(f"{symbol}&nbsp;{escape(key.label).replace(' ', '&nbsp;')}")
     return "&nbsp; ".join(pieces)
 
 
