@@ -19,6 +19,7 @@ from relocus.core.settings.options import Settings
 class ReconstructionOptions(TypedDict, total=False):
     similarity: float | Literal["auto"]
     exponent: float | Literal["auto"]
+    recover_reads: bool
     equalize: bool
     match_contrast: bool
     balance: Literal["coverage", "rows"]
