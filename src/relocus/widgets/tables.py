@@ -47,7 +47,8 @@ class Rows(QTableWidget):
         self.hide()
 
     def set_headers(self, headers: Mapping[str, str]) -> None:
-        self.setColumnCount(len(headers))
+        with signals_blocked(self):  # dropping a column changes the selection
+            self.setColumnCount(len(headers))
         for column, (name, meaning) in enumerate(headers.items()):
             header = QTableWidgetItem(name)
             header.setToolTip(meaning)
