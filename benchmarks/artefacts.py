@@ -4,21 +4,17 @@ python benchmarks/artefacts.py [TABLE ...]
 """
 
 import itertools
-import time
 from functools import partial
 
-import cases
 import numpy as np
-from cases import HIC, MAPS, real_map, thinned
+from cases import DEPTH, HIC, MAPS, MOVE, direction, planted_on_halves, real_map, thinned
 from pages import publish, rewrite_named
-from scipy.ndimage import gaussian_filter1d
 
 import relocus
-from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval
 from relocus.core.model.bins import Bins
 from relocus.core.model.design import Design
-from relocus.core.normalize.artefacts.affected import affected_loci, affected_pixels
+from relocus.core.normalize.balance import expected_contacts
 from relocus.core.normalize.masking import masked_contacts
 from relocus.core.pipeline.map_inputs import MapReader
 from relocus.core.settings import Reconstruction
@@ -35,11 +31,10 @@ from relocus.simulate.rearrangements import derivatives, rearranged
 
 CASES = HIC.parents[1] / "cases" / "artefacts"
 TUNED = ("chr21", "chr22")
-UNTOUCHED = ("chr19", "chr20", "chr10")
+UNTOUCHED = ("chr19", "chr20")
 KINDS = ("translocation", "inversion", "insertion", "deletion", "duplication", "gain")
 LENGTHS = (20, 30, 50, 100)  # bins
 PLANTINGS = 12
-SHALLOW = 1.5e6  # contacts
 TOLERANCE = 500_000  # at each breakpoint
 report = partial(publish, "artefacts.md")
 
@@ -77,38 +72,41 @@ def is_named(table, kind, place):
     return (near & table["kind"].isin(kinds) & (table["condition"] == "B") & table["differs"]).any()
 
 
-def largest_move(pair):
-    """Give the largest relocalization, smoothed with an sd of 150 kb, outside the artefacts."""
-    outside = ~affected_loci(pair.contacts)
-    spread = pair.spread(np.column_stack([pair.relocalization * outside, outside]))
-    sums = gaussian_filter1d(np.nan_to_num(spread), 150_000 / pair.resolution, axis=0)
-    total, weight = sums[pair.bins[outside] - pair.bins[0]].T
-    return (total / weight).max()
-
-
 def power():
-    def backgrounds(chrom, rng):
-        gm12878 = real_map("GM12878", chrom)
-        imr90 = real_map("IMR90", chrom)
-        shallow = thinned(gm12878, 2 * SHALLOW / np.triu(gm12878).sum(), rng)
-        return [halves(shallow, rng)], [(imr90, gm12878), (gm12878, imr90)]
+    def splits(chrom, rng):
+        deep = real_map("GM12878", chrom)
+        shallow = thinned(deep, 2 * DEPTH / np.triu(deep).sum(), rng)
+        return halves(shallow, rng), halves(deep, rng)
+
+    def plantings(backgrounds, kind, share, rng):
+        for a, b in itertools.islice(itertools.cycle(backgrounds), PLANTINGS):
+            yield a, *planted(b, kind, share, rng)
+
+    def n_named(backgrounds, kind, share, rng):
+        drawn = plantings(backgrounds, kind, share, rng)
+        return sum(is_named(contacts_of(a, b).artefacts, kind, place) for a, b, place in drawn)
 
     rows = []
     for chroms in TUNED, UNTOUCHED:
         rng = np.random.default_rng(0)
-        pairs = [backgrounds(chrom, rng) for chrom in chroms]
+        one_library = [each for chrom in chroms for each in splits(chrom, rng)]
+        cell_types = [
+            (real_map(a, chrom), real_map(b, chrom))
+            for chrom in chroms
+            for a, b in itertools.permutations(("IMR90", "GM12878"))
+        ]
         for kind in KINDS:
-            row = [kind, ", ".join(chroms)]
-            for share, background in itertools.product((1, 0.5), (0, 1)):
-                maps = itertools.cycle([each for own in pairs for each in own[background]])
-                hits = 0
-                for a, b in itertools.islice(maps, PLANTINGS):
-                    changed, place = planted(b, kind, share, rng)
-                    hits += is_named(contacts_of(a, changed).artefacts, kind, place)
-                row.append(f"{hits} of {PLANTINGS}")
-            rows.append(row)
-    header = ["Planted", "In", "Both copies, halves", "Both copies, two cell types"]
-    report("power", [*header, "One copy, halves", "One copy, two cell types"], rows)
+            named = with_region = 0
+            for a, b, place in plantings(one_library, kind, 1, rng):
+                pair = pair_from_matrices([a], [b])
+                named += is_named(pair.artefacts, kind, place)
+                with_region += not relocus.find_regions(pair).table.empty
+            others = (one_library, 0.5), (cell_types, 1), (cell_types, 0.5)
+            counts = [n_named(backgrounds, kind, share, rng) for backgrounds, share in others]
+            rows.append((kind, ", ".join(chroms), named, with_region, *counts))
+    header = [f"Planted, {PLANTINGS} times", "In", "Halves: named", "Halves: any region"]
+    header += ["Halves, one copy: named", "Cell types: named", "Cell types, one copy: named"]
+    report("power", header, rows)
 
 
 def normal():
@@ -150,9 +148,25 @@ def normal():
 def real_moves():
     """Count the true moves that are taken for artefacts."""
 
-    def pushed(chrom, rng, harsh):
-        (a,), (b,), _ = cases.planted("GM12878", chrom, "run", rng, harsh)
+    def pushed(chrom, rng):
+        [a], [b], _ = planted_on_halves(chrom, "run", MOVE, rng)
         return a, b
+
+    def switched(chrom, rng, length):
+        """Turn the sign of a stretch in the leading eigenvector of log observed/expected."""
+        matrix = real_map("GM12878", chrom)
+        contacts = contacts_of(matrix, matrix)
+        kept = np.ix_(contacts.bins.numbers, contacts.bins.numbers)
+        rates = matrix[kept]
+        weights, decay = expected_contacts(rates, contacts.bins, smooth=True, balance="coverage")
+        expected = decay[contacts.bins.pixel_classes()] / np.outer(weights, weights)
+        values, vectors = np.linalg.eigh(np.log((rates + 1) / (expected + 1)))
+        before = vectors[:, -1] * np.sqrt(values[-1])
+        after = before.copy()
+        after[rng.integers(len(after) - length) + np.arange(length)] *= -1
+        changed = matrix.astype(float)
+        changed[kept] *= np.exp(np.outer(after, after) - np.outer(before, before))
+        return sequence(matrix, DEPTH, rng), sequence(changed, DEPTH, rng)
 
     def swapped(chrom, rng, length):
         own, other = (real_map(name, chrom) for name in ("GM12878", "IMR90"))
@@ -160,18 +174,18 @@ def real_moves():
         start = rng.choice(np.flatnonzero(own.any(axis=1))[30:-length])
         is_swapped = np.isin(np.arange(len(own)), start + np.arange(length))
         changed = np.where(np.logical_or.outer(is_swapped, is_swapped), other, own)
-        return sequence(own, SHALLOW, rng), sequence(changed, SHALLOW, rng)
+        return sequence(own, DEPTH, rng), sequence(changed, DEPTH, rng)
 
     def simulated(chrom, rng, length):
         structure, _ = polymer(350, rng)
         loci = rng.integers(350 - length) + np.arange(length)
-        sides = structure, moved(structure, loci, cases.MOVE * cases.direction(rng))
-        return [sequence(contact_rates(side), SHALLOW, rng) for side in sides]
+        sides = structure, moved(structure, loci, MOVE * direction(rng))
+        return [sequence(contact_rates(side), DEPTH, rng) for side in sides]
 
     rows = []
     for name, draw in {
-        "12 loci of a real map moved by 0.3 radii": partial(pushed, harsh=False),
-        "The same, with neighbours hit harder": partial(pushed, harsh=True),
+        "12 loci of a real map moved by 0.3 radii": pushed,
+        "30 loci of a real map switch compartment": partial(switched, length=30),
         "12 loci given the other cell type's contacts": partial(swapped, length=12),
         "30 loci given the other cell type's contacts": partial(swapped, length=30),
         "12 loci of a simulated chain moved by 0.3 radii": partial(simulated, length=12),
@@ -180,71 +194,8 @@ def real_moves():
         rng = np.random.default_rng(0)
         tables = [contacts_of(*draw(chrom, rng)).artefacts for chrom in TUNED * 20]
         rows.append((name, f"{sum(table['differs'].any() for table in tables)} of {len(tables)}"))
-    report("real_moves", ["Planted move", "Taken for an artefact"], rows)
-
-
-def moves():
-    def row(name, build):
-        try:
-            pair = build()
-        except InputError:
-            return name, "refused", "", f"{largest_move(build(artefacts=False)):.2f}", ""
-        ignored = affected_pixels(pair.contacts)
-        share = f"{0 if ignored is None else ignored.mean():.0%}"
-        kinds = ", ".join(pair.artefacts["kind"]) or "nothing"
-        before = largest_move(build(artefacts=False))
-        return name, kinds, share, f"{before:.2f}", f"{largest_move(pair):.2f}"
-
-    rows = []
-    for a, b in (
-        ("half_a", "half_b"),
-        ("half_a", "half_b_translocation_het"),
-        ("sv_control", "inversion_25-30Mb"),
-        ("sv_control", "insertion_het"),
-        ("half_a", "half_b_deletion"),
-        ("half_a", "half_b_hichip"),
-    ):
-        paths = CASES / f"{a}.cool", CASES / f"{b}.cool"
-        rows.append(row(f"`{b}`, chr21", partial(relocus.reconstruct, *paths)))
-    rng = np.random.default_rng(0)
-    a, b = halves(real_map("GM12878", "chr20"), rng)
-    for kind in KINDS:
-        changed, _ = planted(b, kind, 1, rng)
-        rows.append(
-            row(f"{kind} of both copies, chr20", partial(pair_from_matrices, [a], [changed]))
-        )
-    header = ["B", "Found", "Pixels ignored", "Largest move without", "Largest move with"]
-    report("moves", header, rows)
-
-
-def cost():
-    def seconds(run):
-        started = time.process_time()
-        run()
-        return time.process_time() - started
-
-    def read(paths, chroms, **options):
-        design = Design.of_maps(("A", "B"), [[str(path)] for path in paths])
-        reader = MapReader(design, chroms, None, Reconstruction(**options))
-        for region in reader.regions:
-            reader.read(region)
-
-    genomes = HIC / "genome" / "GM12878_1Mb_patched.cool", HIC / "genome" / "HMEC_1Mb.cool"
-    relocus.compare(*MAPS, regions="chr22")  # loads the kernels
-    rows = []
-    for name, paths, chroms in (
-        ("chr21, 100 kb", MAPS, ["chr21"]),
-        ("chr10, 100 kb", MAPS, ["chr10"]),
-        ("chr1, 1 Mb, with the genome's trans contacts", genomes, ["chr1"]),
-    ):
-        on, off = (
-            min(seconds(partial(read, paths, chroms, artefacts=wanted)) for _ in range(3))
-            for wanted in (True, False)
-        )
-        whole = seconds(partial(relocus.compare, *paths, regions=chroms))
-        rows.append((name, f"{on - off:.2f}", f"{whole:.1f}"))
-    report("cost", ["Maps", "The search (CPU s)", "The whole comparison (CPU s)"], rows)
+    report("real_moves", ["Planted change", "Taken for an artefact"], rows)
 
 
 if __name__ == "__main__":
-    rewrite_named(power, normal, real_moves, moves, cost)
+    rewrite_named(power, normal, real_moves)

@@ -153,6 +153,45 @@ def test_an_enriched_library_is_refused_unless_both_are(compartment, rng, draw):
     assert contacts_of(enriched[:1], enriched[1:]).artefacts.empty
 
 
+def test_coverage_that_is_merely_uneven_is_no_enrichment(compartment, rng, draw):
+    bias = rng.lognormal(0, 0.7, N)
+    uneven = sequence(rates_of(compartment) * np.outer(bias, bias), DEPTH, rng)
+    assert contacts_of([draw()], [uneven]).artefacts.empty
+
+
+def test_a_fold_that_random_ligations_flatten_in_one_map_is_no_junction_of_the_other(
+    structure, rng
+):
+    rates = contact_rates(structure)
+    ligated = 0.8 * rates / rates.mean() + 0.2
+    a, b = ([sequence(each, 2e6, rng)] for each in (ligated, rates))
+    assert not contacts_of(a, b).artefacts["differs"].any()
+
+
+@pytest.mark.parametrize("kind", ["translocation", "inversion", "insertion", "deletion"])
+def test_an_artefact_gives_no_region_where_it_would_unguarded(draw, kind):
+    maps = [draw()], [draw(kind)]
+    guarded, unguarded = (
+        relocus.find_regions(pair_from_matrices(*maps, starts=4, artefacts=wanted), resamples=99)
+        for wanted in (True, False)
+    )
+    assert guarded.table.empty
+    assert not unguarded.table.empty
+
+
+def test_the_inside_of_a_duplication_moves_no_other_locus(draw, rng):
+    duplicated = rearranged(draw(), derivatives("duplication", N, START, TARGET), 1, rng)
+    pair = pair_from_matrices([draw()], [duplicated], starts=4)
+    loci = relocus.find_regions(pair, resamples=99).loci[~affected_loci(pair.contacts)]
+    assert loci["p_counting"].median() > 0.1
+
+
+def test_a_chromosome_with_no_contact_left_to_compare_is_refused(draw, rng):
+    duplicated = rearranged(draw(), derivatives("duplication", N, 3, N - 3), 1, rng)
+    with pytest.raises(InputError, match=r"\(duplication in B\) alter nearly every contact"):
+        pair_from_matrices([draw()], [duplicated])
+
+
 def test_affected_pixels_exert_no_force_on_blocks_or_on_their_loci(draw):
     contacts = contacts_of([draw()], [draw("inversion")], blocks=N // 2)
     ignored = affected_pixels(contacts)

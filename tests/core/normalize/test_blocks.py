@@ -79,9 +79,8 @@ def test_each_locus_gets_the_place_and_score_that_the_full_fit_gives_it(two_maps
     assert 1 - fine < 0.5 * (1 - blurred)
 
 
-@pytest.mark.parametrize("method", ["prim", "scan"])
-def test_a_move_is_outlined_to_the_locus(in_blocks, method):
-    assert overlap(called(in_blocks, method=method)) > 0.85
+def test_a_move_is_outlined_to_the_locus(in_blocks):
+    assert overlap(called(in_blocks)) > 0.85
 
 
 @pytest.mark.parametrize(("depth", "blocks"), [(3e5, 80), (1e7, 160)])

@@ -36,14 +36,14 @@ def command(genome, quick, tmp_path):
 def failing(monkeypatch):
     """Put a chromosome in this, with the error that its search is to raise."""
     errors = {}
-    search = driver.find_boxes
+    search = driver.run_test
 
     def find(frame, *others):
         if frame.bins.chrom in errors:
             raise errors[frame.bins.chrom]
         return search(frame, *others)
 
-    monkeypatch.setattr(driver, "find_boxes", find)
+    monkeypatch.setattr(driver, "run_test", find)
     return errors
 
 

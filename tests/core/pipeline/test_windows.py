@@ -56,10 +56,11 @@ def shared_loci(whole, window):
 
 def responses(pair):
     """Give the linear answer to the maps' difference, and each locus's counting noise."""
-    forces = Forces(pair.frame, silent)
+    forces = Forces(pair.frame.as_fitted, silent)
     counting = forces.of_counting([(512, np.random.default_rng(0))], silent)
     noise = np.sqrt(np.square(forces.displacements(counting)).sum(axis=2).mean(axis=0))
-    return forces.displacements(forces.between()[np.newaxis])[0], noise
+    loci = pair.frame.fitted_loci
+    return forces.displacements(forces.between()[np.newaxis])[0, loci], noise[loci]
 
 
 def test_a_window_has_the_moves_scores_and_noise_of_its_chromosome(fits):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from relocus.core.base.errors import InputError
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
 
@@ -28,13 +29,24 @@ def affected_pixels(contacts: Contacts) -> np.ndarray | None:
             affected[np.ix_(inside, ~inside)] = True
             for breakpoint in start, end:
                 affected[_touching(bins, breakpoint, breakpoint, bins.resolution)] = True
+            if artefact.kind in ("duplication", "gain"):
+                # A copy in tandem brings the stretch's own loci nearer, by way of its junction.
+                affected[inside] = True
             if artefact.kind != "inversion":
                 before = bins.starts < start
                 after = bins.ends > end
                 apart = bins.starts[after] - bins.starts[before, np.newaxis]
                 reach = np.inf if artefact.kind == "translocation" else REACH * length
                 affected[np.ix_(before, after)] |= apart <= reach
-    return affected | affected.T
+    affected = affected | affected.T
+    if np.count_nonzero(~affected) < 2 * len(bins):  # too few to give each bin its coverage
+        named = ", ".join(f"{each.kind} in {each.condition}" for each in artefacts)
+        raise InputError(
+            f"Rearrangements or copy changes ({named}) alter nearly every contact of "
+            f"{bins.region}, so no move can be told from them. Switch artefacts off to compare "
+            "the maps as they are."
+        )
+    return affected
 
 
 def affected_loci(contacts: Contacts) -> np.ndarray:

@@ -108,6 +108,7 @@ def empty_stretches(
 def share_of_peaks(own: np.ndarray, other: np.ndarray, bins: Bins) -> float:
     """Measure the share of the chromosome where ``own`` has a peak of coverage and ``other`` none.
 
+    Coverage that is merely uneven has as many troughs as peaks, so the troughs are subtracted.
     Fine bins are pooled first, since their coverage follows the enzyme's sites.
     """
     _, pool, sizes = np.unique(bins.starts // _PEAK_BIN, return_inverse=True, return_counts=True)
@@ -115,4 +116,7 @@ def share_of_peaks(own: np.ndarray, other: np.ndarray, bins: Bins) -> float:
         return 0.0
     logs = np.log([np.bincount(pool, coverage) / sizes for coverage in (own, other)])
     heights = logs - median_filter(logs, (1, _PEAK_WINDOW), mode="mirror")
-    return float(np.mean(heights[0] - heights[1].clip(min=0) >= np.log(PEAK_FOLD)))
+    peaks, troughs = (
+        np.mean(each[0] - each[1].clip(min=0) >= np.log(PEAK_FOLD)) for each in (heights, -heights)
+    )
+    return float(peaks - troughs)

@@ -27,6 +27,7 @@ MIN_FOLD = 2.0  # over P(s); also the least sharpness
 MIN_PEAK = 1.15  # the contact in the inner quarter of the square, over that in all of it
 MAX_FADED = 0.7  # the extra contacts one square further out, as a share
 MIN_FOLD_OVER_OTHER = 3.0  # also the least sharpness, against the other map
+MIN_DOSE_OVER_OTHER = 2.0  # random ligations flatten the other map's fold, but not its dose
 MIN_MIRROR = 2.0  # the sharpness of an inversion's second corner
 MIN_LOSS = 1.4  # the step in coverage at each edge of a deletion
 MIN_GAIN = 1.2  # and of a duplication
@@ -91,6 +92,13 @@ class CisMap:
         square = self.square(down, right)
         return float((self.reads[square].sum() + 1) / (self.expected[square].sum() + 1))
 
+    def dose(self, down: End, right: End) -> float:
+        """Give the extra contacts in that square, as a share of those of true neighbours."""
+        rows, columns = square = self.square(down, right)
+        exposure = self.coverage[rows].sum() * self.coverage[columns].sum()
+        extra = (self.reads[square] - self.expected[square]).sum()
+        return float(extra / (exposure * self.neighbours))
+
 
 def cis_junctions(own: CisMap, other: CisMap) -> list[Junction]:
     """Find the junctions of ``own``, and tell from ``other`` which of them differ."""
@@ -127,23 +135,23 @@ def _confirmed(junction: Junction, own: CisMap, other: CisMap) -> Junction | Non
         return fold(down, right) / max(1, fold(down.opposite, right), fold(down, right.opposite))
 
     square = own.square(first, second)
-    if sharpness(over_other, first, second) >= MIN_FOLD_OVER_OTHER:
+    is_new = own.dose(first, second) >= MIN_DOSE_OVER_OTHER * other.dose(first, second)
+    if is_new and sharpness(over_other, first, second) >= MIN_FOLD_OVER_OTHER:
         fold = over_other(first, second)
         variance = sum(1 / (each.reads[square].sum() + 1) for each in (own, other))
         junction = junction._replace(fold=fold, z=np.log(fold) / np.sqrt(variance))
         is_mirrored = sharpness(over_other, first.opposite, second.opposite) >= MIN_MIRROR
     elif sharpness(own.fold, first, second) >= MIN_SHARED:
-        junction = junction._replace(differs=over_other(first, second) >= MIN_FOLD_OVER_OTHER)
+        differs = is_new and over_other(first, second) >= MIN_FOLD_OVER_OTHER
+        junction = junction._replace(differs=differs)
         is_mirrored = sharpness(own.fold, first.opposite, second.opposite) >= MIN_SHARED
     else:
         return None
     is_filled = _is_filled(own.reads[square], own.expected[square])
     if junction.z < MIN_Z or not is_filled or not _peaks_at_corner(junction, own):
         return None
-    if first.side == second.side:
-        is_borne_out = is_mirrored
-    else:
-        is_borne_out = _copies_agree(junction, own, other)
+    is_inverted = first.side == second.side
+    is_borne_out = is_mirrored if is_inverted else _copies_agree(junction, own, other)
     return junction._replace(
         stands_alone=is_borne_out or (junction.differs and _is_stark(junction, own))
     )
