@@ -29,8 +29,7 @@ def affected_pixels(contacts: Contacts) -> np.ndarray | None:
             affected[np.ix_(inside, ~inside)] = True
             for breakpoint in start, end:
                 affected[_touching(bins, breakpoint, breakpoint, bins.resolution)] = True
-            if artefact.kind in ("duplication", "gain"):
-                # A copy in tandem brings the stretch's own loci nearer, by way of its junction.
+            if artefact.kind == "duplication":  # its junction brings its own loci nearer too
                 affected[inside] = True
             if artefact.kind != "inversion":
                 before = bins.starts < start

@@ -45,7 +45,7 @@ def breaks(own: np.ndarray, other: np.ndarray, bins: Bins, condition: str) -> It
     near[tested] = drops[:, tested].mean(axis=0, where=is_near[:, tested])
     z = near / robust_sd(near[tested])
     is_peak = near == maximum_filter1d(near, 2 * _APART + 1)
-    for cut in np.flatnonzero(is_peak & (least >= np.log(MIN_FOLD)) & (z >= MIN_Z)):
+    for cut in np.flatnonzero(is_peak & (least >= np.log(MIN_FOLD)) & (z >= MIN_Z)).tolist():
         if not _parts_every_block(own, other, cut):
             continue
         place = around_cut(bins, cut)

@@ -39,8 +39,8 @@ def rearrangements(junctions: Sequence[Junction], bins: Bins, condition: str) ->
         ends = junction.first, junction.second
         if not any(_lie_at(ends, earlier, reach) for earlier in explained):
             explained.append(cuts)
-            evidence = "junction", junction.fold, junction.z
-            named.append(Artefact(kind, place, condition, *evidence, partner, junction.differs))
+            found = Artefact(kind, place, condition, "junction", junction.fold, junction.z)
+            named.append(found._replace(partner=partner, differs=junction.differs))
 
     for junction, other in combinations(junctions, 2):
         if cuts := _three_cuts(junction, other, reach):

@@ -88,7 +88,7 @@ def _strongest(reads: np.ndarray, usual: np.ndarray) -> Junction | None:
     rows, columns = np.nonzero(observed.whole() > MIN_FOLD * expected.whole())
     if not len(rows):
         return None
-    scored = []
+    scored: list[tuple[float, Junction]] = []
     for squares in in_every_direction(rows, columns):
         corners = squares.take(squares.sharpness(observed, expected) >= MIN_SHARPNESS)
         scores = corners.prominence(observed, expected)
