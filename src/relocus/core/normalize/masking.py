@@ -21,6 +21,7 @@ from relocus.core.normalize.blocks import (
     rows_of,
 )
 from relocus.core.normalize.square_maps import contacts_of_matrices, library_of
+from relocus.core.normalize.units.convert import InReads, with_treatments
 from relocus.core.settings.comparison import Reconstruction
 
 
@@ -39,6 +40,8 @@ def masked_contacts(
     If that takes blocks, each block that lies outside a ``window`` is a single locus. Artefacts are
     then looked for, with the ``joins`` that each sample has in trans.
     """
+    if settings.recover_reads:
+        pixels = [InReads(own, len(bins)) for own in pixels]
     size = block_size(len(bins), settings.blocks)
     if size == 1:
         matrices = [square(own, len(bins)) for own in pixels]
@@ -54,6 +57,7 @@ def masked_contacts(
         )
         coverages = np.array([own.coverage for own in maps])
         del maps
+    contacts = with_treatments(contacts, pixels)
     if not settings.artefacts:
         return contacts
     return replace(contacts, artefacts=find_artefacts(contacts, bins, coverages, joins))
