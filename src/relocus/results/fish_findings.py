@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from relocus.core.model.agreement import LEAST_LEAD, MODELS, Agreement
+from relocus.core.model.agreement import MODELS, Agreement
 
 FISH_HEADER = {
     "": "",
@@ -38,7 +38,7 @@ def fish_findings(fish: Agreement, labels: tuple[str, str]) -> list[str]:
     found = [
         fish_verdict(fish, labels),
         f"Residual correlation of {labels[0]} less that of {labels[1]}: {lead:.2f} "
-        f"(95% interval {low:.2f} to {high:.2f} over traces). A lead under {LEAST_LEAD} "
+        f"(95% interval {low:.2f} to {high:.2f} over traces). A lead under {fish.least_lead} "
         "may be noise in the maps.",
         f"{len(fish.traces):,} traces of {len(fish.probes):,} probes, about {size:,.0f} kb each"
         + (f" ({losses})" if losses else "")

@@ -11,6 +11,7 @@ from superqt.utils import FunctionWorker
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress
+from relocus.widgets.garbage import collect_here_until_idle
 
 _REPORT_SECONDS = 0.05
 
@@ -62,6 +63,7 @@ class Job(QObject):
         self._guards = [ending.connect(lambda: stop.set()) for ending in endings]
         worker = FunctionWorker(run)
         worker.returned.connect(self._finish)
+        collect_here_until_idle()
         worker.start()
 
     def cancel(self) -> None:

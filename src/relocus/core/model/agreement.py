@@ -9,8 +9,10 @@ from relocus.core.settings import Imaging
 
 MODELS = ("a", "b", "line")
 _INTERVAL = (0.025, 0.975)
-# Libraries of one cell line differ by up to 0.06, which no resampling of the traces can show.
+# These are 1.4 times the most that libraries of one cell line differ by, which no resampling of the
+# traces can show. They differ less once their contrast is matched.
 LEAST_LEAD = 0.08
+LEAST_LEAD_IF_MATCHED = 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,8 @@ class Agreement:
         Probes that lifted in part, that could not be placed, and that lie beyond the region.
     assembly, unit
         Those in which the files were read. The assembly is "" if nothing could be checked.
+    least_lead
+        By how much one structure's residual correlation must pass the other's, to fit better.
     """
 
     source: str
@@ -53,6 +57,7 @@ class Agreement:
     outside: int
     assembly: str
     unit: str
+    least_lead: float
 
     @property
     def table(self) -> pd.DataFrame:
@@ -78,4 +83,5 @@ class Agreement:
         """The model, "a" or "b", that beats both the other and the line; else None."""
         side = int(self.correlations[0, :2].argmax())
         clear = min(self.lead(side, 1 - side)[0], self.lead(side, 2)[0]) > 0
-        return MODELS[side] if clear and np.ptp(self.correlations[0, :2]) >= LEAST_LEAD else None
+        is_large = np.ptp(self.correlations[0, :2]) >= self.least_lead
+        return MODELS[side] if clear and is_large else None

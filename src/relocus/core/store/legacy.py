@@ -20,6 +20,7 @@ Record = dict[str, Any]
 _USUAL_BLOCKS = 2600
 _MOST_BLOCKS = 6500
 _FISH_ARRAYS = ("probes", "traces", "reference", "dissimilarity", "scale", "correlations")
+_FISH_IMPLIED = {"least_lead": 0.08}
 _VIEW_FIELDS = ("colour", "side_by_side", "arrows", "tube", "morph", "trace", "hidden")
 
 
@@ -103,7 +104,7 @@ def _frame(pair: Record) -> Tree:
             "tracks": [_split(track, "values") for track in pair["tracks"]],
             "genes": genes,
             "links": pair.get("links"),
-            "fish": _split(pair["fish"], *_FISH_ARRAYS),
+            "fish": _split(pair["fish"] and pair["fish"] | _FISH_IMPLIED, *_FISH_ARRAYS),
         },
         "tests": [],
     }

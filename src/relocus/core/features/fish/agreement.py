@@ -10,7 +10,7 @@ from relocus.core.features.fish.probes import Placed, coarsening
 from relocus.core.features.fish.procrustes import MIN_SPOTS, dissimilarities, medoid
 from relocus.core.features.fish.residuals import residual_correlations
 from relocus.core.fit.geometry import radius_of_gyration, superpose
-from relocus.core.model.agreement import Agreement
+from relocus.core.model.agreement import LEAST_LEAD, LEAST_LEAD_IF_MATCHED, Agreement
 from relocus.core.model.structures import Structures
 from relocus.core.settings.comparison import Imaging
 
@@ -58,6 +58,7 @@ def measure_agreement(
         f"residual_{side}": np.linalg.norm(laid_over(traces[middle], model) - model, axis=1) * size
         for side, model, size in zip("ab", models, scale, strict=False)
     }
+    is_matched = structures.fitted and structures.fitted.contrast_gap
     return Agreement(
         fingerprint=hashlib.sha256(traces.data).hexdigest(),
         settings=settings,
@@ -76,6 +77,7 @@ def measure_agreement(
         source=source,
         assembly=assembly,
         unit=unit,
+        least_lead=LEAST_LEAD_IF_MATCHED if is_matched else LEAST_LEAD,
     )
 
 
