@@ -8,13 +8,13 @@ from qtpy.QtCore import Qt
 from qtpy.QtGui import QColor, QPainterPath, QTransform
 
 from relocus.report import palette
-from relocus.report.lanes import Band, Lane, Shading, TrackPanel
+from relocus.report.lanes import Band, Curve, Lane, Shading, Threshold, TrackPanel
 from relocus.report.sections import sections_of
 from relocus.report.track_panel import track_panel
 from relocus.scene.captions import short_labels
 from relocus.scene.view import View
 from relocus.widgets.lanes import MB, Bands, Genes, LaneBox, SpanTexts, span_edges
-from relocus.widgets.plots import AXIS_WIDTH, INK, Plots
+from relocus.widgets.plots import AXIS_WIDTH, Plots
 
 _SYMBOLS = {
     "line": "\N{BOX DRAWINGS HEAVY HORIZONTAL}",
@@ -33,7 +33,7 @@ def panel_of(view: View) -> TrackPanel:
 
 def add_lane(sheet: Plots, row: int, panel: TrackPanel, lane: Lane) -> pg.PlotItem:
     """Draw one lane in a row of ``sheet``."""
-    box = LaneBox(lane)
+    box = LaneBox(lane, _legend(lane))
     plot = sheet.panel("", row, box=box)
     _fit_axes(plot, panel)
     box.setLimits(xMin=panel.limits[0] / MB, xMax=panel.limits[1] / MB)
@@ -44,11 +44,13 @@ def add_lane(sheet: Plots, row: int, panel: TrackPanel, lane: Lane) -> pg.PlotIt
     for band in lane.bands:
         plot.addItem(_band_item(panel, band, lane.limits))
     for line in lane.thresholds:
-        style = Qt.PenStyle.DashLine if line.is_dashed else Qt.PenStyle.SolidLine
-        plot.addLine(y=line.value, pen=pg.mkPen(line.colour, style=style))
+        plot.addLine(y=line.value, pen=pg.mkPen(line.colour, style=_pen_style(line)))
     for curve in lane.curves:
         positions, values = panel.points(curve)
-        plot.plot(positions / MB, values, pen=curve.colour, connect="finite")
+        colour = QColor(curve.colour)
+        colour.setAlphaF(curve.opacity)
+        pen = pg.mkPen(colour, style=_pen_style(curve))
+        plot.plot(positions / MB, values, pen=pen, connect="finite").setZValue(curve.opacity)
     for markers in lane.markers:
         triangles = pg.ScatterPlotItem(
             panel.middles[markers.loci] / MB,
@@ -64,8 +66,11 @@ def add_lane(sheet: Plots, row: int, panel: TrackPanel, lane: Lane) -> pg.PlotIt
         plot.addItem(SpanTexts(spans), ignoreBounds=True)
     if lane.genes:
         plot.addItem(Genes(lane.genes), ignoreBounds=True)
-    _add_legend(box, lane)
     return plot
+
+
+def _pen_style(line: Curve | Threshold) -> Qt.PenStyle:
+    return Qt.PenStyle.DashLine if line.is_dashed else Qt.PenStyle.SolidLine
 
 
 def _fit_axes(plot: pg.PlotItem, panel: TrackPanel) -> None:
@@ -102,14 +107,13 @@ def _band_item(panel: TrackPanel, band: Band, limits: tuple[float, float]) -> pg
     )
 
 
-def _add_legend(box: LaneBox, lane: Lane) -> None:
+def _legend(lane: Lane) -> str:
+    """Write the title and the keys as HTML, which can break only between keys."""
     pieces = [escape(lane.title)]
     for key in lane.legend:
         symbol = f'<span style="color: {key.colour}">{_SYMBOLS[key.symbol]}</span>'
-        pieces.append(f"{symbol} {escape(key.label)}")
-    label = pg.LabelItem("&nbsp; ".join(pieces), size="8pt", color=INK, parent=box)
-    label.anchor((0, 0), (0, 0), (0, -4))
-    label.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        pieces.append(f"{symbol}&nbsp;{escape(key.label).replace(' ', '&nbsp;')}")
+    return "&nbsp; ".join(pieces)
 
 
 def plot_compartments(sheet: Plots, view: View | None) -> None:
