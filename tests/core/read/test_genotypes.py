@@ -82,7 +82,7 @@ def test_individuals_may_be_numbers(tmp_path):
         ("a.bcf", "", "Convert it to VCF"),
         ("a.csv", "chrom,pos,ann,Bob-2\n1,5,0,-9\n", "line 2: expected a dosage from 0 to 2"),
         ("a.csv", "chrom,pos,ann,Bob-2\n1,5,0,0/1\n", "line 2: expected a dosage"),
-        ("a.csv", "chrom,start,ann,Bob-2\n1,5,0,1\n", "needs the columns chrom and position"),
+        ("a.csv", "chrom,start,ann,Bob-2\n1,5,0,1\n", "the columns chrom, position"),
     ],
     ids=range(13),
 )

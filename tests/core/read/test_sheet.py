@@ -130,7 +130,7 @@ def test_a_numbered_sample_is_not_a_comment(tmp_path, names, kept):
     sheet = read_sheet(path)
     left_out = [name for name in names.split() if name not in kept]
     assert (sheet.samples, list(sheet.commented)) == (kept.split(), left_out)
-    assert all(name in sheet.cautions()[0] for name in left_out)
+    assert [name for each in sheet.left_out for name in each.examples] == left_out
 
 
 def test_a_note_of_several_lines_may_hold_many_commas(tmp_path):

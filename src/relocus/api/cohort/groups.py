@@ -11,6 +11,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Announce, Progress, portion, silent
+from relocus.core.model.tally import Tally
 from relocus.core.normalize.cohort.depth import depth_ratio, thinned
 from relocus.core.pipeline.cohort_correction import corrected_again
 from relocus.core.pipeline.cohort_counts import regions_of
@@ -20,7 +21,7 @@ from relocus.core.pipeline.group_inputs import group_inputs
 from relocus.core.pipeline.map_inputs import choose_resolution
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
-from relocus.core.read.sheet import SheetSource, read_sheet
+from relocus.core.read.sheet import SheetSource, read_sheet, require_maps
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.settings.keywords import ComparisonOptions, options_for, takes_options
 from relocus.core.settings.options import SEED, checked_seed
@@ -41,6 +42,7 @@ def plan(
 ) -> int:
     """Refuse bad groups before any correction, and choose a resolution as for two maps."""
     sheet = read_sheet(samples)
+    require_maps(sheet)
     design = sheet.design(by, two_groups(sheet, a, b, by).design.conditions)
     maps = MapSet(open_maps(design.samples["path"].tolist(), regions, resolution))
     return choose_resolution(maps, design, regions_of(maps, regions), resolution)
@@ -116,7 +118,13 @@ def compare(
     recipe = Recipe("default", search, seed, Fitting("default", building, seed))
     analysis = analyse(inputs, recipe, run)
     uncorrected = () if texts else corrected.cohort.skipped
-    return Regions(replace(analysis, skipped=uncorrected + analysis.skipped))
+    sheet = corrected.sheet
+    tally = Tally(sheet.name)
+    ungrouped = sheet.table["sample"][~groups.means.any(axis=0)]
+    tally.add("sample", ungrouped, "they are in neither group")
+    left_out = *sheet.left_out, *tally.left_out
+    frames = tuple(replace(each, left_out=each.left_out + left_out) for each in analysis.frames)
+    return Regions(replace(analysis, frames=frames, skipped=uncorrected + analysis.skipped))
 
 
 def _groups(corrected: Corrected, a: str | None, b: str | None, by: str) -> Groups:

@@ -12,7 +12,7 @@ from relocus.core.base.progress import Progress
 from relocus.core.model.cohort import Cohort
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
-from relocus.core.read.sheet import read_sheet
+from relocus.core.read.sheet import read_sheet, require_maps
 from relocus.core.read.tables import Source
 from relocus.core.settings import Correction, Preparation, Preset, Testing
 from relocus.core.settings.keywords import options_for
@@ -77,6 +77,8 @@ class CohortUnderTest(Generic[TestSettings]):
         self.terms += [str(self.sheet.column(name).name) for name in names]
         if settings.batch != "ignore" and self.sheet.column("batch").nunique() > 1:
             self.sheet.check_batches([])
+        if self._counts is None:
+            require_maps(self.sheet)
         bands = settings.bands
         if bands == "auto":
             bands = max(_LEAST_AUTO_BANDS, _AUTO_SEPARATION // self._bin_size())

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from relocus.core.model.left_out import LeftOut
+from relocus.core.model.tally import Tally
+
 _BATCH = 2**16  # tests
 
 
@@ -14,12 +17,15 @@ class Calls:
     """This holds a chunk of variants, with the ``chrom position variant`` of each in ``sites``.
 
     Positions count from 1. ``dosages`` (variants, individuals) count the alternative allele, and
-    are NaN where unknown. ``lengths`` are those of the chromosomes, where the file states them.
+    are NaN where unknown. ``lengths`` are those of the chromosomes and ``assembly`` is the name of
+    theirs, where the file states them. All chunks of a file share one ``tally``.
     """
 
     sites: pd.DataFrame
     dosages: np.ndarray
     lengths: dict[str, int]
+    assembly: str
+    tally: Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +40,8 @@ class Genotypes:
         (variants, individuals), with the mean in place of a missing one.
     kinship
         The individuals' covariance over all variants that ``passed``, of those that were ``read``.
+    left_out
+        The records, variants and individuals of the file that are not here.
     """
 
     sites: pd.DataFrame
@@ -41,6 +49,7 @@ class Genotypes:
     kinship: np.ndarray
     read: int
     passed: int
+    left_out: tuple[LeftOut, ...] = ()
 
     def components(self, count: int) -> np.ndarray:
         """Give the leading principal components, as (individuals, count)."""

@@ -1,6 +1,6 @@
 """A sample sheet, and the model matrices that its columns make."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
 from relocus.core.base.names import column_names
 from relocus.core.model.design import Design
+from relocus.core.model.left_out import LeftOut
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +47,12 @@ class Sheet:
         """The columns that describe the samples."""
         return [name for name in self.table if name not in ("sample", "path")]
 
-    def cautions(self) -> list[str]:
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]:
         if not self.commented:
-            return []
-        return [f"Left out, as rows that start with # are comments: {listed(self.commented)}."]
+            return ()
+        reason = "rows that start with # are comments"
+        return (LeftOut(self.name, "sample", len(self.commented), reason, self.commented),)
 
     def column(self, name: str) -> pd.Series:
         """Give a column that every sample has a value in, however its name is spelled."""
@@ -110,6 +113,20 @@ class Sheet:
         levels = self.table[by] if by in self.table else pd.Series("samples", self.table.index)
         return pd.crosstab(self.table["batch"], levels).rename_axis(columns=levels.name)
 
+    def blame(
+        self, tested: str, terms: Sequence[str], confounds: Callable[[Sequence[str]], bool]
+    ) -> tuple[str, str]:
+        """Name those of the ``terms`` that ``tested`` is confounded with, and tabulate the two.
+
+        ``confounds`` tells whether some terms leave nothing of it. All of ``terms`` must.
+        """
+        blamed = next(([name] for name in terms if confounds([name])), list(terms))
+        for name in reversed(blamed):
+            if (rest := [each for each in blamed if each != name]) and confounds(rest):
+                blamed = rest
+        table = pd.crosstab([self.table[name] for name in blamed], self.table[tested])
+        return " and ".join(blamed), table.to_string()
+
     def check_batches(self, protected: Sequence[str]) -> None:
         """Refuse a design from which batch effects cannot be estimated."""
 
@@ -122,10 +139,10 @@ class Sheet:
                 f"Batch {sizes.idxmin()} has one sample, so its effect cannot be told from that "
                 "sample's own. Remove the sample, or put it in the batch that it is closest to."
             )
-        held = ["batch"]
+        held = []
         # An unprotected condition would be removed with the batches, which is no better.
         for name in dict.fromkeys([*self.table.columns.intersection(["condition"]), *protected]):
-            if not self._is_estimable(["batch", name]):
+            if not self._varies_within_batches([name]):
                 raise refuse(
                     f"The batch is confounded with {name}: removing one would remove the other. "
                     f"Samples that differ in {name} must share batches.",
@@ -133,16 +150,26 @@ class Sheet:
                 )
             if name in protected:
                 held.append(name)
-        if not self._is_estimable(held) or self.model_matrix(held).shape[1] + 1 >= len(self):
-            raise refuse(
-                f"{len(self)} samples cannot tell {', '.join(held)} apart. Protect fewer columns."
-            )
+        spent = len(sizes) + self.model_matrix(held).shape[1]
+        if spent >= len(self) or not self._varies_within_batches(held):
+            names = ", ".join(["batch", *held])
+            raise refuse(f"{len(self)} samples cannot tell {names} apart. Protect fewer columns.")
 
     def rank(self, names: Sequence[str]) -> int:
         """Count the degrees of freedom that these columns take together, besides the mean."""
-        centred = (design := self.model_matrix(names).to_numpy()) - design.mean(axis=0)
-        scaled = centred / np.maximum(np.linalg.norm(design, axis=0), 1e-300)
-        return int(np.linalg.matrix_rank(scaled, 1e-9)) if design.size else 0
+        design = self.model_matrix(names)
+        return _rank(design, design.mean())
 
-    def _is_estimable(self, names: Sequence[str]) -> bool:
-        return self.rank(names) == self.model_matrix(names).shape[1]
+    def _varies_within_batches(self, names: Sequence[str]) -> bool:
+        """Tell whether these columns can be told from the batches and from each other."""
+        design = self.model_matrix(names)
+        means = design.groupby(self.table["batch"]).transform("mean")
+        return _rank(design, means) == design.shape[1]
+
+
+def _rank(design: pd.DataFrame, means: pd.DataFrame | pd.Series) -> int:
+    """Count the independent columns that are left of a design without its ``means``."""
+    if design.empty:
+        return 0
+    scaled = (design - means).to_numpy() / np.maximum(np.linalg.norm(design, axis=0), 1e-300)
+    return int(np.linalg.matrix_rank(scaled, 1e-9))

@@ -21,6 +21,7 @@ from relocus.core.normalize.coverage import well_covered
 from relocus.core.read.intervals import read_intervals
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
+from relocus.core.read.sheet import require_maps
 
 MAX_PIXELS = 50_000_000  # of one sample in one region, which is what is held in memory
 _BYTES_KEPT = 8  # for each value: its count and its result
@@ -38,6 +39,7 @@ def read_counts(
     progress: Progress,
 ) -> Cohort:
     """Read each region of the sheet's maps, up to ``bands`` bins apart (0 for all)."""
+    require_maps(sheet)
     maps = MapSet(open_maps(list(sheet.table["path"]), regions, resolution))
     size = maps.checked_resolution(maps.resolutions[0] if resolution is None else resolution)
     wanted = regions_of(maps, regions, size)

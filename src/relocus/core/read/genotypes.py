@@ -1,8 +1,10 @@
 """Dosages from a VCF or a table, a few thousand variants at a time."""
 
 import gzip
+import os
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
@@ -12,11 +14,14 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
+from relocus.core.base.assemblies import measured_assembly, named_assembly
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import listed
+from relocus.core.base.genome import UNBOUNDED, listed
 from relocus.core.base.names import column_names
 from relocus.core.base.paths import PathLike, existing
+from relocus.core.base.words import counted
 from relocus.core.model.genotypes import Calls
+from relocus.core.model.tally import Tally
 from relocus.core.read.intervals import CHROM, END, START
 from relocus.core.read.tables import Source, read_table
 
@@ -26,6 +31,13 @@ _POSITION = r"(snp |variant )?(pos|position)( .*)?|bp"
 _NAME = r"(variant|snp|rs|marker) ?(id|name)?|id|name"
 _COLUMNS = ["chrom", "position", "variant"]
 _FIXED_FIELDS = 9  # before the samples
+_WANTED = (
+    "a row for each variant, with the columns chrom, position (from 1; or start and end as in BED) "
+    "and one of dosages for each individual"
+)
+# Imputation servers put in FILTER how a variant was found, which is no failure.
+_PASSING = frozenset(("PASS", ".", "GENOTYPED", "GENOTYPED_ONLY", "TYPED", "TYPED_ONLY", "IMPUTED"))
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _CONTIG = re.compile(r'##contig=<(?=(?:.*,)? *ID="?([^,">]+))(?:.*,)? *length="?(\d+)')
 
 
@@ -35,14 +47,20 @@ def read_genotypes(source: Source, individuals: Sequence[str]) -> Iterator[Calls
     The first chunk is read at once, so that a wrong file is refused before any work.
     """
     name = "" if isinstance(source, pd.DataFrame) else str(source).lower()
-    if name.endswith((".bcf", ".pgen", ".bgen")):
-        raise InputError(f"Cannot read {source}. Convert it to VCF.")
+    if name.endswith((".bcf", ".pgen", ".bgen", ".ped", ".raw", ".bim", ".fam", ".pvar")):
+        raise InputError(f"Cannot read {source}. Convert it to VCF, or give {_WANTED}.")
+    tally = Tally(str(source) if name else "the genotypes")
     if name and (re.search(r"\.vcf(\.b?gz)?$", name) or _starts_as_vcf(source)):
-        chunks = _read_vcf(source, individuals)
+        chunks = _read_vcf(source, individuals, tally)
     else:
-        chunks = _read_dosage_table(source, individuals)
+        chunks = _read_dosage_table(source, individuals, tally)
     if (first := next(chunks, None)) is None:
-        raise InputError(f"{source} holds no variant that passed its filters and has genotypes.")
+        reasons = "".join(
+            f" It has {counted(each.count, 'record')} where {each.reason}."
+            for each in tally.left_out
+            if each.kind == "record"
+        )
+        raise InputError(f"{source} holds no variant that can be used.{reasons}")
     return chain([first], chunks)
 
 
@@ -62,30 +80,54 @@ def _starts_as_vcf(path: PathLike) -> bool:
     return False
 
 
+def _require_bgzf_end(path: PathLike) -> None:
+    """Refuse a bgzipped file that is cut between two blocks, which gzip takes for a whole one."""
+    with existing(path).open("rb") as file:
+        head = file.read(len(_BGZF_END))
+        if head[:4] != _BGZF_END[:4] or head[12:14] != b"BC":
+            return
+        file.seek(-len(head), os.SEEK_END)
+        if file.read() != _BGZF_END:
+            raise InputError(f"{path} is cut short: it lacks BGZF's end marker. Copy it again.")
+
+
 def _individual_columns(
-    names: Sequence[str], keys: Sequence[str], individuals: Sequence[str], where: PathLike
+    names: Sequence[str], individuals: Sequence[str], where: PathLike, *, exact: bool
 ) -> list[int]:
-    """Find each individual's column among ``names``, in which it is spelled as in ``keys``."""
-    for key, individual in zip(keys, individuals, strict=True):
-        if key not in names:
+    """Find each individual's column among ``names``, also behind the family that PLINK adds."""
+    places = defaultdict(list)
+    for k, name in enumerate(names):
+        places[name].append(k)
+    columns: dict[int, str] = {}
+    for individual in individuals:
+        spellings = individual, f"{individual}_{individual}", f"0_{individual}"
+        keys = spellings if exact else column_names(spellings)
+        found = next((places[key] for key in keys if key in places), None)
+        if found is None:
             raise InputError(
                 f"{where} has no genotypes for {individual}. Its columns must be named as the "
                 f"sheet's individuals are; it has {listed(names, 12) or 'none'}."
             )
-        if names.count(key) > 1 or keys.count(key) > 1:
+        if len(found) > 1 or found[0] in columns:
             raise InputError(f"{where}: more than one name reads as {individual}. Rename one.")
-    return [names.index(key) for key in keys]
+        columns[found[0]] = individual
+    return list(columns)
 
 
-def _read_dosage_table(source: Source, individuals: Sequence[str]) -> Iterator[Calls]:
+def _read_dosage_table(source: Source, individuals: Sequence[str], tally: Tally) -> Iterator[Calls]:
     table = read_table(source, f"chrom|{CHROM}")
-    columns = _individual_columns(table.header, column_names(individuals), individuals, table.name)
-    chrom, position, start, end, name = (
+    if not table.find(CHROM):
+        table.lacks(_WANTED)
+    columns = _individual_columns(table.header, individuals, table.name, exact=False)
+    chrom, position, start, end, name, counted_allele, alleles = (
         [k for k in table.find(pattern) if k not in columns]
-        for pattern in (CHROM, _POSITION, START, END, _NAME)
+        for pattern in (CHROM, _POSITION, START, END, _NAME, "counted", "ref|alt|c m")
     )
     if not chrom or not (position or (start and end)):
-        table.lacks("the columns chrom and position (from 1), or chrom, start and end as in BED")
+        table.lacks(_WANTED)
+    used = {*columns, *chrom, *position, *start, *end, *name, *counted_allele, *alleles}
+    others = [title for k, title in enumerate(table.header) if title and k not in used]
+    tally.add("column", others, "the sheet has no such individual")
     position_column = position[0] if position else start[0]
     positions = table.positions(position_column, "a position")
     if not position:  # BED counts from 0
@@ -100,10 +142,13 @@ def _read_dosage_table(source: Source, individuals: Sequence[str]) -> Iterator[C
     for k, values in zip(columns, dosages.T, strict=True):
         out_of_range = np.abs(values - 1) > 1.001
         table.require(~out_of_range, "a dosage from 0 to 2, or an empty cell", k)
-    yield Calls(sites=sites, dosages=dosages, lengths={})
+    if counted_allele and table.find("alt"):  # PLINK's .traw counts the allele that is not ALT
+        dosages = 2 - dosages
+    assembly = named_assembly(table.header[position_column])
+    yield Calls(sites=sites, dosages=dosages, lengths={}, assembly=assembly, tally=tally)
 
 
-def _read_vcf(path: PathLike, individuals: Sequence[str]) -> Iterator[Calls]:
+def _read_vcf(path: PathLike, individuals: Sequence[str], tally: Tally) -> Iterator[Calls]:
     """Read a VCF in chunks, splitting each line only as far as the last individual asked for."""
     line = 1
 
@@ -114,15 +159,20 @@ def _read_vcf(path: PathLike, individuals: Sequence[str]) -> Iterator[Calls]:
                 yield text
 
     try:
+        _require_bgzf_end(path)
         with _opened(path) as file:
             texts = lines()
-            names, lengths = _header(texts)
-            columns = _individual_columns(names[_FIXED_FIELDS:], individuals, individuals, path)
-            rows = _variants(texts, len(names), [_FIXED_FIELDS + k for k in columns])
+            meta, names = _header(texts)
+            lengths = _contig_lengths(meta)
+            assembly = _assembly(meta)
+            samples = names[_FIXED_FIELDS:]
+            columns = _individual_columns(samples, individuals, path, exact=True)
+            tally.add("individual", np.delete(samples, columns), "the sheet does not list them")
+            rows = _variants(texts, len(names), [_FIXED_FIELDS + k for k in columns], tally)
             while chunk := list(islice(rows, _CHUNK)):
                 *sites, dosages = zip(*chunk, strict=True)
                 table = pd.DataFrame(dict(zip(_COLUMNS, sites, strict=True)))
-                yield Calls(table, np.array(dosages), lengths)
+                yield Calls(table, np.array(dosages), lengths, assembly, tally)
     except InputError:
         raise
     except (OSError, EOFError, zlib.error) as error:
@@ -132,21 +182,43 @@ def _read_vcf(path: PathLike, individuals: Sequence[str]) -> Iterator[Calls]:
         raise InputError(f"{path} is not valid VCF, near line {line}: {reason}.") from error
 
 
-def _header(lines: Iterator[str]) -> tuple[list[str], dict[str, int]]:
-    """Read the names of a VCF's columns, and the lengths of its chromosomes."""
-    lengths: dict[str, int] = {}
+def _header(lines: Iterator[str]) -> tuple[list[str], list[str]]:
+    """Read a VCF's lines of metadata, and the names of its columns."""
+    meta: list[str] = []
     for text in lines:
         if text.startswith("#CHROM"):
-            return text.split("\t" if text.startswith("#CHROM\t") else None), lengths
+            return meta, text.split("\t" if text.startswith("#CHROM\t") else None)
         if not text.startswith("##"):
             break
-        if contig := _CONTIG.match(text):
-            lengths[contig[1]] = int(contig[2])
+        meta.append(text)
     raise ValueError("expected the line that starts with #CHROM")
 
 
+def _contig_lengths(meta: list[str]) -> dict[str, int]:
+    lengths = {contig[1]: int(contig[2]) for contig in map(_CONTIG.match, meta) if contig}
+    if any(text.startswith("##source=PLINK") for text in meta):
+        # Where PLINK does not know a length, it ends the contig after its last variant.
+        return {chrom: size for chrom, size in lengths.items() if measured_assembly(chrom, size)}
+    return lengths
+
+
+def _assembly(meta: list[str]) -> str:
+    """Name the assembly that the metadata agree on, or give ""."""
+    stating = [text for text in meta if text.startswith(("##reference", "##contig", "##assembly"))]
+    names = set(map(named_assembly, stating)) - {""}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _why_skipped(filters: str, alternatives: str, keys: list[str]) -> str:
+    if failed := sorted(set(filters.split(";")) - _PASSING):
+        return f"FILTER says {';'.join(failed)}"
+    if alternatives == ".":
+        return "there is no alternative allele"
+    return "" if "GT" in keys or "DS" in keys else "there is neither GT nor DS"
+
+
 def _variants(
-    lines: Iterator[str], width: int, columns: list[int]
+    lines: Iterator[str], width: int, columns: list[int], tally: Tally
 ) -> Iterator[tuple[str, int, str, list[float]]]:
     """Yield a variant for each alternative allele, with dosages from GT or else from DS."""
     last = max(columns)
@@ -158,11 +230,13 @@ def _variants(
         cells = text.split("\t", last + 1)
         fixed = cells[:_FIXED_FIELDS]
         chrom, position, name, reference, alternatives, _, filters, _, layout = fixed
-        place = int(position)
+        if not 0 <= (place := int(position)) < UNBOUNDED:
+            raise ValueError(f"{position} is no position")
         keys = layout.split(":")
-        field = "GT" if "GT" in keys else "DS"
-        if field not in keys or filters not in ("PASS", ".") or alternatives == ".":
+        if reason := _why_skipped(filters, alternatives, keys):
+            tally.add("record", [f"{chrom}:{place}" if name == "." else name], reason)
             continue
+        field = "GT" if "GT" in keys else "DS"
         at = keys.index(field)
         calls = [cells[k] for k in columns]
         if len(keys) > 1:  # trailing fields may be left out

@@ -1,5 +1,6 @@
 """Reading a sample sheet."""
 
+import os
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -28,6 +29,7 @@ _NAMES = {
     "condition": ("conditions?",),
 }
 _REQUIRED = ("sample", "path", "batch")
+_WANTED = "a sheet has sample, path and batch, and may have individual and condition"
 _HEADING = "|".join(_NAMES[name][0] for name in _REQUIRED)
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan")  # but none, null and - can name a treatment
 
@@ -43,7 +45,7 @@ def read_sheet(source: SheetSource) -> Sheet:
     fitting = {name: table.find(*patterns) for name, patterns in _NAMES.items()}
     found = {name: columns[0] for name, columns in fitting.items() if columns}
     if missing := [name for name in _REQUIRED if name not in found]:
-        table.lacks(f"a column named {missing[0]}")
+        table.lacks(f"a column named {missing[0]}: {_WANTED}")
     if twice := [name for name in table.header if name and table.header.count(name) > 1]:
         raise InputError(f"{table.name} has two columns named {twice[0]}. Rename one.")
     if len(table.cells) < 2:
@@ -82,6 +84,18 @@ def read_sheet(source: SheetSource) -> Sheet:
         faults=faults,
         commented=_commented_samples(source, table, found),
     )
+
+
+def require_maps(sheet: Sheet) -> None:
+    """Refuse a sheet whose maps are not all there, which is quicker to see than most faults."""
+    paths = sheet.table["path"].str.partition("::")[0]
+    absent = paths[~paths.map(os.path.isfile)]
+    if not absent.empty:
+        more = f" {len(absent):,} of its {len(sheet):,} maps are missing." if len(absent) > 1 else ""
+        raise InputError(
+            f"There is no file {absent.iloc[0]}, which {sheet.name} lists for "
+            f"{sheet.samples[absent.index[0]]}.{more}"
+        )
 
 
 def _commented_samples(source: Source, table: Table, found: dict[str, int]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from relocus.core.model.genotypes import Genotypes
 from relocus.core.settings import Testing
 from relocus.results.cohort.cautions import cohort_cautions, thinning
 from relocus.results.cohort.corrected import Corrected
+from relocus.results.left_out import left_out_findings
 
 ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni": "Bonferroni"}
 _FEW_DF = 4
@@ -144,6 +145,7 @@ class Associations:
                 f"{genotypes.passed:,} of {genotypes.read:,} variants passed the genotype filters, "
                 f"and {len(genotypes.sites):,} of them lie in the regions."
             )
+            found += left_out_findings(genotypes.left_out)
         if sparse := self.left_out["sparse"]:
             least = self.settings.least_count
             found.append(f"{sparse:,} pixels with a mean under {least:g} reads were not tested.")

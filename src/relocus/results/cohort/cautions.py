@@ -1,11 +1,12 @@
 """Word what several results of a cohort have to say about its counts."""
 
 from relocus.core.model.cohort import Cohort
+from relocus.results.left_out import left_out_findings
 
 
 def cohort_cautions(cohort: Cohort) -> list[str]:
     """Say which samples and regions were left out, and which maps may not hold raw counts."""
-    found = list(cohort.sheet.cautions())
+    found = left_out_findings(cohort.sheet.left_out)
     scaled = dict.fromkeys(name for part in cohort.parts for name in part.scaled)
     if scaled:
         found.append(

@@ -56,6 +56,8 @@ def two_groups(
     if len({*given} & {*levels}) < len(given) or (len(given) < 2 and len(levels) != 2):
         raise InputError(f"Choose two values of {column.name} from {', '.join(levels)}.")
     first, second = (others.pop(0) if each is None else str(each) for each in (a, b))
+    if first == second:
+        raise InputError(f"Both groups are {first}. Choose two values of {column.name}.")
     people = sheet.column("individual")
     units = [(side, who) for side in (first, second) for who in people[texts == side].unique()]
     means = np.array([(texts == side) & (people == who) for side, who in units], float)
@@ -63,25 +65,37 @@ def two_groups(
     names = [who for _, who in units]
     in_b = np.array([side == second for side, _ in units])
     held = [name for name in held if name != column.name]
-    nuisance = means @ sheet.model_matrix(held).to_numpy()
-    nuisance -= nuisance.mean(axis=0)
-    nuisance /= np.maximum(np.linalg.norm(nuisance, axis=0), 1e-4)
     # Where only some individuals are in both groups, ignoring that errs on the safe side.
     paired = 2 * len(set(names)) == len(names)
     own = pd.get_dummies(names).to_numpy(float) if paired else np.ones((len(units), 1))
-    free = null_space(np.hstack([nuisance, own]).T, NEGLIGIBLE)
-    effect = free @ (free.T @ in_b)
+
+    def centred(terms: Sequence[str]) -> np.ndarray:
+        columns = means @ sheet.model_matrix(terms).to_numpy()
+        columns -= columns.mean(axis=0)
+        return columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-4)
+
+    def effect_beyond(terms: Sequence[str]) -> np.ndarray:
+        free = null_space(np.hstack([centred(terms), own]).T, NEGLIGIBLE)
+        return free @ (free.T @ in_b)
+
+    def confounds(terms: Sequence[str]) -> bool:
+        return bool(np.square(effect_beyond(terms)).sum() < NEGLIGIBLE)
+
+    nuisance = centred(held)
+    effect = effect_beyond(held)
+    if effect @ effect < NEGLIGIBLE:
+        blamed, table = sheet.blame(column.name, held, confounds)
+        raise InputError(
+            f"{first} against {second} is confounded with {blamed}. The groups must overlap in "
+            f"that.\n\n{table}"
+        )
     model = np.column_stack([nuisance, own, in_b])
     residuals = null_space(model.T, NEGLIGIBLE).T
-    if effect @ effect < NEGLIGIBLE or not len(residuals):
-        problem = (
-            f"is confounded with {' and '.join(held)}. The groups must overlap in "
-            f"{'those' if len(held) > 1 else 'it'}"
-            if effect @ effect < NEGLIGIBLE
-            else "leaves no degrees of freedom between individuals. Add individuals"
+    if not len(residuals):
+        raise InputError(
+            f"{first} against {second} leaves no degrees of freedom between individuals. Add "
+            f"individuals.\n\n{sheet.batch_table(column.name).to_string()}"
         )
-        table = sheet.batch_table(column.name).to_string()
-        raise InputError(f"{first} against {second} {problem}.\n\n{table}")
     fitted = nuisance @ np.linalg.pinv(model, NEGLIGIBLE)[: nuisance.shape[1]]
     if len(residuals) > _MOST_CONTRASTS:  # a random few, so that every individual has its part
         mixing = np.random.default_rng(0).normal(size=(len(residuals), _MOST_CONTRASTS))

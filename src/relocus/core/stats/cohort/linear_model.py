@@ -79,7 +79,8 @@ def condition_design(
     design = linear_model_of(sheet, terms)
     condition = sheet.column("condition").to_numpy(object)
     others = sorted({*condition} - {*contrast})
-    design = design.adding(condition[:, None] == np.array(others, object))
+    in_others = condition[:, None] == np.array(others, object)
+    design = design.adding(in_others)
     tested = (condition == contrast[1]).astype(float)
     groups = sheet.table.groupby(["individual", "condition"])
     paired = groups.size().groupby("individual").size() > 1
@@ -87,9 +88,13 @@ def condition_design(
         # Each individual is its own control, and its replicates share its own response too.
         design = design.adding(sheet.model_matrix(["individual"]).to_numpy(), "individual")
         design = replace(design, units=groups.ngroup().to_numpy())
+
+    def confounds(names: Sequence[str]) -> bool:
+        return not linear_model_of(sheet, names).adding(in_others).model().turned(tested).any()
+
     if not design.model().turned(tested).any():
+        blamed, table = sheet.blame("condition", design.terms, confounds)
         raise InputError(
-            f"The condition is confounded with {', '.join(design.terms)}: no difference is left to "
-            f"test.\n\n{sheet.batch_table().to_string()}"
+            f"The condition is confounded with {blamed}: no difference is left to test.\n\n{table}"
         )
     return design, tested

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from relocus.core.base.assemblies import measured_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import bare_name
 from relocus.core.base.progress import Progress
@@ -37,12 +38,19 @@ def gather_variants(
     read = 0
     passed = 0
     seen: dict[str, str] = {}
+    too_many_missing = f"over {settings.max_missing:.0%} of their genotypes are missing"
+    too_rare = (
+        f"they have one genotype, or one that under {settings.least_carriers} individuals have"
+    )
     for calls in chunks:
         progress(0, f"Reading genotypes: {read:,} variants")
         own = {name: names.get(bare_name(name), "") for name in calls.sites["chrom"].unique()}
         sites = calls.sites.assign(chrom=calls.sites["chrom"].map(own))
-        _check_assembly(sites, {own[k]: v for k, v in calls.lengths.items() if own.get(k)}, cohort)
+        _check_assembly(calls, own, cohort)
         good = usable(calls.dosages, settings.least_carriers, settings.max_missing)
+        gappy = np.isnan(calls.dosages).mean(axis=1) > settings.max_missing
+        calls.tally.add("variant", sites["variant"][gappy], too_many_missing)
+        calls.tally.add("variant", sites["variant"][~good & ~gappy], too_rare)
         sites = sites[good]
         dosages = calls.dosages[good]
         means = np.nanmean(dosages, axis=1, keepdims=True)
@@ -53,6 +61,9 @@ def gather_variants(
         for region in (each for each in regions if each.chrom in own.values()):
             near = sites["position"].between(region.start + 1, region.end)
             inside |= (near & (sites["chrom"] == region.chrom)).to_numpy()
+        unknown = (sites["chrom"] == "").to_numpy()
+        calls.tally.add("variant", sites["variant"][unknown], "the maps lack their chromosome")
+        calls.tally.add("variant", sites["variant"][~inside & ~unknown], "they lie in no region")
         tables.append(sites[inside])
         # Exact for called genotypes, and as fine as imputed ones are written.
         kept.append(dosages[inside].astype(np.float16))
@@ -74,20 +85,30 @@ def gather_variants(
     sites = sites.astype({"chrom": "category"}).reset_index(drop=True)
     sites["bin"] = (sites["position"] - 1) // cohort.resolution
     return Genotypes(
-        sites=sites, dosages=dosages, kinship=kinship / passed, read=read, passed=passed
+        sites=sites, dosages=dosages, kinship=kinship / passed, read=read, passed=passed, left_out=calls.tally.left_out,
     )
 
 
-def _check_assembly(sites: pd.DataFrame, lengths: dict[str, int], cohort: Cohort) -> None:
-    """Refuse genotypes whose positions or contig lengths do not fit the maps' chromosomes."""
-    sizes = {p.bands.region.chrom: cohort.sizes[p.bands.region.chrom] for p in cohort.parts}
-    for chrom, last in sites.groupby("chrom")["position"].max().items():
-        size = sizes.get(chrom)
+def _check_assembly(calls: Calls, own: dict[str, str], cohort: Cohort) -> None:
+    """Refuse genotypes that do not fit the maps' chromosomes, whose names for them are ``own``."""
+    tested = {part.bands.region.chrom for part in cohort.parts}
+    for name, last in calls.sites.groupby("chrom")["position"].max().items():
+        if (chrom := own[name]) not in tested:
+            continue
+        size = cohort.sizes[chrom]
+        length = calls.lengths.get(name, 0)
         # Maps that were converted from text often end on a whole bin.
-        if size and max(last - size, abs(lengths.get(chrom, size) - size)) >= cohort.resolution:
+        if max(last - size, abs((length or size) - size)) >= cohort.resolution:
             raise InputError(
-                f"{chrom} is {size:,} bp long in the maps, but reaches "
-                f"{max(last, lengths.get(chrom, 0)):,} in the genotypes. Use one assembly for both."
+                f"{chrom} is {size:,} bp long in the maps, but reaches {max(last, length):,} in "
+                "the genotypes. Use one assembly for both."
+            )
+        of_maps = measured_assembly(chrom, size)
+        stated = measured_assembly(chrom, length) or calls.assembly
+        if of_maps and stated and of_maps != stated:
+            raise InputError(
+                f"The maps are on {of_maps} and the genotypes on {stated}. Use one assembly for "
+                "both."
             )
 
 
