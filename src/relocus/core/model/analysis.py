@@ -42,7 +42,7 @@ class Frame:
     annotations: Annotations = field(default_factory=Annotations)
     tests: tuple[RegionTest, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
-    whole: "Frame | None" = None
+    whole: Frame | None = None
     lineage: UUID = field(default_factory=uuid4, compare=False)
 
     @property
@@ -50,7 +50,7 @@ class Frame:
         return self.structures.bins
 
     @property
-    def as_fitted(self) -> "Frame":
+    def as_fitted(self) -> Frame:
         """The frame whose contacts gave the structures: the ``whole``, or else this one."""
         return self.whole or self
 
