@@ -10,7 +10,7 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import same_chromosome
-from relocus.core.base.paths import PathLike, existing
+from relocus.core.base.paths import PathLike, existing, unpacked_name
 from relocus.core.model.intervals import on_chromosome
 from relocus.core.read.cells import Table
 from relocus.core.read.intervals import CHROM, END, intervals_at, intervals_of, measured
@@ -30,7 +30,7 @@ def source_name(source: Source) -> str:
     """Return a file's name without its endings."""
     if isinstance(source, pd.DataFrame):
         return "track"
-    return Path(Path(source).name.removesuffix(".gz")).stem
+    return Path(unpacked_name(source)).stem
 
 
 class TrackFile:
