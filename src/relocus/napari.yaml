@@ -104,6 +104,7 @@ contributions:
         "*.cool", "*.mcool", "*.scool", "*.hic", "*.g3d",
         "*.matrix", "*.rawobserved", "*.3dg", "*.xyz", "*.pdb", "*.ent", "*.cif", "*.mmcif",
         "*.matrix.gz", "*.rawobserved.gz", "*.3dg.gz", "*.xyz.gz",
+        "*.n3d", "*.cmm", "*.n3d.gz", "*.cmm.gz",
         "*.pdb.gz", "*.ent.gz", "*.cif.gz", "*.mmcif.gz",
         "*.txt", "*.tsv", "*.bed", "*.bedpe",
         "*.txt.gz", "*.tsv.gz", "*.bed.gz", "*.bedpe.gz",

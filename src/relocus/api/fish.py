@@ -13,11 +13,14 @@ from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, silent
 from relocus.core.features.fish.agreement import measure_agreement
 from relocus.core.features.fish.probes import (
+    Placed,
     expected_assembly,
     map_assembly,
     place,
 )
 from relocus.core.model.bins import Bins
+from relocus.core.model.left_out import LeftOut
+from relocus.core.model.omissions import Omissions, lines
 from relocus.core.model.traces import Lift, Spots
 from relocus.core.read.chain import ChainFile
 from relocus.core.read.tables import Source
@@ -50,14 +53,15 @@ def compare_fish(
     result
         A pair, or its regions.
     traces
-        A 4DN FOF-CT core table, or a table of ``trace chrom start end x y z``; text or Excel.
+        A 4DN FOF-CT core table, pyHiM's ecsv, or a table of ``trace chrom start end x y z``.
     probes
         For traces that only number their probes: a table of where those lie, or the region that
         they tile evenly, such as ``"chr21:20,000,032-21,950,032"``.
     chain
         A chain file that lifts the probes to the maps' assembly.
     assembly
-        That of the probes, where the files do not say or offer several.
+        That of the probes, where the files offer several. It is required where they do not say,
+        the maps' own is known, and there is no chain.
     chrom
         Needed only if the traces and the result share several chromosomes.
     options
@@ -72,32 +76,42 @@ def compare_fish(
     settings = Imaging.from_preset("default", **options)
     stated = named_assembly(assembly or "")
     if assembly and not stated:
-        raise InputError(f"The assembly {assembly!r} is not known. Name one like hg38, or none.")
+        raise InputError(f"The assembly {assembly!r} is not known. Name one like hg38 or mm10.")
     progress(0, "Reading the traces")
     chains = None if chain is None else ChainFile(chain)
 
     def lift_for(bins: Bins) -> Lift | None:
         return chains.lift(bins.chrom) if chains else None
 
-    preferred = stated or expected_assembly(frames[0].bins, lift_for(frames[0].bins))
-    spots = read_spots(traces, probes, settings.unit, preferred)
-    if stated and spots.assembly not in ("", stated):
-        raise InputError(f"The files say that the probes are on {spots.assembly}, not {stated}.")
-    spots = replace(spots, assembly=stated or spots.assembly)
+    preferred = expected_assembly(frames[0].bins, lift_for(frames[0].bins))
+    spots = read_spots(traces, probes, settings.unit, stated, preferred)
     index = _traced(result.pairs, spots, chrom)
     bins = frames[index].bins
+    placed = place(spots, bins, lift_for(bins))
+    source = "a table" if isinstance(traces, pd.DataFrame) else str(traces)
     agreement = measure_agreement(
         frames[index].structures,
-        place(spots, bins, lift_for(bins)),
+        placed,
         settings,
         seed=checked_seed(seed),
-        source="a table" if isinstance(traces, pd.DataFrame) else str(traces),
+        source=source,
         assembly=map_assembly(bins) if spots.assembly or chain else "",
         unit=spots.unit,
         progress=progress,
     )
+    agreement = replace(agreement, left_out=_left_out(source, spots, placed))
     frames[index] = frames[index].annotated(fish=agreement)
     return FishFit(result.with_frames(frames), index)
+
+
+def _left_out(source: str, spots: Spots, placed: Placed) -> tuple[LeftOut, ...]:
+    """List what was left out as the spots were read, and then as they were placed."""
+    omissions = Omissions(source)
+    omissions.add("spot", lines(placed.elsewhere), "they are on other chromosomes")
+    omissions.add("spot", lines(placed.ambiguous), "their trace has several for one probe")
+    omissions.add("probe", placed.dropped, "they do not lift, or lie where there are no loci")
+    omissions.add("probe", placed.outside, "they lie outside the region")
+    return *(replace(each, source=source) for each in spots.left_out), *omissions.left_out
 
 
 def _traced(pairs: Sequence[Pair], spots: Spots, chrom: str | None) -> int:

@@ -39,7 +39,7 @@ def from_structures(
     Parameters
     ----------
     a, b
-        A multiMDS structure, 3dg, g3d, PDB, mmCIF or xyz file, or a table of
+        A multiMDS structure, 3dg, n3d, g3d, cmm, PDB, mmCIF or xyz file, or a table of
         ``chrom start end x y z``.
     region
         It may be left out if the structures share one chromosome.
@@ -52,7 +52,8 @@ def from_structures(
         The homologue, model or chain of A and of B, in files that have several: ``("mat", "pat")``.
     bins
         A BED with a row for each bead, for beads that have no positions. Without this or a region
-        and resolution, such beads go by their numbers.
+        and resolution, such beads go by their numbers. A bead with one position takes the row
+        that holds it.
     """
     files = StructureFiles(a, b, [region] if region else [], resolution, bins)
     if not region and len(files.chromosomes) > 1:

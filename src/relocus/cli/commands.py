@@ -107,7 +107,9 @@ def compare(output: Path, overwrite: bool, label_a: str, label_b: str, **options
 
 
 @main.command()
-@click.option("-a", required=True, metavar="FILE", help="multiMDS, 3dg, g3d, PDB, mmCIF or xyz.")
+@click.option(
+    "-a", required=True, metavar="FILE", help="multiMDS, 3dg, n3d, g3d, cmm, PDB, mmCIF or xyz."
+)
 @click.option("-b", required=True, metavar="FILE", help="The structure of B. It may be A's file.")
 @_place_options("A g3d file's, or that of beads without positions.")
 @click.option("--model-a", help="A's homologue, model or chain, if it has several: mat, 2.")

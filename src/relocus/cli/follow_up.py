@@ -130,7 +130,7 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
 @click.option("--traces", required=True, metavar="FILE", help="FOF-CT, or a table of spots.")
 @click.option("--probes", help="For numbered probes: their table, or the region that they tile.")
 @click.option("--chain", metavar="FILE", help="Lift the probes to the maps' assembly.")
-@click.option("--assembly", help="That of the probes, if the files do not say.")
+@click.option("--assembly", help="That of the probes. Needed if the files do not say.")
 @click.option("--chrom", help="The chromosome, if the traces cover several.")
 @output_flags
 @seed_flag

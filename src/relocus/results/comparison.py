@@ -65,7 +65,9 @@ class Comparison(ABC):
     @property
     def left_out(self) -> pd.DataFrame:
         """A row per input and reason: what was in it and was not used."""
-        return left_out_table(each for frame in self.analysis.frames for each in frame.left_out)
+        frames = self.analysis.frames
+        parts = *frames, *filter(None, (frame.annotations.fish for frame in frames))
+        return left_out_table(each for part in parts for each in part.left_out)
 
     def with_frames(self, frames: Sequence[Frame]) -> Self:
         """Replace the frames by others that have the same loci and tests."""

@@ -17,7 +17,7 @@ def structure_findings(frame: Frame) -> list[str]:
     """Say how the structures were made, and what to beware of."""
     source = frame.structures.source
     if isinstance(source, Imported):
-        found = _import_findings(source)
+        found = _import_findings(source, frame)
         if not frame.displacement.any():
             found.append("The two structures are identical.")
         return found
@@ -64,10 +64,10 @@ def _extent(bins: Bins) -> str:
     return f"{bins.chrom}:{format_span(bins.starts[0], end)}"
 
 
-def _import_findings(imported: Imported) -> list[str]:
+def _import_findings(imported: Imported, frame: Frame) -> list[str]:
     how = "B was scaled and laid over A" if imported.aligned else "are taken as aligned"
     found = [f"The structures were made elsewhere, and {how}."]
-    if imported.dropped:
+    if imported.dropped and not frame.left_out:  # saved by a release that did not name them
         found.append(f"Loci that only one of them has were dropped: {imported.dropped:,}.")
     if imported.numbered:
         found.append(

@@ -7,6 +7,7 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.model.agreement import Agreement
 from relocus.results.fish_findings import fish_findings
+from relocus.results.left_out import left_out_table
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -35,6 +36,11 @@ class FishFit:
     @property
     def probes(self) -> pd.DataFrame:
         return self.agreement.probes
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        """A row per reason: the spots and probes that were not used."""
+        return left_out_table(self.agreement.left_out)
 
     def findings(self) -> list[str]:
         """Give the verdict and what qualifies it, in sentences."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from relocus.core.model.agreement import LEAST_LEAD, MODELS, Agreement
+from relocus.results.left_out import left_out_findings
 
 FISH_HEADER = {
     "": "",
@@ -48,7 +49,7 @@ def fish_findings(fish: Agreement, labels: tuple[str, str]) -> list[str]:
     ]
     if not fish.assembly:
         found.append("Nothing shows that probes and maps share an assembly; make sure of it.")
-    return found
+    return found + left_out_findings(fish.left_out)
 
 
 def fish_rows(fish: Agreement, labels: tuple[str, str]) -> list[list[str]]:
@@ -82,4 +83,5 @@ def fish_numbers(fish: Agreement, labels: tuple[str, str]) -> dict[str, Any]:
         "medoid": fish.names[fish.medoid],
         "median_dissimilarity": np.nanmedian(fish.reference),
         "probes": {"used": len(fish.probes)} | counts,
+        "left_out": [vars(each) for each in fish.left_out],
     }

@@ -11,7 +11,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Announce, Progress, portion, silent
-from relocus.core.model.tally import Tally
+from relocus.core.model.omissions import Omissions
 from relocus.core.normalize.cohort.depth import depth_ratio, thinned
 from relocus.core.pipeline.cohort_correction import corrected_again
 from relocus.core.pipeline.cohort_counts import regions_of
@@ -119,10 +119,10 @@ def compare(
     analysis = analyse(inputs, recipe, run)
     uncorrected = () if texts else corrected.cohort.skipped
     sheet = corrected.sheet
-    tally = Tally(sheet.name)
+    omissions = Omissions(sheet.name)
     ungrouped = sheet.table["sample"][~groups.means.any(axis=0)]
-    tally.add("sample", ungrouped, "they are in neither group")
-    left_out = *sheet.left_out, *tally.left_out
+    omissions.add("sample", ungrouped, "they are in neither group")
+    left_out = *sheet.left_out, *omissions.left_out
     frames = tuple(replace(each, left_out=each.left_out + left_out) for each in analysis.frames)
     return Regions(replace(analysis, frames=frames, skipped=uncorrected + analysis.skipped))
 

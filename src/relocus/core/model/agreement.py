@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from relocus.core.model.left_out import LeftOut
 from relocus.core.settings import Imaging
 
 MODELS = ("a", "b", "line")
@@ -34,6 +35,8 @@ class Agreement:
         Probes that lifted in part, that could not be placed, and that lie beyond the region.
     assembly, unit
         Those in which the files were read. The assembly is "" if nothing could be checked.
+    left_out
+        The spots and probes of the files that were not used.
     """
 
     source: str
@@ -53,6 +56,7 @@ class Agreement:
     outside: int
     assembly: str
     unit: str
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
     def table(self) -> pd.DataFrame:

@@ -7,25 +7,41 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.model.left_out import LeftOut
-from relocus.core.model.tally import Tally
+from relocus.core.model.omissions import Omissions
 
 _BATCH = 2**16  # tests
 
 
 @dataclass(frozen=True, eq=False)
 class Calls:
-    """This holds a chunk of variants, with the ``chrom position variant`` of each in ``sites``.
+    """This holds a chunk of variants, with the ``chrom position variant allele`` as ``sites``.
 
-    Positions count from 1. ``dosages`` (variants, individuals) count the alternative allele, and
-    are NaN where unknown. ``lengths`` are those of the chromosomes and ``assembly`` is the name of
-    theirs, where the file states them. All chunks of a file share one ``tally``.
+    Positions count from 1. ``dosages`` (variants, individuals) count the ``allele``, which is "."
+    if the file names none, and are NaN where unknown. ``lengths`` are those of the chromosomes and
+    ``assembly`` is the name of theirs, where the file states them. All chunks of a file share
+    their ``omissions``.
     """
 
     sites: pd.DataFrame
     dosages: np.ndarray
     lengths: dict[str, int]
     assembly: str
-    tally: Tally
+    omissions: Omissions
+
+    def leave_out(
+        self, *, gappy: np.ndarray, rare: np.ndarray, unmapped: np.ndarray, outside: np.ndarray
+    ) -> None:
+        """Count the variants that are not tested, each under the first mark that it has."""
+        reasons = {
+            "too many of their genotypes are missing": gappy,
+            "they have one genotype, or one that too few individuals have": rare,
+            "the maps lack their chromosome": unmapped,
+            "they lie outside the regions": outside,
+        }
+        remaining = np.ones(len(self.sites), bool)
+        for reason, marked in reasons.items():
+            self.omissions.add("variant", self.sites["variant"][marked & remaining], reason)
+            remaining &= ~marked
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import listed
 from relocus.core.base.names import column_names
 from relocus.core.model.design import Design
 from relocus.core.model.left_out import LeftOut

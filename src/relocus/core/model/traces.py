@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from relocus.core.model.left_out import LeftOut
+
 
 @dataclass(frozen=True, eq=False)
 class Spots:
-    """A row per spot: ``trace chrom start end x y z``, in micrometres.
+    """A row per spot: ``trace chrom start end x y z``, in micrometres, indexed by its line.
 
     ``assembly`` is "" if the files do not say. ``unit`` is the one that they were read in.
     """
@@ -16,6 +18,7 @@ class Spots:
     table: pd.DataFrame
     assembly: str
     unit: str
+    left_out: tuple[LeftOut, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from relocus.core.model.structures import Imported, Structures
 from relocus.core.pipeline.budget import memory_of_structures
 from relocus.core.pipeline.frames import imported_frame, track_on
 from relocus.core.pipeline.inputs import Built, Input, Inputs
-from relocus.core.read.beads import XYZ
+from relocus.core.read.missing_codes import XYZ
 from relocus.core.read.structure_files import BEADS, Model, StructureFiles
 from relocus.core.read.tracks import TrackFile
 
@@ -54,10 +54,13 @@ class StructureReader:
     def read(self, region: Interval) -> Frame:
         """Bring the loci that both structures have in ``region`` into one frame."""
         files = self.files
-        a, model_a = files.sides[0].loci(region, self.models[0])
-        b, model_b = files.sides[1].loci(region, self.models[1])
-        loci = files.shared(a, b)
-        bins = self._bins(files.sides[0].own_name(region.chrom), loci)
+        chains = [
+            side.chain(region, model) for side, model in zip(files.sides, self.models, strict=False)
+        ]
+        model_a, model_b = (chain.model for chain in chains)
+        chrom = files.sides[0].own_name(region.chrom)
+        loci = files.shared(chains)
+        bins = self._bins(chrom, loci)
         given = np.stack([loci[XYZ], loci[[f"{axis}_b" for axis in XYZ]]]).astype(float)
         for name, points in zip(files.names, given, strict=True):
             if not np.ptp(points, axis=0).any():
@@ -69,12 +72,14 @@ class StructureReader:
             fingerprints=tuple(hashlib.sha256(points.tobytes()).hexdigest() for points in given),
             models=(model_a, model_b),
             aligned=bool(self.align),
-            dropped=len(a) + len(b) - 2 * len(loci),
+            dropped=sum(len(chain.loci) for chain in chains) - 2 * len(loci),
             numbered=files.numbered,
         )
         conditions = self.labels[0] or usual[0], self.labels[1] or usual[1]
         coordinates = in_one_frame(given, align=self.align)
-        return imported_frame(Structures(bins, conditions, coordinates, source))
+        frame = imported_frame(Structures(bins, conditions, coordinates, source))
+        unplaced = chains[0].left_out + chains[1].left_out
+        return replace(frame, left_out=files.left_out + unplaced + files.unmatched(chrom, chains))
 
     def _bins(self, chrom: str, loci: pd.DataFrame) -> Bins:
         names = self.files.names
@@ -84,7 +89,8 @@ class StructureReader:
                 f"from {MIN_BINS} to {MAX_LOCI:,}. Use another region or resolution."
             )
         starts = loci["start"].to_numpy(np.int64)
-        ends = loci["end"].to_numpy(np.int64)
+        length = self.files.length(chrom, loci)
+        ends = loci["end"].to_numpy(np.int64).clip(max=length or None)
         resolution = int(np.diff(starts).min())
         if np.ptp(starts) > _MOST_BINS_SPANNED * resolution:
             raise InputError(f"The loci of {names[0]} are too unevenly spaced. Drop the closest.")
@@ -92,7 +98,7 @@ class StructureReader:
             chrom += f"_{BEADS}"  # so that no track or probe is matched with a number
         return Bins(
             regions=(Interval(chrom, int(starts[0]), int(ends[-1])),),
-            chrom_lengths=(0,),
+            chrom_lengths=(length,),
             resolution=resolution,
             region_ids=np.zeros(len(loci), np.int32),
             starts=starts,

@@ -1,7 +1,8 @@
-"""Reading structures made elsewhere: multiMDS, 3dg, g3d, PDB, mmCIF, xyz and tables.
+"""Reading structures made elsewhere: multiMDS, 3dg, n3d, g3d, cmm, PDB, mmCIF, xyz and tables.
 
-Each gives a row per bead: ``x y z``, its ``chrom`` and ``model`` ("" if the file names none), and
-its ``start``, perhaps with an ``end``. Where the file has no positions, it has a ``number`` from 0.
+Each gives a row per bead: ``x y z``, its ``chrom``, ``model`` and ``assembly`` ("" if the file
+names none), and its ``start`` and ``end``. Where the file has one position, that is a ``start``, a
+``centre``, or a ``point`` that may be either. Where it has none, there is a ``number`` from 0.
 """
 
 import pickle
@@ -10,22 +11,32 @@ import zlib
 from collections.abc import Iterable
 from io import BytesIO
 from typing import Any, NoReturn
+from xml.etree import ElementTree
 
 import gemmi
 import msgpack
 import numpy as np
 import pandas as pd
 
+from relocus.core.base.assemblies import measured_assembly, named_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size
 from relocus.core.base.paths import PathLike, existing
+from relocus.core.base.words import counted
+from relocus.core.read.bead_bins import POSITIONS
 from relocus.core.read.cells import Table, whole_number
 from relocus.core.read.intervals import CHROM, END, START
 from relocus.core.read.kinds import MAP_SUFFIXES, MOLECULES, coordinate_columns, suffixes
-from relocus.core.read.tables import Source, read_table, read_text
+from relocus.core.read.missing_codes import XYZ
+from relocus.core.read.tables import Source, read_table
+from relocus.core.read.text import read_text
 
-XYZ = ["x", "y", "z"]
-FORMATS = "a multiMDS structure, 3dg, g3d, PDB, mmCIF, xyz, or a table of chrom start end x y z"
+FORMATS = (
+    "a multiMDS structure, 3dg, n3d, g3d, cmm, PDB, mmCIF, xyz, or a table of chrom start end x y z"
+)
+_CENTRE = r"(bin )?(cent(re|er)|mid( ?point)?|middle)( .*)?"
+_POINT = r"(pos|position|locus)( \w+\d)?"
+_BEAD_ID = r"(?P<chrom>.+?)(?:_(?P<model>[A-Z]))?:(?P<start>\d{1,15})-(?P<end>\d{1,15})"
 _USUAL_RESOLUTION = 100_000
 _G3D_HEADER = 64_000  # bytes
 _COORDINATE = re.compile(r"(?i)[-+]?(\d+\.?\d*|\.\d+|nan|inf)(e[-+]?\d+)?")
@@ -42,6 +53,10 @@ def read_beads(source: Source, resolution: int = 0) -> pd.DataFrame:
         raise InputError(f"{source} is a contact map, not a structure. Compare like with like.")
     elif ".g3d" in suffixes(source)[-1:]:
         beads = _from_g3d(source, resolution)
+    elif ".cmm" in suffixes(source):
+        beads = _from_markers(read_text(source), str(source))
+    elif ".n3d" in suffixes(source):
+        beads = _from_n3d(read_table(source))
     elif MOLECULES.intersection(suffixes(source)):
         is_cif = "cif" in "".join(suffixes(source))
         beads = _from_molecule(read_text(source), str(source), is_cif=is_cif)
@@ -50,7 +65,7 @@ def read_beads(source: Source, resolution: int = 0) -> pd.DataFrame:
         if _has_numbered_header(table):
             table = read_table(source, heading=r"\d")
         beads = _from_table(table)
-    return beads.assign(chrom=beads.get("chrom", ""), model=beads.get("model", ""))
+    return beads.assign(**{name: beads.get(name, "") for name in ("chrom", "model", "assembly")})
 
 
 def _has_numbered_header(table: Table) -> bool:
@@ -70,17 +85,17 @@ def _from_table(table: Table) -> pd.DataFrame:
     table.require(~blank[:, 2] | blank[:, 0], "three coordinates (is it cut short?)", axes[2])
     named = {
         "chrom": table.find(CHROM),
-        "start": table.find(START, "pos|position|locus"),
-        "end": table.find(END),
+        **_position_columns(table),
         "model": table.find("(model|homolog(ue)?|haplotype|category|copy|trace)( id)?"),
     }
     columns = {name: found[0] for name, found in named.items() if found}
-    if "start" not in columns and axes[0] >= 2 and "chrom" not in columns:
-        columns = dict(zip(("chrom", "start", "end"), range(axes[0]), strict=False))
+    if not columns.keys() - {"end", "model"} and axes[0] >= 2:
+        names = ("chrom", "point") if axes[0] == 2 else ("chrom", "start", "end")
+        columns = {name: k for k, name in enumerate(names)}
         if (last := axes[2] + 1) in table.cells and not table.is_numeric(last):
             columns["model"] = last
     for name, k in columns.items():
-        read = table.positions if name in ("start", "end") else table.texts
+        read = table.texts if name in ("chrom", "model") else table.positions
         beads[name] = read(k, f"the {name}")
     if "end" in beads:
         table.require(
@@ -88,9 +103,85 @@ def _from_table(table: Table) -> pd.DataFrame:
         )
     if "chrom" in beads and "model" not in beads:  # Dip-C's 1(mat)
         beads[["chrom", "model"]] = beads["chrom"].str.extract(r"^(.+?)(?:\((\w+)\))?$").fillna("")
-    if "start" in beads:
-        return beads
-    return _with_bead_numbers(table, beads, number_column=axes[0] - 1)
+    position = next((columns[name] for name in POSITIONS if name in columns), None)
+    if position is None:
+        return _with_bead_numbers(table, beads, number_column=axes[0] - 1)
+    return beads.assign(assembly=_stated_assembly(table, position))
+
+
+def _position_columns(table: Table) -> dict[str, list[int]]:
+    """Find the columns that say most about where the beads lie."""
+    if (ends := table.find(END)) and (starts := table.find(START, _POINT)):
+        return {"start": starts, "end": ends}
+    patterns = zip(POSITIONS, (START, _CENTRE, _POINT), strict=True)
+    return next(({name: found} for name, each in patterns if (found := table.find(each))), {})
+
+
+def _stated_assembly(table: Table, position: int) -> str:
+    """Name the assembly in a column's name or a comment, or that of hickit's lengths."""
+    comments = re.findall(r"(?im)^#.*\b(?:genome|assembly|build).*", table.preamble)
+    stated = set(map(named_assembly, [*table.header[position : position + 1], *comments]))
+    for chrom, length in re.findall(r"(?m)^#chromosome: (\w+?)[ab]? (\d+)$", table.preamble):
+        stated.add(measured_assembly(chrom, int(length)))
+    stated.discard("")
+    return stated.pop() if len(stated) == 1 else ""
+
+
+def _from_n3d(table: Table) -> pd.DataFrame:
+    """Read NucDynamics' blocks: ``chrom beads models``, then a position and each model's x y z."""
+    is_head = (table.cells.reindex(columns=[3]).fillna("")[3] == "").to_numpy()
+    table.require(np.maximum.accumulate(is_head), "a chromosome, its beads and its models", 0)
+    heads = table.only(is_head)
+    blocks = zip(
+        heads.texts(0, "a chromosome"),
+        heads.positions(1, "the number of beads"),
+        heads.positions(2, "the number of models"),
+        strict=True,
+    )
+    parts = []
+    for number, (chrom, count, models) in enumerate(blocks, 1):
+        rows = table.only((is_head.cumsum() == number) & ~is_head)
+        widths = (rows.cells != "").sum(axis=1)
+        if not count or len(widths) != count or (widths != 1 + 3 * models).any():
+            raise InputError(
+                f"{table.name} does not have the {count:,} beads in {counted(models, 'model')} "
+                f"that it announces for {chrom}. Is it cut short?"
+            )
+        points = rows.positions(0, "a position")
+        for model in range(models):
+            axes = {a: rows.numbers(k, "a coordinate") for k, a in enumerate(XYZ, 1 + 3 * model)}
+            name = str(model + 1) if models > 1 else ""
+            parts.append(pd.DataFrame(axes).assign(chrom=chrom, point=points, model=name))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _from_markers(text: str, name: str) -> pd.DataFrame:
+    """Read Chimera's markers. Chrom3D's say where they lie, in a beadID like chr1_A:0-200000."""
+    try:
+        sets = list(ElementTree.fromstring(text).iter("marker_set"))
+        rows = [
+            (str(number), marker.get("beadID", ""), *(float(marker.attrib[a]) for a in XYZ))
+            for number, each in enumerate(sets, 1)
+            for marker in each.iter("marker")
+        ]
+    except (ElementTree.ParseError, KeyError, ValueError) as error:
+        raise InputError(
+            f"Cannot read {name} as cmm; is it damaged or cut short? ({error})"
+        ) from error
+    if not rows:
+        raise InputError(f"{name} holds no markers, so it is not a structure.")
+    markers = pd.DataFrame(rows, columns=["set", "id", *XYZ])
+    places = markers["id"].str.extract(f"^{_BEAD_ID}$")
+    if places["start"].isna().all():
+        models = markers["set"] if len(sets) > 1 else ""
+        return markers[XYZ].assign(model=models, number=markers.groupby("set").cumcount())
+    places = places.fillna({"model": "", "start": "0", "end": "0"})
+    places = places.astype({"start": np.int64, "end": np.int64})
+    if len(wrong := markers["id"][places["start"] >= places["end"]]):
+        raise InputError(
+            f"{name}: expected a beadID like chr1:0-200000; got {wrong.iloc[0][:40]!r}."
+        )
+    return markers[XYZ].join(places)
 
 
 def _with_bead_numbers(table: Table, beads: pd.DataFrame, number_column: int) -> pd.DataFrame:
@@ -114,10 +205,16 @@ def _with_bead_numbers(table: Table, beads: pd.DataFrame, number_column: int) ->
         size = stated[k + 1]
         first = stated[k + 2]
         if size and first is not None:
+            # Otherwise nothing tells beads that were renumbered from rows that were deleted.
+            if numbers.min():
+                raise InputError(
+                    f"{table.name} numbers its beads from {numbers.min():,}, and multiMDS from 0, "
+                    "so their positions are unknown. Give a table of chrom start end x y z."
+                )
             starts = first + size * numbers
             return beads.assign(chrom=lines[k], start=starts, end=starts + size)
-    if np.gcd.reduce(numbers - numbers[0]) > 1:
-        return beads.assign(start=numbers)
+    if np.diff(np.unique(numbers)).min(initial=numbers.max()) > 1:
+        return beads.assign(point=numbers)
     return beads.assign(number=numbers - min(1, numbers.min()))
 
 
@@ -201,12 +298,14 @@ def _from_g3d(source: PathLike, resolution: int) -> pd.DataFrame:
                 file.seek(place["offset"])
                 return unpacked(zlib.decompress(file.read(place["size"])))
 
-            offsets = unpacked(start)["offsets"]
+            header = unpacked(start)
+            offsets = header["offsets"]
+            assembly = str(header.get("genome") or "").strip()
             if pickled:  # a PDB text for each chromosome
                 return pd.concat(
                     _from_molecule(block(place), str(source), is_cif=False).assign(chrom=chrom)
                     for chrom, place in offsets.items()
-                )
+                ).assign(assembly=assembly)
             stored = {int(size): place for size, place in offsets.items()}
             size = resolution or _nearest_to_usual(stored)
             if size not in stored:
@@ -219,7 +318,7 @@ def _from_g3d(source: PathLike, resolution: int) -> pd.DataFrame:
                 for category, chromosomes in block(stored[size]).items()
                 for chrom, arrays in chromosomes.items()
             ).astype({"start": np.int64} | dict.fromkeys(XYZ, float))
-            return beads.assign(end=beads["start"] + size)
+            return beads.assign(end=beads["start"] + size, assembly=assembly)
     except InputError:
         raise
     except Exception as error:  # damaged bytes can fail in either decoder in any way

@@ -1,15 +1,10 @@
 """Dosages from a VCF or a table, a few thousand variants at a time."""
 
-import gzip
-import os
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cache, lru_cache, partial
 from itertools import chain, islice
-from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -18,18 +13,22 @@ from relocus.core.base.assemblies import measured_assembly, named_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import UNBOUNDED, listed
 from relocus.core.base.names import column_names
-from relocus.core.base.paths import PathLike, existing
+from relocus.core.base.paths import PathLike
 from relocus.core.base.words import counted
 from relocus.core.model.genotypes import Calls
-from relocus.core.model.tally import Tally
+from relocus.core.model.omissions import Omissions
+from relocus.core.read.grids import is_workbook
 from relocus.core.read.intervals import CHROM, END, START
 from relocus.core.read.tables import Source, read_table
+from relocus.core.read.text import opened
 
 _CHUNK = 4096
 _VCF_START = "##fileformat=VCF"
 _POSITION = r"(snp |variant )?(pos|position)( .*)?|bp"
 _NAME = r"(variant|snp|rs|marker) ?(id|name)?|id|name"
-_COLUMNS = ["chrom", "position", "variant"]
+_COUNTED = "counted( allele)?|effect allele|a1"
+_ALTERNATIVE = "alt(ernative)?( allele)?"
+_COLUMNS = ["chrom", "position", "variant", "allele"]
 _FIXED_FIELDS = 9  # before the samples
 _WANTED = (
     "a row for each variant, with the columns chrom, position (from 1; or start and end as in BED) "
@@ -37,7 +36,6 @@ _WANTED = (
 )
 # Imputation servers put in FILTER how a variant was found, which is no failure.
 _PASSING = frozenset(("PASS", ".", "GENOTYPED", "GENOTYPED_ONLY", "TYPED", "TYPED_ONLY", "IMPUTED"))
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _CONTIG = re.compile(r'##contig=<(?=(?:.*,)? *ID="?([^,">]+))(?:.*,)? *length="?(\d+)')
 
 
@@ -47,48 +45,28 @@ def read_genotypes(source: Source, individuals: Sequence[str]) -> Iterator[Calls
     The first chunk is read at once, so that a wrong file is refused before any work.
     """
     name = "" if isinstance(source, pd.DataFrame) else str(source).lower()
-    if name.endswith((".bcf", ".pgen", ".bgen", ".ped", ".raw", ".bim", ".fam", ".pvar")):
+    if re.search(r"\.(bcf|pgen|bgen|ped|raw|bim|fam|pvar)(\.gz)?$", name):
         raise InputError(f"Cannot read {source}. Convert it to VCF, or give {_WANTED}.")
-    tally = Tally(str(source) if name else "the genotypes")
+    omissions = Omissions(str(source) if name else "the genotypes")
     if name and (re.search(r"\.vcf(\.b?gz)?$", name) or _starts_as_vcf(source)):
-        chunks = _read_vcf(source, individuals, tally)
+        chunks = _read_vcf(source, individuals, omissions)
     else:
-        chunks = _read_dosage_table(source, individuals, tally)
+        chunks = _read_dosage_table(source, individuals, omissions)
     if (first := next(chunks, None)) is None:
         reasons = "".join(
             f" It has {counted(each.count, 'record')} where {each.reason}."
-            for each in tally.left_out
+            for each in omissions.left_out
             if each.kind == "record"
         )
         raise InputError(f"{source} holds no variant that can be used.{reasons}")
     return chain([first], chunks)
 
 
-def _opened(path: PathLike) -> IO[str]:
-    found = existing(path)
-    with found.open("rb") as file:
-        packed = file.read(2) == b"\x1f\x8b" or str(path).lower().endswith("gz")
-    if packed:
-        return gzip.open(found, "rt", encoding="utf-8-sig", errors="replace")
-    return found.open(encoding="utf-8-sig", errors="replace")
-
-
 def _starts_as_vcf(path: PathLike) -> bool:
-    """Tell whether a file starts as a VCF does. If it cannot be read, its reader will say why."""
-    with suppress(OSError, EOFError, zlib.error), _opened(path) as file:
+    if is_workbook(path):
+        return False
+    with opened(path) as file:
         return file.read(len(_VCF_START)) == _VCF_START
-    return False
-
-
-def _require_bgzf_end(path: PathLike) -> None:
-    """Refuse a bgzipped file that is cut between two blocks, which gzip takes for a whole one."""
-    with existing(path).open("rb") as file:
-        head = file.read(len(_BGZF_END))
-        if head[:4] != _BGZF_END[:4] or head[12:14] != b"BC":
-            return
-        file.seek(-len(head), os.SEEK_END)
-        if file.read() != _BGZF_END:
-            raise InputError(f"{path} is cut short: it lacks BGZF's end marker. Copy it again.")
 
 
 def _individual_columns(
@@ -114,26 +92,28 @@ def _individual_columns(
     return list(columns)
 
 
-def _read_dosage_table(source: Source, individuals: Sequence[str], tally: Tally) -> Iterator[Calls]:
-    table = read_table(source, f"chrom|{CHROM}")
+def _read_dosage_table(
+    source: Source, individuals: Sequence[str], omissions: Omissions
+) -> Iterator[Calls]:
+    table = read_table(source, f"chrom|{CHROM}|iid")
     if not table.find(CHROM):
         table.lacks(_WANTED)
     columns = _individual_columns(table.header, individuals, table.name, exact=False)
-    chrom, position, start, end, name, counted_allele, alleles = (
-        [k for k in table.find(pattern) if k not in columns]
-        for pattern in (CHROM, _POSITION, START, END, _NAME, "counted", "ref|alt|c m")
-    )
+    patterns = CHROM, _POSITION, START, END, _NAME, _COUNTED, _ALTERNATIVE, "ref|a2|c m"
+    found = [[k for k in table.find(pattern) if k not in columns] for pattern in patterns]
+    chrom, position, start, end, name, counted_allele, alternative, _ = found
     if not chrom or not (position or (start and end)):
         table.lacks(_WANTED)
-    used = {*columns, *chrom, *position, *start, *end, *name, *counted_allele, *alleles}
+    used = {*columns, *chain.from_iterable(found)}
     others = [title for k, title in enumerate(table.header) if title and k not in used]
-    tally.add("column", others, "the sheet has no such individual")
+    omissions.add("column", others, "the sheet has no such individual")
     position_column = position[0] if position else start[0]
     positions = table.positions(position_column, "a position")
     if not position:  # BED counts from 0
         positions += 1
-    table.require(positions > 0, "a position that counts from 1", position_column)
     sites = pd.DataFrame({"chrom": table.texts(chrom[0], "a chromosome"), "position": positions})
+    is_unplaced = (sites["chrom"] == "0").to_numpy()  # as PLINK writes it
+    table.require((positions > 0) | is_unplaced, "a position that counts from 1", position_column)
     sites["variant"] = sites["chrom"] + ":" + sites["position"].astype(str)
     if name:
         given = table.cells[name[0]].str.split().str.join(" ").to_numpy(object)
@@ -142,13 +122,17 @@ def _read_dosage_table(source: Source, individuals: Sequence[str], tally: Tally)
     for k, values in zip(columns, dosages.T, strict=True):
         out_of_range = np.abs(values - 1) > 1.001
         table.require(~out_of_range, "a dosage from 0 to 2, or an empty cell", k)
-    if counted_allele and table.find("alt"):  # PLINK's .traw counts the allele that is not ALT
-        dosages = 2 - dosages
+    alleles = (
+        table.cells.reindex(columns=[*alternative, *counted_allele]).replace("", ".").to_numpy()
+    )
+    sites["allele"] = alleles[:, 0] if alleles.size else "."
+    if alternative and counted_allele:  # PLINK's .traw counts the allele that is not ALT
+        dosages = np.where(alleles[:, :1] == alleles[:, -1:], dosages, 2 - dosages)
     assembly = named_assembly(table.header[position_column])
-    yield Calls(sites=sites, dosages=dosages, lengths={}, assembly=assembly, tally=tally)
+    yield Calls(sites=sites, dosages=dosages, lengths={}, assembly=assembly, omissions=omissions)
 
 
-def _read_vcf(path: PathLike, individuals: Sequence[str], tally: Tally) -> Iterator[Calls]:
+def _read_vcf(path: PathLike, individuals: Sequence[str], omissions: Omissions) -> Iterator[Calls]:
     """Read a VCF in chunks, splitting each line only as far as the last individual asked for."""
     line = 1
 
@@ -159,24 +143,21 @@ def _read_vcf(path: PathLike, individuals: Sequence[str], tally: Tally) -> Itera
                 yield text
 
     try:
-        _require_bgzf_end(path)
-        with _opened(path) as file:
+        with opened(path) as file:
             texts = lines()
             meta, names = _header(texts)
             lengths = _contig_lengths(meta)
             assembly = _assembly(meta)
             samples = names[_FIXED_FIELDS:]
             columns = _individual_columns(samples, individuals, path, exact=True)
-            tally.add("individual", np.delete(samples, columns), "the sheet does not list them")
-            rows = _variants(texts, len(names), [_FIXED_FIELDS + k for k in columns], tally)
+            omissions.add("individual", np.delete(samples, columns), "the sheet does not list them")
+            rows = _variants(texts, len(names), [_FIXED_FIELDS + k for k in columns], omissions)
             while chunk := list(islice(rows, _CHUNK)):
                 *sites, dosages = zip(*chunk, strict=True)
                 table = pd.DataFrame(dict(zip(_COLUMNS, sites, strict=True)))
-                yield Calls(table, np.array(dosages), lengths, assembly, tally)
+                yield Calls(table, np.array(dosages), lengths, assembly, omissions)
     except InputError:
         raise
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot read {path}: {error}.") from error
     except (ValueError, IndexError) as error:
         reason = str(error)[:200].rstrip(".")
         raise InputError(f"{path} is not valid VCF, near line {line}: {reason}.") from error
@@ -218,8 +199,8 @@ def _why_skipped(filters: str, alternatives: str, keys: list[str]) -> str:
 
 
 def _variants(
-    lines: Iterator[str], width: int, columns: list[int], tally: Tally
-) -> Iterator[tuple[str, int, str, list[float]]]:
+    lines: Iterator[str], width: int, columns: list[int], omissions: Omissions
+) -> Iterator[tuple[str, int, str, str, list[float]]]:
     """Yield a variant for each alternative allele, with dosages from GT or else from DS."""
     last = max(columns)
     # Few calls are distinct, so each is decoded once.
@@ -234,7 +215,7 @@ def _variants(
             raise ValueError(f"{position} is no position")
         keys = layout.split(":")
         if reason := _why_skipped(filters, alternatives, keys):
-            tally.add("record", [f"{chrom}:{place}" if name == "." else name], reason)
+            omissions.add("record", [f"{chrom}:{place}" if name == "." else name], reason)
             continue
         field = "GT" if "GT" in keys else "DS"
         at = keys.index(field)
@@ -245,7 +226,7 @@ def _variants(
         stem = f"{chrom}:{place}:{reference}" if name == "." else name
         for number, letters in enumerate(alleles, 1):
             variant = f"{stem}:{letters}" if name == "." or len(alleles) > 1 else stem
-            yield chrom, place, variant, list(map(decoder(field, number), calls))
+            yield chrom, place, variant, letters, list(map(decoder(field, number), calls))
 
 
 def _dosage(field: str, allele: int, text: str) -> float:

@@ -11,7 +11,7 @@ from relocus.core.read.long_tables import WIDE, LongTable
 from relocus.core.read.map_layouts import layout_of
 
 MOLECULES = frozenset((".pdb", ".ent", ".cif", ".mmcif"))
-STRUCTURE_SUFFIXES = (".3dg", ".g3d", ".xyz", *sorted(MOLECULES))
+STRUCTURE_SUFFIXES = (".3dg", ".n3d", ".cmm", ".g3d", ".xyz", *sorted(MOLECULES))
 MAP_SUFFIXES = (".cool", ".mcool", ".scool", ".hic", ".matrix", ".rawobserved")
 TEXT_SUFFIXES = (".txt", ".tsv", ".bed", ".bedpe")  # which may hold anything
 

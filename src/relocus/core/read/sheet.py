@@ -10,15 +10,8 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.model.sheet import Sheet
 from relocus.core.read.cells import Table
-from relocus.core.read.tables import (
-    Source,
-    grid_of,
-    is_workbook,
-    read_table,
-    read_text,
-    separator_of,
-    sheets_of,
-)
+from relocus.core.read.grids import is_workbook, sheets_of, text_grids
+from relocus.core.read.tables import Source, read_table
 
 MAX_SAMPLES = 5000
 _NAMES = {
@@ -91,7 +84,9 @@ def require_maps(sheet: Sheet) -> None:
     paths = sheet.table["path"].str.partition("::")[0]
     absent = paths[~paths.map(os.path.isfile)]
     if not absent.empty:
-        more = f" {len(absent):,} of its {len(sheet):,} maps are missing." if len(absent) > 1 else ""
+        more = (
+            f" {len(absent):,} of its {len(sheet):,} maps are missing." if len(absent) > 1 else ""
+        )
         raise InputError(
             f"There is no file {absent.iloc[0]}, which {sheet.name} lists for "
             f"{sheet.samples[absent.index[0]]}.{more}"
@@ -105,8 +100,7 @@ def _commented_samples(source: Source, table: Table, found: dict[str, int]) -> t
     if is_workbook(source):
         grid = dict(sheets_of(source))[table.name]
     else:
-        lines = read_text(source).splitlines()
-        grid = grid_of(lines, separator_of(lines, _HEADING), table.name)
+        grid = pd.concat(text_grids(source, _HEADING)).fillna("")
     rows = grid.drop(table.cells.index).iloc[:, table.margin :].map(str.strip)
     needed = rows.iloc[:, [found[name] for name in _REQUIRED]]
     is_file = needed.iloc[:, 1].str.contains(r"\.\w")  # and so not the header

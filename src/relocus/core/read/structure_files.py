@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from string import digits
 
 import numpy as np
 import pandas as pd
 
-from relocus.core.base.assemblies import known_lengths
+from relocus.core.base.assemblies import known_lengths, named_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import (
     UNBOUNDED,
@@ -14,34 +15,53 @@ from relocus.core.base.genome import (
     check_apart,
     find_chromosome,
     format_size,
-    is_main_chromosome,
     listed,
     matches,
     named_region,
     parse_size,
 )
+from relocus.core.model.contacts import MIN_BINS
 from relocus.core.model.intervals import on_chromosome
-from relocus.core.read.beads import XYZ, read_beads
+from relocus.core.model.left_out import LeftOut
+from relocus.core.model.omissions import Omissions
+from relocus.core.read.bead_bins import HOW_TO_PLACE, position_column, with_bins, with_numbered_bins
+from relocus.core.read.beads import read_beads
 from relocus.core.read.intervals import read_intervals
-from relocus.core.read.placing import even_bins, labels_of, named_chromosome, named_size, spans
+from relocus.core.read.missing_codes import CODED, XYZ, is_coded
+from relocus.core.read.placing import labels_of, named_chromosome
 from relocus.core.read.tables import Source
 
 Model = str | int | None
 
 BEADS = "beads"  # in place of a chromosome
-_HOW_TO_PLACE = "Give their bins as a BED, or the range and resolution that they fill."
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """This holds the sorted ``start end x y z`` of one model in one region.
+
+    ``last`` is the start of its last bead, with or without coordinates.
+    """
+
+    loci: pd.DataFrame
+    last: int
+    model: str
+    left_out: tuple[LeftOut, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class BeadFile:
+    """This holds a file's beads, and the ``bins`` that the user gave for them."""
+
     name: str
     beads: pd.DataFrame
+    bins: pd.DataFrame | None
 
     def own_name(self, chrom: str) -> str:
         return find_chromosome(chrom, self.beads["chrom"].unique(), self.name)
 
-    def loci(self, region: Interval, model: Model) -> tuple[pd.DataFrame, str]:
-        """Give the sorted ``start end x y z`` in a region, and the model that they are from."""
+    def chain(self, region: Interval, model: Model) -> Chain:
+        """Give the beads of a model in a region, without those that have no coordinates."""
         chrom = self.own_name(region.chrom)
         beads = on_chromosome(self.beads, chrom)
         wanted = "" if model is None else str(model)
@@ -53,24 +73,32 @@ class BeadFile:
             problem = f"no model {wanted!r}" if wanted else "several homologues or models"
             offer = f"Choose from {listed(held)}" if any(held) else "It has only one"
             raise InputError(f"{self.name} has {problem} of {chrom}. {offer}.")
-        beads = beads[beads["model"] == chosen[0]].sort_values("start")
-        steps = np.diff(beads["start"])
-        if not steps.all():
+        column = position_column(beads)
+        beads = beads[beads["model"] == chosen[0]].sort_values(column)
+        if not beads[column].is_unique:
             raise InputError(f"{self.name} lists a locus of {chrom} twice. Give one structure.")
-        if (step := np.gcd.reduce(steps)) > 2 and (beads["start"] % step == 1).all():
-            beads = beads.assign(start=beads["start"] - 1)  # they were counted from 1
-        if "end" not in beads:
-            beads = beads.assign(end=beads["start"] + min(steps, default=1))
-        inside = (beads["end"] > region.start) & (beads["start"] < region.end)
-        known = np.isfinite(beads[XYZ]).all(axis=1)
-        return beads.loc[inside & known, ["start", "end", *XYZ]], chosen[0]
+        beads = with_bins(self.name, beads, self.bins)
+        known = np.isfinite(beads[XYZ].to_numpy(float)).all(axis=1)
+        coded = np.zeros(len(beads), bool)
+        coded[known] = is_coded(beads[known].assign(chain=0, locus=beads["start"].array[known]))
+        inside = ((beads["end"] > region.start) & (beads["start"] < region.end)).to_numpy()
+        omissions = Omissions(self.name)
+        omissions.add("bead", _names(chrom, beads[inside & ~known]), "they have no coordinates")
+        omissions.add("bead", _names(chrom, beads[inside & coded]), CODED)
+        loci = beads.loc[inside & known & ~coded, ["start", "end", *XYZ]]
+        return Chain(loci, beads["start"].iloc[-1], chosen[0], omissions.left_out)
+
+
+def _names(chrom: str, beads: pd.DataFrame) -> list[str]:
+    return [f"{chrom}:{start}" for start in beads["start"]]
 
 
 class StructureFiles:
     """The files of A and B; see `relocus.from_structures`.
 
-    ``regions`` are those asked for, or else the main chromosomes that both have. If ``numbered``,
-    neither has positions, and the numbers of the beads stand in for them.
+    ``regions`` are those asked for, or else the chromosomes that both have enough beads on, and
+    ``left_out`` then has the others. If ``numbered``, neither has positions, and the numbers of the
+    beads stand in for them. ``assembly`` is the one that they state, or "".
     """
 
     def __init__(
@@ -91,6 +119,7 @@ class StructureFiles:
         self.labels = labels_of(*files)
         self.names = tuple(f"Table {name}" if name in ("A", "B") else name for name in files)
         read = [read_beads(each, size) for each in (a, b)]
+        self.assembly = _common_assembly(self.names, read)
         for name, beads in zip(self.names, read, strict=True):
             beads["chrom"] = beads["chrom"].replace("", named_chromosome(name))
         stated = {chrom for beads in read for chrom in beads["chrom"].unique()} - {""}
@@ -100,15 +129,15 @@ class StructureFiles:
         self.sides = []
         for name, beads in zip(self.names, read, strict=True):
             beads["chrom"] = beads["chrom"].replace("", only)
-            if "start" not in beads:
-                beads = _placed(name, beads, asked, size, table)
+            if not position_column(beads):
+                beads = with_numbered_bins(name, beads, asked, size, table)
             elif not beads["chrom"].iloc[0]:
                 raise InputError(f"{name} does not name its chromosome. Give it as the region.")
-            self.sides.append(BeadFile(name, beads))
-        bare = [side for side in self.sides if "start" not in side.beads]
+            self.sides.append(BeadFile(name, beads, table))
+        bare = [side for side in self.sides if not position_column(side.beads)]
         if len(bare) == 1:
             raise InputError(
-                f"{bare[0].name} does not say where its beads lie in the genome. {_HOW_TO_PLACE}"
+                f"{bare[0].name} does not say where its beads lie in the genome. {HOW_TO_PLACE}"
             )
         for side in bare:
             side.beads["chrom"] = side.beads["chrom"].replace("", BEADS)
@@ -120,20 +149,57 @@ class StructureFiles:
                 f"{listed(first)}; {self.names[1]} has {listed(second)}."
             )
         self.numbered = bool(bare)
-        self.chromosomes = [*filter(is_main_chromosome, shared)] or shared
+        sizes = self.sides[0].beads["chrom"].value_counts()
+        self.chromosomes = [chrom for chrom in shared if sizes[chrom] >= MIN_BINS] or shared
         self.regions = asked or [Interval(chrom, 0, UNBOUNDED) for chrom in self.chromosomes]
+        self.left_out = () if asked else self._other_chromosomes(shared)
+
+    def _other_chromosomes(self, shared: list[str]) -> tuple[LeftOut, ...]:
+        found: list[LeftOut] = []
+        for side in self.sides:
+            own = side.beads["chrom"].unique()
+            in_both = matches(own, shared)
+            short = [name for name, same in in_both.items() if same not in self.chromosomes]
+            alone = [name for name in own if name not in in_both]
+            omissions = Omissions(side.name)
+            omissions.add("chromosome", alone, "the other structure lacks them")
+            omissions.add("chromosome", short, f"they have under {MIN_BINS} beads")
+            found += omissions.left_out
+        return tuple(found)
+
+    def length(self, chrom: str, loci: pd.DataFrame) -> int:
+        """Give a chromosome's length in the stated assembly, or 0, and refuse loci beyond it."""
+        lengths = {name: size for size, name in known_lengths(chrom).items()}
+        length = 0 if self.numbered else lengths.get(self.assembly, 0)
+        if 0 < length <= (last := loci["start"].max()):
+            raise InputError(
+                f"{' and '.join(self.names)} have a bead at {chrom}:{last:,}, but {chrom} is "
+                f"{length:,} bp long in {self.assembly}. Mend the assembly that they state."
+            )
+        return length
+
+    def unmatched(self, chrom: str, chains: Sequence[Chain]) -> tuple[LeftOut, ...]:
+        """Count the beads of A and of B that the other has no position for."""
+        found: list[LeftOut] = []
+        for name, own, other in zip(self.names, chains, reversed(chains), strict=True):
+            alone = own.loci[~own.loci["start"].isin(other.loci["start"])]
+            omissions = Omissions(name)
+            omissions.add("bead", _names(chrom, alone), "the other structure lacks them")
+            found += omissions.left_out
+        return tuple(found)
 
     @property
     def models(self) -> list[list[str]]:
         """The homologues or models of A and of B; none where a file names none."""
         return [[*filter(None, side.beads["model"].unique())] for side in self.sides]
 
-    def shared(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+    def shared(self, chains: Sequence[Chain]) -> pd.DataFrame:
         """Keep the loci that are in both, with B's coordinates as ``x_b y_b z_b``."""
         both = " and ".join(self.names)
-        if self.numbered and a["start"].max() != b["start"].max():
+        a, b = (chain.loci for chain in chains)
+        if self.numbered and chains[0].last != chains[1].last:
             raise InputError(
-                f"{both} have {a['start'].max():,} and {b['start'].max():,} beads and no "
+                f"{both} have {chains[0].last:,} and {chains[1].last:,} beads and no "
                 "positions, so nothing says which is which. Is one cut short?"
             )
         loci = a.merge(b, on="start", suffixes=("", "_b"))
@@ -146,47 +212,15 @@ class StructureFiles:
         return loci.assign(end=loci[["end", "end_b"]].min(axis=1))
 
 
-def _placed(
-    name: str, beads: pd.DataFrame, asked: list[Interval], size: int, table: pd.DataFrame | None
-) -> pd.DataFrame:
-    """Give positions to beads that have only numbers, if all of them can be given one."""
-    if asked and beads["chrom"].iloc[0]:
-        wanted = [find_chromosome(each.chrom, beads["chrom"].unique(), name) for each in asked]
-        beads = beads[beads["chrom"].isin(wanted)].copy()
-    parts = []
-    for chrom, part in beads.groupby("chrom", sort=False):
-        numbers = part["number"].to_numpy(np.int64)
-        if table is None:
-            ranges = [r for r in asked if r.end < UNBOUNDED and matches([r.chrom], [chrom])]
-            if (places := _counted(name, chrom, numbers, size, ranges)) is None:
-                return beads
-        elif len(rows := on_chromosome(table, chrom) if chrom else table) == numbers.max() + 1:
-            places = rows.iloc[numbers]
-        else:
-            where = f" on {chrom}" if chrom else ""
-            raise InputError(
-                f"{name} has {numbers.max() + 1:,} beads, but the table of bins has {len(rows):,} "
-                f"rows{where}. Give a row for each bead."
-            )
-        parts.append(part.assign(**{key: places[key].to_numpy() for key in places}))
-    return pd.concat(parts)
-
-
-def _counted(
-    name: str, chrom: str, numbers: np.ndarray, size: int, ranges: list[Interval]
-) -> pd.DataFrame | None:
-    """Place beads that just fill a range or a chromosome. Most programs skip masked bins."""
-    count = numbers.max() + 1
-    step = size or named_size(name)
-    wholes = [Interval(chrom, 0, length) for length in known_lengths(chrom)]
-    if step and chrom:
-        for place in *wholes, *ranges[:1]:
-            if spans(place, step, count):
-                return even_bins(chrom, step, place.start, numbers)
-        if size and not wholes and not ranges:  # nothing to check it against
-            return even_bins(chrom, step, 0, numbers)
-    if size or ranges:
-        fit = f", which do not fill {ranges[0] if ranges else chrom} at {format_size(step)}"
-        why = fit if step and chrom else ""
-        raise InputError(f"{name} has {count:,} beads without positions{why}. {_HOW_TO_PLACE}")
-    return None
+def _common_assembly(names: Sequence[str], read: Sequence[pd.DataFrame]) -> str:
+    """Name the assembly that the files state, or give "", and refuse two that differ."""
+    first, second = (beads["assembly"].iloc[0] for beads in read)
+    known = named_assembly(first), named_assembly(second)
+    # Of other species' assemblies, only names like dm3 and dm6 are sure to differ.
+    versions = first.rstrip(digits) == second.rstrip(digits) and first != second
+    if (known[0] != known[1]) if all(known) else versions:
+        raise InputError(
+            f"{names[0]} is on {first} and {names[1]} on {second}, so their positions do not "
+            "match. Build both on one assembly."
+        )
+    return known[0] or known[1]

@@ -1,20 +1,35 @@
-"""Chromatin traces: 4DN FOF-CT, plain tables of spots, and tables with a separate probe table."""
+"""Chromatin traces: 4DN FOF-CT, pyHiM, and tables of spots with or without a probe table."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from relocus.core.base.assemblies import named_assembly
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import bare_name, named_region
+from relocus.core.base.genome import Interval, bare_name, listed, named_region
+from relocus.core.model.omissions import Omissions, lines
 from relocus.core.model.traces import Spots
 from relocus.core.read.cells import Table
 from relocus.core.read.intervals import CHROM, END, START, intervals_at, intervals_of
+from relocus.core.read.missing_codes import CODED, XYZ, is_coded
 from relocus.core.read.tables import Source, read_table, read_tables
 
-_TRACE = r"trace( ?id)?", r".*\btrace.*", r".*\bchromosome (index|id)|serial .*|(.* )?copy( .*)?"
-_PROBE = r".*\b(tad|probe|segment|locus|readout|hybe?)( ?(id|index|number|name))?", r"id( .*)?|name"
+_TRACE = (
+    r"trace( ?id)?",
+    r".*\btrace.*",
+    r".*\bchromosome (index|id)|serial .*|(.* )?copy( .*)?",
+    r"homolog(ue)?( .*)?",
+)
+_PROBE = (
+    r".*\b(tad|probe|segment|locus|readout|hybe?|barcode)( ?(id|index|number|name))?",
+    r"id( .*)?|name",
+)
+_HOLDER = r"(experiment|fov|field of view|roi|cell)( (id|number))?"
+_RANGE_COLUMN = r"(genomic )?(coordinates?|locus|region|position|interval)( \w+\d)?"
+_RANGE = r"^(.+):\s*([\d,]+)\s*-\s*([\d,]+)$"
+_NO_CHROMOSOME = "xxxxx"  # pyHiM's, until its barcodes are given their places
 _MICROMETRES = r"[uµμ]m|microns?|micromet(?:er|re)s?"
 _UNIT = re.compile(
     rf"\b(?:(?P<um>{_MICROMETRES})|(?P<nm>nm|nanomet(?:er|re)s?)|(?P<px>px|pixels?|voxels?))\b"
@@ -24,39 +39,69 @@ _LEAST_RUN = 3
 _LEAST_NANOMETRES = 20  # no trace is this many micrometres wide, or under this many nanometres
 
 
-def read_spots(source: Source, probes: Source | None, unit: str, prefer: str) -> Spots:
+def read_spots(source: Source, probes: Source | None, unit: str, stated: str, prefer: str) -> Spots:
     """Read the spots of chromatin traces, in micrometres.
 
-    ``unit`` is that of the file, or "auto". A table with positions in several assemblies gives
-    those in ``prefer``.
+    ``unit`` is that of the file, or "auto", and ``stated`` the assembly that the user names, or "".
+    A table with positions in several assemblies gives those in that one, or else in ``prefer``.
     """
     table = read_table(source)
-    axes = table.axes()
-    if not all(axes) or not (trace := table.find(*_TRACE)):
+    axes = [found[0] for found in table.axes() if found]
+    if len(axes) < len(XYZ) or not (trace := table.find(*_TRACE)):
         table.lacks("columns named trace, x, y and z")
+    omissions = Omissions(table.name)
+    untraced = table.is_blank(trace[0]) | table.cells[trace[0]].str.fullmatch(r"-1(\.0*)?").array
+    if untraced.all():
+        raise InputError(
+            f"No spot of {table.name} belongs to a trace. Link them into traces first."
+        )
+    omissions.add("spot", lines(table.cells.index[untraced]), "they belong to no trace")
+    table = table.only(~np.asarray(untraced))
     if probes is not None:
-        places, assembly = _probe_places(table, probes, prefer)
-    elif table.find(CHROM) and table.find(START) and table.find(END):
-        places, assembly = _places(table, prefer)
+        places, assembly = _probe_places(table, probes, stated or prefer, omissions)
+    elif _has_places(table):
+        places, assembly = _places(table, stated or prefer)
     else:
         raise InputError(
             f"{table.name} does not say where its probes lie in the genome. Give a probe table, "
             "or the region that they tile, such as chr21:20,000,032-21,950,032."
         )
-    coordinates = {
-        axis: table.numbers(found[0], "a coordinate")
-        for axis, found in zip("xyz", axes, strict=True)
-    }
+    if stated and assembly not in ("", stated):
+        raise InputError(f"The files say that the probes are on {assembly}, not {stated}.")
+    coordinates = {a: table.numbers(k, "a coordinate") for a, k in zip(XYZ, axes, strict=True)}
     spots = places.assign(trace=_trace_names(table, trace[0], places), **coordinates)
-    spots = spots.dropna()[["trace", "chrom", "start", "end", "x", "y", "z"]]
-    at_origin = (spots[["x", "y", "z"]] == 0).all(axis=1)
-    if spots["start"][at_origin].nunique() > 1:  # a mark for missing, unless traces start there
-        spots = spots[~at_origin].copy()
+    spots = spots[["trace", "chrom", "start", "end", *XYZ]].set_axis(table.cells.index)
+    spots = _located(spots, omissions)
     if unit == "auto":
-        unit = _unit(table, table.header[axes[0][0]], spots)
+        unit = _unit(table, table.header[axes[0]], spots)
     if unit == "nm":
-        spots[["x", "y", "z"]] /= 1000
-    return Spots(spots, assembly, unit)
+        spots[XYZ] /= 1000
+    # What traces say of positions that they do not hold themselves is the weakest evidence.
+    return Spots(spots, stated or assembly or _stated_assembly(table), unit, omissions.left_out)
+
+
+def _located(spots: pd.DataFrame, omissions: Omissions) -> pd.DataFrame:
+    """Keep the spots that have coordinates. They are indexed by their lines."""
+    empty = spots[XYZ].isna().any(axis=1)
+    omissions.add("spot", lines(spots.index[empty]), "they have no coordinates")
+    chains = spots.groupby(["trace", "chrom"]).ngroup()
+    ordered = spots.assign(chain=chains, locus=spots["start"])[~empty]
+    ordered = ordered.sort_values(["chain", "locus"])
+    coded = ordered.index[is_coded(ordered)].sort_values()
+    omissions.add("spot", lines(coded), CODED)
+    located = spots[~empty].drop(coded)
+    _count_unseen_probes(spots, located, omissions)
+    return located
+
+
+def _count_unseen_probes(probes: pd.DataFrame, seen: pd.DataFrame, omissions: Omissions) -> None:
+    """Count the ``probes`` that are not among those ``seen``."""
+    listed_probes, seen_probes = (
+        pd.MultiIndex.from_frame(each[["chrom", "start", "end"]].drop_duplicates())
+        for each in (probes, seen)
+    )
+    unseen = [Interval(*each) for each in listed_probes.difference(seen_probes)]
+    omissions.add("probe", unseen, "no trace has a spot for them")
 
 
 def _trace_names(table: Table, column: int, places: pd.DataFrame) -> pd.Series:
@@ -66,7 +111,7 @@ def _trace_names(table: Table, column: int, places: pd.DataFrame) -> pd.Series:
     def reused(by: pd.Series) -> bool:
         return places.assign(trace=by).duplicated().mean() > _MOST_REPEATED
 
-    for holder in table.find("(fov|field of view|cell)( id)?"):
+    for holder in table.find(_HOLDER):
         if reused(names):
             names = table.cells[holder].to_numpy(object) + "/" + names
     if reused(names):
@@ -78,6 +123,31 @@ def _trace_names(table: Table, column: int, places: pd.DataFrame) -> pd.Series:
                 "chromosome a trace id of its own."
             )
     return names
+
+
+def _has_places(table: Table) -> bool:
+    if all(found := [table.find(pattern) for pattern in (CHROM, START, END)]):
+        return table.cells.iloc[0].get(found[0][0]) != _NO_CHROMOSOME
+    return _range_column(table) is not None
+
+
+def _range_column(table: Table) -> int | None:
+    """Find the column of places like chr2:1-50001, as Su et al. 2020 write them."""
+    first = table.cells.iloc[0]
+    found = (k for k in table.find(_RANGE_COLUMN) if re.match(_RANGE, first.get(k, "")))
+    return next(found, None)
+
+
+def _stated_assembly(table: Table) -> str:
+    """Name the one assembly in a table's metadata, or else in its titles or a column of its own."""
+    stated = re.findall(r"(?im)^#.*\bgenome_assembly\b.*", table.preamble)
+    if not stated:
+        columns = table.find("genome|(genome )?(assembly|build)")
+        stated = [table.cells.iloc[0].get(k, "") for k in columns]
+        titles = table.preamble.splitlines()
+        stated += titles[:-1] if table.header else titles
+    names = set(map(named_assembly, stated)) - {""}
+    return names.pop() if len(names) == 1 else ""
 
 
 def _places(table: Table, prefer: str) -> tuple[pd.DataFrame, str]:
@@ -95,18 +165,19 @@ def _places(table: Table, prefer: str) -> tuple[pd.DataFrame, str]:
     assembly = prefer if prefer in offered else fallback
     if offered and table.find(CHROM):
         places = intervals_at(table, table.find(CHROM)[0], starts[assembly], ends[assembly])
+    elif (column := _range_column(table)) is not None:
+        parts = table.cells[column].str.extract(_RANGE)
+        table.require(parts[0].notna(), "a range like chr2:1-50001", column)
+        places = intervals_at(replace(table, cells=parts), 0, 1, 2)
+        assembly = named_assembly(table.header[column])
     else:
         places = intervals_of(table)[0]
-    stated = re.findall(r"(?im)^##genome_assembly.*", table.preamble)
-    if not stated:
-        stated = [table.cells[k].iloc[0] for k in table.find("genome|(genome )?(assembly|build)")]
-        titles = table.preamble.splitlines()
-        stated += titles[:-1] if table.header else titles
-    names = {named_assembly(text) for text in stated} - {""}
-    return places, assembly or (names.pop() if len(names) == 1 else "")
+    return places, assembly or _stated_assembly(table)
 
 
-def _probe_places(table: Table, probes: Source, prefer: str) -> tuple[pd.DataFrame, str]:
+def _probe_places(
+    table: Table, probes: Source, prefer: str, omissions: Omissions
+) -> tuple[pd.DataFrame, str]:
     if not (column := table.find(*_PROBE)):
         table.lacks("a column named probe, to match it with the probes")
     names = _probe_keys(table.texts(column[0], "a probe"))
@@ -132,12 +203,17 @@ def _probe_places(table: Table, probes: Source, prefer: str) -> tuple[pd.DataFra
             if set(rows.index) == set(names) and rows.index.is_unique
         ]
     if len(fitting) != 1:
+        unlisted = names.difference(joined.index)
+        lacking = f" It lacks {listed(unlisted, 5)}." if len(unlisted) else ""
         raise InputError(
             f"The {names.nunique()} probes of {table.name} are not those of exactly one chromosome "
-            f"in {sheet.name.partition(', sheet')[0]}. Give a table that lists each of them once."
+            f"in {sheet.name.partition(', sheet')[0]}.{lacking} Give a table that lists each of "
+            "them once."
         )
     rows, assembly = fitting[0]
-    return rows.loc[names].reset_index(drop=True), assembly
+    places = rows.loc[names].reset_index(drop=True)
+    _count_unseen_probes(rows[rows["chrom"].isin(places["chrom"].unique())], places, omissions)
+    return places, assembly
 
 
 def _row_numbers(sheet: Table) -> np.ndarray:
@@ -161,16 +237,21 @@ def _tiled(table: Table, column: int, text: str) -> pd.DataFrame:
     region = named_region(text)
     numbers = table.positions(column, "a probe's number")
     numbers -= min(1, numbers.min())
-    starts, ends = (
-        region.start + (region.end - region.start) * each // (numbers.max() + 1)
-        for each in (numbers, numbers + 1)
-    )
+    count = numbers.max() + 1
+    length = region.end - region.start
+    # Where some probes have no row, the last may have none either.
+    if (seen := len(np.unique(numbers))) < count and 1 < length % count < count - 1:
+        raise InputError(
+            f"{table.name} has {seen:,} of the probes numbered up to {count:,}, and that many do "
+            f"not tile {text} evenly. Give a probe table."
+        )
+    starts, ends = (region.start + length * each // count for each in (numbers, numbers + 1))
     return pd.DataFrame({"chrom": region.chrom, "start": starts, "end": ends})
 
 
 def _unit(table: Table, column_name: str, spots: pd.DataFrame) -> str:
     """Take the unit from x's column name, the metadata or the titles, or else the traces' size."""
-    declared = re.findall(r"(?im)^##xyz_unit\W+(.*)", table.preamble)
+    declared = re.findall(r"(?im)^#.*\bxyz_unit\W+(.*)", table.preamble)
     stated = _units_in([column_name, *declared])
     if (stated and stated[0] == "px") or (declared and not stated):
         raise InputError(f"{table.name} is not in nm or micrometres. Convert it, or name the unit.")
@@ -179,7 +260,7 @@ def _unit(table: Table, column_name: str, spots: pd.DataFrame) -> str:
         stated = [unit for unit in _units_in(titles) if unit != "px"]
     if stated:
         return stated[0]
-    width = spots.groupby(["trace", "chrom"])[["x", "y", "z"]].std().max(axis=1).median()
+    width = spots.groupby(["trace", "chrom"])[XYZ].std().max(axis=1).median()
     return "nm" if width > _LEAST_NANOMETRES else "um"
 
 

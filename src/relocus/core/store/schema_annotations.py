@@ -2,6 +2,7 @@
 
 from relocus.core.model.agreement import Agreement
 from relocus.core.model.annotations import Annotations, Compartments, Peaks, Track
+from relocus.core.model.left_out import LeftOut
 from relocus.core.settings.comparison import Imaging, Wavelet
 from relocus.core.store.hdf5 import Tree
 
@@ -83,6 +84,7 @@ def _fish_tree(fish: Agreement) -> Tree:
             "outside": fish.outside,
             "assembly": fish.assembly,
             "unit": fish.unit,
+            "left_out": [vars(each) for each in fish.left_out],
         },
         "probes": fish.probes,
         "traces": fish.traces,
@@ -107,6 +109,10 @@ def _fish(tree: Tree) -> Agreement:
         outside=info["outside"],
         assembly=info["assembly"],
         unit=info["unit"],
+        left_out=tuple(
+            LeftOut(**each | {"examples": tuple(each["examples"])})
+            for each in info.get("left_out", ())
+        ),
         probes=tree["probes"],
         traces=tree["traces"],
         reference=tree["reference"],

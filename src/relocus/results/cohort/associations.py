@@ -34,7 +34,7 @@ class Associations:
     tests
         A compact row per test: ``chrom bin1 bin2 effect se df p q``, and ``variant``, a row of
         ``genotypes.sites``. An effect is on ``corrected.scale``: the second condition less the
-        first, or the change with each alternative allele.
+        first, or the change with each copy of the variant's ``allele``.
     terms, between
         What was adjusted for, and the degrees of freedom that were left between individuals.
     left_out
@@ -77,10 +77,12 @@ class Associations:
             starts = tests[f"bin{side}"].astype(np.int64) * cohort.resolution
             ends = np.minimum(starts + cohort.resolution, lengths)
             columns |= {f"chrom{side}": chroms, f"start{side}": starts, f"end{side}": ends}
+        statistics = tests[["effect", "se", "df", "p", "q"]]
         if self.genotypes:
             sites = self.genotypes.sites.iloc[tests["variant"]].reset_index(drop=True)
             columns |= {"variant": sites["variant"], "position": sites["position"]}
-        return pd.DataFrame(columns).join(tests[["effect", "se", "df", "p", "q"]])
+            statistics = statistics.assign(allele=sites["allele"])
+        return pd.DataFrame(columns).join(statistics)
 
     @cached_property
     def hits(self) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from relocus.core.base.assemblies import measured_assembly, same_length
 from relocus.core.base.errors import InputError
+from relocus.core.base.genome import Interval
 from relocus.core.model.bins import Bins
 from relocus.core.model.intervals import on_chromosome
 from relocus.core.model.traces import Lift, Spots
@@ -22,14 +23,20 @@ _LEAST_COVERED = 0.1  # of a probe, by unmasked bins
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """This holds ``traces`` (t, p, 3) on the ``probes`` that were placed, and counts the others."""
+    """This holds ``traces`` (t, p, 3) on the ``probes`` that were placed.
+
+    ``dropped`` and ``outside`` are the other probes as they were given. ``elsewhere`` and
+    ``ambiguous`` are the lines of the spots on other chromosomes, and of those that share a probe.
+    """
 
     probes: pd.DataFrame
     names: list[str]
     traces: np.ndarray
     clipped: int
-    dropped: int
-    outside: int
+    dropped: list[Interval]
+    outside: list[Interval]
+    elsewhere: pd.Index
+    ambiguous: pd.Index
 
 
 def map_assembly(bins: Bins) -> str:
@@ -46,6 +53,7 @@ def expected_assembly(bins: Bins, lift: Lift | None) -> str:
 def place(spots: Spots, bins: Bins, lift: Lift | None) -> Placed:
     """Lift the probes if there is a ``lift``, and refuse those that do not fit the map."""
     table = on_chromosome(spots.table, bins.chrom)
+    elsewhere = spots.table.index.difference(table.index)
     probes = table[["start", "end"]].drop_duplicates().sort_values(["start", "end"])
     count = table["trace"].nunique()
     if len(probes) > MAX_PROBES or count > MAX_TRACES or len(probes) * count > _MAX_SPOTS:
@@ -76,7 +84,9 @@ def place(spots: Spots, bins: Bins, lift: Lift | None) -> Placed:
     )
     table = table.assign(probe=column)[column >= 0]
     # Of two spots for one probe, nothing says which is right.
-    table = table.drop_duplicates().drop_duplicates(["trace", "probe"], keep=False)
+    table = table.drop_duplicates()
+    ambiguous = table.index[table.duplicated(["trace", "probe"], keep=False)]
+    table = table.drop(ambiguous)
     row, names = pd.factorize(table["trace"], sort=True)
     traces = np.full((len(names), len(order), 3), np.nan)
     traces[row, table["probe"]] = table[["x", "y", "z"]]
@@ -87,8 +97,10 @@ def place(spots: Spots, bins: Bins, lift: Lift | None) -> Placed:
         names=list(names),
         traces=traces,
         clipped=int(clipped),
-        dropped=dropped,
-        outside=int(outside.sum()),
+        dropped=[Interval(bins.chrom, *span) for span in given[~usable & ~outside]],
+        outside=[Interval(bins.chrom, *span) for span in given[outside]],
+        elsewhere=elsewhere,
+        ambiguous=ambiguous,
     )
 
 
@@ -121,6 +133,12 @@ def _outside(bins: Bins, spans: np.ndarray) -> np.ndarray:
 
 
 def _check_assemblies(probes: str, maps: str) -> None:
+    if maps and not probes:
+        raise InputError(
+            f"The maps are on {maps}, but nothing says which assembly the probes are on, and "
+            f"another would give plausible but wrong numbers. Name theirs: --assembly {maps}, if "
+            "it is the same."
+        )
     if probes and maps and probes != maps:
         raise InputError(
             f"The probes are on {probes} and the maps on {maps}, which would give plausible but "

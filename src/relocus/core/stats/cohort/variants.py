@@ -38,20 +38,12 @@ def gather_variants(
     read = 0
     passed = 0
     seen: dict[str, str] = {}
-    too_many_missing = f"over {settings.max_missing:.0%} of their genotypes are missing"
-    too_rare = (
-        f"they have one genotype, or one that under {settings.least_carriers} individuals have"
-    )
     for calls in chunks:
         progress(0, f"Reading genotypes: {read:,} variants")
         own = {name: names.get(bare_name(name), "") for name in calls.sites["chrom"].unique()}
         sites = calls.sites.assign(chrom=calls.sites["chrom"].map(own))
         _check_assembly(calls, own, cohort)
         good = usable(calls.dosages, settings.least_carriers, settings.max_missing)
-        gappy = np.isnan(calls.dosages).mean(axis=1) > settings.max_missing
-        calls.tally.add("variant", sites["variant"][gappy], too_many_missing)
-        calls.tally.add("variant", sites["variant"][~good & ~gappy], too_rare)
-        sites = sites[good]
         dosages = calls.dosages[good]
         means = np.nanmean(dosages, axis=1, keepdims=True)
         dosages = np.where(np.isnan(dosages), means, dosages)
@@ -61,14 +53,17 @@ def gather_variants(
         for region in (each for each in regions if each.chrom in own.values()):
             near = sites["position"].between(region.start + 1, region.end)
             inside |= (near & (sites["chrom"] == region.chrom)).to_numpy()
-        unknown = (sites["chrom"] == "").to_numpy()
-        calls.tally.add("variant", sites["variant"][unknown], "the maps lack their chromosome")
-        calls.tally.add("variant", sites["variant"][~inside & ~unknown], "they lie in no region")
-        tables.append(sites[inside])
+        calls.leave_out(
+            gappy=np.isnan(calls.dosages).mean(axis=1) > settings.max_missing,
+            rare=~good,
+            unmapped=(sites["chrom"] == "").to_numpy(),
+            outside=~inside,
+        )
+        tables.append(sites[good & inside])
         # Exact for called genotypes, and as fine as imputed ones are written.
-        kept.append(dosages[inside].astype(np.float16))
+        kept.append(dosages[inside[good]].astype(np.float16))
         read += len(good)
-        passed += len(sites)
+        passed += len(dosages)
         seen |= own
     if not passed:
         raise InputError(
@@ -85,7 +80,12 @@ def gather_variants(
     sites = sites.astype({"chrom": "category"}).reset_index(drop=True)
     sites["bin"] = (sites["position"] - 1) // cohort.resolution
     return Genotypes(
-        sites=sites, dosages=dosages, kinship=kinship / passed, read=read, passed=passed, left_out=calls.tally.left_out,
+        sites=sites,
+        dosages=dosages,
+        kinship=kinship / passed,
+        read=read,
+        passed=passed,
+        left_out=calls.omissions.left_out,
     )
 
 

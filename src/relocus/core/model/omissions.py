@@ -1,6 +1,6 @@
 """Counting what a reader leaves out, as it goes through its input."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import islice
 
@@ -9,8 +9,13 @@ from relocus.core.model.left_out import LeftOut
 _MOST_EXAMPLES = 5
 
 
-class Tally:
-    """A tally gathers one `LeftOut` for each kind of item and reason, in one ``source``."""
+def lines(numbers: Iterable[int]) -> list[str]:
+    """Name rows of a table by their lines."""
+    return [f"line {number}" for number in numbers]
+
+
+class Omissions:
+    """This gathers one `LeftOut` for each kind of item and reason, in one ``source``."""
 
     def __init__(self, source: str) -> None:
         self.source = source
