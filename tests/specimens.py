@@ -10,6 +10,7 @@ import h5py
 import msgpack
 import numpy as np
 import pandas as pd
+from hypothesis import strategies as st
 
 SIZE = 100_000
 
@@ -17,6 +18,45 @@ SIZE = 100_000
 def write(path, rows, separator="\t", head=""):
     text = head + "".join(separator.join(map(str, row)) + "\n" for row in rows)
     path.write_bytes(gzip.compress(text.encode(), 1) if path.suffix == ".gz" else text.encode())
+    return path
+
+
+_PIECES = [
+    "",
+    "\n",
+    "\t",
+    " ",
+    ",",
+    '"',
+    "#",
+    ":",
+    "-",
+    "0",
+    "-1",
+    "nan",
+    "x",
+    "9" * 20,
+    "\n1\t2\n",
+]
+# Each edit is a place as a share of the file, the number of bytes to drop, and what to put there.
+DAMAGE = st.lists(
+    st.tuples(
+        st.integers(0, 997).map(lambda k: k * 389 % 998 / 998),
+        st.sampled_from([0, 1, 3, 9, 40, 10**6]),
+        st.sampled_from(_PIECES),
+    ),
+    min_size=1,
+    max_size=3,
+)
+
+
+def damaged(path, damage):
+    """Apply `DAMAGE` to a file, which is left unpacked."""
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    for share, dropped, text in damage:
+        at = int(share * len(data))
+        data = data[:at] + text.encode() + data[at + dropped :]
+    path.write_bytes(data)
     return path
 
 
@@ -100,14 +140,14 @@ def pdb_text(points, chain="A", numbered=True):
     )
 
 
-def g3d(path, blocks, pack=msgpack.packb):
+def g3d(path, blocks, pack=msgpack.packb, **stated):
     packed = {key: zlib.compress(pack(block)) for key, block in blocks.items()}
     starts = 64_000 + np.cumsum([0, *map(len, packed.values())])
     offsets = {
         key: {"offset": int(start), "size": len(data)}
         for start, (key, data) in zip(starts, packed.items(), strict=False)
     }
-    header = pack({"magic": "G3D", "offsets": offsets})
+    header = pack({"magic": "G3D", "offsets": offsets} | stated)
     path.write_bytes(header.ljust(64_000, b"\0") + b"".join(packed.values()))
     return path
 
@@ -129,6 +169,14 @@ def _mmcif(path, points):
     return write(path.with_suffix(".cif.gz"), rows, " ", head)
 
 
+def _cmm(path, points):
+    markers = "".join(
+        f'<marker x="{x}" y="{y}" z="{z}" beadID="chrS_A:{start}-{start + SIZE}"/>\n'
+        for start, x, y, z in _beads(points)
+    )
+    return write(path.with_suffix(".cmm"), [], head=f"<marker_set>\n{markers}</marker_set>\n")
+
+
 # Each takes a path without a suffix, and the points of chrS from its start.
 STRUCTURES = {
     "multimds": lambda path, points: write(
@@ -145,6 +193,13 @@ STRUCTURES = {
         ";",
         "Z;Y;X;End;Start;Chromosome\n",
     ),
+    "3dg of centres": lambda path, points: write(
+        path.with_suffix(".3dg.gz"), [("S", at + SIZE // 2, *xyz) for at, *xyz in _beads(points)]
+    ),
+    "n3d": lambda path, points: write(
+        path.with_suffix(".n3d"), [("chrS", len(points), 1), *_beads(points)]
+    ),
+    "cmm": _cmm,
     "g3d": _g3d_2,
     "g3d 1": lambda path, points: g3d(
         path.with_suffix(".g3d"), {"chrS": pdb_text(points, numbered=False)}, pickle.dumps

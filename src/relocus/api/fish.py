@@ -20,7 +20,7 @@ from relocus.core.features.fish.probes import (
 )
 from relocus.core.model.bins import Bins
 from relocus.core.model.left_out import LeftOut
-from relocus.core.model.omissions import Omissions, lines
+from relocus.core.model.omissions import Omissions
 from relocus.core.model.traces import Lift, Spots
 from relocus.core.read.chain import ChainFile
 from relocus.core.read.tables import Source
@@ -107,8 +107,8 @@ def compare_fish(
 def _left_out(source: str, spots: Spots, placed: Placed) -> tuple[LeftOut, ...]:
     """List what was left out as the spots were read, and then as they were placed."""
     omissions = Omissions(source)
-    omissions.add("spot", lines(placed.elsewhere), "they are on other chromosomes")
-    omissions.add("spot", lines(placed.ambiguous), "their trace has several for one probe")
+    omissions.add("spot", placed.elsewhere, "they are on other chromosomes", "line ")
+    omissions.add("spot", placed.ambiguous, "their trace has several for one probe", "line ")
     omissions.add("probe", placed.dropped, "they do not lift, or lie where there are no loci")
     omissions.add("probe", placed.outside, "they lie outside the region")
     return *(replace(each, source=source) for each in spots.left_out), *omissions.left_out

@@ -173,7 +173,9 @@ def test_designs_are_refused_before_any_work():
     )
     refused(usual, no_df + ".*9 genotype PCs", qtl, "none.vcf", bands=5, pcs=9)
     refused(make_design(((3, 0), (0, 3))), r"(?s)confounded with condition.*batch2 +0 +6")
-    refused(usual.assign(sex=usual["condition"]), "confounded with batch, sex", covariates="sex")
+    refused(
+        usual.assign(sex=usual["condition"]), r"(?s)confounded with sex:.*\nsex", covariates="sex"
+    )
     refused(usual.assign(batch=["lone", *usual["batch"][1:]]), "Batch lone has one sample")
     refused(usual.assign(condition="A"), "the same condition")
     refused(usual.drop(columns="condition"), "no column 'condition'")
@@ -196,3 +198,14 @@ def test_designs_are_refused_before_any_work():
 def test_genotypes_that_cannot_be_used(planted, change, options, message):
     with pytest.raises(InputError, match=message):
         qtl(planted.cohort, planted.variants.assign(**change), **options)
+
+
+def test_each_variant_that_is_not_tested_is_named(planted):
+    table = planted.variants.head(4).assign(chrom=["S", "S", "S", "9"], variant=[*"abcd"])
+    table.iloc[:, 3:] = np.arange(12) % 2
+    table.iloc[1, 3:] = 0
+    table.iloc[2, 3:7] = np.nan
+    found = qtl(planted.cohort, table.assign(stranger=1), bands=2, quantile=False)
+    named = [each.examples for each in found.genotypes.left_out]
+    assert named == [("stranger",), ("c",), ("b",), ("d",)]
+    assert "1 variant (d), because the maps lack their chromosome" in " ".join(found.findings())

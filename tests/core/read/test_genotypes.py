@@ -1,8 +1,12 @@
 import gzip
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
+import specimens as make
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from relocus import InputError
 from relocus.core.read.genotypes import read_genotypes
@@ -58,7 +62,7 @@ def test_a_long_vcf_is_read_whole(tmp_path):
 def test_dosage_tables(tmp_path, text):
     (tmp_path / "a.txt").write_text(text)
     sites, dosages = read(tmp_path / "a.txt")
-    assert sites.to_numpy().tolist() == [["1", 1000, "rs1"], ["1", 2000, "1:2000"]]
+    assert sites.to_numpy().tolist() == [["1", 1000, "rs1", "."], ["1", 2000, "1:2000", "."]]
     np.testing.assert_array_equal(dosages, [[2, 0.5], [1, np.nan]])
 
 
@@ -78,7 +82,7 @@ def test_individuals_may_be_numbers(tmp_path):
         ("a.vcf", VCF[:-8], "near line 11"),
         ("a.vcf", VCF[: VCF.index("1\t100")], "holds no variant"),
         ("a.vcf", "", "not valid VCF"),
-        ("a.vcf.gz", VCF, "Cannot read"),
+        ("a.txt", "FID IID rs1_A\nann ann 2\n", "the columns chrom, position"),
         ("a.bcf", "", "Convert it to VCF"),
         ("a.csv", "chrom,pos,ann,Bob-2\n1,5,0,-9\n", "line 2: expected a dosage from 0 to 2"),
         ("a.csv", "chrom,pos,ann,Bob-2\n1,5,0,0/1\n", "line 2: expected a dosage"),
@@ -117,3 +121,73 @@ def test_a_vcf_gives_its_chromosomes_lengths(tmp_path):
     others = '##contig=<assembly="a, b",length=7,ID=X>\n##contig=<ID=Y>\n#CHROM'
     (tmp_path / "a.vcf").write_text(VCF.replace("#CHROM", others))
     assert next(read_genotypes(tmp_path / "a.vcf", ["ann"])).lengths == {"1": 5000, "X": 7}
+
+
+def test_each_record_and_individual_that_is_skipped_is_named(tmp_path):
+    (tmp_path / "a.vcf").write_text(VCF.replace("PASS", "PASS;GENOTYPED").replace("GQ:DS", "GQ:GP"))
+    (calls,) = read_genotypes(tmp_path / "a.vcf", ["Bob-2", "ann"])
+    assert calls.sites["allele"].tolist() == [*"GGTGG"]
+    assert [(each.examples, each.reason) for each in calls.omissions.left_out] == [
+        (("other",), "the sheet does not list them"),
+        (("poor",), "FILTER says LowQual"),
+        (("fixed",), "there is no alternative allele"),
+        (("imputed",), "there is neither GT nor DS"),
+    ]
+
+
+def as_vcf(dosages):
+    calls = np.array(["0/0", "1|0", "1/1"])[dosages]
+    rows = [(1, k, f"rs{k}", *"AG...", "GT", *each) for k, each in enumerate(calls, 1)]
+    return [("#CHROM", *["POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", "ann", "Bob-2"]), *rows]
+
+
+def as_traw(dosages):
+    rows = [(1, f"rs{k}", 0, k, "A", "G", *(2 - each)) for k, each in enumerate(dosages, 1)]
+    return [("CHR", "SNP", "(C)M", "POS", "COUNTED", "ALT", "0_ann", "Bob-2_Bob-2"), *rows]
+
+
+def as_table(dosages):
+    rows = [(1, k, "G", *each) for k, each in enumerate(dosages, 1)]
+    return [("chrom", "pos", "effect allele", "ann", "Bob-2"), *rows]
+
+
+LAYOUTS = {"a.vcf": as_vcf, "a.traw": as_traw, "a.tsv": as_table}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@settings(max_examples=5)
+@given(st.lists(st.tuples(*[st.integers(0, 2)] * 2), min_size=1).map(np.array))
+def test_each_layout_counts_the_same_allele(tmp_path_factory, name, written):
+    path = make.write(tmp_path_factory.mktemp("calls") / name, LAYOUTS[name](written))
+    sites, dosages = read(path, ["ann", "Bob-2"])
+    np.testing.assert_array_equal(dosages, written)
+    assert set(sites["allele"]) == {"G"}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@given(damage=make.DAMAGE)
+def test_damaged_genotypes_give_dosages_or_a_refusal(tmp_path_factory, name, damage):
+    path = make.write(
+        tmp_path_factory.mktemp("fuzz") / name, LAYOUTS[name](np.eye(4, 2, dtype=int))
+    )
+    with suppress(InputError):
+        assert not (np.abs(read(make.damaged(path, damage))[1] - 1) > 1.01).any()
+
+
+def test_plinks_lengths_count_only_if_an_assembly_has_them(tmp_path):
+    others = "##source=PLINKv1.90\n##contig=<ID=21,length=48129895>\n#CHROM"
+    (tmp_path / "a.vcf").write_text(VCF.replace("#CHROM", others))
+    assert next(read_genotypes(tmp_path / "a.vcf", ["ann"])).lengths == {"21": 48_129_895}
+
+
+def test_a_bgzipped_vcf_needs_its_end_marker(tmp_path):
+    def block(data):
+        body = gzip.compress(data)[10:]
+        head = bytes.fromhex("1f8b08040000000000ff060042430200")
+        return head + (len(body) + 17).to_bytes(2, "little") + body
+
+    (path := tmp_path / "a.vcf.gz").write_bytes(block(VCF.encode()) + block(b""))
+    assert len(read(path)[0]) == 6
+    path.write_bytes(block(VCF.encode()))
+    with pytest.raises(InputError, match="end marker"):
+        read(path)

@@ -156,3 +156,23 @@ def test_the_row_names_of_r_do_not_shift_the_columns(tmp_path, text, samples):
 def test_a_sample_may_be_named_like_a_track_line(tmp_path):
     (path := tmp_path / "s.csv").write_text("sample,path,batch\ntrack 1,a.cool,1\nb,b.cool,2\n")
     assert read_sheet(path).samples == ["track 1", "b"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+def test_names_keep_their_accents_and_none_is_a_track_line(tmp_path, encoding):
+    rows = "track one,a.cool,1,Lignée\ntrack,b.cool,1,Lignèe\nbrowser hide,c.cool,1,Ligneé\n"
+    (tmp_path / "x.csv").write_text(f"sample,path,batch,individual\n{rows}", encoding)
+    sheet = read_sheet(tmp_path / "x.csv")
+    assert sheet.samples == ["track one", "track", "browser hide"]
+    assert sheet.table["individual"].tolist() == ["Lignée", "Lignèe", "Ligneé"]
+
+
+def test_a_sheet_without_a_header_is_told_the_columns(tmp_path):
+    (tmp_path / "x.txt").write_text("a.matrix\ta.bed\tA_R1\tA\nb.matrix\tb.bed\tB_R1\tB\n")
+    with pytest.raises(InputError, match="the columns sample, path and batch"):
+        read_sheet(tmp_path / "x.txt")
+
+
+def test_missing_maps_are_counted():
+    with pytest.raises(InputError, match="lists for s0. 4 of its 4 maps are missing"):
+        correct(sheet_of(batch="xxyy"))

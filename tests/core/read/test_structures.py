@@ -1,4 +1,5 @@
 import pickle
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ from specimens import SIZE, STRUCTURES
 
 import relocus
 from relocus import InputError
-from relocus.core.read.beads import XYZ, read_beads
+from relocus.core.read.beads import read_beads
+from relocus.core.read.missing_codes import XYZ
 from relocus.simulate.sample import sample_file
 
 seeds = st.integers(0, 2**32 - 1)
@@ -40,7 +42,7 @@ def test_every_format_gives_back_what_was_written(tmp_path_factory, kind, seed):
     folder = tmp_path_factory.mktemp("structure")
     points = np.stack(two_walks(seed))
     a, b = (STRUCTURES[kind](folder / side, each) for side, each in zip("ab", points, strict=True))
-    pair = relocus.from_structures(a, b, "chrS", SIZE, align=False)
+    pair = relocus.from_structures(a, b, "chrS:0-4Mb", SIZE, align=False)
     np.testing.assert_array_equal([pair.starts, pair.ends - SIZE], [np.arange(40) * SIZE] * 2)
     radius = np.sqrt(points.var(axis=1).sum(axis=1).mean())
     distances = (pdist(each.reshape(-1, 3)) for each in (pair.coordinates * radius, points))
@@ -147,6 +149,8 @@ def test_beads_without_positions_are_never_placed_by_guess(tmp_path):
     assert "no genomic positions" in " ".join(numbered.findings())
     with pytest.raises(InputError, match="40 beads without positions, which do not fill chr21"):
         relocus.from_structures(a, b, "chr21", "100kb")
+    with pytest.raises(InputError, match="40 beads without positions. Give their bins"):
+        relocus.from_structures(*(pd.DataFrame(p, columns=XYZ) for p in points), "chrS", SIZE)
     ranged = relocus.from_structures(a, b, "chr21:20-24Mb")
     np.testing.assert_array_equal(ranged.starts, (200 + kept) * SIZE)
     bins = table(points[1], 3000).assign(chrom="21")
@@ -226,3 +230,117 @@ def test_a_pdb_whose_numbers_leave_their_columns_is_refused(tmp_path, gap, x):
     (path := tmp_path / "x.pdb").write_text(f"REMARK\n{atom}\n")
     with pytest.raises(InputError, match=r"x.pdb, line 2: expected x, y and z in columns"):
         read_beads(path)
+
+
+def left_out(result):
+    return result.left_out[["kind", "count", "examples"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("code", [0, -1, -9999, 9999, (0.25, -3.5, 7.125), np.nan])
+def test_beads_with_a_code_are_left_out_and_named(code):
+    a, b = two_walks(0)
+    b[[20, 21, 39]] = code
+    pair = relocus.from_structures(table(a), table(b))
+    expected = relocus.from_structures(*(table(each).drop([20, 21, 39]) for each in (a, b)))
+    np.testing.assert_array_equal(pair.coordinates, expected.coordinates)
+    assert left_out(pair) == [["bead", 3, "chrS:2000000, chrS:2100000, chrS:3900000"]] * 2
+
+
+def test_one_bead_at_the_origin_is_judged_by_its_neighbours():
+    a, b = two_walks(0)
+    assert len(relocus.from_structures(table(a - a[0]), table(b - b[9])).starts) == 40
+    b += 50
+    b[9] = 0
+    b[30, 2] = -9999
+    pair = relocus.from_structures(table(a), table(b))
+    assert left_out(pair)[0] == ["bead", 2, "chrS:900000, chrS:3000000"]
+
+
+def at_positions(positions, column="pos"):
+    return [table(p)[["chrom", *XYZ]].assign(**{column: positions}) for p in two_walks(0)]
+
+
+STARTS = np.delete(np.arange(5, 47), [1, 10]) * SIZE
+
+
+@pytest.mark.parametrize(
+    ("positions", "column", "expected"),
+    [
+        (STARTS + 1, "pos", STARTS),
+        (STARTS + SIZE // 2, "pos", STARTS),
+        ([*STARTS[:-1] + SIZE // 2, STARTS[-1] + 14_947], "pos", STARTS),  # a short last bin
+        (STARTS + SIZE // 2, "start", STARTS + SIZE // 2),
+        (STARTS, "midpoint", STARTS - SIZE // 2),
+    ],
+)
+def test_single_positions_are_starts_or_centres(positions, column, expected):
+    pair = relocus.from_structures(*at_positions(positions, column))
+    np.testing.assert_array_equal([pair.starts, pair.ends - SIZE], [expected] * 2)
+
+
+def test_points_off_any_grid_need_their_bins():
+    files = at_positions(STARTS + np.arange(40) ** 2)
+    with pytest.raises(InputError, match="neither the starts nor the centres"):
+        relocus.from_structures(*files)
+    bins = table(np.zeros((50, 3)))
+    np.testing.assert_array_equal(relocus.from_structures(*files, bins=bins).starts, STARTS)
+    with pytest.raises(InputError, match="does not hold each position"):
+        relocus.from_structures(*files, bins=bins[:30])
+
+
+def test_the_numbers_of_bins_are_not_positions(tmp_path):
+    rows = [(k, *point) for k, point in enumerate(two_walks(0)[0], 1)]
+    path = make.write(tmp_path / "x.3dg", [("chr21", *row) for row in rows])
+    assert relocus.from_structures(path, path).chrom == "chr21_beads"
+    with pytest.raises(InputError, match="numbers its beads from 1, and multiMDS from 0"):
+        read_beads(make.write(tmp_path / "x.tsv", rows, head=f"chr21\n{SIZE}\n0\n"))
+
+
+def test_a_stated_assembly_is_compared_and_kept(tmp_path):
+    def g3d(genome, first=0):
+        beads = table(two_walks(0)[0]).assign(start=lambda rows: rows["start"] + first)
+        blocks = {SIZE: {"shared": {"chr21": beads[["start", *XYZ]].to_dict("list")}}}
+        return make.g3d(tmp_path / f"{genome}.g3d", blocks, genome=genome)
+
+    for other in "GRCh37", "unknown":
+        assert relocus.from_structures(g3d(other), g3d("hg19")).chrom_length == 48_129_895
+    for one, other in ("hg19", "GRCh38"), ("dm3", "dm6"):
+        with pytest.raises(InputError, match=f"is on {one} and .* on {other}"):
+            relocus.from_structures(g3d(one), g3d(other))
+    rows = table(two_walks(0)[0]).assign(chrom="chr21")[["chrom", "start", *XYZ]].to_numpy()
+    hickit = make.write(tmp_path / "x.3dg", rows, head="#chromosome: chr21 46709983\n")
+    with pytest.raises(InputError, match="on hg38"):
+        relocus.from_structures(g3d("hg19"), hickit)
+    with pytest.raises(InputError, match="46,709,983 bp long in hg38"):
+        relocus.from_structures(*[g3d("hg38", first=44_000_000)] * 2)
+
+
+def test_chromosomes_go_by_their_beads_and_the_others_are_named():
+    def genome(points, extra):
+        sizes = {"chrA1": 40, "chrX": 40, "chrM": 2, extra: 40}
+        return pd.concat(table(points[:n]).assign(chrom=name) for name, n in sizes.items())
+
+    files = map(genome, two_walks(0), ("chrY", "chrB2"))
+    found = relocus.compare_structures(*files, resamples=19, rotations=0)
+    assert [pair.chrom for pair in found.pairs] == ["chrA1", "chrX"]
+    assert found.left_out["examples"].tolist() == ["chrY", "chrM", "chrB2", "chrM"]
+
+
+def test_an_n3d_file_has_chromosomes_and_models(tmp_path):
+    a, b = two_walks(0)
+    rows = [(k * SIZE, *both) for k, both in enumerate(np.hstack([a, b]))]
+    path = make.write(tmp_path / "x.n3d", [("1", 15, 2), *rows[:15], ("2", 40, 2), *rows])
+    np.testing.assert_allclose(
+        relocus.from_structures(path, path, "chr2", models=(1, 2)).coordinates,
+        relocus.from_structures(table(a), table(b)).coordinates,
+    )
+
+
+@pytest.mark.parametrize("kind", STRUCTURES)
+@settings(max_examples=8)
+@given(damage=make.DAMAGE)
+def test_a_damaged_file_gives_a_pair_or_a_refusal(tmp_path_factory, kind, damage):
+    path = STRUCTURES[kind](tmp_path_factory.mktemp("fuzz") / "x", two_walks(0, 14)[0])
+    with suppress(InputError):
+        pair = relocus.from_structures(make.damaged(path, damage), path)
+        assert np.isfinite(pair.coordinates).all()

@@ -1,17 +1,12 @@
 """Counting what a reader leaves out, as it goes through its input."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
 
 from relocus.core.model.left_out import LeftOut
 
 _MOST_EXAMPLES = 5
-
-
-def lines(numbers: Iterable[int]) -> list[str]:
-    """Name rows of a table by their lines."""
-    return [f"line {number}" for number in numbers]
 
 
 class Omissions:
@@ -21,12 +16,15 @@ class Omissions:
         self.source = source
         self._found: dict[tuple[str, str], LeftOut] = {}
 
-    def add(self, kind: str, names: Collection[object], reason: str) -> None:
-        """Count the items with these ``names``, which may be none, and keep the first few."""
+    def add(self, kind: str, names: Collection[object], reason: str, label: str = "") -> None:
+        """Count the items with these ``names``, which may be none, and keep the first few.
+
+        A ``label`` such as "line " goes before each name.
+        """
         if not len(names):
             return
         before = self._found.get((kind, reason)) or LeftOut(self.source, kind, 0, reason)
-        more = map(str, islice(names, _MOST_EXAMPLES - len(before.examples)))
+        more = (f"{label}{name}" for name in islice(names, _MOST_EXAMPLES - len(before.examples)))
         self._found[kind, reason] = replace(
             before, count=before.count + len(names), examples=(*before.examples, *more)
         )

@@ -23,7 +23,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size
 from relocus.core.base.paths import PathLike, existing
 from relocus.core.base.words import counted
-from relocus.core.read.bead_bins import POSITIONS
+from relocus.core.read.bead_bins import POSITIONS, position_column
 from relocus.core.read.cells import Table, whole_number
 from relocus.core.read.intervals import CHROM, END, START
 from relocus.core.read.kinds import MAP_SUFFIXES, MOLECULES, coordinate_columns, suffixes
@@ -89,7 +89,8 @@ def _from_table(table: Table) -> pd.DataFrame:
         "model": table.find("(model|homolog(ue)?|haplotype|category|copy|trace)( id)?"),
     }
     columns = {name: found[0] for name, found in named.items() if found}
-    if not columns.keys() - {"end", "model"} and axes[0] >= 2:
+    unnamed = columns.keys() <= {"end", "model"} and columns.get("model", axes[0]) >= axes[0]
+    if unnamed and axes[0] >= 2:
         names = ("chrom", "point") if axes[0] == 2 else ("chrom", "start", "end")
         columns = {name: k for k, name in enumerate(names)}
         if (last := axes[2] + 1) in table.cells and not table.is_numeric(last):
@@ -103,10 +104,17 @@ def _from_table(table: Table) -> pd.DataFrame:
         )
     if "chrom" in beads and "model" not in beads:  # Dip-C's 1(mat)
         beads[["chrom", "model"]] = beads["chrom"].str.extract(r"^(.+?)(?:\((\w+)\))?$").fillna("")
-    position = next((columns[name] for name in POSITIONS if name in columns), None)
-    if position is None:
+    if not (position := position_column(beads)):
         return _with_bead_numbers(table, beads, number_column=axes[0] - 1)
-    return beads.assign(assembly=_stated_assembly(table, position))
+    if "end" not in beads and _are_consecutive(beads[position].to_numpy()):
+        return _with_bead_numbers(table, beads.drop(columns=position), columns[position])
+    return beads.assign(assembly=_stated_assembly(table, columns[position]))
+
+
+def _are_consecutive(values: np.ndarray) -> bool:
+    """Tell the numbers of beads, most of which follow one another, from positions."""
+    steps = np.diff(np.unique(values))
+    return 2 * np.count_nonzero(steps == 1) >= len(steps)
 
 
 def _position_columns(table: Table) -> dict[str, list[int]]:
@@ -213,7 +221,7 @@ def _with_bead_numbers(table: Table, beads: pd.DataFrame, number_column: int) ->
                 )
             starts = first + size * numbers
             return beads.assign(chrom=lines[k], start=starts, end=starts + size)
-    if np.diff(np.unique(numbers)).min(initial=numbers.max()) > 1:
+    if not _are_consecutive(numbers):
         return beads.assign(point=numbers)
     return beads.assign(number=numbers - min(1, numbers.min()))
 

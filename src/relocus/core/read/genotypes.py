@@ -19,7 +19,7 @@ from relocus.core.model.genotypes import Calls
 from relocus.core.model.omissions import Omissions
 from relocus.core.read.grids import is_workbook
 from relocus.core.read.intervals import CHROM, END, START
-from relocus.core.read.tables import Source, read_table
+from relocus.core.read.tables import HeadingError, Source, read_table
 from relocus.core.read.text import opened
 
 _CHUNK = 4096
@@ -95,7 +95,10 @@ def _individual_columns(
 def _read_dosage_table(
     source: Source, individuals: Sequence[str], omissions: Omissions
 ) -> Iterator[Calls]:
-    table = read_table(source, f"chrom|{CHROM}|iid")
+    try:
+        table = read_table(source, f"chrom|{CHROM}")
+    except HeadingError as error:
+        raise InputError(f"{error} Give a VCF, or {_WANTED}.") from error
     if not table.find(CHROM):
         table.lacks(_WANTED)
     columns = _individual_columns(table.header, individuals, table.name, exact=False)

@@ -11,7 +11,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.model.sheet import Sheet
 from relocus.core.read.cells import Table
 from relocus.core.read.grids import is_workbook, sheets_of, text_grids
-from relocus.core.read.tables import Source, read_table
+from relocus.core.read.tables import HeadingError, Source, read_table
 
 MAX_SAMPLES = 5000
 _NAMES = {
@@ -22,7 +22,7 @@ _NAMES = {
     "condition": ("conditions?",),
 }
 _REQUIRED = ("sample", "path", "batch")
-_WANTED = "a sheet has sample, path and batch, and may have individual and condition"
+_WANTED = "a sheet has the columns sample, path and batch, and may have individual and condition"
 _HEADING = "|".join(_NAMES[name][0] for name in _REQUIRED)
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan")  # but none, null and - can name a treatment
 
@@ -34,7 +34,10 @@ def read_sheet(source: SheetSource) -> Sheet:
     """Read a CSV, TSV or Excel sheet, or a table. Paths are taken from the sheet's folder."""
     if isinstance(source, Sheet):
         return source
-    table = read_table(source, _HEADING)
+    try:
+        table = read_table(source, _HEADING)
+    except HeadingError as error:
+        raise InputError(f"{error} Add a header: {_WANTED}.") from error
     fitting = {name: table.find(*patterns) for name, patterns in _NAMES.items()}
     found = {name: columns[0] for name, columns in fitting.items() if columns}
     if missing := [name for name in _REQUIRED if name not in found]:

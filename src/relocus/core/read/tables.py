@@ -37,6 +37,10 @@ class EmptyError(InputError):
     """A file has nothing but comments, or a header. For some inputs that is no fault."""
 
 
+class HeadingError(InputError):
+    """A table of words has no rows under the names that were asked for."""
+
+
 def read_table(source: Source, heading: str = "") -> Table:
     first, *others = read_tables(source, heading)
     if others:
@@ -87,7 +91,9 @@ def _refuse(name: str, grid: pd.DataFrame, heading: str = "") -> NoReturn:
         raise EmptyError(f"{name} has a header, but no rows. Check the step that wrote it.")
     wanted = f"under a column named {heading.split('|')[0]}" if heading else "of numbers"
     line = " ".join(filter(None, first))[:60]
-    raise InputError(f"{name} holds no rows {wanted}. It starts with {line!r}.")
+    raise (HeadingError if heading else InputError)(
+        f"{name} holds no rows {wanted}. It starts with {line!r}."
+    )
 
 
 def _rows(grid: pd.DataFrame) -> Iterator[list[str]]:

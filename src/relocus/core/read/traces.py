@@ -9,7 +9,7 @@ import pandas as pd
 from relocus.core.base.assemblies import named_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval, bare_name, listed, named_region
-from relocus.core.model.omissions import Omissions, lines
+from relocus.core.model.omissions import Omissions
 from relocus.core.model.traces import Spots
 from relocus.core.read.cells import Table
 from relocus.core.read.intervals import CHROM, END, START, intervals_at, intervals_of
@@ -55,7 +55,7 @@ def read_spots(source: Source, probes: Source | None, unit: str, stated: str, pr
         raise InputError(
             f"No spot of {table.name} belongs to a trace. Link them into traces first."
         )
-    omissions.add("spot", lines(table.cells.index[untraced]), "they belong to no trace")
+    omissions.add("spot", table.cells.index[untraced], "they belong to no trace", "line ")
     table = table.only(~np.asarray(untraced))
     if probes is not None:
         places, assembly = _probe_places(table, probes, stated or prefer, omissions)
@@ -83,12 +83,12 @@ def read_spots(source: Source, probes: Source | None, unit: str, stated: str, pr
 def _located(spots: pd.DataFrame, omissions: Omissions) -> pd.DataFrame:
     """Keep the spots that have coordinates. They are indexed by their lines."""
     empty = spots[XYZ].isna().any(axis=1)
-    omissions.add("spot", lines(spots.index[empty]), "they have no coordinates")
+    omissions.add("spot", spots.index[empty], "they have no coordinates", "line ")
     chains = spots.groupby(["trace", "chrom"]).ngroup()
     ordered = spots.assign(chain=chains, locus=spots["start"])[~empty]
     ordered = ordered.sort_values(["chain", "locus"])
     coded = ordered.index[is_coded(ordered)].sort_values()
-    omissions.add("spot", lines(coded), CODED)
+    omissions.add("spot", coded, CODED, "line ")
     located = spots[~empty].drop(coded)
     _count_unseen_probes(spots, located, omissions)
     return located
