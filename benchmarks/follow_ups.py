@@ -48,8 +48,8 @@ def _column(name):
             ("annotate", "--mark", "H3K27ac", *MARK, "--genes", GENES),
         ),
         "FISH": (
-            lambda: relocus.compare_fish(found, traces, probes=probes),
-            ("fish", "--traces", traces, "--probes", probes),
+            lambda: relocus.compare_fish(found, traces, probes=probes, assembly="hg19"),
+            ("fish", "--traces", traces, "--probes", probes, "--assembly", "hg19"),
         ),
         "Compartment axis by GC, and a new search": (
             lambda: relocus.rotate(found, "compartment", orient=GC),

@@ -138,7 +138,7 @@ def test_each_record_and_individual_that_is_skipped_is_named(tmp_path):
 def as_vcf(dosages):
     calls = np.array(["0/0", "1|0", "1/1"])[dosages]
     rows = [(1, k, f"rs{k}", *"AG...", "GT", *each) for k, each in enumerate(calls, 1)]
-    return [("#CHROM", *["POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", "ann", "Bob-2"]), *rows]
+    return [(*VCF.splitlines()[2].split()[:9], "ann", "Bob-2"), *rows]
 
 
 def as_traw(dosages):

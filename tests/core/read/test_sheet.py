@@ -174,5 +174,5 @@ def test_a_sheet_without_a_header_is_told_the_columns(tmp_path):
 
 
 def test_missing_maps_are_counted():
-    with pytest.raises(InputError, match="lists for s0. 4 of its 4 maps are missing"):
+    with pytest.raises(InputError, match=r"lists for s0\. 4 of its 4 maps are missing"):
         correct(sheet_of(batch="xxyy"))

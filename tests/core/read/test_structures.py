@@ -149,7 +149,7 @@ def test_beads_without_positions_are_never_placed_by_guess(tmp_path):
     assert "no genomic positions" in " ".join(numbered.findings())
     with pytest.raises(InputError, match="40 beads without positions, which do not fill chr21"):
         relocus.from_structures(a, b, "chr21", "100kb")
-    with pytest.raises(InputError, match="40 beads without positions. Give their bins"):
+    with pytest.raises(InputError, match=r"40 beads without positions\. Give their bins"):
         relocus.from_structures(*(pd.DataFrame(p, columns=XYZ) for p in points), "chrS", SIZE)
     ranged = relocus.from_structures(a, b, "chr21:20-24Mb")
     np.testing.assert_array_equal(ranged.starts, (200 + kept) * SIZE)
@@ -200,7 +200,7 @@ def test_real_structures(shared):
         ("*.3dg.txt", {"region": "chr21", "models": ("mat", "pat")}, 338),
         ("*.g3d", {"region": "chr2"}, 242),
         ("*.pdb", {}, 314),
-        ("*.xyz", {}, 1182),
+        ("*.xyz", {}, 1182 - 61),  # 3DMax puts the centromere at the origin
     ):
         (path,) = folder.glob(name)
         assert len(relocus.from_structures(path, path, **options).starts) == loci
@@ -320,7 +320,7 @@ def test_chromosomes_go_by_their_beads_and_the_others_are_named():
         sizes = {"chrA1": 40, "chrX": 40, "chrM": 2, extra: 40}
         return pd.concat(table(points[:n]).assign(chrom=name) for name, n in sizes.items())
 
-    files = map(genome, two_walks(0), ("chrY", "chrB2"))
+    files = map(genome, two_walks(0), ("chrY", "chrB2"), strict=True)
     found = relocus.compare_structures(*files, resamples=19, rotations=0)
     assert [pair.chrom for pair in found.pairs] == ["chrA1", "chrX"]
     assert found.left_out["examples"].tolist() == ["chrY", "chrM", "chrB2", "chrM"]

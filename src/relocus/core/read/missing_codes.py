@@ -21,8 +21,9 @@ def is_coded(points: pd.DataFrame) -> np.ndarray:
     values = points[XYZ].to_numpy(float)
     if not len(values) or not np.ptp(values, axis=0).any():
         return np.zeros(len(values), bool)
-    coded = _is_beyond_its_axis(values) | _is_piled(points)
     alike = (values == values[:, :1]).all(axis=1) & np.isin(values[:, 0], _CODES)
+    coded = _is_piled(points)
+    coded[~alike] |= _is_beyond_its_axis(values[~alike])
     for code in np.unique(values[alike, 0]):
         rows = alike & (values[:, 0] == code)
         if points["locus"][rows].nunique() > 1 or _is_off_its_chain(points[~coded | rows], rows):

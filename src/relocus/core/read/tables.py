@@ -154,9 +154,9 @@ def table_of(name: str, grid: pd.DataFrame, heading: str = "") -> Table | None:
 
 
 def _numbered_rows(grid: pd.DataFrame, titles: list[str], heading: str) -> pd.Index:
-    """Find the rows named like #1 that have the columns of ``heading``, and so are no comments.
+    """Find the rows named like #1 or track that have the columns of ``heading``, and so are data.
 
-    Among rows that start with a digit, though, such a row has been commented out.
+    Among rows that start with a digit, though, #1 has been commented out.
     """
     needed = [k for k, title in enumerate(titles) if count_headings([title], heading)]
     if len(needed) < 2:
@@ -164,9 +164,8 @@ def _numbered_rows(grid: pd.DataFrame, titles: list[str], heading: str) -> pd.In
     rows = grid[(grid[needed] != "").all(axis=1)]
     first = next(k for k, title in enumerate(titles) if title)
     lead = rows[first]
-    if lead.str.match(r"\d").any():
-        return rows.index[:0]
-    return rows.index[lead.str.match(r"#\d")]
+    named = "track|browser" if lead.str.match(r"\d").any() else r"track|browser|#\d"
+    return rows.index[lead.str.match(named)]
 
 
 def data_rows(grid: pd.DataFrame, first: int, above: list[list[str]]) -> pd.DataFrame:
