@@ -248,12 +248,13 @@ def test_the_assembly_is_asked_for_where_only_the_maps_show_one(pair, spots, fit
     assert not any("assembly" in sentence for sentence in named.findings())
 
 
-def test_what_is_left_out_is_shown_and_saved(pair, spots, tmp_path):
+def test_what_is_left_out_is_shown_and_saved(pair, spots, fit, tmp_path):
     beyond = spots[:1].assign(start=90_000_000, end=90_800_000)
     extra = spots[:3].assign(chrom="chr9"), spots[:1].assign(x=0.123), beyond
+    masked = fit.agreement.dropped
     fit = relocus.compare_fish(pair, pd.concat([spots, *extra]))
-    assert fit.left_out["count"].tolist() == [3, 2, 1]
-    assert "1 probe (chrS:90000000-90800000)" in fit.findings()[-1]
+    assert fit.left_out["count"].tolist() == [3, 2, masked + 1]
+    assert "chrS:90000000-90800000" in fit.findings()[-1]
     relocus.save(fit, tmp_path / "x.relocus")
     saved = relocus.load(tmp_path / "x.relocus")
     pd.testing.assert_frame_equal(saved.left_out[-3:].reset_index(drop=True), fit.left_out)

@@ -21,6 +21,8 @@ Names = str | Sequence[str]
 
 # The paper tests this far, which is 25 bands at its 40 kb.
 _AUTO_SEPARATION = 1_000_000
+# A design is checked before the maps are looked for, unless that check is itself slow.
+_MOST_FOR_DESIGN_FIRST = 200  # samples
 _LEAST_AUTO_BANDS = 25
 _OWN_CONDITION = "the sheet's condition"  # a column's name, which messages show
 
@@ -75,7 +77,7 @@ class CohortUnderTest[TestSettings: Testing]:
         self.terms += [str(self.sheet.column(name).name) for name in names]
         if settings.batch != "ignore" and self.sheet.column("batch").nunique() > 1:
             self.sheet.check_batches([])
-        if self._counts is None:
+        if self._counts is None and len(self.sheet) > _MOST_FOR_DESIGN_FIRST:
             require_maps(self.sheet)
         bands = settings.bands
         if bands == "auto":

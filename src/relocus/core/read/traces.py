@@ -29,6 +29,7 @@ _PROBE = (
 _HOLDER = r"(experiment|fov|field of view|roi|cell)( (id|number))?"
 _RANGE_COLUMN = r"(genomic )?(coordinates?|locus|region|position|interval)( \w+\d)?"
 _RANGE = r"^(.+):\s*([\d,]+)\s*-\s*([\d,]+)$"
+_NO_TRACE = ["-1", "-1.0"]
 _NO_CHROMOSOME = "xxxxx"  # pyHiM's, until its barcodes are given their places
 _MICROMETRES = r"[uµμ]m|microns?|micromet(?:er|re)s?"
 _UNIT = re.compile(
@@ -50,13 +51,13 @@ def read_spots(source: Source, probes: Source | None, unit: str, stated: str, pr
     if len(axes) < len(XYZ) or not (trace := table.find(*_TRACE)):
         table.lacks("columns named trace, x, y and z")
     omissions = Omissions(table.name)
-    untraced = table.is_blank(trace[0]) | table.cells[trace[0]].str.fullmatch(r"-1(\.0*)?").array
+    untraced = table.is_blank(trace[0]) | np.isin(table.cells.get(trace[0], ""), _NO_TRACE)
     if untraced.all():
         raise InputError(
             f"No spot of {table.name} belongs to a trace. Link them into traces first."
         )
     omissions.add("spot", table.cells.index[untraced], "they belong to no trace", "line ")
-    table = table.only(~np.asarray(untraced))
+    table = table.only(~untraced)
     if probes is not None:
         places, assembly = _probe_places(table, probes, stated or prefer, omissions)
     elif _has_places(table):
