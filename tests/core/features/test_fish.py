@@ -190,6 +190,7 @@ def test_probes_on_another_assembly_are_refused_or_lifted(pair, spots, fit, tmp_
         (lambda s: s.assign(chrom="chr9"), "traces are of chr9"),
         (lambda s: s.drop(columns="z"), "needs columns named"),
         (lambda s: s.rename(columns={"x": "x (px)"}), "not in nm or micrometres"),
+        (lambda s: s.rename(columns={"x": "x (nm)"}), "says nm, but its traces are 0"),
         (lambda s: s[s["trace"] < 3], "Only 2 traces"),
         (lambda s: s[s["start"] < 3e6], "Only 4 probes"),
         (lambda s: s.assign(trace=1).sample(frac=1, random_state=0), "several spots"),

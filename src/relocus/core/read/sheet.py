@@ -37,7 +37,7 @@ def read_sheet(source: SheetSource) -> Sheet:
     try:
         table = read_table(source, _HEADING)
     except HeadingError as error:
-        raise InputError(f"{error} Add a header: {_WANTED}.") from error
+        raise InputError(f"{error} Give a row for each library: {_WANTED}.") from error
     fitting = {name: table.find(*patterns) for name, patterns in _NAMES.items()}
     found = {name: columns[0] for name, columns in fitting.items() if columns}
     if missing := [name for name in _REQUIRED if name not in found]:
@@ -134,5 +134,6 @@ def _levels(table: Table, name: str, at: int) -> np.ndarray:
 def _check_spelling(table: Table, name: str, at: int) -> None:
     """Refuse B1 beside b1, or 1.0 beside 1, which would silently make two levels of one."""
     texts = _known(table, at).fillna("")
-    first = texts.groupby(texts.str.casefold().str.removesuffix(".0")).transform("first")
+    plain = texts.str.normalize("NFKC").str.casefold().str.removesuffix(".0")
+    first = texts.groupby(plain).transform("first")
     table.require(texts == first, f"the {name} spelled as in the rows above", at)

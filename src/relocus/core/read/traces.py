@@ -259,9 +259,14 @@ def _unit(table: Table, column_name: str, spots: pd.DataFrame) -> str:
     if not stated:
         titles = [line for line in table.preamble.splitlines() if not line.startswith("#")]
         stated = [unit for unit in _units_in(titles) if unit != "px"]
+    width = spots.groupby(["trace", "chrom"])[XYZ].std().max(axis=1).median()
+    if stated[:1] == ["nm"] and 0 < width < 1:
+        raise InputError(
+            f"{table.name} says nm, but its traces are {width:.2g} wide. Do its points mark "
+            "thousands? Remove them, or name the unit."
+        )
     if stated:
         return stated[0]
-    width = spots.groupby(["trace", "chrom"])[XYZ].std().max(axis=1).median()
     return "nm" if width > _LEAST_NANOMETRES else "um"
 
 
