@@ -66,8 +66,10 @@ class Comparison(ABC):
     def left_out(self) -> pd.DataFrame:
         """A row per input and reason: what was in it and was not used."""
         frames = self.analysis.frames
-        parts = *frames, *filter(None, (frame.annotations.fish for frame in frames))
-        return left_out_table(each for part in parts for each in part.left_out)
+        found = [each for frame in frames for each in frame.left_out]
+        for fish in filter(None, (frame.annotations.fish for frame in frames)):
+            found += fish.left_out
+        return left_out_table(found)
 
     def with_frames(self, frames: Sequence[Frame]) -> Self:
         """Replace the frames by others that have the same loci and tests."""

@@ -114,7 +114,7 @@ def _from_table(table: Table) -> pd.DataFrame:
 def _are_consecutive(values: np.ndarray) -> bool:
     """Tell the numbers of beads, most of which follow one another, from positions."""
     steps = np.diff(np.unique(values))
-    return 2 * np.count_nonzero(steps == 1) >= len(steps)
+    return bool(2 * np.count_nonzero(steps == 1) >= len(steps))
 
 
 def _position_columns(table: Table) -> dict[str, list[int]]:
