@@ -103,6 +103,11 @@ def _fit(pairs: Sequence[Pair]) -> Iterator[str]:
         )
     elif counts != (1, 1):
         yield f"The conditions had {counts[0]} and {counts[1]} libraries, pooled for the fit."
+    if any(each.treatment for pair in pairs if pair.contacts for each in pair.contacts.libraries):
+        yield (
+            "Values that were not counts were turned back into reads, exactly where they were "
+            "multiples of per-bin weights, and otherwise by the noise among neighbouring pixels."
+        )
     if windows := [_place(pair) for pair in pairs if pair.frame.whole]:
         yield (
             f"For {_listed(windows)}, the rest of the chromosome was masked, normalized and fitted "

@@ -96,7 +96,7 @@ def test_a_signal_is_not_guessed_among_named_columns(tmp_path, place):
     for column in "E1", "5":
         assert on_bins(f"{path}::{column}")[0] == -0.4
     assert TrackFile(f"{path}::E1").name == "x_E1"
-    with pytest.raises(InputError, match="no column 'E2'. Choose from chrom"):
+    with pytest.raises(InputError, match=r"no column 'E2'. Choose from chrom"):
         TrackFile(f"{path}::E2")
 
 
@@ -135,7 +135,7 @@ def test_a_damaged_bigwig_gives_one_refusal(tmp_path, capfd):
         damaged = bytearray(sound)
         damaged[place] ^= 0xFF
         (tmp_path / "x.BigWig").write_bytes(damaged)
-        with pytest.raises(InputError, match="x.BigWig is damaged"):
+        with pytest.raises(InputError, match=r"x.BigWig is damaged"):
             on_bins(tmp_path / "x.BigWig")
     assert not capfd.readouterr().err
 
@@ -163,6 +163,7 @@ def test_a_bioframe_table_reads_like_its_file(tmp_path, name, schema, rest, expe
     ("text", "words"),
     [
         ("chr1\t0\t100\t0.5\t0.7\n", "which column is its value.*4, 5"),
+        ("chr1\t500\t600\ta\t0\t+\t7.5\n", "which column is its value.*5, 7"),
         ("chr1\t0\t100\tchr1\t500\t600\n", "Give it as links"),
         ("read1\tchr1\t100\t+\tchr1\t500\t-\n", "read pairs"),
         ("chr1\t5\t5\ta\n", "no usable record .line 1: the end is not after"),
