@@ -14,10 +14,11 @@ from relocus.core.features.links import links_on
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Track
 from relocus.core.model.left_out import LeftOut
+from relocus.core.model.omissions import Omissions
 from relocus.core.pipeline.frames import with_peaks
 from relocus.core.read.genes import read_genes
 from relocus.core.read.links import read_links
-from relocus.core.read.records import Omissions, Records
+from relocus.core.read.records import Records
 from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
 from relocus.core.settings import Preset, Wavelet

@@ -106,11 +106,13 @@ def compare_fish(
 
 def _left_out(source: str, spots: Spots, placed: Placed) -> tuple[LeftOut, ...]:
     """List what was left out as the spots were read, and then as they were placed."""
-    omissions = Omissions(source)
-    omissions.add("spot", placed.elsewhere, "they are on other chromosomes", "line ")
-    omissions.add("spot", placed.ambiguous, "their trace has several for one probe", "line ")
-    omissions.add("probe", placed.dropped, "they do not lift, or lie where there are no loci")
-    omissions.add("probe", placed.outside, "they lie outside the region")
+    omissions = Omissions(source, "spot")
+    omissions.add_lines(placed.elsewhere, "they are on other chromosomes")
+    omissions.add_lines(placed.ambiguous, "their trace has several for one probe")
+    omissions.add_names(
+        placed.dropped, "they do not lift, or lie where there are no loci", kind="probe"
+    )
+    omissions.add_names(placed.outside, "they lie outside the region", kind="probe")
     return *(replace(each, source=source) for each in spots.left_out), *omissions.left_out
 
 

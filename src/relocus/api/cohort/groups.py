@@ -120,9 +120,9 @@ def compare(
     analysis = analyse(inputs, recipe, run)
     uncorrected = () if texts else corrected.cohort.skipped
     sheet = corrected.sheet
-    omissions = Omissions(sheet.name)
+    omissions = Omissions(sheet.name, "sample")
     ungrouped = sheet.table["sample"][~groups.means.any(axis=0)]
-    omissions.add("sample", ungrouped, "they are in neither group")
+    omissions.add_names(ungrouped, "they are in neither group")
     left_out = *sheet.left_out, *omissions.left_out
     frames = tuple(replace(each, left_out=each.left_out + left_out) for each in analysis.frames)
     return Regions(replace(analysis, frames=frames, skipped=uncorrected + analysis.skipped))

@@ -40,7 +40,7 @@ class Calls:
         }
         remaining = np.ones(len(self.sites), bool)
         for reason, marked in reasons.items():
-            self.omissions.add("variant", self.sites["variant"][marked & remaining], reason)
+            self.omissions.add_names(self.sites["variant"][marked & remaining], reason)
             remaining &= ~marked
 
 

@@ -1,33 +1,37 @@
 """Counting what a reader leaves out, as it goes through its input."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from itertools import islice
+
+import pandas as pd
 
 from relocus.core.model.left_out import LeftOut
 
-_MOST_EXAMPLES = 5
+_EXAMPLES = 5
 
 
+@dataclass
 class Omissions:
-    """This gathers one `LeftOut` for each kind of item and reason, in one ``source``."""
+    """This counts what is left out of one file, by reason, as its blocks are read."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
-        self._found: dict[tuple[str, str], LeftOut] = {}
+    source: str
+    kind: str
+    _found: dict[str, LeftOut] = field(default_factory=dict)
 
-    def add(self, kind: str, names: Collection[object], reason: str, label: str = "") -> None:
-        """Count the items with these ``names``, which may be none, and keep the first few.
+    def add(self, count: int, reason: str, examples: Iterable[str], kind: str = "") -> None:
+        if count:
+            before = self._found.get(reason) or LeftOut(self.source, kind or self.kind, 0, reason)
+            named = (*before.examples, *islice(examples, _EXAMPLES))[:_EXAMPLES]
+            self._found[reason] = LeftOut(
+                self.source, before.kind, before.count + int(count), reason, named
+            )
 
-        A ``label`` such as "line " goes before each name.
-        """
-        if not len(names):
-            return
-        before = self._found.get((kind, reason)) or LeftOut(self.source, kind, 0, reason)
-        more = (f"{label}{name}" for name in islice(names, _MOST_EXAMPLES - len(before.examples)))
-        self._found[kind, reason] = replace(
-            before, count=before.count + len(names), examples=(*before.examples, *more)
-        )
+    def add_names(self, names: Collection[object], reason: str, kind: str = "") -> None:
+        self.add(len(names), reason, map(str, names), kind)
+
+    def add_lines(self, lines: pd.Index, reason: str) -> None:
+        self.add(len(lines), reason, (f"line {line}" for line in lines))
 
     @property
     def left_out(self) -> tuple[LeftOut, ...]:

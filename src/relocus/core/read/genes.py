@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from relocus.core.model.omissions import Omissions
 from relocus.core.read.cells import TEXT, Table
 from relocus.core.read.columns import Address
 from relocus.core.read.intervals import (
@@ -20,7 +21,7 @@ from relocus.core.read.intervals import (
     require_rows,
     sound_intervals,
 )
-from relocus.core.read.records import Omissions, Records, joined
+from relocus.core.read.records import Records, joined
 from relocus.core.read.tables import Source, table_blocks
 
 _TYPE, _ATTRIBUTES = 2, 8

@@ -47,7 +47,7 @@ def read_genotypes(source: Source, individuals: Sequence[str]) -> Iterator[Calls
     name = "" if isinstance(source, pd.DataFrame) else str(source).lower()
     if re.search(r"\.(bcf|pgen|bgen|ped|raw|bim|fam|pvar)(\.gz)?$", name):
         raise InputError(f"Cannot read {source}. Convert it to VCF, or give {_WANTED}.")
-    omissions = Omissions(str(source) if name else "the genotypes")
+    omissions = Omissions(str(source) if name else "the genotypes", "variant")
     if name and (re.search(r"\.vcf(\.b?gz)?$", name) or _starts_as_vcf(source)):
         chunks = _read_vcf(source, individuals, omissions)
     else:
@@ -109,7 +109,7 @@ def _read_dosage_table(
         table.lacks(_WANTED)
     used = {*columns, *chain.from_iterable(found)}
     others = [title for k, title in enumerate(table.header) if title and k not in used]
-    omissions.add("column", others, "the sheet has no such individual")
+    omissions.add_names(others, "the sheet has no such individual", kind="column")
     position_column = position[0] if position else start[0]
     positions = table.positions(position_column, "a position")
     if not position:  # BED counts from 0
@@ -153,7 +153,9 @@ def _read_vcf(path: PathLike, individuals: Sequence[str], omissions: Omissions) 
             assembly = _assembly(meta)
             samples = names[_FIXED_FIELDS:]
             columns = _individual_columns(samples, individuals, path, exact=True)
-            omissions.add("individual", np.delete(samples, columns), "the sheet does not list them")
+            omissions.add_names(
+                np.delete(samples, columns), "the sheet does not list them", kind="individual"
+            )
             rows = _variants(texts, len(names), [_FIXED_FIELDS + k for k in columns], omissions)
             while chunk := list(islice(rows, _CHUNK)):
                 *sites, dosages = zip(*chunk, strict=True)
@@ -218,7 +220,9 @@ def _variants(
             raise ValueError(f"{position} is no position")
         keys = layout.split(":")
         if reason := _why_skipped(filters, alternatives, keys):
-            omissions.add("record", [f"{chrom}:{place}" if name == "." else name], reason)
+            omissions.add_names(
+                [f"{chrom}:{place}" if name == "." else name], reason, kind="record"
+            )
             continue
         field = "GT" if "GT" in keys else "DS"
         at = keys.index(field)

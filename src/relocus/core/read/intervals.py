@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
+from relocus.core.model.omissions import Omissions
 from relocus.core.read.cells import SAMPLED_LINES, Table
 from relocus.core.read.columns import Address
-from relocus.core.read.records import Omissions
 from relocus.core.read.tables import EmptyError, Source, read_table
 
 CHROM = r"(chr|chrom|chromosome|seqnames?|seqid|contig)( name| scaffold name)?"

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from relocus.core.model.omissions import Omissions
 from relocus.core.read.cells import Table
 from relocus.core.read.columns import Address
 from relocus.core.read.intervals import CHROM, NO_PLACE, require_positions, require_rows
-from relocus.core.read.records import Omissions, Records
+from relocus.core.read.records import Records
 from relocus.core.read.tables import Source, read_table
 
 _SCORE = 7

@@ -1,10 +1,9 @@
 """What an annotation file holds, what was left out of it, and what it says of its assembly."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 
 import pandas as pd
 
@@ -19,34 +18,9 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed, same_chromosome
 from relocus.core.model.left_out import LeftOut
 
-_EXAMPLES = 5
 _BUILD = re.compile(r"(?im)^(?:#[#!]\s*(?:genome-(?:build|version)|description)|track .*\bdb=)(.*)")
 _REMEDY = "Use a file on the maps' assembly, or lift this one over."
 _FAR_LONGER = 1.1  # than a chromosome grows from one assembly to the next
-
-
-@dataclass
-class Omissions:
-    """This counts what is left out of one file, by reason, as its blocks are read."""
-
-    source: str
-    kind: str
-    _found: dict[str, LeftOut] = field(default_factory=dict)
-
-    def add(self, count: int, reason: str, examples: Iterable[str], kind: str = "") -> None:
-        if count:
-            before = self._found.get(reason) or LeftOut(self.source, kind or self.kind, 0, reason)
-            named = (*before.examples, *islice(examples, _EXAMPLES))[:_EXAMPLES]
-            self._found[reason] = LeftOut(
-                self.source, before.kind, before.count + int(count), reason, named
-            )
-
-    def add_lines(self, lines: pd.Index, reason: str) -> None:
-        self.add(len(lines), reason, (f"line {line}" for line in lines))
-
-    @property
-    def left_out(self) -> tuple[LeftOut, ...]:
-        return tuple(self._found.values())
 
 
 @dataclass(frozen=True, eq=False)

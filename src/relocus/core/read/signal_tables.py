@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
+from relocus.core.model.omissions import Omissions
 from relocus.core.read.cells import SAMPLED_LINES, Table
 from relocus.core.read.columns import Address
 from relocus.core.read.genes import gff_genes, is_gff
@@ -23,7 +24,7 @@ from relocus.core.read.intervals import (
     require_rows,
     sound_intervals,
 )
-from relocus.core.read.records import Omissions, Records, joined
+from relocus.core.read.records import Records, joined
 from relocus.core.read.tables import table_blocks
 
 # The columns of BED and of the formats that extend it.

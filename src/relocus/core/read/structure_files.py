@@ -82,9 +82,9 @@ class BeadFile:
         coded = np.zeros(len(beads), bool)
         coded[known] = is_coded(beads[known].assign(chain=0, locus=beads["start"].array[known]))
         inside = ((beads["end"] > region.start) & (beads["start"] < region.end)).to_numpy()
-        omissions = Omissions(self.name)
-        omissions.add("bead", _names(chrom, beads[inside & ~known]), "they have no coordinates")
-        omissions.add("bead", _names(chrom, beads[inside & coded]), CODED)
+        omissions = Omissions(self.name, "bead")
+        omissions.add_names(_names(chrom, beads[inside & ~known]), "they have no coordinates")
+        omissions.add_names(_names(chrom, beads[inside & coded]), CODED)
         loci = beads.loc[inside & known & ~coded, ["start", "end", *XYZ]]
         return Chain(loci, beads["start"].iloc[-1], chosen[0], omissions.left_out)
 
@@ -161,9 +161,9 @@ class StructureFiles:
             in_both = matches(own, shared)
             short = [name for name, same in in_both.items() if same not in self.chromosomes]
             alone = [name for name in own if name not in in_both]
-            omissions = Omissions(side.name)
-            omissions.add("chromosome", alone, "the other structure lacks them")
-            omissions.add("chromosome", short, f"they have under {MIN_BINS} beads")
+            omissions = Omissions(side.name, "chromosome")
+            omissions.add_names(alone, "the other structure lacks them")
+            omissions.add_names(short, f"they have under {MIN_BINS} beads")
             found += omissions.left_out
         return tuple(found)
 
@@ -183,8 +183,8 @@ class StructureFiles:
         found: list[LeftOut] = []
         for name, own, other in zip(self.names, chains, reversed(chains), strict=True):
             alone = own.loci[~own.loci["start"].isin(other.loci["start"])]
-            omissions = Omissions(name)
-            omissions.add("bead", _names(chrom, alone), "the other structure lacks them")
+            omissions = Omissions(name, "bead")
+            omissions.add_names(_names(chrom, alone), "the other structure lacks them")
             found += omissions.left_out
         return tuple(found)
 

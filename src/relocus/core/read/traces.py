@@ -50,13 +50,13 @@ def read_spots(source: Source, probes: Source | None, unit: str, stated: str, pr
     axes = [found[0] for found in table.axes() if found]
     if len(axes) < len(XYZ) or not (trace := table.find(*_TRACE)):
         table.lacks("columns named trace, x, y and z")
-    omissions = Omissions(table.name)
+    omissions = Omissions(table.name, "spot")
     untraced = table.is_blank(trace[0]) | np.isin(table.cells.get(trace[0], ""), _NO_TRACE)
     if untraced.all():
         raise InputError(
             f"No spot of {table.name} belongs to a trace. Link them into traces first."
         )
-    omissions.add("spot", table.cells.index[untraced], "they belong to no trace", "line ")
+    omissions.add_lines(table.cells.index[untraced], "they belong to no trace")
     table = table.only(~untraced)
     if probes is not None:
         places, assembly = _probe_places(table, probes, stated or prefer, omissions)
@@ -84,12 +84,12 @@ def read_spots(source: Source, probes: Source | None, unit: str, stated: str, pr
 def _located(spots: pd.DataFrame, omissions: Omissions) -> pd.DataFrame:
     """Keep the spots that have coordinates. They are indexed by their lines."""
     empty = spots[XYZ].isna().any(axis=1)
-    omissions.add("spot", spots.index[empty], "they have no coordinates", "line ")
+    omissions.add_lines(spots.index[empty], "they have no coordinates")
     chains = spots.groupby(["trace", "chrom"]).ngroup()
     ordered = spots.assign(chain=chains, locus=spots["start"])[~empty]
     ordered = ordered.sort_values(["chain", "locus"])
     coded = ordered.index[is_coded(ordered)].sort_values()
-    omissions.add("spot", coded, CODED, "line ")
+    omissions.add_lines(coded, CODED)
     located = spots[~empty].drop(coded)
     _count_unseen_probes(spots, located, omissions)
     return located
@@ -102,7 +102,7 @@ def _count_unseen_probes(probes: pd.DataFrame, seen: pd.DataFrame, omissions: Om
         for each in (probes, seen)
     )
     unseen = [Interval(*each) for each in listed_probes.difference(seen_probes)]
-    omissions.add("probe", unseen, "no trace has a spot for them")
+    omissions.add_names(unseen, "no trace has a spot for them", kind="probe")
 
 
 def _trace_names(table: Table, column: int, places: pd.DataFrame) -> pd.Series:

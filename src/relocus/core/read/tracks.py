@@ -11,10 +11,11 @@ from relocus.core.base.genome import listed
 from relocus.core.base.paths import existing, unpacked_name
 from relocus.core.model.bins import Bins
 from relocus.core.model.left_out import LeftOut
+from relocus.core.model.omissions import Omissions
 from relocus.core.read.bigwig import bigwig_lengths, bigwig_rows
 from relocus.core.read.columns import Address
 from relocus.core.read.grids import is_workbook
-from relocus.core.read.records import Omissions, Records
+from relocus.core.read.records import Records
 from relocus.core.read.signal_tables import read_signal_table
 from relocus.core.read.tables import Source
 from relocus.core.read.text import BIGWIG, first_bytes

@@ -8,10 +8,11 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
+from relocus.core.model.omissions import Omissions
 from relocus.core.read.cells import Table, whole_number
 from relocus.core.read.grids import block_grid
 from relocus.core.read.intervals import NO_PLACE, require_rows
-from relocus.core.read.records import Omissions, Records, joined
+from relocus.core.read.records import Records, joined
 from relocus.core.read.signal_tables import signal_values
 from relocus.core.read.tables import data_rows
 from relocus.core.read.text import text_blocks
