@@ -70,7 +70,7 @@ def read_beads(source: Source, resolution: int = 0) -> pd.DataFrame:
 
 def _has_numbered_header(table: Table) -> bool:
     """Tell whether the first row is the header 0, 1, 2 that pandas writes over an array."""
-    first = table.cells.iloc[0].str.strip().tolist()
+    first = [cell for cell in table.cells.iloc[0] if cell]  # an index has no name
     return not table.header and first == [str(k) for k in range(max(3, len(first)))]
 
 
