@@ -190,6 +190,7 @@ def test_probes_on_another_assembly_are_refused_or_lifted(pair, spots, fit, tmp_
         (lambda s: s.assign(chrom="chr9"), "traces are of chr9"),
         (lambda s: s.drop(columns="z"), "needs columns named"),
         (lambda s: s.rename(columns={"x": "x (px)"}), "not in nm or micrometres"),
+        (lambda s: s.rename(columns={"x": "x (nm)"}), "says nm, but its traces are 0"),
         (lambda s: s[s["trace"] < 3], "Only 2 traces"),
         (lambda s: s[s["start"] < 3e6], "Only 4 probes"),
         (lambda s: s.assign(trace=1).sample(frac=1, random_state=0), "several spots"),
@@ -237,3 +238,24 @@ def test_a_reordered_probe_table_must_name_its_probes(pair, spots, fit, tmp_path
     listed.reset_index(drop=True)[::-1].to_csv(path)
     with pytest.raises(InputError, match="numbered, but not in that order"):
         relocus.compare_fish(pair, published, probes=path)
+
+
+def test_the_assembly_is_asked_for_where_only_the_maps_show_one(pair, spots, fit):
+    human = with_bins(pair, chrom="chr21", chrom_length=HG19_CHR21)
+    with pytest.raises(InputError, match="nothing says which assembly the probes are on"):
+        relocus.compare_fish(human, spots.assign(chrom="21"))
+    named = relocus.compare_fish(human, spots.assign(chrom="21"), assembly="GRCh37")
+    pd.testing.assert_frame_equal(named.table, fit.table)
+    assert not any("assembly" in sentence for sentence in named.findings())
+
+
+def test_what_is_left_out_is_shown_and_saved(pair, spots, fit, tmp_path):
+    beyond = spots[:1].assign(start=90_000_000, end=90_800_000)
+    extra = spots[:3].assign(chrom="chr9"), spots[:1].assign(x=0.123), beyond
+    masked = fit.agreement.dropped
+    fit = relocus.compare_fish(pair, pd.concat([spots, *extra]))
+    assert fit.left_out["count"].tolist() == [3, 2, masked + 1]
+    assert "chrS:90000000-90800000" in fit.findings()[-1]
+    relocus.save(fit, tmp_path / "x.relocus")
+    saved = relocus.load(tmp_path / "x.relocus")
+    pd.testing.assert_frame_equal(saved.left_out[-3:].reset_index(drop=True), fit.left_out)

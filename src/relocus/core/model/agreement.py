@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from relocus.core.model.left_out import LeftOut
 from relocus.core.settings import Imaging
 
 MODELS = ("a", "b", "line")
@@ -38,6 +39,8 @@ class Agreement:
         Those in which the files were read. The assembly is "" if nothing could be checked.
     least_lead
         By how much one structure's residual correlation must pass the other's, to fit better.
+    left_out
+        The spots and probes of the files that were not used.
     """
 
     source: str
@@ -58,6 +61,7 @@ class Agreement:
     assembly: str
     unit: str
     least_lead: float
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
     def table(self) -> pd.DataFrame:

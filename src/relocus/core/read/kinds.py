@@ -10,7 +10,7 @@ from relocus.core.read.cells import Table
 from relocus.core.read.map_layouts import WIDE, head_of, layout_of
 
 MOLECULES = frozenset((".pdb", ".ent", ".cif", ".mmcif"))
-STRUCTURE_SUFFIXES = (".3dg", ".g3d", ".xyz", *sorted(MOLECULES))
+STRUCTURE_SUFFIXES = (".3dg", ".n3d", ".cmm", ".g3d", ".xyz", *sorted(MOLECULES))
 MAP_SUFFIXES = (".cool", ".mcool", ".scool", ".hic", ".h5", ".matrix", ".homer", ".rawobserved")
 TEXT_SUFFIXES = (".txt", ".tsv", ".bed", ".bedpe")  # which may hold anything
 

@@ -37,6 +37,10 @@ class EmptyError(InputError):
     """A file has nothing but comments, or a header. For some inputs that is no fault."""
 
 
+class HeadingError(InputError):
+    """A table of words has no rows under the names that were asked for."""
+
+
 def read_table(source: Source, heading: str = "") -> Table:
     first, *others = read_tables(source, heading)
     if others:
@@ -88,7 +92,9 @@ def _refuse(name: str, grid: pd.DataFrame, heading: str = "") -> NoReturn:
         raise EmptyError(f"{name} has a header, but no rows. Check the step that wrote it.")
     wanted = f"under a column named {heading.split('|')[0]}" if heading else "of numbers"
     line = " ".join(filter(None, first))[:60]
-    raise InputError(f"{name} holds no rows {wanted}. It starts with {line!r}.")
+    raise (HeadingError if heading else InputError)(
+        f"{name} holds no rows {wanted}. It starts with {line!r}."
+    )
 
 
 def _rows(grid: pd.DataFrame) -> Iterator[list[str]]:
@@ -152,9 +158,9 @@ def table_of(name: str, grid: pd.DataFrame, heading: str = "") -> Table | None:
 
 
 def _numbered_rows(grid: pd.DataFrame, titles: list[str], heading: str) -> pd.Index:
-    """Find the rows named like #1 that have the columns of ``heading``, and so are no comments.
+    """Find the rows named like #1 or track that have the columns of ``heading``, and so are data.
 
-    Among rows that start with a digit, though, such a row has been commented out.
+    Among rows that start with a digit, though, #1 has been commented out.
     """
     needed = [k for k, title in enumerate(titles) if count_headings([title], heading)]
     if len(needed) < 2:
@@ -162,9 +168,8 @@ def _numbered_rows(grid: pd.DataFrame, titles: list[str], heading: str) -> pd.In
     rows = grid[(grid[needed] != "").all(axis=1)]
     first = next(k for k, title in enumerate(titles) if title)
     lead = rows[first]
-    if lead.str.match(r"\d").any():
-        return rows.index[:0]
-    return rows.index[lead.str.match(r"#\d")]
+    named = "track|browser" if lead.str.match(r"\d").any() else r"track|browser|#\d"
+    return rows.index[lead.str.match(named)]
 
 
 def data_rows(grid: pd.DataFrame, first: int, above: list[list[str]]) -> pd.DataFrame:
