@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.progress import Progress, silent
 from relocus.core.features.links import links_on
 from relocus.core.model.analysis import Frame
@@ -41,6 +42,7 @@ def find_peaks(
 
 
 @takes_options()
+@notes_inputs
 def annotate(
     result: SameKind,
     *,

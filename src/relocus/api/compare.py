@@ -6,6 +6,7 @@ from typing import Unpack
 from relocus.api.announcements import describe_input
 from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.genome import check_apart
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Announce, Progress, silent
 from relocus.core.pipeline.driver import Recipe, Run, analyse
@@ -21,6 +22,7 @@ from relocus.results.regions import Regions
 
 @takes_options(Reconstruction, Search)
 @takes_client
+@notes_inputs
 def compare(
     a: Paths,
     b: Paths,

@@ -9,6 +9,7 @@ import numpy as np
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.progress import Progress, silent
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.annotations import Track
@@ -26,6 +27,7 @@ from relocus.results.regions import Regions
 
 @takes_options(Search)
 @takes_client
+@notes_inputs
 def find_regions(
     pair: Pair | Sequence[Pair] | Regions,
     *,

@@ -9,6 +9,7 @@ import pandas as pd
 from relocus.core.base.assemblies import named_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import find_chromosome, same_chromosome
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, silent
 from relocus.core.features.fish.agreement import measure_agreement
@@ -31,6 +32,7 @@ from relocus.results.regions import Regions
 
 
 @takes_options(Imaging)
+@notes_inputs
 def compare_fish(
     result: Pair | Regions,
     traces: Source,

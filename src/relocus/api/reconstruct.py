@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Unpack
 
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.base.threads import one_blas_thread
 from relocus.core.pipeline.frames import Fitting, fitted_frame
@@ -18,6 +19,7 @@ from relocus.results.pair import Pair
 
 @takes_options(Reconstruction)
 @one_blas_thread()
+@notes_inputs
 def reconstruct(
     a: Paths,
     b: Paths,

@@ -7,6 +7,7 @@ import numpy as np
 
 from relocus.api.find_regions import searched_again
 from relocus.core.base.errors import InputError
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.progress import Progress, silent
 from relocus.core.base.threads import one_blas_thread
 from relocus.core.model.analysis import Frame
@@ -21,6 +22,7 @@ from relocus.results.comparison import SameKind, checked_comparison
 
 @takes_options()
 @one_blas_thread()
+@notes_inputs
 def rotate(
     result: SameKind,
     axes: Axes = Reconstruction.axes,

@@ -23,15 +23,18 @@ def save(result: Result, path: PathLike) -> Path:
         raise InputError("save takes a result of Relocus, and then a path.")
     if path.suffix.lower() != SUFFIX:
         raise InputError(f"A result's file name must end in {SUFFIX}; got {path.name}.")
+    write_archive(as_saved(result), path)
+    return path
+
+
+def as_saved(result: Result) -> Saved:
     comparison = unwrapped(result)
-    saved = Saved(
+    return Saved(
         comparison.analysis,
         view=comparison.look,
         shown_frame=comparison.shown,
         fish_frame=result.index if isinstance(result, FishFit) else None,
     )
-    write_archive(saved, path)
-    return path
 
 
 @takes_options()
@@ -49,4 +52,5 @@ def load(path: PathLike) -> Result:
         comparison = Pair.of(saved.analysis.frames[0], saved.view)
     else:
         raise InputError(f"{path} holds several frames that were not searched, and no result.")
+    comparison = comparison.with_inputs((path,))
     return comparison if saved.fish_frame is None else FishFit(comparison, saved.fish_frame)

@@ -8,6 +8,7 @@ from relocus.api.compare import named_regions
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.genome import listed
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Announce, Progress, silent
 from relocus.core.pipeline.driver import Recipe, Run, analyse
@@ -23,6 +24,7 @@ from relocus.results.regions import Regions
 
 
 @takes_options()
+@notes_inputs
 def from_structures(
     a: Source,
     b: Source,
@@ -62,6 +64,7 @@ def from_structures(
 
 @takes_options(Search)
 @takes_client
+@notes_inputs
 def compare_structures(
     a: Source,
     b: Source,

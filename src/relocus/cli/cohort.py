@@ -34,9 +34,10 @@ def correct(output: Path, **options: Any) -> None:
     from relocus.api.cohort.correction import write_corrected
     from relocus.cli.terminal import say
 
+    overwrite = options["overwrite"]
     with working_on_sheet(options, output) as (sheet, progress):
         done = relocus.cohort.correct(sheet, progress=portion(progress, 0, 0.5), **given(options))
-        write_corrected(done, output, overwrite=True, progress=portion(progress, 0.5, 1))
+        write_corrected(done, output, overwrite=overwrite, progress=portion(progress, 0.5, 1))
     say("\n".join([*done.findings(), f"The corrected maps are in {output.absolute()}"]))
 
 
@@ -92,12 +93,13 @@ def compare(output: Path, a: str, b: str, by: str, **options: Any) -> None:
     own = given({name: options.pop(name) for name in ("seed", "memory", *GROUP_FIT, *GROUP_SEARCH)})
     for settings in Reconstruction, Search:  # a bad value is refused before the long correction
         settings.from_preset("default", **options_for(settings, own))
+    overwrite = options["overwrite"]
     with working_on_sheet(options, output, FILES) as (sheet, progress):
         place = {name: options[name] for name in ("regions", "resolution")}
         options["resolution"] = relocus.cohort.plan(sheet, a, b, by, **place)
         done = relocus.cohort.correct(sheet, progress=portion(progress, 0, 0.2), **given(options))
         say("\n".join(done.findings()))
         work = partial(relocus.cohort.compare, done, a, b, by=by, **own)
-        regions = search_into(output, work, portion(progress, 0.2, 1))
+        regions = search_into(output, work, portion(progress, 0.2, 1), overwrite=overwrite)
     print_found(regions, output)
     conclude(regions, output)

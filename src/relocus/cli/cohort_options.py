@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,13 +48,18 @@ def working_on_sheet(
 ) -> Iterator[tuple["Sheet", Progress]]:
     """Read the sheet and claim the output folder, taking the flags for that out of ``options``.
 
-    ``names`` are the files that will be written, as for `check_outputs`.
+    ``names`` are the files that will be written, by default those of a correction.
     """
     from relocus.cli.terminal import working
     from relocus.core.read.sheet import read_sheet
-    from relocus.core.store.coolers import check_outputs
+    from relocus.core.store.coolers import correction_files
 
     sheet = read_sheet(options.pop("samples"))
-    check = partial(check_outputs, sheet, output, names, overwrite=options.pop("overwrite"))
-    with working(output, check, options.pop("scheduler")) as progress:
+    with working(
+        output,
+        names or correction_files(sheet),
+        overwrite=options.pop("overwrite"),
+        scheduler=options.pop("scheduler"),
+        sheet=sheet,
+    ) as progress:
         yield sheet, progress

@@ -1,9 +1,7 @@
 """These commands import what they need only when they run, so that ``--help`` answers at once."""
 
-import sys
 from collections.abc import Callable
 from functools import partial
-from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +22,7 @@ from relocus.cli.options import (
     stacked,
 )
 from relocus.cli.searching import conclude, print_found, search_into
+from relocus.cli.standard_output import watched_output
 from relocus.cli.window import why_no_window
 from relocus.core.base.errors import ExistsError, InputError
 from relocus.core.settings import Reconstruction, Search
@@ -33,6 +32,10 @@ _FOLDER = click.Path(path_type=Path)
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with watched_output():
+            return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         """Run a command, ending a user's mistake in one line with no traceback or usage text."""
         try:
@@ -42,6 +45,9 @@ class _Commands(click.Group):
             raise click.ClickException(f"{error.problem} {remedy}") from error
         except InputError as error:
             raise click.ClickException(str(error)) from error
+        except OSError as error:  # such as a full disk under a library's cache
+            where = f": {error.filename}" if error.filename else ""
+            raise click.ClickException(f"{error.strerror or error}{where}.") from error
         except click.UsageError as error:
             raise click.UsageError(error.format_message()) from error
 
@@ -52,8 +58,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="relocus")
 def main() -> None:
     """Find the parts of a chromosome that move in 3D between two Hi-C conditions."""
-    if isinstance(sys.stdout, TextIOWrapper):  # a log on Windows cannot hold every label
-        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 main.add_command(cohort)
@@ -139,10 +143,10 @@ def _compare(
     work: Callable, output: Path, overwrite: bool, scheduler: str | None = None, **options: Any
 ) -> "relocus.Regions":
     from relocus.cli.terminal import working
-    from relocus.core.store.folders import check_folder
+    from relocus.core.store.folders import FILES
 
-    with working(output, partial(check_folder, output, overwrite=overwrite), scheduler) as progress:
-        regions = search_into(output, partial(work, **options), progress)
+    with working(output, FILES, overwrite=overwrite, scheduler=scheduler) as progress:
+        regions = search_into(output, partial(work, **options), progress, overwrite=overwrite)
     print_found(regions, output)
     return regions
 

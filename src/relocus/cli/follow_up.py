@@ -1,7 +1,6 @@
 """These commands take a saved result further. RESULT is a .relocus file, or its folder."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -32,12 +31,12 @@ def _load(path: Path) -> Any:
 
 def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overwrite: bool) -> Any:
     from relocus.cli.terminal import say_written, working
-    from relocus.core.store.folders import REPORT, check_folder
+    from relocus.core.store.folders import FILES, REPORT
     from relocus.report.folders import write_folder
 
-    with working(output, partial(check_folder, output, overwrite=overwrite), None) as progress:
+    with working(output, FILES, overwrite=overwrite, updates=FILES[0]) as progress:
         changed = step(_load(result), progress)
-        write_folder(changed, output)
+        write_folder(changed, output, overwrite=overwrite, is_follow_up=True)
     say_written(output, REPORT)
     return changed
 
@@ -111,7 +110,7 @@ def peaks(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
 @output_flags
 def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options: Any) -> None:
     """Test marks in each region and peak, and list their genes."""
-    from relocus.cli.terminal import print_marks, print_sites
+    from relocus.cli.terminal import print_marks, print_sites, say
 
     marks = {name: files for name, *files in mark}
     if len(marks) < len(mark):
@@ -121,6 +120,8 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
         return relocus.annotate(loaded, marks=marks, progress=progress, **options)
 
     annotated = _run(step, result, output, overwrite)
+    for sentence in annotated.left_out_findings():
+        say(sentence)
     print_sites(annotated)
     print_marks(annotated)
 
@@ -138,11 +139,10 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
 def fish(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     """Compare both structures with chromatin traces."""
     from relocus.cli.terminal import print_fish, say_written, working
-    from relocus.core.store.folders import FISH_FILES, check_folder
+    from relocus.core.store.folders import FISH_FILES
     from relocus.report.folders import write_fish
 
-    check = partial(check_folder, output, FISH_FILES, overwrite=overwrite)
-    with working(output, check, None) as progress:
+    with working(output, FISH_FILES, overwrite=overwrite, updates=FISH_FILES[0]) as progress:
         fit = relocus.compare_fish(_load(result), progress=progress, **given(options))
         write_fish(fit, output)
     print_fish(fit)
@@ -166,11 +166,11 @@ def export(result: Path, output: Path, overwrite: bool, everything: bool, **flag
 
     Name parts, such as --bed --pdf, to write only those.
     """
-    from relocus.cli.terminal import progress_bar, say
+    from relocus.cli.terminal import say, working
     from relocus.core.store.folders import FISH_FILES
 
     parts = [name for name in PARTS if everything or flags[name]] or DEFAULT_PARTS
-    with progress_bar() as progress:
+    with working(output, (), overwrite=overwrite) as progress:  # the result decides the names
         loaded = _load(result)
         paths = relocus.export(loaded, output, parts=parts, overwrite=overwrite, progress=progress)
     noun = "files" if len(paths) > 1 else "file"

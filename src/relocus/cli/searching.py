@@ -14,7 +14,7 @@ class _IncompleteError(click.ClickException):
 
 
 def search_into(
-    output: Path, work: Callable[..., "relocus.Regions"], progress: Progress
+    output: Path, work: Callable[..., "relocus.Regions"], progress: Progress, *, overwrite: bool
 ) -> "relocus.Regions":
     """Run ``work`` so that it resumes from the output folder, and write its result there."""
     from relocus.cli.terminal import say
@@ -24,7 +24,7 @@ def search_into(
 
     regions = work(resume=output / PARTS, keep_parts=True, progress=progress, announce=say)
     progress(1, "Writing the results")
-    write_folder(regions, output)
+    write_folder(regions, output, overwrite=overwrite)
     if not regions.failed:
         remove_parts(output / PARTS)
     return regions

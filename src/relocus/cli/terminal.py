@@ -2,11 +2,13 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import click
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -15,8 +17,9 @@ from rich.table import Column, Table
 from relocus.core.base import progress
 from relocus.core.base.executors import running_on
 from relocus.core.base.genome import format_span, longest_stretches
+from relocus.core.base.input_files import input_files
 from relocus.core.model.region_tests import interval_spans
-from relocus.core.store.folders import claimed
+from relocus.core.store.folders import check_folder, claimed
 from relocus.results.fish import FishFit
 from relocus.results.fish_findings import FISH_HEADER, fish_rows
 from relocus.results.pair import Pair
@@ -46,9 +49,22 @@ def say_how_to_view(folder: Path) -> None:
 
 @contextmanager
 def working(
-    folder: Path, check: Callable[[], None], scheduler: str | None
+    folder: Path,
+    names: Sequence[str],
+    *,
+    overwrite: bool,
+    scheduler: str | None = None,
+    sheet: object = None,
+    updates: str = "",
 ) -> Iterator[progress.Progress]:
-    """Claim a folder that passes ``check``, join any cluster, and yield a progress bar."""
+    """Claim a folder that can take ``names``, join any cluster, and yield a progress bar.
+
+    Every file that the command line or the ``sheet`` names is an input, and so is not replaced.
+    """
+    inputs = input_files(click.get_current_context().params, sheet)
+    check = partial(
+        check_folder, folder, names, inputs=inputs, overwrite=overwrite, updates=updates
+    )
     with claimed(folder, check), running_on(scheduler), progress_bar() as report:
         yield report
 
@@ -73,7 +89,7 @@ def progress_bar() -> Iterator[progress.Progress]:
 
 def print_regions(regions: Regions) -> None:
     for pair in regions.pairs:
-        say(f"{pair.chrom}: {' '.join(pair.findings())}")
+        say(f"{pair.chrom}: {' '.join(pair.structure_findings())}")
     say("\n" + "\n".join(regions.findings()))
     rows = [
         (

@@ -5,9 +5,8 @@ from pathlib import Path
 from relocus.core.base.genome import format_size
 from relocus.core.base.paths import PathLike
 from relocus.core.settings.keywords import takes_options
-from relocus.core.store.atomic import write_files
-from relocus.core.store.coolers import check_outputs
-from relocus.core.store.folders import tab_separated
+from relocus.core.store.batches import writing
+from relocus.core.store.folders import check_folder, tab_separated
 from relocus.report.page import inline, number, render
 from relocus.results.cohort.diagnosis import Diagnosis
 
@@ -28,9 +27,12 @@ FILES = ("report.html", *(f"qc_{name}.tsv" for name in _TABLES))
 def write_diagnosis(diagnosis: Diagnosis, folder: PathLike, *, overwrite: bool = False) -> Path:
     """Write the report and the tables behind it, and return the report's path."""
     folder = Path(folder).expanduser()
-    check_outputs(diagnosis.corrected.sheet, folder, FILES, overwrite=overwrite)
+    inputs = diagnosis.corrected.inputs
+    check_folder(folder, FILES, inputs=inputs, overwrite=overwrite)
     texts = diagnosis_html(diagnosis), *(tab_separated(getattr(diagnosis, t)) for t in _TABLES)
-    write_files(dict(zip(map(folder.joinpath, FILES), texts, strict=True)))
+    with writing(folder, inputs=inputs, overwrite=overwrite) as batch:
+        for name, text in zip(FILES, texts, strict=True):
+            batch.write(name, "qc", text)
     return folder / FILES[0]
 
 

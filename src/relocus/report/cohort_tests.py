@@ -11,9 +11,8 @@ from relocus.core.base.genome import format_size, format_span
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, silent
 from relocus.core.settings.keywords import takes_options
-from relocus.core.store.atomic import replacing, write_files
-from relocus.core.store.coolers import check_outputs
-from relocus.core.store.folders import tab_separated
+from relocus.core.store.batches import writing
+from relocus.core.store.folders import check_folder, tab_separated
 from relocus.report.page import inline, render
 from relocus.results.cohort.associations import Associations
 
@@ -36,11 +35,16 @@ def write_associations(
     """
     folder = Path(folder).expanduser()
     names = file_names(found.kind)
-    check_outputs(found.corrected.sheet, folder, names, overwrite=overwrite)
-    page, calls, tests, record = map(folder.joinpath, names)
+    inputs = found.corrected.inputs
+    check_folder(folder, names, inputs=inputs, overwrite=overwrite)
+    page, calls, tests, record = names
     notes = {"findings": found.findings()} | found.parameters()
     texts = {page: associations_html(found), calls: bedpe(found)}
-    with replacing(tests) as temporary:
+    texts[record] = json.dumps(notes, indent=2, default=np.generic.item) + "\n"
+    with writing(folder, inputs=inputs, overwrite=overwrite) as batch:
+        for name, text in texts.items():
+            batch.write(name, found.kind, text)
+        temporary = batch.path(tests, found.kind)
         # Neither named nor dated inside, so that the same result gives the same bytes.
         with temporary.open("wb") as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
             file.write(tab_separated(found.table(slice(0))).encode())
@@ -49,8 +53,7 @@ def write_associations(
                 file.write(
                     _tab_separated_rows(found.table(slice(start, start + _ROWS_AT_ONCE))).encode()
                 )
-        write_files(texts | {record: json.dumps(notes, indent=2, default=np.generic.item) + "\n"})
-    return page
+    return folder / page
 
 
 def _tab_separated_rows(table: pd.DataFrame) -> str:

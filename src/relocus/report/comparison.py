@@ -4,7 +4,7 @@ Its script draws the charts from numbers, so that writing it does not wait for m
 """
 
 from dataclasses import is_dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size, format_span, longest_stretches
-from relocus.core.base.paths import PathLike
+from relocus.core.base.paths import PathLike, short_name
 from relocus.core.model.region_tests import interval_spans
 from relocus.core.settings.keywords import takes_options
-from relocus.core.store.atomic import write_files
+from relocus.core.store.atomic import write_file
+from relocus.core.store.folders import check_not_inputs
 from relocus.report import palette
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.lanes import Lane, TrackPanel
@@ -37,7 +38,8 @@ def write_report(result: Result, path: PathLike) -> Path:
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's file name must end in .html; got {path.name}.")
-    write_files({path: report_html(result)})
+    check_not_inputs([path], result.inputs)
+    write_file(path, report_html(result))
     return path
 
 
@@ -72,8 +74,9 @@ def report_html(result: Result) -> str:
         fish_header=FISH_HEADER,
         fish_findings=fish_findings,
         fish_rows=fish_rows,
-        # A page is passed around, so it names files without their folders, on any system.
-        file_name=lambda source: PureWindowsPath(source).name,
+        # A page is passed around, so it names files without their folders.
+        file_name=short_name,
+        left_out=result.left_out_findings(short_name),
         methods=methods,
         references=references(methods),
         data={
@@ -94,8 +97,8 @@ def _qualifiers(sections: list[Section], regions: Regions | None) -> list[str]:
     """Give the sentences that stand under the verdict."""
     found = ["Relocalization includes noise. Only a search says how much of it is real."]
     if regions:
-        said_above = regions.verdict(), _warning(regions)
-        found = [sentence for sentence in regions.findings() if sentence not in said_above]
+        said_elsewhere = regions.verdict(), _warning(regions), *regions.left_out_findings()
+        found = [sentence for sentence in regions.findings() if sentence not in said_elsewhere]
     return found + [
         f"FISH on {section.name}: {fish_verdict(fish, section.pair.labels)}"
         for section in sections

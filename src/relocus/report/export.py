@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from relocus.core.base.errors import InputError
+from relocus.core.base.input_files import Files, input_files
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, silent
 from relocus.core.settings.keywords import takes_options
-from relocus.core.store.atomic import write_files
+from relocus.core.store.batches import writing
 from relocus.core.store.folders import REPORT, check_folder
 from relocus.report.browser_tracks import (
     bed_rows,
@@ -19,7 +20,7 @@ from relocus.report.browser_tracks import (
 )
 from relocus.report.comparison import report_html
 from relocus.report.parts import DEFAULT_PARTS, PARTS
-from relocus.report.sections import sections_of
+from relocus.report.sections import sections_of, subject_of
 from relocus.report.structure_formats import mmcif, multimds_structure, spacewalk
 from relocus.results.fish import Result, unwrapped
 from relocus.results.pair import Pair
@@ -45,7 +46,8 @@ def export(
     parts
         Any of `PARTS`: by default all but "pdf" and "report".
     overwrite
-        Replace files of the same names. Others in the folder are left alone.
+        Replace files of the same names, and remove the other files of earlier exports that no
+        longer fit: those of these parts, and all of another result. No input is replaced.
 
     Notes
     -----
@@ -60,14 +62,28 @@ def export(
         )
         raise InputError(f"{problem}. Choose from {', '.join(PARTS)}.")
     files = [*_data_files(result), *(_figure_files(result) if wanted & {"svg", "pdf"} else ())]
-    makers = {name: make for part, name, make in files if part in wanted}
-    check_folder(folder, tuple(makers), overwrite=overwrite)
-    contents = {}
-    for done, (name, make) in enumerate(makers.items()):
-        progress(done / len(makers), f"Making {name}")
-        contents[folder / name] = make()
-    write_files(contents)
-    return list(contents)
+    files = [file for file in files if file[0] in wanted]
+    names = [name for _, name, _ in files]
+    inputs = _inputs(result)
+    check_folder(folder, names, inputs=inputs, overwrite=overwrite)
+    contents = []
+    for done, (part, name, make) in enumerate(files):
+        progress(done / len(files), f"Making {name}")
+        contents.append((name, part, make()))
+    subject = subject_of(result)
+    with writing(
+        folder, inputs=inputs, overwrite=overwrite, subject=subject, outdates=PARTS
+    ) as batch:
+        for name, part, content in contents:
+            batch.write(name, part, content)
+    return [folder / name for name in names]
+
+
+def _inputs(result: Pair | Regions) -> Files:
+    """Add the structures and tracks that a saved result names, which an export could be."""
+    structures = [pair.imported.sources for pair in result.pairs if pair.imported]
+    tracks = [track.sources for pair in result.pairs for track in pair.tracks]
+    return input_files(result, structures, tracks)
 
 
 def _data_files(result: Pair | Regions) -> Iterator[_File]:

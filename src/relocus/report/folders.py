@@ -1,52 +1,68 @@
 """Write a result to a command's folder: the file itself, its tables, findings and page."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from relocus.api.saving import save
-from relocus.core.model.region_tests import REGION_COLUMNS
-from relocus.core.store.atomic import staged
+from relocus.api.saving import as_saved
+from relocus.core.model.region_tests import REGION_COLUMNS, at_longest_intervals, interval_table
+from relocus.core.store.archive import archive_bytes
+from relocus.core.store.batches import writing
 from relocus.core.store.folders import FILES, FISH_FILES, tab_separated
 from relocus.report.comparison import report_html
-from relocus.results.fish import FishFit, Result
+from relocus.report.parts import PARTS
+from relocus.report.sections import subject_of
+from relocus.results.fish import FishFit
 from relocus.results.fish_findings import fish_findings, fish_numbers
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
 
-def write_folder(result: Pair | Regions, folder: Path) -> None:
-    """Write all of `FILES`, the empty ones too, so that none is left from an earlier result."""
+def write_folder(
+    result: Pair | Regions, folder: Path, *, overwrite: bool, is_follow_up: bool = False
+) -> None:
+    """Write all of `FILES`, the empty ones too, so that none is left from an earlier result.
+
+    With ``overwrite`` the folder's FISH and exported files go, unless this is a follow-up that
+    left what they show as it was.
+    """
     if isinstance(result, Regions):
         loci = result.loci
-        regions = result.table
+        regions = at_longest_intervals(result.table)  # 0.2.0 saved the span of all intervals
     else:
         pair = result.pairs[0]
         loci = pair.loci.join(pair.feature_table)
         regions = pd.DataFrame(columns=list(REGION_COLUMNS))
-    tables = map(tab_separated, (loci, regions, result.sites, result.mark_tests, result.artefacts))
-    texts = *tables, summary(result), report_html(result)
-    _write(result, folder / FILES[0], dict(zip(FILES[1:], texts, strict=True)))
+    tables = [loci, regions, interval_table(regions), result.sites]
+    tables += [result.mark_tests, result.artefacts, result.left_out]
+    texts = *map(tab_separated, tables), summary(result), report_html(result)
+    contents = archive_bytes(as_saved(result)), *texts
+    with writing(
+        folder,
+        inputs=result.inputs,
+        overwrite=overwrite,
+        subject=subject_of(result) if is_follow_up else "",
+        outdates=("fish", *PARTS),
+    ) as batch:
+        for name, content in zip(FILES, contents, strict=True):
+            batch.write(name, "result", content)
 
 
 def write_fish(fit: FishFit, folder: Path) -> None:
     numbers = json.dumps(fish_numbers(fit.agreement, fit.pair.labels), indent=2) + "\n"
-    texts = numbers, tab_separated(fit.probes), report_html(fit)
-    _write(fit, folder / FISH_FILES[0], dict(zip(FISH_FILES[1:], texts, strict=True)))
-
-
-def _write(result: Result, path: Path, texts: Mapping[str, str]) -> None:
-    with staged({path.with_name(name): text for name, text in texts.items()}):
-        save(result, path)
+    contents = archive_bytes(as_saved(fit)), numbers, tab_separated(fit.probes), report_html(fit)
+    subject = subject_of(fit.result)
+    with writing(folder, inputs=fit.inputs, overwrite=False, subject=subject) as batch:
+        for name, content in zip(FISH_FILES, contents, strict=True):
+            batch.write(name, "fish", content)
 
 
 def summary(result: Pair | Regions) -> str:
     """Write the findings of the search, and then those of each chromosome, as paragraphs."""
-    paragraphs = [result.findings()] if isinstance(result, Regions) else []
+    paragraphs = [result.findings() if isinstance(result, Regions) else result.left_out_findings()]
     for pair in result.pairs:
         checks = pair.checks.summary(pair.labels) if pair.checks else pair.chrom
         fish = fish_findings(pair.fish, pair.labels) if pair.fish else []
-        paragraphs.append([checks, *pair.findings(), *pair.compartment_findings(), *fish])
-    return "\n\n".join("\n".join(lines) for lines in paragraphs) + "\n"
+        paragraphs.append([checks, *pair.structure_findings(), *pair.compartment_findings(), *fish])
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from relocus.core.base.digests import digest
 from relocus.core.base.genome import format_span
 from relocus.core.model.region_tests import RegionTest
 from relocus.results.comparison import Comparison
@@ -74,6 +75,13 @@ def sections_of(result: Comparison) -> list[Section]:
         peak_numbers = range(first_peak, first_peak + len(pair.peaks.table))
         sections.append(Section(name, stem, pair, frame.test, peak_numbers))
     return sections
+
+
+def subject_of(result: Comparison) -> str:
+    """Hash the structures, regions and peaks, which all files that are made of a result show."""
+    calls = result.analysis.calls
+    shown = [(pair.labels, pair.coordinates, pair.peaks.table) for pair in result.pairs]
+    return digest(shown, calls.table if calls else None)
 
 
 def _safe(name: str) -> str:

@@ -1,7 +1,7 @@
 """What a pair and its regions have in common: each is a view of an `Analysis`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import pandas as pd
 
 from relocus.core.base.errors import InputError
+from relocus.core.base.input_files import Files, input_files
 from relocus.core.features.sites import mark_table, site_table
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.artefacts import artefact_table
+from relocus.core.model.left_out import LeftOut
 from relocus.core.store.view_state import ViewState
-from relocus.results.left_out import left_out_table
+from relocus.results.left_out import left_out_findings, left_out_table
 
 if TYPE_CHECKING:
     from relocus.results.pair import Pair
@@ -65,7 +67,25 @@ class Comparison(ABC):
     @property
     def left_out(self) -> pd.DataFrame:
         """A row per input and reason: what was in it and was not used."""
-        return left_out_table(each for frame in self.analysis.frames for each in frame.left_out)
+        return left_out_table(self._left_out)
+
+    @property
+    def _left_out(self) -> list[LeftOut]:
+        return [each for frame in self.analysis.frames for each in frame.left_out]
+
+    def left_out_findings(self, name: Callable[[str], str] = str) -> list[str]:
+        """Say what `left_out` holds, in a sentence for each row. ``name`` shortens a file's name."""
+        return left_out_findings(self._left_out, name)
+
+    @property
+    def inputs(self) -> Files:
+        """The files that this was made from or opened from, which no writer will replace."""
+        return tuple(dict.fromkeys(path for frame in self.analysis.frames for path in frame.inputs))
+
+    def with_inputs(self, files: Files) -> Self:
+        """Add to the `inputs`."""
+        inputs = input_files(self, files)
+        return self.with_frames([replace(frame, inputs=inputs) for frame in self.analysis.frames])
 
     def with_frames(self, frames: Sequence[Frame]) -> Self:
         """Replace the frames by others that have the same loci and tests."""

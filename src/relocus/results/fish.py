@@ -1,10 +1,12 @@
 """A comparison with FISH returns this result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
 from relocus.core.base.errors import InputError
+from relocus.core.base.input_files import Files
 from relocus.core.model.agreement import Agreement
 from relocus.results.fish_findings import fish_findings
 from relocus.results.pair import Pair
@@ -36,9 +38,16 @@ class FishFit:
     def probes(self) -> pd.DataFrame:
         return self.agreement.probes
 
+    @property
+    def inputs(self) -> Files:
+        return self.result.inputs
+
+    def with_inputs(self, files: Files) -> Self:
+        return replace(self, result=self.result.with_inputs(files))
+
     def findings(self) -> list[str]:
         """Give the verdict and what qualifies it, in sentences."""
-        return fish_findings(self.agreement, self.pair.labels)
+        return [*fish_findings(self.agreement, self.pair.labels), *self.result.left_out_findings()]
 
     def __repr__(self) -> str:
         return f"<FishFit: {self.findings()[0]}>"

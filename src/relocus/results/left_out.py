@@ -1,6 +1,7 @@
 """Showing what the readers left out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -8,19 +9,32 @@ from relocus.core.base.words import counted
 from relocus.core.model.left_out import LeftOut
 
 _COLUMNS = {"source": str, "kind": str, "count": "int64", "reason": str, "examples": str}
+_MOST_EXAMPLES = 10
+
+
+def _merged(left_out: Iterable[LeftOut]) -> list[LeftOut]:
+    """Add up what several chromosomes lack for one reason. What they all hold counts once."""
+    merged: dict[tuple[str, str, str], LeftOut] = {}
+    for each in dict.fromkeys(left_out):
+        cause = each.source, each.kind, each.reason
+        if first := merged.get(cause):
+            examples = tuple(dict.fromkeys(first.examples + each.examples))
+            each = replace(each, count=first.count + each.count, examples=examples[:_MOST_EXAMPLES])
+        merged[cause] = each
+    return list(merged.values())
 
 
 def left_out_table(left_out: Iterable[LeftOut]) -> pd.DataFrame:
-    """Give a row to each. Several chromosomes may hold the same one, which is listed once."""
-    rows = [vars(each) | {"examples": ", ".join(each.examples)} for each in dict.fromkeys(left_out)]
+    rows = [vars(each) | {"examples": ", ".join(each.examples)} for each in _merged(left_out)]
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
-def left_out_findings(left_out: Iterable[LeftOut]) -> list[str]:
+def left_out_findings(left_out: Iterable[LeftOut], name: Callable[[str], str] = str) -> list[str]:
+    """Give a sentence for each input and reason. ``name`` shortens the names of the inputs."""
     found = []
-    for each in dict.fromkeys(left_out):
+    for each in _merged(left_out):
         named = ", ".join(each.examples) + (", ..." if each.count > len(each.examples) else "")
         examples = f" ({named})" if each.examples else ""
         items = counted(each.count, each.kind)
-        found.append(f"Left out of {each.source}: {items}{examples}, because {each.reason}.")
+        found.append(f"Left out of {name(each.source)}: {items}{examples}, because {each.reason}.")
     return found

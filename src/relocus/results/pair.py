@@ -21,7 +21,6 @@ from relocus.core.store.view_state import ViewState
 from relocus.results.checks import Checks
 from relocus.results.comparison import Comparison
 from relocus.results.findings import sign_finding, structure_findings
-from relocus.results.left_out import left_out_findings
 
 _OWN_COLUMNS = (
     *("chrom", "start", "end", "x", "y", "z", "relocalization", "region", "noise", "score"),
@@ -260,9 +259,13 @@ class Pair(Comparison):
             sign_finding(self.compartments),
         ]
 
-    def findings(self) -> list[str]:
+    def structure_findings(self) -> list[str]:
         """Say what a reader should know about the fit, in sentences."""
-        return [*structure_findings(self.frame), *left_out_findings(self.frame.left_out)]
+        return structure_findings(self.frame)
+
+    def findings(self) -> list[str]:
+        """Give the `structure_findings`, and say what was left out of the inputs."""
+        return [*self.structure_findings(), *self.left_out_findings()]
 
     def __repr__(self) -> str:
         return (

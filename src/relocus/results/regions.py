@@ -10,7 +10,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
 from relocus.core.base.words import counted
 from relocus.core.features.sites import blank_zeros, site_track
-from relocus.core.model.region_tests import RegionCalls, RegionTest
+from relocus.core.model.region_tests import RegionCalls, RegionTest, interval_table
 from relocus.core.settings.comparison import Search
 from relocus.results.comparison import Comparison
 from relocus.results.pair import Pair
@@ -30,6 +30,11 @@ class Regions(Comparison):
     def table(self) -> pd.DataFrame:
         """A row per region, strongest first. ``docs/formats.md`` describes the columns."""
         return self._calls.table
+
+    @property
+    def intervals(self) -> pd.DataFrame:
+        """The ``chrom start end region`` of each interval of each region, for overlaps."""
+        return interval_table(self.table)
 
     @property
     def preset(self) -> str:
@@ -152,7 +157,8 @@ class Regions(Comparison):
             found.append(
                 f"As a whole, the structures {differ} beyond that ({p_value(self.global_p)})."
             )
-        return [*found, *(f"Skipped: {reason}" for reason in self.skipped)]
+        found += [f"Skipped: {reason}" for reason in self.skipped]
+        return [*found, *self.left_out_findings()]
 
     def __repr__(self) -> str:
         return f"<Regions: {self.verdict()}>"

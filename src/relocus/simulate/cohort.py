@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from relocus.core.base.cooler_image import cooler_image
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval
 from relocus.core.model.bins import separations
@@ -20,6 +21,7 @@ from relocus.core.normalize.balance import balancing_weights
 from relocus.core.pipeline.cohort_counts import count_bands
 from relocus.core.settings import SEED
 from relocus.core.settings.keywords import takes_options
+from relocus.core.store.atomic import write_file
 from relocus.simulate.chromosomes import (
     RESOLUTION,
     contact_rates,
@@ -99,28 +101,25 @@ class Simulated:
 
     def write(self, folder: Path) -> Path:
         """Write the maps, ``genotypes.vcf`` and the truth, and return the sheet's path."""
-        import cooler
-
-        folder.mkdir(parents=True, exist_ok=True)
         table = self.cohort.sheet.table
+        bins = self.loci[["chrom", "start", "end"]]
+        size = self.cohort.resolution
         for name, matrix in zip(table["path"], self.maps, strict=True):
-            pixels = dict(zip(("bin1_id", "bin2_id", "count"), pixels_of(matrix), strict=True))
-            bins = self.loci[["chrom", "start", "end"]]
-            packing = {"compression_opts": 9}
-            cooler.create_cooler(
-                str(folder / name), bins, pd.DataFrame(pixels), assembly="simulated", h5opts=packing
-            )
+            image = cooler_image(bins, size, [pixels_of(matrix)], np.int32, "simulated")
+            write_file(folder / name, image.getbuffer())
         tables = {"samples": table, "truth_loci": self.loci, "truth_cells": self.cells}
         for name, each in tables.items():
-            each.to_csv(folder / f"{name}.tsv", sep="\t", index=False, float_format="%.4f")
+            text = each.to_csv(sep="\t", index=False, float_format="%.4f", lineterminator="\n")
+            write_file(folder / f"{name}.tsv", text)
         fixed = {"REF": "A", "ALT": "G", "QUAL": ".", "FILTER": "PASS", "INFO": ".", "FORMAT": "GT"}
         sites = self.variants.iloc[:, :3].set_axis(["#CHROM", "POS", "ID"], axis=1).assign(**fixed)
         calls = self.variants.iloc[:, 3:].map(("0/0", "0/1", "1/1").__getitem__)
-        (folder / "genotypes.vcf").write_text(
+        write_file(
+            folder / "genotypes.vcf",
             "##fileformat=VCFv4.2\n##source=Simulated by Relocus\n"
             f"##contig=<ID={_CHROM},length={self.cohort.sizes[_CHROM]}>\n"
             '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">\n'
-            + sites.join(calls).to_csv(sep="\t", index=False, lineterminator="\n")
+            + sites.join(calls).to_csv(sep="\t", index=False, lineterminator="\n"),
         )
         return folder / "samples.tsv"
 

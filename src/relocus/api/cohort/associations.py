@@ -9,6 +9,7 @@ import numpy as np
 from relocus.api.cohort.correction import Samples
 from relocus.api.cohort.preparation import CohortUnderTest, Names
 from relocus.core.base.executors import Client, takes_client
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.normalize.cohort.depth import depth_ratio, thinned
 from relocus.core.read.genotypes import read_genotypes
@@ -25,6 +26,7 @@ from relocus.results.cohort.corrected import Corrected
 
 @takes_options(Preparation, DiffTesting)
 @takes_client
+@notes_inputs
 def diff(
     samples: Samples | Corrected,
     regions: Names | None = None,
@@ -109,6 +111,7 @@ def diff(
 
 @takes_options(Preparation, QtlTesting)
 @takes_client
+@notes_inputs
 def qtl(
     samples: Samples | Corrected,
     genotypes: Source,

@@ -6,6 +6,7 @@ from typing import TypeAlias, Unpack
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.cohort import Cohort
@@ -26,6 +27,7 @@ Samples: TypeAlias = SheetSource | Cohort
 
 @takes_options(Correction)
 @takes_client
+@notes_inputs
 def correct(
     samples: Samples,
     regions: str | Sequence[str] | None = None,

@@ -9,6 +9,7 @@ import numpy as np
 from relocus.api.announcements import describe_input
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Announce, Progress, portion, silent
 from relocus.core.normalize.cohort.depth import depth_ratio, thinned
@@ -48,6 +49,7 @@ def plan(
 
 @takes_options(Reconstruction, Search)
 @takes_client
+@notes_inputs
 def compare(
     corrected: Corrected,
     a: str | None = None,

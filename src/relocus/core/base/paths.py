@@ -1,11 +1,19 @@
 """Paths as users give them."""
 
 import os
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from relocus.core.base.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+
+def short_name(source: str) -> str:
+    """Name an input without its folders, those of any system: ``x.mcool::resolutions/100000``."""
+    file, mark, address = source.partition("::")
+    if ".bed" in address.lower() or address.lower().endswith((".tsv", ".txt", ".csv", ".gz")):
+        address = PureWindowsPath(address).name  # a file of bins, and no place within the file
+    return f"{PureWindowsPath(file).name}{mark}{address}"
 
 
 def existing(source: PathLike) -> Path:

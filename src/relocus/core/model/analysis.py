@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 import numpy as np
 
+from relocus.core.base.input_files import Files
 from relocus.core.model.annotations import Annotations
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts, MapChecks
@@ -34,6 +35,8 @@ class Frame:
     lineage
         Every frame that is made from this one, by turning, annotating or searching it, keeps its
         lineage. Another fit or another opening of a file starts a new one. It is not saved.
+    inputs
+        The files that it was made from, which no writer may replace. They are not saved.
     """
 
     structures: Structures
@@ -44,6 +47,7 @@ class Frame:
     left_out: tuple[LeftOut, ...] = ()
     whole: "Frame | None" = None
     lineage: UUID = field(default_factory=uuid4, compare=False)
+    inputs: Files = field(default=(), compare=False)
 
     @property
     def bins(self) -> Bins:

@@ -3,9 +3,10 @@
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from tempfile import TemporaryFile, gettempdir
+from typing import IO
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -57,7 +58,7 @@ class Bands:
         size = self._byte_offset(n_samples, 0)
         with _explaining_disk_errors():
             self._file = BytesIO(bytes(size)) if size <= _IN_MEMORY else TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _close, self._file)
 
     @property
     def bins(self) -> np.ndarray:
@@ -121,6 +122,7 @@ class Bands:
         with self._lock, _explaining_disk_errors():
             self._file.seek(self._byte_offset(index, first_band))
             self._file.write(data)
+            self._file.flush()
 
     def _read(self, samples: range, bands: range) -> np.ndarray:
         pixels = self.offsets[bands.stop] - self.offsets[bands.start]
@@ -133,6 +135,11 @@ class Bands:
 
     def _byte_offset(self, index: int, band: int) -> int:
         return int(index * self.offsets[-1] + self.offsets[band]) * self._dtype.itemsize
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing tries a write that failed again
+        file.close()
 
 
 @contextmanager

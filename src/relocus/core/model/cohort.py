@@ -1,11 +1,13 @@
 """These records hold a cohort's counts, and the values that a correction makes of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from relocus.core.base.input_files import Files
 from relocus.core.model.bands import Bands
 from relocus.core.model.sheet import Sheet
 from relocus.core.settings import Correction
@@ -55,6 +57,10 @@ class Cohort:
     skipped: tuple[str, ...] = ()
 
     @property
+    def inputs(self) -> Files:
+        return self.sheet.inputs
+
+    @property
     def resolution(self) -> int:
         return self.parts[0].bands.resolution
 
@@ -71,6 +77,11 @@ class CorrectedValues:
     decay: pd.DataFrame
     protected: tuple[str, ...] = ()
     width_curve: np.ndarray | None = None
+    inputs: Files = field(default=(), compare=False)
+
+    def with_inputs(self, files: Files) -> Self:
+        """Remember the files that this was made from, so that no writer replaces one."""
+        return replace(self, inputs=(*self.sheet.inputs, *files))
 
     @property
     def sheet(self) -> Sheet:

@@ -140,3 +140,27 @@ class RegionCalls:
 def interval_spans(intervals: str) -> list[tuple[int, int]]:
     """Read the starts and ends in a value of the ``intervals`` column."""
     return [(int(start), int(end)) for start, end in re.findall(r":(\d+)-(\d+)(?:,|$)", intervals)]
+
+
+def interval_table(regions: pd.DataFrame) -> pd.DataFrame:
+    """Give the ``chrom start end region`` of each interval in a table of regions."""
+    rows = [
+        (row.chrom, start, end, row.region)
+        for row in regions.itertuples()
+        for start, end in interval_spans(row.intervals)
+    ]
+    columns = {name: REGION_COLUMNS[name] for name in ("chrom", "start", "end", "region")}
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+
+
+def at_longest_intervals(regions: pd.DataFrame) -> pd.DataFrame:
+    """Set each region's ``start`` and ``end`` to its longest interval, the first of equals.
+
+    The span of all its intervals would take in the genes between them, which did not move.
+    """
+    longest = [
+        max(interval_spans(intervals), key=lambda span: span[1] - span[0])
+        for intervals in regions["intervals"]
+    ]
+    starts, ends = np.array(longest, np.int64).reshape(-1, 2).T
+    return regions.assign(start=starts, end=ends)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
+from relocus.core.base.input_files import Files, input_files
 from relocus.core.base.names import column_names
 from relocus.core.model.design import Design
 
@@ -40,6 +41,11 @@ class Sheet:
     @property
     def samples(self) -> list[str]:
         return self.table["sample"].tolist()
+
+    @property
+    def inputs(self) -> Files:
+        """The sheet's own file, and those that it names."""
+        return input_files(self.name, self.table["path"].tolist())
 
     @property
     def factors(self) -> list[str]:

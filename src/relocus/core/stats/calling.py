@@ -15,6 +15,7 @@ from relocus.core.model.region_tests import (
     INTERVAL_COLUMNS,
     REGION_COLUMNS,
     RegionCalls,
+    at_longest_intervals,
 )
 from relocus.core.settings.comparison import Search
 from relocus.core.stats.region_test import SEARCHES
@@ -45,7 +46,7 @@ def call_regions(frames: Sequence[Frame], preset: str, settings: Search, seed: i
         for name, kind in REGION_COLUMNS.items()
         if name not in INTERVAL_COLUMNS or name in search.measures
     }
-    table = pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    table = at_longest_intervals(pd.DataFrame(rows, columns=list(columns))).astype(columns)
     return Analysis(tuple(called), RegionCalls(table, preset, settings, seed))
 
 
@@ -68,8 +69,6 @@ def _describe(frame: Frame, loci: np.ndarray) -> dict[str, Any]:
         "ratio_to_noise": np.mean(moved / test.noise[loci]),
         "flags": ", ".join(name for name, raised in flags.items() if raised),
         "compartment": compartments.kind(loci) if compartments else "",
-        "start": bins.starts[loci[0]],
-        "end": bins.ends[loci[-1]],
     }
 
 

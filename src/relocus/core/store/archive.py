@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 
 from relocus.core.base.errors import InputError
-from relocus.core.store.atomic import replacing
+from relocus.core.store.atomic import write_file
 from relocus.core.store.hdf5 import read_tree, write_tree
 from relocus.core.store.legacy import converted
 from relocus.core.store.schema import Saved, from_tree, to_tree
@@ -18,13 +18,16 @@ SUFFIX = ".relocus"
 
 def write_archive(saved: Saved, path: Path) -> None:
     """Write the file. One that is at ``path`` already is replaced only once this one is whole."""
+    write_file(path, archive_bytes(saved))
+
+
+def archive_bytes(saved: Saved) -> memoryview:
     # Built in memory: HDF5 does not recover from a disk that fills under it.
     image = BytesIO()
     with h5py.File(image, "w", libver=("v110", "v110")) as file:  # this layout has checksums
         file.attrs.update(format="relocus", version=FORMAT_VERSION, written_by=version("relocus"))
         write_tree(file, to_tree(saved))
-    with replacing(path) as temporary:
-        temporary.write_bytes(image.getbuffer())
+    return image.getbuffer()
 
 
 def read_archive(path: Path) -> Saved:

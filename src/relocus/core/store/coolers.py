@@ -2,10 +2,9 @@
 
 import json
 import re
-import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack
 from importlib.metadata import version
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.assemblies import measured_assembly
+from relocus.core.base.cooler_image import cooler_image
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress
 from relocus.core.model.bands import Bands
 from relocus.core.model.cohort import Cohort, CorrectedValues
 from relocus.core.model.sheet import Sheet
 from relocus.core.read.maps import SCALE_ATTRIBUTE
-from relocus.core.store.atomic import replacing, write_files
+from relocus.core.store.batches import writing
 from relocus.core.store.folders import check_folder, tab_separated
 
 FILES = ("correction.txt", "corrected_samples.tsv", "corrected_cells.tsv", "corrected_decay.tsv")
@@ -38,16 +38,8 @@ def cooler_name(sample: str) -> str:
     return f"{name}.cool"
 
 
-def check_outputs(
-    sheet: Sheet, folder: Path, names: tuple[str, ...] | None = None, *, overwrite: bool
-) -> None:
-    """Refuse, before any work, to replace an input. By default ``names`` are a correction's."""
-    names = names or (*map(cooler_name, sheet.samples), *FILES)
-    inputs = [Path(path.partition("::")[0]) for path in (sheet.name, *sheet.table["path"])]
-    for output in filter(Path.exists, map(folder.joinpath, names)):
-        if any(each.exists() and each.samefile(output) for each in inputs):
-            raise InputError(f"{output} is an input, and would be replaced. Use another folder.")
-    check_folder(folder, names, overwrite=overwrite)
+def correction_files(sheet: Sheet) -> tuple[str, ...]:
+    return (*map(cooler_name, sheet.samples), *FILES)
 
 
 def write_coolers(
@@ -61,24 +53,22 @@ def write_coolers(
 ) -> None:
     """Write ``<sample>.cool`` and `FILES`. None takes its place until all are whole."""
     sheet = corrected.sheet
-    check_outputs(sheet, folder, overwrite=overwrite)
-    with ExitStack() as stack:
-        paths = [stack.enter_context(replacing(folder / cooler_name(s))) for s in sheet.samples]
-        # All samples have the same pixels, which take longer to write than their values.
-        progress(0, "Writing the maps")
-        _write_blank(corrected, paths[-1])
-        for k, path in enumerate(paths):
-            progress(k / len(paths), f"Writing {sheet.samples[k]}")
-            if path != paths[-1]:
-                shutil.copyfile(paths[-1], path)
-            _write_values(corrected, k, path)
+    inputs = corrected.inputs
+    check_folder(folder, correction_files(sheet), inputs=inputs, overwrite=overwrite)
+    progress(0, "Writing the maps")
+    # All samples have the same pixels, which take longer to write than their values.
+    blank = _blank(corrected)
+    with writing(folder, inputs=inputs, overwrite=overwrite) as batch:
+        for k, sample in enumerate(sheet.samples):
+            progress(k / len(sheet), f"Writing {sample}")
+            batch.write(cooler_name(sample), "correction", _filled(corrected, k, blank))
         tables = map(tab_separated, (samples, corrected.tally, corrected.decay))
-        texts = [summary, *tables]
-        write_files(dict(zip(map(folder.joinpath, FILES), texts, strict=True)))
+        for name, text in zip(FILES, [summary, *tables], strict=True):
+            batch.write(name, "correction", text)
 
 
-def _write_blank(corrected: CorrectedValues, path: Path) -> None:
-    """Write a cooler of zeros. Masked pixels are in it too: one left out would read as 0."""
+def _blank(corrected: CorrectedValues) -> bytes:
+    """Make a cooler of zeros. Masked pixels are in it too: one left out would read as 0."""
     import cooler  # slow to load
 
     bins = cooler.binnify(pd.Series(corrected.cohort.sizes), corrected.cohort.resolution)
@@ -88,22 +78,13 @@ def _write_blank(corrected: CorrectedValues, path: Path) -> None:
     for first, part in parts:
         weights[first + np.flatnonzero(part.kept)] = 1
     pixels = (
-        {"bin1_id": first + rows, "bin2_id": first + rows + bands, "count": np.zeros(len(rows))}
+        (first + rows, first + rows + bands, np.zeros(len(rows)))
         for first, part in parts
         for rows, bands in _pixels_by_row(part)
     )
-    cooler.create_cooler(
-        str(path),
-        bins.assign(weight=weights),
-        pixels,
-        dtypes={"count": np.float32},
-        assembly=_assembly(corrected.cohort),
-        ordered=True,
-        h5opts={"compression_opts": 1},
-        boundscheck=False,
-        dupcheck=False,
-        triucheck=False,
-    )
+    cohort = corrected.cohort
+    bins = bins.assign(weight=weights)
+    return cooler_image(bins, cohort.resolution, pixels, np.float32, _assembly(cohort)).getvalue()
 
 
 def _assembly(cohort: Cohort) -> str | None:
@@ -113,9 +94,10 @@ def _assembly(cohort: Cohort) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _write_values(corrected: CorrectedValues, sample: int, path: Path) -> None:
-    """Put one sample's values and metadata into a blank cooler."""
-    with h5py.File(path, "r+") as file:
+def _filled(corrected: CorrectedValues, sample: int, blank: bytes) -> memoryview:
+    """Put one sample's values and metadata into a copy of the blank cooler."""
+    image = BytesIO(blank)
+    with h5py.File(image, "r+") as file:
         counts = file["pixels/count"]
         done = 0
         total = 0.0
@@ -127,6 +109,7 @@ def _write_values(corrected: CorrectedValues, sample: int, path: Path) -> None:
                 done += len(rows)
         file.attrs.update(sum=total, metadata=json.dumps(_metadata(corrected, sample)))
         file.attrs[SCALE_ATTRIBUTE] = corrected.scale
+    return image.getbuffer()
 
 
 def _pixels_by_row(part: Bands) -> Iterator[tuple[np.ndarray, np.ndarray]]:

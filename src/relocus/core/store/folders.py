@@ -1,7 +1,7 @@
 """The folders that the commands write: their files' names, their lock, and their tables."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -9,21 +9,51 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from relocus.core.base.errors import ExistsError, InputError
+from relocus.core.base.input_files import Files
 
 REPORT = "report.html"
 FILES = (
-    *("result.relocus", "loci.tsv", "regions.tsv", "sites.tsv", "marks.tsv"),
-    *("artefacts.tsv", "summary.txt", REPORT),
+    *("result.relocus", "loci.tsv", "regions.tsv", "region_intervals.tsv", "sites.tsv"),
+    *("marks.tsv", "artefacts.tsv", "left_out.tsv", "summary.txt", REPORT),
 )
 FISH_FILES = ("fish.relocus", "fish.json", "fish_probes.tsv", "fish.html")
 PARTS = "unfinished"  # the folder from which a run resumes
 _LOCK = ".relocus.lock"
 
 
-def check_folder(folder: Path, names: tuple[str, ...] = FILES, *, overwrite: bool) -> None:
-    """Refuse, before any work, a folder that cannot take the results."""
-    if not overwrite and (present := [name for name in names if (folder / name).exists()]):
+def among(paths: Iterable[Path], files: Iterable[Path]) -> list[Path]:
+    """List the ``paths`` that lead to one of ``files``, by any link or spelling."""
+    identities = set(map(_identity, files)) - {None}
+    return [path for path in paths if _identity(path) in identities]
+
+
+def _identity(path: Path) -> object:
+    try:
+        real = path.resolve()  # new/../out leads nowhere until the run has made new
+        status = real.stat()
+    except (OSError, RuntimeError):
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else real  # some drives number no file
+
+
+def check_not_inputs(paths: Iterable[Path], inputs: Files) -> None:
+    if found := among(paths, inputs):
+        raise InputError(f"{found[0]} is an input, and would be replaced. Use another folder.")
+
+
+def check_folder(
+    folder: Path, names: Sequence[str], *, inputs: Files, overwrite: bool, updates: str = ""
+) -> None:
+    """Refuse, before any work, a folder that cannot take the results.
+
+    No input may be among ``names``, except the one result that a follow-up ``updates``.
+    """
+    check_not_inputs((folder / name for name in names if name != updates), inputs)
+    present = [name for name in names if _identity(folder / name)]
+    if present and not overwrite:
         raise ExistsError(folder, present[0])
+    if folders := [name for name in present if (folder / name).is_dir()]:
+        raise InputError(f"Cannot write {folder / folders[0]}: it is a folder.")
     existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise InputError(f"Cannot write to {folder}: {existing} is not a writable folder.")

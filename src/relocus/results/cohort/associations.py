@@ -1,15 +1,16 @@
 """The tests of a cohort's pixels return this result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
 from relocus.core.base.genome import format_size
+from relocus.core.base.input_files import Files
 from relocus.core.base.words import counted
 from relocus.core.model.genotypes import Genotypes
 from relocus.core.settings import Testing
@@ -54,6 +55,10 @@ class Associations:
     genotypes: Genotypes | None = None
     depth_ratio: float = 1.0
     seed: int | None = None
+
+    def with_inputs(self, files: Files) -> Self:
+        """Remember the files that this was made from, so that no writer replaces one."""
+        return replace(self, corrected=self.corrected.with_inputs(files))
 
     @property
     def kind(self) -> str:
