@@ -19,6 +19,20 @@ from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import write_file
 from relocus.core.store.folders import check_not_inputs
 from relocus.report import palette
+from relocus.report.artefacts import (
+    ARTEFACT_HEADERS,
+    artefact_of_locus,
+    artefact_rows,
+    set_aside_sentence,
+)
+from relocus.report.effects import (
+    INTERVAL_NAME,
+    LEAST_TOP,
+    MOST_LEADING,
+    format_interval,
+    format_p,
+    with_cores,
+)
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.lanes import Lane, TrackPanel
 from relocus.report.methods import methods_text, references
@@ -27,6 +41,7 @@ from relocus.report.sections import Section, sections_of
 from relocus.report.track_panel import track_panel
 from relocus.results.fish import Result, unwrapped
 from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows, fish_verdict
+from relocus.results.region_findings import variation_of
 from relocus.results.regions import Regions
 from relocus.results.wording import NULL_WORDING
 
@@ -57,7 +72,8 @@ def report_html(result: Result) -> str:
     sites["genes"] = [genes.split(",") if genes else [] for genes in sites["genes"]]
     found = sites[sites["kind"] == "region"]
     if regions:
-        found = regions.table.join(found.set_index("number")[["where", "genes"]], on="region")
+        found = with_cores(regions).join(found.set_index("number")[["where", "genes"]], on="region")
+    artefacts = result.artefacts.drop_duplicates()
     return render(
         "report.html",
         regions=regions,
@@ -66,9 +82,16 @@ def report_html(result: Result) -> str:
         hotspots=regions.hotspots_of if regions else "",
         resolutions=dict.fromkeys(format_size(each.pair.resolution) for each in sections),
         warning=_warning(regions),
-        qualifiers=_qualifiers(sections, regions),
+        qualifiers=_qualifiers(sections, regions) + set_aside_sentence(artefacts),
         tiles=_tiles(sections, regions),
         found=found.to_dict("records"),
+        tests_loci=bool(regions and regions.searched[0].tests_loci),
+        most_leading=MOST_LEADING,
+        interval_name=INTERVAL_NAME,
+        format_interval=format_interval,
+        format_p=format_p,
+        artefact_headers=ARTEFACT_HEADERS,
+        artefacts=artefact_rows(artefacts),
         peaks=sites[sites["kind"] == "peak"].to_dict("records"),
         marks=result.mark_tests.sort_values("p", kind="stable").to_dict("records"),
         fish_header=FISH_HEADER,
@@ -81,6 +104,8 @@ def report_html(result: Result) -> str:
         references=references(methods),
         data={
             "ramp": palette.RISING,
+            "least_top": LEAST_TOP,
+            "tints": {"weak": palette.WEAK_REGION, "aside": palette.UNKNOWN},
             "sections": [_section_data(section, regions) for section in sections],
         },
     )
@@ -115,7 +140,9 @@ def _tiles(sections: list[Section], regions: Regions | None) -> dict[str, str]:
         if len(regions.table) and not regions.hotspots_of:
             tiles["Largest effect"] = f"{regions.table['effect'].max():.2f} radii"
         if len(regions.table):
-            tiles["Least q"] = f"{regions.table['q'].min():.2g}"
+            tiles["Least q"] = format_p(regions.table["q"].min())
+        if regions.culture_variation:
+            tiles["Culture variation"] = variation_of(regions.analysis.frames)
     return tiles
 
 
@@ -136,7 +163,12 @@ def _section_data(section: Section, regions: Regions | None) -> dict[str, Any]:
         "breaks": [run[0] for run in pair.runs()],
         "points": _rounded(pair.coordinates.reshape(2, -1)),
         "moved": _rounded(pair.relocalization),
+        "effect": _rounded(searched.loci["effect"]) if searched and searched.tests_loci else None,
         "region": section.membership,
+        "leading": section.leading,
+        "aside": {
+            locus: name for locus, name in enumerate(artefact_of_locus(pair, pair.labels)) if name
+        },
         "peaks": [
             {"number": number, "first": row.first, "last": row.last} for number, row in peaks
         ],

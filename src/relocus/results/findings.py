@@ -9,6 +9,7 @@ from relocus.core.model.structures import Fitted, Imported
 from relocus.results.artefacts import artefact_findings
 from relocus.results.checks import Checks
 from relocus.results.contrast import contrast_findings
+from relocus.results.treatments import treatment_findings
 
 _LONGEST_LOCAL_MAP = 5_000_000  # base pairs; such a map is named for a gene, not a chromosome
 
@@ -59,7 +60,9 @@ def _may_be_a_range(bins: Bins) -> bool:
 
 
 def _extent(bins: Bins) -> str:
-    return f"{bins.chrom}:{format_span(bins.starts[0], bins.ends[-1])}"
+    """Write where the loci lie. A chromosome's last bin is rounded up to a whole one."""
+    end = bins.starts[-1] + bins.widths[-1] * bins.resolution
+    return f"{bins.chrom}:{format_span(bins.starts[0], end)}"
 
 
 def _import_findings(imported: Imported) -> list[str]:
@@ -83,7 +86,7 @@ def _fit_findings(fitted: Fitted, contacts: Contacts, checks: Checks) -> list[st
     a, b = ({library.fingerprint for library in contacts.libraries_of(k)} for k in (0, 1))
     if a == b:
         found.append("The two maps are identical.")
-    found += checks.value_findings(labels)
+    found += treatment_findings(contacts) or checks.value_findings(labels)
     found.append(checks.decay_finding(labels))
     if checks.decay_differs and fitted.settings.equalize:
         found[-1] += " That is not counted as movement."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.design import Design
 
 MIN_BINS = 12  # the fewest that a structure can have
+
+Treatment = Literal["", "rounded", "recovered", "estimated"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,9 @@ class Library:
         False for balanced or otherwise scaled values, which are stored as approximate reads.
     rows
         Where the bins are `Blocks`: the (loci, blocks) reads of each locus with each block.
+    treatment
+        What made reads of values that were no counts: a few strays were rounded, the very counts
+        were recovered, or reads were estimated from the noise.
     """
 
     fingerprint: str
@@ -40,6 +45,7 @@ class Library:
     coverage: np.ndarray
     is_counts: bool
     rows: np.ndarray | None = None
+    treatment: Treatment = ""
 
     @property
     def total(self) -> float:
@@ -112,6 +118,15 @@ class Contacts:
         sizes = np.bincount(self.block_of_locus, self.loci.ends - self.loci.starts)
         return Margins(np.mean(shares, axis=0), sizes)
 
+    @property
+    def locus_coverage(self) -> np.ndarray:
+        """The (K, loci) reads of each condition."""
+        own = [
+            library.coverage if library.rows is None else library.rows.sum(axis=1, dtype=float)
+            for library in self.libraries
+        ]
+        return self.design.pools @ own
+
     def libraries_of(self, condition: int) -> list[Library]:
         return [self.libraries[sample] for sample in self.design.members(condition)]
 
@@ -139,7 +154,7 @@ class Contacts:
             pooled.append(np.asarray(sum(terms)))
         return pooled
 
-    def split(self, share: float, rng: np.random.Generator) -> tuple["Contacts", "Contacts"]:
+    def split(self, share: float, rng: np.random.Generator) -> tuple[Contacts, Contacts]:
         """Split the reads at random into a ``share`` of them and the rest."""
         taken = []
         left = []
@@ -163,7 +178,7 @@ class MapChecks:
     separations, decay
         P(s): the (K, m) balanced contact at m separations in base pairs, with 1 at the first.
     whole_refusal
-        Why the maps give no structure of the whole chromosome, if a range was fitted alone for that.
+        Why the whole chromosome gives no structure, if that is why a range was fitted alone.
     """
 
     table: pd.DataFrame

@@ -19,7 +19,7 @@ from relocus.core.stats.grouping import moved_together
 from relocus.core.stats.nulls import CALIBRATION_DRAWS
 from relocus.core.stats.seams import Evidence, Noise, Question, Region
 
-_INTERVAL = 0.95
+INTERVAL = 0.95
 STABILITY_DRAWS = 100
 _FREEDOM = CALIBRATION_DRAWS - 2
 _F_PER_SQUARE = _FREEDOM / (3 * CALIBRATION_DRAWS)
@@ -50,7 +50,7 @@ class MoveSearch:
         direction[length == 0, 0] = 1
         sd = np.sqrt(np.einsum("ia,iab,ib->i", direction, covariance, direction))
         effect = np.sqrt((length**2 - np.trace(noise.counting, axis1=1, axis2=2)).clip(min=0))
-        half_width = ndtri((1 + _INTERVAL) / 2) * sd
+        half_width = ndtri((1 + INTERVAL) / 2) * sd
         loci = {
             "effect": effect,
             "effect_low": (effect - half_width).clip(min=0),
@@ -76,7 +76,7 @@ class MoveSearch:
     def with_q(self, tests: Sequence[RegionTest], settings: Search) -> list[RegionTest]:
         """Apply Benjamini-Hochberg over all loci, and see how often each would be called again."""
         q = benjamini_hochberg(np.concatenate([test.loci["p"] for test in tests]))
-        largest_p = settings.max_q * max(1, np.count_nonzero(q <= settings.max_q)) / len(q)
+        largest_p = settings.max_q * max(1, int(np.sum(q <= settings.max_q))) / len(q)
         least_score = float(np.sqrt(fdtri(3, _FREEDOM, 1 - largest_p) / _F_PER_SQUARE))
         parts = np.split(q, np.cumsum([len(test.loci) for test in tests])[:-1])
         called = []

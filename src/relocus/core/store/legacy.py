@@ -123,7 +123,7 @@ def _fitted(origin: Record) -> Tree:
     is_usual = origin["preset"] == "default" and n_bins <= _USUAL_BLOCKS
     convergence = origin["convergence"]
     info = _only(origin, "preset", "seed", "radius")
-    implied = dict.fromkeys(("match_contrast", "artefacts", "window"), False)
+    implied = dict.fromkeys(("recover_reads", "match_contrast", "artefacts", "window"), False)
     implied_blocks = {"blocks": _USUAL_BLOCKS if is_usual else _MOST_BLOCKS}
     info["settings"] = implied | implied_blocks | origin["settings"]
     info |= _only(convergence, "converged", "stress", "evaluations")
