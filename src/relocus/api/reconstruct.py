@@ -9,6 +9,7 @@ from relocus.core.base.threads import one_blas_thread
 from relocus.core.pipeline.frames import Fitting, fitted_frame
 from relocus.core.pipeline.map_inputs import MapReader
 from relocus.core.read.map_sets import Paths, design_of_maps
+from relocus.core.read.regions import Region, region_text
 from relocus.core.read.tables import Source
 from relocus.core.settings.comparison import Reconstruction
 from relocus.core.settings.keywords import ReconstructionOptions, takes_options
@@ -23,7 +24,7 @@ from relocus.results.pair import Pair
 def reconstruct(
     a: Paths,
     b: Paths,
-    region: str | None = None,
+    region: Region | None = None,
     resolution: int | str | None = None,
     *,
     preset: Preset = "default",
@@ -66,7 +67,7 @@ def reconstruct(
     fitting = Fitting(preset, Reconstruction.from_preset(preset, **options), checked_seed(seed))
     reader = MapReader(
         design_of_maps(a, b, labels),
-        [region],
+        [region_text(region)],
         resolution,
         fitting.settings,
         exclude=exclude,
@@ -81,7 +82,7 @@ def reconstruct(
 def check_maps(
     a: Paths,
     b: Paths,
-    region: str | None = None,
+    region: Region | None = None,
     resolution: int | str | None = None,
     *,
     preset: Preset = "default",
@@ -101,7 +102,7 @@ def check_maps(
     settings = Reconstruction.from_preset(preset, **options)
     reader = MapReader(
         design_of_maps(a, b, labels),
-        [region],
+        [region_text(region)],
         resolution,
         settings,
         exclude=exclude,

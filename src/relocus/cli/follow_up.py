@@ -41,6 +41,13 @@ def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overw
     return changed
 
 
+def _say_left_out(result: Any) -> None:
+    from relocus.cli.terminal import say
+
+    for sentence in result.left_out_findings():
+        say(sentence)
+
+
 @click.command()
 @_result
 @click.option(
@@ -61,6 +68,8 @@ def rotate(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
         say(f"{pair.chrom}: {' '.join(pair.compartment_findings())}")
     if isinstance(turned, relocus.Regions):
         print_regions(turned)
+    else:
+        _say_left_out(turned)
 
 
 @click.command()
@@ -104,13 +113,15 @@ def peaks(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     metavar="NAME A B",
     help="A mark's track in A and in B. Repeatable.",
 )
-@click.option("--track", "tracks", multiple=True, metavar="FILE", help="Another track. Repeatable.")
+@click.option(
+    "--track", "tracks", multiple=True, metavar="FILE[::COLUMN]", help="Another track. Repeatable."
+)
 @click.option("--genes", metavar="FILE", help="A BED with names, a GTF or a GFF3.")
 @click.option("--links", metavar="BEDPE", help="Contacts to draw, as from cohort diff or qtl.")
 @output_flags
 def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options: Any) -> None:
     """Test marks in each region and peak, and list their genes."""
-    from relocus.cli.terminal import print_marks, print_sites, say
+    from relocus.cli.terminal import print_marks, print_sites
 
     marks = {name: files for name, *files in mark}
     if len(marks) < len(mark):
@@ -120,10 +131,9 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
         return relocus.annotate(loaded, marks=marks, progress=progress, **options)
 
     annotated = _run(step, result, output, overwrite)
-    for sentence in annotated.left_out_findings():
-        say(sentence)
     print_sites(annotated)
     print_marks(annotated)
+    _say_left_out(annotated)
 
 
 @click.command()
@@ -131,7 +141,7 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
 @click.option("--traces", required=True, metavar="FILE", help="FOF-CT, or a table of spots.")
 @click.option("--probes", help="For numbered probes: their table, or the region that they tile.")
 @click.option("--chain", metavar="FILE", help="Lift the probes to the maps' assembly.")
-@click.option("--assembly", help="That of the probes, if the files do not say.")
+@click.option("--assembly", help="That of the probes. Needed if the files do not say.")
 @click.option("--chrom", help="The chromosome, if the traces cover several.")
 @output_flags
 @seed_flag

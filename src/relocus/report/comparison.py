@@ -99,7 +99,7 @@ def report_html(result: Result) -> str:
         fish_rows=fish_rows,
         # A page is passed around, so it names files without their folders.
         file_name=short_name,
-        left_out=result.left_out_findings(short_name),
+        left_out=result.left_out_findings(),
         methods=methods,
         references=references(methods),
         data={

@@ -1,7 +1,7 @@
 """What a pair and its regions have in common: each is a view of an `Analysis`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -67,15 +67,16 @@ class Comparison(ABC):
     @property
     def left_out(self) -> pd.DataFrame:
         """A row per input and reason: what was in it and was not used."""
-        return left_out_table(self._left_out)
+        fits = filter(None, (frame.annotations.fish for frame in self.analysis.frames))
+        return left_out_table([*self._left_out, *(each for fit in fits for each in fit.left_out)])
 
     @property
     def _left_out(self) -> list[LeftOut]:
         return [each for frame in self.analysis.frames for each in frame.left_out]
 
-    def left_out_findings(self, name: Callable[[str], str] = str) -> list[str]:
-        """Say what `left_out` holds, in a sentence for each row. ``name`` shortens a file's name."""
-        return left_out_findings(self._left_out, name)
+    def left_out_findings(self) -> list[str]:
+        """Give a sentence for each row of `left_out`, but for those that the FISH findings give."""
+        return left_out_findings(self._left_out)
 
     @property
     def inputs(self) -> Files:

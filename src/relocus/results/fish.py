@@ -9,6 +9,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.input_files import Files
 from relocus.core.model.agreement import Agreement
 from relocus.results.fish_findings import fish_findings
+from relocus.results.left_out import left_out_table
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -39,6 +40,11 @@ class FishFit:
         return self.agreement.probes
 
     @property
+    def left_out(self) -> pd.DataFrame:
+        """A row per reason: the spots and probes that were not used."""
+        return left_out_table(self.agreement.left_out)
+
+    @property
     def inputs(self) -> Files:
         return self.result.inputs
 
@@ -47,7 +53,7 @@ class FishFit:
 
     def findings(self) -> list[str]:
         """Give the verdict and what qualifies it, in sentences."""
-        return [*fish_findings(self.agreement, self.pair.labels), *self.result.left_out_findings()]
+        return fish_findings(self.agreement, self.pair.labels)
 
     def __repr__(self) -> str:
         return f"<FishFit: {self.findings()[0]}>"

@@ -1,10 +1,11 @@
 """Showing what the readers left out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
 
+from relocus.core.base.paths import short_name
 from relocus.core.base.words import counted
 from relocus.core.model.left_out import LeftOut
 
@@ -29,12 +30,13 @@ def left_out_table(left_out: Iterable[LeftOut]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
-def left_out_findings(left_out: Iterable[LeftOut], name: Callable[[str], str] = str) -> list[str]:
-    """Give a sentence for each input and reason. ``name`` shortens the names of the inputs."""
+def left_out_findings(left_out: Iterable[LeftOut]) -> list[str]:
+    """Give a sentence for each input and reason. Pages are passed around, so it names no folder."""
     found = []
     for each in _merged(left_out):
         named = ", ".join(each.examples) + (", ..." if each.count > len(each.examples) else "")
         examples = f" ({named})" if each.examples else ""
         items = counted(each.count, each.kind)
-        found.append(f"Left out of {name(each.source)}: {items}{examples}, because {each.reason}.")
+        source = short_name(each.source)
+        found.append(f"Left out of {source}: {items}{examples}, because {each.reason}.")
     return found

@@ -1,6 +1,5 @@
 """Compare two groups of a cohort as structures, against the variation among individuals."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
@@ -12,6 +11,7 @@ from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Announce, Progress, portion, silent
+from relocus.core.model.omissions import Omissions
 from relocus.core.normalize.cohort.depth import depth_ratio, thinned
 from relocus.core.pipeline.cohort_correction import corrected_again
 from relocus.core.pipeline.cohort_counts import regions_of
@@ -21,7 +21,8 @@ from relocus.core.pipeline.group_inputs import group_inputs
 from relocus.core.pipeline.map_inputs import choose_resolution
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
-from relocus.core.read.sheet import SheetSource, read_sheet
+from relocus.core.read.regions import RegionList, region_texts
+from relocus.core.read.sheet import SheetSource, read_sheet, require_maps
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.settings.keywords import ComparisonOptions, options_for, takes_options
 from relocus.core.settings.options import SEED, checked_seed
@@ -37,12 +38,14 @@ def plan(
     a: str | None = None,
     b: str | None = None,
     by: str = "condition",
-    regions: str | Sequence[str] | None = None,
+    regions: RegionList | None = None,
     resolution: int | str | None = None,
 ) -> int:
     """Refuse bad groups before any correction, and choose a resolution as for two maps."""
     sheet = read_sheet(samples)
+    require_maps(sheet)
     design = sheet.design(by, two_groups(sheet, a, b, by).design.conditions)
+    regions = region_texts(regions) or None
     maps = MapSet(open_maps(design.samples["path"].tolist(), regions, resolution))
     return choose_resolution(maps, design, regions_of(maps, regions), resolution)
 
@@ -56,7 +59,7 @@ def compare(
     b: str | None = None,
     *,
     by: str = "condition",
-    regions: str | Sequence[str] | None = None,
+    regions: RegionList | None = None,
     seed: int = SEED,
     memory: int | str | None = None,
     resume: PathLike | None = None,
@@ -95,7 +98,7 @@ def compare(
     search = Search.from_preset("default", **options_for(Search, options))
     groups = _groups(corrected, a, b, by)
     steps = corrected.steps
-    texts = [regions] if isinstance(regions, str) else regions
+    texts = region_texts(regions)
     inputs = group_inputs(corrected, groups, building, steps, texts)  # it refuses before thinning
     ratio = depth_ratio(corrected.cohort, groups.difference)
     if ratio != 1 and corrected.settings.method == "bnbc":
@@ -118,7 +121,13 @@ def compare(
     recipe = Recipe("default", search, seed, Fitting("default", building, seed))
     analysis = analyse(inputs, recipe, run)
     uncorrected = () if texts else corrected.cohort.skipped
-    return Regions(replace(analysis, skipped=uncorrected + analysis.skipped))
+    sheet = corrected.sheet
+    omissions = Omissions(sheet.name, "sample")
+    ungrouped = sheet.table["sample"][~groups.means.any(axis=0)]
+    omissions.add_names(ungrouped, "they are in neither group")
+    left_out = *sheet.left_out, *omissions.left_out
+    frames = tuple(replace(each, left_out=each.left_out + left_out) for each in analysis.frames)
+    return Regions(replace(analysis, frames=frames, skipped=uncorrected + analysis.skipped))
 
 
 def _groups(corrected: Corrected, a: str | None, b: str | None, by: str) -> Groups:

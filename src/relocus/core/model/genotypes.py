@@ -6,20 +6,42 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from relocus.core.model.left_out import LeftOut
+from relocus.core.model.omissions import Omissions
+
 _BATCH = 2**16  # tests
 
 
 @dataclass(frozen=True, eq=False)
 class Calls:
-    """This holds a chunk of variants, with the ``chrom position variant`` of each in ``sites``.
+    """This holds a chunk of variants, with the ``chrom position variant allele`` as ``sites``.
 
-    Positions count from 1. ``dosages`` (variants, individuals) count the alternative allele, and
-    are NaN where unknown. ``lengths`` are those of the chromosomes, where the file states them.
+    Positions count from 1. ``dosages`` (variants, individuals) count the ``allele``, which is "."
+    if the file names none, and are NaN where unknown. ``lengths`` are those of the chromosomes and
+    ``assembly`` is the name of theirs, where the file states them. All chunks of a file share
+    their ``omissions``.
     """
 
     sites: pd.DataFrame
     dosages: np.ndarray
     lengths: dict[str, int]
+    assembly: str
+    omissions: Omissions
+
+    def leave_out(
+        self, *, gappy: np.ndarray, rare: np.ndarray, unmapped: np.ndarray, outside: np.ndarray
+    ) -> None:
+        """Count the variants that are not tested, each under the first mark that it has."""
+        reasons = {
+            "too many of their genotypes are missing": gappy,
+            "they have one genotype, or one that too few individuals have": rare,
+            "the maps lack their chromosome": unmapped,
+            "they lie outside the regions": outside,
+        }
+        remaining = np.ones(len(self.sites), bool)
+        for reason, marked in reasons.items():
+            self.omissions.add_names(self.sites["variant"][marked & remaining], reason)
+            remaining &= ~marked
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +56,8 @@ class Genotypes:
         (variants, individuals), with the mean in place of a missing one.
     kinship
         The individuals' covariance over all variants that ``passed``, of those that were ``read``.
+    left_out
+        The records, variants and individuals of the file that are not here.
     """
 
     sites: pd.DataFrame
@@ -41,6 +65,7 @@ class Genotypes:
     kinship: np.ndarray
     read: int
     passed: int
+    left_out: tuple[LeftOut, ...] = ()
 
     def components(self, count: int) -> np.ndarray:
         """Give the leading principal components, as (individuals, count)."""

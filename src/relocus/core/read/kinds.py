@@ -5,21 +5,21 @@ from pathlib import Path
 from typing import Literal
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.paths import PathLike
+from relocus.core.base.paths import PathLike, unpacked_name
 from relocus.core.read.cells import Table
 from relocus.core.read.long_tables import WIDE, LongTable
 from relocus.core.read.map_layouts import layout_of
 
 MOLECULES = frozenset((".pdb", ".ent", ".cif", ".mmcif"))
-STRUCTURE_SUFFIXES = (".3dg", ".g3d", ".xyz", *sorted(MOLECULES))
+STRUCTURE_SUFFIXES = (".3dg", ".n3d", ".cmm", ".g3d", ".xyz", *sorted(MOLECULES))
 MAP_SUFFIXES = (".cool", ".mcool", ".scool", ".hic", ".matrix", ".rawobserved")
 TEXT_SUFFIXES = (".txt", ".tsv", ".bed", ".bedpe")  # which may hold anything
 
 
 def suffixes(source: PathLike) -> list[str]:
-    """Return a file's last suffix other than .gz and .txt, and any that follow it."""
-    found = [each.lower() for each in Path(str(source).partition("::")[0]).suffixes]
-    last = max((k for k, each in enumerate(found) if each not in (".gz", ".txt")), default=0)
+    """Return a file's last suffix other than its compression and .txt, and any .txt after it."""
+    found = Path(unpacked_name(str(source).partition("::")[0]).lower()).suffixes
+    last = max((k for k, each in enumerate(found) if each != ".txt"), default=0)
     return found[last:]
 
 

@@ -1,5 +1,6 @@
 """Reading a sample sheet."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,8 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.model.sheet import Sheet
 from relocus.core.read.cells import Table
-from relocus.core.read.tables import (
-    Source,
-    grid_of,
-    is_workbook,
-    read_table,
-    read_text,
-    separator_of,
-    sheets_of,
-)
+from relocus.core.read.grids import is_workbook, sheets_of, text_grids
+from relocus.core.read.tables import HeadingError, Source, read_table
 
 MAX_SAMPLES = 5000
 _NAMES = {
@@ -28,6 +22,7 @@ _NAMES = {
     "condition": ("conditions?",),
 }
 _REQUIRED = ("sample", "path", "batch")
+_WANTED = "a sheet has the columns sample, path and batch, and may have individual and condition"
 _HEADING = "|".join(_NAMES[name][0] for name in _REQUIRED)
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan")  # but none, null and - can name a treatment
 
@@ -39,11 +34,14 @@ def read_sheet(source: SheetSource) -> Sheet:
     """Read a CSV, TSV or Excel sheet, or a table. Paths are taken from the sheet's folder."""
     if isinstance(source, Sheet):
         return source
-    table = read_table(source, _HEADING)
+    try:
+        table = read_table(source, _HEADING)
+    except HeadingError as error:
+        raise InputError(f"{error} Give a row for each library: {_WANTED}.") from error
     fitting = {name: table.find(*patterns) for name, patterns in _NAMES.items()}
     found = {name: columns[0] for name, columns in fitting.items() if columns}
     if missing := [name for name in _REQUIRED if name not in found]:
-        table.lacks(f"a column named {missing[0]}")
+        table.lacks(f"a column named {missing[0]}: {_WANTED}")
     if twice := [name for name in table.header if name and table.header.count(name) > 1]:
         raise InputError(f"{table.name} has two columns named {twice[0]}. Rename one.")
     if len(table.cells) < 2:
@@ -84,6 +82,20 @@ def read_sheet(source: SheetSource) -> Sheet:
     )
 
 
+def require_maps(sheet: Sheet) -> None:
+    """Refuse a sheet whose maps are not all there, which is quicker to see than most faults."""
+    paths = sheet.table["path"].str.partition("::")[0]
+    absent = paths[~paths.map(os.path.isfile)]
+    if not absent.empty:
+        more = (
+            f" {len(absent):,} of its {len(sheet):,} maps are missing." if len(absent) > 1 else ""
+        )
+        raise InputError(
+            f"There is no file {absent.iloc[0]}, which {sheet.name} lists for "
+            f"{sheet.samples[absent.index[0]]}.{more}"
+        )
+
+
 def _commented_samples(source: Source, table: Table, found: dict[str, int]) -> tuple[str, ...]:
     """List the samples whose whole rows are comments, as one may well be named #wt1."""
     if isinstance(source, pd.DataFrame):
@@ -91,8 +103,7 @@ def _commented_samples(source: Source, table: Table, found: dict[str, int]) -> t
     if is_workbook(source):
         grid = dict(sheets_of(source))[table.name]
     else:
-        lines = read_text(source).splitlines()
-        grid = grid_of(lines, separator_of(lines, _HEADING), table.name)
+        grid = pd.concat(text_grids(source, _HEADING)).fillna("")
     rows = grid.drop(table.cells.index).iloc[:, table.margin :].map(str.strip)
     needed = rows.iloc[:, [found[name] for name in _REQUIRED]]
     is_file = needed.iloc[:, 1].str.contains(r"\.\w")  # and so not the header
@@ -123,5 +134,6 @@ def _levels(table: Table, name: str, at: int) -> np.ndarray:
 def _check_spelling(table: Table, name: str, at: int) -> None:
     """Refuse B1 beside b1, or 1.0 beside 1, which would silently make two levels of one."""
     texts = _known(table, at).fillna("")
-    first = texts.groupby(texts.str.casefold().str.removesuffix(".0")).transform("first")
+    plain = texts.str.normalize("NFKC").str.casefold().str.removesuffix(".0")
+    first = texts.groupby(plain).transform("first")
     table.require(texts == first, f"the {name} spelled as in the rows above", at)

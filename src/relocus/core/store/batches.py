@@ -105,7 +105,7 @@ def _read_record(folder: Path) -> dict[str, _Entry]:
             for name, entry in record.items()
             if (folder / name).is_file() and (folder / name).resolve().is_relative_to(inside)
         }
-    except (OSError, ValueError, TypeError, AttributeError):
+    except OSError, ValueError, TypeError, AttributeError:
         return {}
 
 

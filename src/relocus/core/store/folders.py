@@ -31,7 +31,7 @@ def _identity(path: Path) -> object:
     try:
         real = path.resolve()  # new/../out leads nowhere until the run has made new
         status = real.stat()
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return None
     return (status.st_dev, status.st_ino) if status.st_ino else real  # some drives number no file
 

@@ -16,6 +16,7 @@ from relocus.core.model.genotypes import Genotypes
 from relocus.core.settings import Testing
 from relocus.results.cohort.cautions import cohort_cautions, thinning
 from relocus.results.cohort.corrected import Corrected
+from relocus.results.left_out import left_out_findings
 
 ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni": "Bonferroni"}
 _FEW_DF = 4
@@ -34,7 +35,7 @@ class Associations:
     tests
         A compact row per test: ``chrom bin1 bin2 effect se df p q``, and ``variant``, a row of
         ``genotypes.sites``. An effect is on ``corrected.scale``: the second condition less the
-        first, or the change with each alternative allele.
+        first, or the change with each copy of the variant's ``allele``.
     terms, between
         What was adjusted for, and the degrees of freedom that were left between individuals.
     left_out
@@ -81,10 +82,12 @@ class Associations:
             starts = tests[f"bin{side}"].astype(np.int64) * cohort.resolution
             ends = np.minimum(starts + cohort.resolution, lengths)
             columns |= {f"chrom{side}": chroms, f"start{side}": starts, f"end{side}": ends}
+        statistics = tests[["effect", "se", "df", "p", "q"]]
         if self.genotypes:
             sites = self.genotypes.sites.iloc[tests["variant"]].reset_index(drop=True)
             columns |= {"variant": sites["variant"], "position": sites["position"]}
-        return pd.DataFrame(columns).join(tests[["effect", "se", "df", "p", "q"]])
+            statistics = statistics.assign(allele=sites["allele"])
+        return pd.DataFrame(columns).join(statistics)
 
     @cached_property
     def hits(self) -> pd.DataFrame:
@@ -149,6 +152,7 @@ class Associations:
                 f"{genotypes.passed:,} of {genotypes.read:,} variants passed the genotype filters, "
                 f"and {len(genotypes.sites):,} of them lie in the regions."
             )
+            found += left_out_findings(genotypes.left_out)
         if sparse := self.left_out["sparse"]:
             least = self.settings.least_count
             found.append(f"{sparse:,} pixels with a mean under {least:g} reads were not tested.")

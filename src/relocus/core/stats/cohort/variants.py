@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from relocus.core.base.assemblies import measured_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import bare_name
 from relocus.core.base.progress import Progress
@@ -41,9 +42,8 @@ def gather_variants(
         progress(0, f"Reading genotypes: {read:,} variants")
         own = {name: names.get(bare_name(name), "") for name in calls.sites["chrom"].unique()}
         sites = calls.sites.assign(chrom=calls.sites["chrom"].map(own))
-        _check_assembly(sites, {own[k]: v for k, v in calls.lengths.items() if own.get(k)}, cohort)
+        _check_assembly(calls, own, cohort)
         good = usable(calls.dosages, settings.least_carriers, settings.max_missing)
-        sites = sites[good]
         dosages = calls.dosages[good]
         means = np.nanmean(dosages, axis=1, keepdims=True)
         dosages = np.where(np.isnan(dosages), means, dosages)
@@ -53,11 +53,17 @@ def gather_variants(
         for region in (each for each in regions if each.chrom in own.values()):
             near = sites["position"].between(region.start + 1, region.end)
             inside |= (near & (sites["chrom"] == region.chrom)).to_numpy()
-        tables.append(sites[inside])
+        calls.leave_out(
+            gappy=np.isnan(calls.dosages).mean(axis=1) > settings.max_missing,
+            rare=~good,
+            unmapped=(sites["chrom"] == "").to_numpy(),
+            outside=~inside,
+        )
+        tables.append(sites[good & inside])
         # Exact for called genotypes, and as fine as imputed ones are written.
-        kept.append(dosages[inside].astype(np.float16))
+        kept.append(dosages[inside[good]].astype(np.float16))
         read += len(good)
-        passed += len(sites)
+        passed += len(dosages)
         seen |= own
     if not passed:
         raise InputError(
@@ -74,20 +80,35 @@ def gather_variants(
     sites = sites.astype({"chrom": "category"}).reset_index(drop=True)
     sites["bin"] = (sites["position"] - 1) // cohort.resolution
     return Genotypes(
-        sites=sites, dosages=dosages, kinship=kinship / passed, read=read, passed=passed
+        sites=sites,
+        dosages=dosages,
+        kinship=kinship / passed,
+        read=read,
+        passed=passed,
+        left_out=calls.omissions.left_out,
     )
 
 
-def _check_assembly(sites: pd.DataFrame, lengths: dict[str, int], cohort: Cohort) -> None:
-    """Refuse genotypes whose positions or contig lengths do not fit the maps' chromosomes."""
-    sizes = {p.bands.region.chrom: cohort.sizes[p.bands.region.chrom] for p in cohort.parts}
-    for chrom, last in sites.groupby("chrom")["position"].max().items():
-        size = sizes.get(chrom)
+def _check_assembly(calls: Calls, own: dict[str, str], cohort: Cohort) -> None:
+    """Refuse genotypes that do not fit the maps' chromosomes, whose names for them are ``own``."""
+    tested = {part.bands.region.chrom for part in cohort.parts}
+    for name, last in calls.sites.groupby("chrom")["position"].max().items():
+        if (chrom := own[name]) not in tested:
+            continue
+        size = cohort.sizes[chrom]
+        length = calls.lengths.get(name, 0)
         # Maps that were converted from text often end on a whole bin.
-        if size and max(last - size, abs(lengths.get(chrom, size) - size)) >= cohort.resolution:
+        if max(last - size, abs((length or size) - size)) >= cohort.resolution:
             raise InputError(
-                f"{chrom} is {size:,} bp long in the maps, but reaches "
-                f"{max(last, lengths.get(chrom, 0)):,} in the genotypes. Use one assembly for both."
+                f"{chrom} is {size:,} bp long in the maps, but reaches {max(last, length):,} in "
+                "the genotypes. Use one assembly for both."
+            )
+        of_maps = measured_assembly(chrom, size)
+        stated = measured_assembly(chrom, length) or calls.assembly
+        if of_maps and stated and of_maps != stated:
+            raise InputError(
+                f"The maps are on {of_maps} and the genotypes on {stated}. Use one assembly for "
+                "both."
             )
 
 
