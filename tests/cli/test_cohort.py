@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import relocus
 from relocus.cli import main
+from relocus.core.store.batches import RECORD
 from relocus.core.store.coolers import FILES, cooler_name
 
 
@@ -41,7 +42,7 @@ def test_correct_writes_marked_coolers_that_hold_what_the_api_gives(run, sheet):
     )
     assert run("correct", sheet, "-o", "out", *flags).exit_code == 0
     names = ["=1+1.cool", "%2E.%2Fx.cool", "%3Cb%3Ex%3C%2Fb%3E.cool", "plain name.cool"]
-    assert {path.name for path in Path("out").iterdir()} == {*names, *FILES}
+    assert {path.name for path in Path("out").iterdir()} == {*names, *FILES, RECORD}
     assert "\n'=1+1\t" in Path("out/corrected_samples.tsv").read_text()
     expected = relocus.cohort.correct(sheet, ["1", "2:1-6Mb"], bands=45, smoother="box", width=1)
     for k, name in enumerate(names):

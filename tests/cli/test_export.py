@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import relocus
 from relocus.cli import main
+from relocus.core.store.batches import RECORD
 from relocus.report.parts import PARTS
 from relocus.simulate.sample import sample_file
 
@@ -20,7 +21,8 @@ def on_saved(regions, tmp_path, monkeypatch):
 
 
 def listing(folder):
-    return {p.relative_to(folder).as_posix() for p in Path(folder).rglob("*") if p.is_file()}
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix() for path in files} - {RECORD}
 
 
 def test_with_no_options_it_writes_the_tracks_the_structures_and_svg(on_saved):

@@ -18,6 +18,7 @@ from relocus import InputError
 from relocus.cli import main
 from relocus.core.features.fish.probes import MAX_TRACES
 from relocus.core.read.sheet import MAX_SAMPLES
+from relocus.core.store.batches import RECORD
 
 QUICK = "--resamples", "20", "--rotations", "0"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
@@ -131,9 +132,75 @@ def test_a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_files(run, pair):
     command = [sys.executable, "-c", _OUT_OF_ROOM, *words]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert "Cannot write out/chrS_a.cif" in ended.stderr
-    assert ended.stdout.split() == sorted(path.name for path in earlier)
+    assert ended.stdout.split() == sorted([RECORD, *(path.name for path in earlier)])
     assert ended.returncode == -signal.SIGXFSZ
     assert {path: path.read_bytes() for path in earlier} == earlier
+    assert list(Path("out").glob(".*.part"))
+    assert run(*words).exit_code == 0
+    assert not list(Path("out").glob(".*.part"))
+
+
+_LIMITED = """
+import resource, sys
+from relocus.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+main()
+"""
+
+
+@posix_only
+def test_a_correction_on_a_full_disk_ends_in_one_line(run, small, write_sheet):
+    sheet = write_sheet([{"chr1": small + k} for k in range(4)])
+    relocus.cohort.correct(sheet)  # so that the kernels are in their cache
+    command = [sys.executable, "-B", "-c", _LIMITED, "cohort", "correct", sheet, "-o", "out"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert ended.stderr == "Error: Cannot write out/s0.cool: File too large.\n"
+    assert (ended.returncode, Path("out").exists()) == (1, False)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("words", [["--help"], ["export", "x.relocus", "-o", "out", "--bed"]])
+def test_a_full_standard_output_ends_in_one_line_and_costs_no_file(run, pair, words):
+    relocus.save(pair, "x.relocus")
+    command = [sys.executable, "-c", "from relocus.cli import main; main()", *words]
+    with Path("/dev/full").open("w") as full:
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, timeout=300)
+    assert ended.stderr == "Error: Cannot write the standard output: No space left on device.\n"
+    assert (ended.returncode, Path("out/regions.bed").exists()) == (1, "export" in words)
+
+
+READERS_OF_AN_OUTPUT = {
+    "loci.tsv": "compare -a {} -b b.cool",
+    "artefacts.tsv": "compare -a a.cool -b b.cool --exclude {}",
+    "regions.tsv": "compare -a a.matrix::{} -b b.cool",
+    "sites.tsv": "structures -a {} -b b.cif",
+    "summary.txt": "rotate x.relocus --orient {}",
+    "marks.tsv": "annotate x.relocus --track {}::mean_a",
+    "left_out.tsv": "annotate x.relocus --mark H3 a.bed {}",
+    "region_intervals.tsv": "regions x.relocus --track {}",
+    "fish_probes.tsv": "fish x.relocus --traces traces.csv --probes {}",
+    "fish.json": "fish x.relocus --traces traces.csv --chain {}",
+    "qtl_tests.tsv.gz": "cohort qtl {sheet} --genotypes {}",
+    "corrected_cells.tsv": "cohort correct {sheet} --exclude {}",
+}
+
+
+@posix_only
+@pytest.mark.parametrize("name", READERS_OF_AN_OUTPUT)
+def test_no_command_replaces_its_input_by_any_path(run, sample_sheet, name):
+    Path("out").mkdir()
+    (given := Path("out", name)).write_text("mine")
+    Path("alias").symlink_to("out")
+    Path("soft").symlink_to(given)
+    Path("hard").hardlink_to(given)
+    spellings = [(path, "out") for path in (given, given.absolute(), "soft", "hard")]
+    for path, folder in [*spellings, (given, "alias"), (given, "new/../out")]:
+        words = [
+            each.format(path, sheet=sample_sheet) for each in READERS_OF_AN_OUTPUT[name].split()
+        ]
+        for flags in [], ["--overwrite"]:
+            assert "is an input" in run(*words, "-o", folder, *flags).stderr
+    assert [path.read_text() for path in Path("out").iterdir()] == ["mine"]
 
 
 @posix_only

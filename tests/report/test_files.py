@@ -10,6 +10,7 @@ from altered import with_bins, with_structures
 
 import relocus
 from relocus.core.read.tracks import TrackFile
+from relocus.core.store.batches import RECORD
 from relocus.report.sections import sections_of
 
 DATA = ("bed", "bedgraph", "cif", "spacewalk", "multimds")
@@ -142,7 +143,8 @@ def test_two_ranges_of_one_chromosome_get_their_own_files(two_ranges, tmp_path):
 def test_a_name_is_never_a_path(planted, tmp_path, chrom, stem):
     named = with_structures(with_bins(planted, chrom=chrom), conditions=('it\'s "é"\n;', "#b"))
     paths = relocus.export(named, tmp_path / "out", parts=DATA)
-    assert {path for path in tmp_path.rglob("*") if path.is_file()} == set(paths)
+    written = {path for path in tmp_path.rglob("*") if path.is_file()}
+    assert written == {*paths, tmp_path / "out" / RECORD}
     assert len(gemmi.read_structure(str(tmp_path / f"out/{stem}_a.cif"))[0]) == 2
     header, *lines = (tmp_path / "out/relocalization.bedgraph").read_text("utf-8").splitlines()
     assert header.count('"') == 4
@@ -166,7 +168,7 @@ def test_a_failed_export_leaves_the_earlier_files(planted, regions, tmp_path):
     with pytest.raises(relocus.InputError, match="Cannot write"):
         relocus.export(regions, tmp_path, parts=DATA, overwrite=True)
     assert bed.read_bytes() == before
-    assert {path.name for path in tmp_path.iterdir()} == {"regions.bed", "multimds"}
+    assert {path.name for path in tmp_path.iterdir()} == {"regions.bed", "multimds", RECORD}
 
 
 def test_mistakes_are_named(planted, tmp_path):

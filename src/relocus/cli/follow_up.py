@@ -36,7 +36,7 @@ def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overw
 
     with working(output, FILES, overwrite=overwrite, updates=FILES[0]) as progress:
         changed = step(_load(result), progress)
-        write_folder(changed, output, overwrite=overwrite, is_follow_up=True)
+        write_folder(changed, output, overwrite=overwrite)
     say_written(output, REPORT)
     return changed
 
@@ -101,7 +101,9 @@ def peaks(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     def step(loaded: Any, progress: Callable) -> Any:
         return relocus.find_peaks(loaded, **given(options))
 
-    print_sites(_run(step, result, output, overwrite))
+    called = _run(step, result, output, overwrite)
+    print_sites(called)
+    _say_left_out(called)
 
 
 @click.command()

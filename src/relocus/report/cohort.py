@@ -20,7 +20,7 @@ _TABLES = (
     "correlations",
     "compartments",
 )
-FILES = ("report.html", *(f"qc_{name}.tsv" for name in _TABLES))
+FILES = ("report.html", *(f"qc_{name}.tsv" for name in _TABLES), "qc_left_out.tsv")
 
 
 @takes_options()
@@ -29,7 +29,8 @@ def write_diagnosis(diagnosis: Diagnosis, folder: PathLike, *, overwrite: bool =
     folder = Path(folder).expanduser()
     inputs = diagnosis.corrected.inputs
     check_folder(folder, FILES, inputs=inputs, overwrite=overwrite)
-    texts = diagnosis_html(diagnosis), *(tab_separated(getattr(diagnosis, t)) for t in _TABLES)
+    tables = *(getattr(diagnosis, name) for name in _TABLES), diagnosis.corrected.left_out
+    texts = diagnosis_html(diagnosis), *map(tab_separated, tables)
     with writing(folder, inputs=inputs, overwrite=overwrite) as batch:
         for name, text in zip(FILES, texts, strict=True):
             batch.write(name, "qc", text)

@@ -21,8 +21,9 @@ _MOST_ROWS = 200
 
 
 def file_names(kind: str) -> tuple[str, ...]:
-    """Name the files of the report, the calls, every test, and the parameters."""
-    return f"{kind}.html", f"{kind}.bedpe", f"{kind}_tests.tsv.gz", f"{kind}.json"
+    """Name the files of the report, the calls, every test, the parameters and what was left out."""
+    endings = ".html", ".bedpe", "_tests.tsv.gz", ".json", "_left_out.tsv"
+    return tuple(kind + ending for ending in endings)
 
 
 @takes_options()
@@ -37,10 +38,11 @@ def write_associations(
     names = file_names(found.kind)
     inputs = found.corrected.inputs
     check_folder(folder, names, inputs=inputs, overwrite=overwrite)
-    page, calls, tests, record = names
+    page, calls, tests, record, left_out = names
     notes = {"findings": found.findings()} | found.parameters()
     texts = {page: associations_html(found), calls: bedpe(found)}
     texts[record] = json.dumps(notes, indent=2, default=np.generic.item) + "\n"
+    texts[left_out] = tab_separated(found.left_out_table())
     with writing(folder, inputs=inputs, overwrite=overwrite) as batch:
         for name, text in texts.items():
             batch.write(name, found.kind, text)

@@ -19,13 +19,10 @@ from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
 
-def write_folder(
-    result: Pair | Regions, folder: Path, *, overwrite: bool, is_follow_up: bool = False
-) -> None:
+def write_folder(result: Pair | Regions, folder: Path, *, overwrite: bool = False) -> None:
     """Write all of `FILES`, the empty ones too, so that none is left from an earlier result.
 
-    With ``overwrite`` the folder's FISH and exported files go, unless this is a follow-up that
-    left what they show as it was.
+    With ``overwrite`` the folder's FISH and exported files go, if they show another result.
     """
     if isinstance(result, Regions):
         loci = result.loci
@@ -42,7 +39,7 @@ def write_folder(
         folder,
         inputs=result.inputs,
         overwrite=overwrite,
-        subject=subject_of(result) if is_follow_up else "",
+        subject=subject_of(result),
         outdates=("fish", *PARTS),
     ) as batch:
         for name, content in zip(FILES, contents, strict=True):
@@ -51,7 +48,8 @@ def write_folder(
 
 def write_fish(fit: FishFit, folder: Path) -> None:
     numbers = json.dumps(fish_numbers(fit.agreement, fit.pair.labels), indent=2) + "\n"
-    contents = archive_bytes(as_saved(fit)), numbers, tab_separated(fit.probes), report_html(fit)
+    tables = map(tab_separated, (fit.probes, fit.left_out))
+    contents = archive_bytes(as_saved(fit)), numbers, *tables, report_html(fit)
     subject = subject_of(fit.result)
     with writing(folder, inputs=fit.inputs, overwrite=False, subject=subject) as batch:
         for name, content in zip(FISH_FILES, contents, strict=True):

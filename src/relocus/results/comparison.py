@@ -68,14 +68,15 @@ class Comparison(ABC):
     def left_out(self) -> pd.DataFrame:
         """A row per input and reason: what was in it and was not used."""
         fits = filter(None, (frame.annotations.fish for frame in self.analysis.frames))
-        return left_out_table([*self._left_out, *(each for fit in fits for each in fit.left_out)])
+        of_fish = (each for fit in fits for each in fit.left_out)
+        return left_out_table([*self._left_out, *of_fish], self.analysis.skipped)
 
     @property
     def _left_out(self) -> list[LeftOut]:
         return [each for frame in self.analysis.frames for each in frame.left_out]
 
     def left_out_findings(self) -> list[str]:
-        """Give a sentence for each row of `left_out`, but for those that the FISH findings give."""
+        """Say what the readers left out. FISH and skipped regions have findings of their own."""
         return left_out_findings(self._left_out)
 
     @property

@@ -25,8 +25,10 @@ def _merged(left_out: Iterable[LeftOut]) -> list[LeftOut]:
     return list(merged.values())
 
 
-def left_out_table(left_out: Iterable[LeftOut]) -> pd.DataFrame:
-    rows = [vars(each) | {"examples": ", ".join(each.examples)} for each in _merged(left_out)]
+def left_out_table(left_out: Iterable[LeftOut], skipped: Iterable[str] = ()) -> pd.DataFrame:
+    """Give a row to each input and reason, and to each reason for a ``skipped`` region."""
+    found = [*_merged(left_out), *(LeftOut("", "region", 1, why) for why in skipped)]
+    rows = [vars(each) | {"examples": ", ".join(each.examples)} for each in found]
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
@@ -37,6 +39,7 @@ def left_out_findings(left_out: Iterable[LeftOut]) -> list[str]:
         named = ", ".join(each.examples) + (", ..." if each.count > len(each.examples) else "")
         examples = f" ({named})" if each.examples else ""
         items = counted(each.count, each.kind)
-        source = short_name(each.source)
+        file, *track = each.source.partition(" (track ")  # whose name may hold a slash
+        source = "".join([short_name(file), *track])
         found.append(f"Left out of {source}: {items}{examples}, because {each.reason}.")
     return found

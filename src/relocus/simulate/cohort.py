@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from relocus.core.base.cooler_image import cooler_image
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval
 from relocus.core.model.bins import separations
@@ -22,6 +21,7 @@ from relocus.core.pipeline.cohort_counts import count_bands
 from relocus.core.settings import SEED
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import write_file
+from relocus.core.store.cooler_image import cooler_image
 from relocus.simulate.chromosomes import (
     RESOLUTION,
     contact_rates,

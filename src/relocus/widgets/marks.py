@@ -68,13 +68,11 @@ class MarksPanel(Panel):
         return self.adding("annotate", marks)
 
     def finished(self, result: Any) -> str:
-        if tracks := self.view.pair.tracks:
+        said = []
+        if self.view.pair.tracks:
             self.set("colour", list(self.view.pair.features)[-1])
-        return (
-            "The beads now show it. The Colour list in the bar above has the others."
-            if tracks
-            else ""
-        )
+            said.append("The beads now show it. The Colour list in the bar above has the others.")
+        return " ".join([*said, *self.view.result.left_out_findings()])
 
     def fill(self, view: View | None) -> None:
         super().fill(view)

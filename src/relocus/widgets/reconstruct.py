@@ -192,7 +192,8 @@ class ReconstructPanel(Panel):
             skipped = [f"Skipped: {reason}" for reason in result.skipped]
             if result.failed:
                 skipped.append("Run it again to try only what failed.")
-            self.left_out.say("\n".join(skipped), error=bool(result.failed))
+            left_out = [*result.left_out_findings(), *skipped]
+            self.left_out.say("\n".join(left_out), error=bool(result.failed))
             count = len(result.pairs)
             noun = "chromosomes" if count > 1 else "chromosome"
             return f"{count} {noun}. {result.verdict()}"

@@ -56,4 +56,5 @@ class RotatePanel(Panel):
             self.set("colour", "compartment")
         spread = self.view.pair.midpoint.var(axis=0)
         x, y, z = spread / spread.sum()
-        return f"The axes hold {x:.0%} (across), {y:.0%} (up) and {z:.0%} (depth) of the variance."
+        said = f"The axes hold {x:.0%} (across), {y:.0%} (up) and {z:.0%} (depth) of the variance."
+        return " ".join([said, *self.view.result.left_out_findings()])

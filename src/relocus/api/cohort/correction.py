@@ -139,6 +139,7 @@ def write_corrected(
         Path(folder).expanduser(),
         summary="\n".join(corrected.findings()) + "\n",
         samples=corrected.samples.rename(columns={"path": "raw"}),
+        left_out=corrected.left_out,
         overwrite=overwrite,
         progress=progress,
     )

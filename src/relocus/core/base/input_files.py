@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec, Protocol, Self, TypeVar, runtime_checkable
+from typing import Protocol, Self, runtime_checkable
 
 Files = tuple[Path, ...]
 
@@ -19,14 +19,10 @@ class TakesInputs(Protocol):
     def with_inputs(self, files: Files) -> Self: ...
 
 
-Arguments = ParamSpec("Arguments")
-Made = TypeVar("Made", bound=TakesInputs)
-
-
 def input_files(*given: object) -> Files:
     """List the files that any of ``given`` names or was made from, with their links followed."""
     paths = (path for name in _names(given) for path in _readings(name))
-    return tuple(dict.fromkeys(path.resolve() for path in paths if os.path.isfile(path)))  # noqa: PTH113
+    return tuple(dict.fromkeys(path.resolve() for path in paths if path.is_file()))
 
 
 def _names(given: object) -> Iterator[str]:
@@ -43,12 +39,15 @@ def _names(given: object) -> Iterator[str]:
 
 def _readings(name: str) -> list[Path]:
     """List the paths that ``name`` may mean. The address after ``::`` can be a file of bins."""
+    # Any text may come here, and Path.expanduser raises for a label such as "~30 days".
     expanded = [Path(os.path.expanduser(each)) for each in (name, *name.split("::"))]  # noqa: PTH111
     whole, file, *address = expanded
     return [whole, file, *address, *(file.parent / each for each in address)]
 
 
-def notes_inputs(function: Callable[Arguments, Made]) -> Callable[Arguments, Made]:
+def notes_inputs[**Arguments, Made: TakesInputs](
+    function: Callable[Arguments, Made],
+) -> Callable[Arguments, Made]:
     """Make a function's result remember the files among its arguments, and their inputs."""
 
     @wraps(function)

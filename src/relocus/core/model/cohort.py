@@ -9,6 +9,7 @@ import pandas as pd
 
 from relocus.core.base.input_files import Files
 from relocus.core.model.bands import Bands
+from relocus.core.model.left_out import LeftOut
 from relocus.core.model.sheet import Sheet
 from relocus.core.settings import Correction
 
@@ -49,12 +50,14 @@ class Cohort:
     """A cohort is a sample sheet with its counts, in a part for each chromosome or arm.
 
     ``sizes`` has the chromosomes that all maps share; ``skipped`` says why any was left out.
+    ``left_out`` names those that were not tried.
     """
 
     sheet: Sheet
     parts: tuple[Counts, ...]
     sizes: dict[str, int]
     skipped: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
     def inputs(self) -> Files:

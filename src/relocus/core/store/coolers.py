@@ -13,17 +13,21 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.assemblies import measured_assembly
-from relocus.core.base.cooler_image import cooler_image
 from relocus.core.base.errors import InputError
+from relocus.core.base.input_files import Files
 from relocus.core.base.progress import Progress
 from relocus.core.model.bands import Bands
 from relocus.core.model.cohort import Cohort, CorrectedValues
 from relocus.core.model.sheet import Sheet
 from relocus.core.read.maps import SCALE_ATTRIBUTE
 from relocus.core.store.batches import writing
+from relocus.core.store.cooler_image import cooler_image
 from relocus.core.store.folders import check_folder, tab_separated
 
-FILES = ("correction.txt", "corrected_samples.tsv", "corrected_cells.tsv", "corrected_decay.tsv")
+FILES = (
+    *("correction.txt", "corrected_samples.tsv", "corrected_cells.tsv"),
+    *("corrected_decay.tsv", "corrected_left_out.tsv"),
+)
 _PIXELS_AT_ONCE = 2_000_000
 _LONGEST_NAME = 200  # bytes; disks allow 255, and the temporary file's name is longer
 # What some system reads as a folder, a hidden file or a device. % too, so that names stay distinct.
@@ -48,12 +52,13 @@ def write_coolers(
     *,
     summary: str,
     samples: pd.DataFrame,
+    left_out: pd.DataFrame,
     overwrite: bool,
     progress: Progress,
 ) -> None:
     """Write ``<sample>.cool`` and `FILES`. None takes its place until all are whole."""
     sheet = corrected.sheet
-    inputs = corrected.inputs
+    inputs = *corrected.inputs, *_linked_files(corrected.inputs)
     check_folder(folder, correction_files(sheet), inputs=inputs, overwrite=overwrite)
     progress(0, "Writing the maps")
     # All samples have the same pixels, which take longer to write than their values.
@@ -62,9 +67,23 @@ def write_coolers(
         for k, sample in enumerate(sheet.samples):
             progress(k / len(sheet), f"Writing {sample}")
             batch.write(cooler_name(sample), "correction", _filled(corrected, k, blank))
-        tables = map(tab_separated, (samples, corrected.tally, corrected.decay))
+        tables = map(tab_separated, (samples, corrected.tally, corrected.decay, left_out))
         for name, text in zip(FILES, [summary, *tables], strict=True):
             batch.write(name, "correction", text)
+
+
+def _linked_files(inputs: Files) -> list[Path]:
+    """List the coolers that an mcool of links is made of, which are inputs as much as it is."""
+    found = []
+
+    def note(_: str, link: object) -> None:
+        if isinstance(link, h5py.ExternalLink):
+            found.append(path.parent / link.filename)
+
+    for path in filter(h5py.is_hdf5, inputs):
+        with h5py.File(path, "r") as file:
+            file.visititems_links(note)
+    return found
 
 
 def _blank(corrected: CorrectedValues) -> bytes:

@@ -16,7 +16,7 @@ FILES = (
     *("result.relocus", "loci.tsv", "regions.tsv", "region_intervals.tsv", "sites.tsv"),
     *("marks.tsv", "artefacts.tsv", "left_out.tsv", "summary.txt", REPORT),
 )
-FISH_FILES = ("fish.relocus", "fish.json", "fish_probes.tsv", "fish.html")
+FISH_FILES = ("fish.relocus", "fish.json", "fish_probes.tsv", "fish_left_out.tsv", "fish.html")
 PARTS = "unfinished"  # the folder from which a run resumes
 _LOCK = ".relocus.lock"
 
@@ -31,7 +31,7 @@ def _identity(path: Path) -> object:
     try:
         real = path.resolve()  # new/../out leads nowhere until the run has made new
         status = real.stat()
-    except OSError, RuntimeError:
+    except OSError:
         return None
     return (status.st_dev, status.st_ino) if status.st_ino else real  # some drives number no file
 

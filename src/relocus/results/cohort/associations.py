@@ -13,10 +13,11 @@ from relocus.core.base.genome import format_size
 from relocus.core.base.input_files import Files
 from relocus.core.base.words import counted
 from relocus.core.model.genotypes import Genotypes
+from relocus.core.model.left_out import LeftOut
 from relocus.core.settings import Testing
 from relocus.results.cohort.cautions import cohort_cautions, thinning
 from relocus.results.cohort.corrected import Corrected
-from relocus.results.left_out import left_out_findings
+from relocus.results.left_out import left_out_findings, left_out_table
 
 ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni": "Bonferroni"}
 _FEW_DF = 4
@@ -117,6 +118,17 @@ class Associations:
         tests, edges = np.histogram(self.tests["p"], bars, (0, 1))
         shares = {"tests": tests, "density": tests * bars / len(self.tests)}
         return pd.DataFrame({"low": edges[:-1], "high": edges[1:]} | shares)
+
+    def left_out_table(self) -> pd.DataFrame:
+        """Give a row per input and reason: the samples, regions, variants and pixels not tested."""
+        sparse = f"their mean is under {self.settings.least_count:g} reads"
+        untested = (
+            LeftOut("", "pixel", self.left_out["sparse"], sparse),
+            LeftOut("", "test", self.left_out["flat"], "nothing varied beyond the model's terms"),
+        )
+        variants = self.genotypes.left_out if self.genotypes else ()
+        own = left_out_table(each for each in (*variants, *untested) if each.count)
+        return pd.concat([self.corrected.left_out, own], ignore_index=True)
 
     def findings(self) -> list[str]:
         """Say what was called, what was tested and how, and what to beware of, in sentences."""

@@ -13,6 +13,7 @@ from relocus.core.normalize.cohort.shares import contact_shares
 from relocus.core.normalize.cohort.tallies import decay_slopes
 from relocus.core.normalize.decay import NOTABLE_SLOPE
 from relocus.results.cohort.cautions import cohort_cautions
+from relocus.results.left_out import left_out_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +52,11 @@ class Corrected(CorrectedValues):
         """Give the sheet with each sample's ``contacts``, and the ``decay_slope`` of its P(s)."""
         contacts = sum(part.library_sizes for part in self.cohort.parts)
         return self.sheet.table.assign(contacts=contacts, decay_slope=decay_slopes(self))
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        """A row per input and reason: the samples and regions that were not used."""
+        return left_out_table([*self.sheet.left_out, *self.cohort.left_out], self.cohort.skipped)
 
     def findings(self) -> list[str]:
         """Say what was done, what was masked and what was removed, in sentences."""
