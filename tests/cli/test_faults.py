@@ -149,8 +149,8 @@ main()
 
 
 @posix_only
-def test_a_correction_on_a_full_disk_ends_in_one_line(run, small, write_sheet):
-    sheet = write_sheet([{"chr1": small + k} for k in range(4)])
+def test_a_correction_on_a_full_disk_ends_in_one_line(run, simulated, write_sheet):
+    sheet = write_sheet([{"chr1": each} for each in simulated.maps[:4]])
     relocus.cohort.correct(sheet)  # so that the kernels are in their cache
     command = [sys.executable, "-B", "-c", _LIMITED, "cohort", "correct", sheet, "-o", "out"]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=300)

@@ -72,9 +72,9 @@ def test_an_export_clears_the_other_chromosomes_of_an_earlier_one(planted, pair)
     assert visible("out") == {"chrS_a.cif", "chrS_b.cif"}
 
 
-def test_a_correction_clears_the_samples_of_an_earlier_one(write_sheet, counts):
+def test_a_correction_clears_the_samples_of_an_earlier_one(write_sheet, simulated):
     for samples in 6, 4:
-        sheet = write_sheet([{"chr1": counts[:40, :40] + k} for k in range(samples)])
+        sheet = write_sheet([{"chr1": each} for each in simulated.maps[:samples]])
         cohort.write_corrected(cohort.correct(sheet), "out", overwrite=True)
         assert len(list(Path("out").glob("*.cool"))) == samples
 
@@ -93,12 +93,13 @@ def test_a_report_never_replaces_an_input(pair):
         relocus.write_report(relocus.annotate(pair, genes=genes), genes)
 
 
-def test_a_correction_never_replaces_the_coolers_that_an_mcool_links_to(write_sheet, counts):
-    sheet = pd.read_csv(write_sheet([{"chr1": counts[:40, :40] + k} for k in range(4)]))
+def test_a_correction_never_replaces_the_coolers_that_a_map_links_to(write_sheet, simulated):
+    sheet = pd.read_csv(write_sheet([{"chr1": each} for each in simulated.maps[:4]]))
     for sample in sheet["sample"]:
-        with h5py.File(f"{sample}.mcool", "w") as file:
-            file["resolutions/100000"] = h5py.ExternalLink(f"{sample}.cool", "/")
-    corrected = cohort.correct(sheet.assign(path=sheet["sample"] + ".mcool::resolutions/100000"))
+        with h5py.File(shutil.copy(f"{sample}.cool", f"{sample}_linked.cool"), "r+") as file:
+            del file["pixels"]
+            file["pixels"] = h5py.ExternalLink(f"{sample}.cool", "/pixels")
+    corrected = cohort.correct(sheet.assign(path=sheet["sample"] + "_linked.cool"))
     with pytest.raises(InputError, match=r"s0\.cool is an input"):
         cohort.write_corrected(corrected, ".", overwrite=True)
 
