@@ -85,6 +85,7 @@ def _fish_tree(fish: Agreement) -> Tree:
             "assembly": fish.assembly,
             "unit": fish.unit,
             "left_out": [vars(each) for each in fish.left_out],
+            "least_lead": fish.least_lead,
         },
         "probes": fish.probes,
         "traces": fish.traces,
@@ -113,6 +114,7 @@ def _fish(tree: Tree) -> Agreement:
             LeftOut(**each | {"examples": tuple(each["examples"])})
             for each in info.get("left_out", ())
         ),
+        least_lead=info["least_lead"],
         probes=tree["probes"],
         traces=tree["traces"],
         reference=tree["reference"],
