@@ -116,6 +116,15 @@ def test_marks_and_genes_of_the_sample(viewer, regions, annotated, finish):
     assert annotated.sites["genes"][0].replace(",", ", ") in panel.details.text()
 
 
+def test_the_genes_that_were_left_out_are_named(viewer, regions, finish, tmp_path):
+    (genes := tmp_path / "genes.bed").write_text("chrS\t1\t9\tkept\nchrQ\t1\t9\tlost\n")
+    relocus.show(regions, viewer)
+    panel = open_panel(viewer, MARKS)
+    panel.genes.line.value = str(genes)
+    finish(panel)
+    assert "Left out of genes.bed (genes): 1 gene" in panel.message.text()
+
+
 def test_fish_shows_the_medoid_and_steps_through_traces(viewer, regions, fit, finish, settle):
     view = relocus.show(regions, viewer)
     panel = open_panel(viewer, FISH)

@@ -34,7 +34,7 @@ def write_folder(result: Pair | Regions, folder: Path, *, overwrite: bool = Fals
     tables = [loci, regions, interval_table(regions), result.sites]
     tables += [result.mark_tests, result.artefacts, result.left_out]
     texts = *map(tab_separated, tables), summary(result), report_html(result)
-    contents = archive_bytes(as_saved(result)), *texts
+    contents: list[str | memoryview] = [archive_bytes(as_saved(result)), *texts]
     with writing(
         folder,
         inputs=result.inputs,
@@ -49,7 +49,8 @@ def write_folder(result: Pair | Regions, folder: Path, *, overwrite: bool = Fals
 def write_fish(fit: FishFit, folder: Path) -> None:
     numbers = json.dumps(fish_numbers(fit.agreement, fit.pair.labels), indent=2) + "\n"
     tables = map(tab_separated, (fit.probes, fit.left_out))
-    contents = archive_bytes(as_saved(fit)), numbers, *tables, report_html(fit)
+    texts = numbers, *tables, report_html(fit)
+    contents: list[str | memoryview] = [archive_bytes(as_saved(fit)), *texts]
     subject = subject_of(fit.result)
     with writing(folder, inputs=fit.inputs, overwrite=False, subject=subject) as batch:
         for name, content in zip(FISH_FILES, contents, strict=True):
