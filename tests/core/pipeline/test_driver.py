@@ -23,6 +23,7 @@ from relocus.core.pipeline.budget import memory_of_maps
 from relocus.core.pipeline.map_inputs import MapReader
 from relocus.core.read.map_sets import design_of_maps
 from relocus.core.settings.comparison import Reconstruction
+from relocus.core.store.batches import RECORD
 from relocus.core.store.folders import FILES, PARTS, claimed
 
 
@@ -89,7 +90,7 @@ def test_failures_are_reported_and_only_they_are_repeated(command, failing, unbr
     outcome = CliRunner().invoke(main, [*command, "--overwrite"])
     assert (outcome.exit_code, "chr2 was resumed" in outcome.stdout) == (0, True)
     assert digest(relocus.load(out)) == digest(unbroken)
-    assert sorted(os.listdir(out)) == sorted(FILES)  # noqa: PTH208
+    assert sorted(os.listdir(out)) == sorted([*FILES, RECORD])  # noqa: PTH208
 
 
 def test_an_incomplete_result_stays_so_when_searched_again(command, failing, tmp_path):
@@ -106,7 +107,7 @@ def test_a_tilde_that_the_shell_left_is_the_home_folder(command, tmp_path, monke
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.chdir(tmp_path)
     CliRunner().invoke(main, [*command, "--output=~/x"])
-    assert {path.name for path in (tmp_path / "x").iterdir()} == set(FILES)
+    assert {path.name for path in (tmp_path / "x").iterdir()} == {*FILES, RECORD}
 
 
 def test_named_bad_input_and_a_run_with_no_result_are_errors(genome, quick):
