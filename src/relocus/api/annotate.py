@@ -9,6 +9,7 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.progress import Progress, silent
 from relocus.core.features.links import links_on
 from relocus.core.model.analysis import Frame
@@ -46,6 +47,7 @@ def find_peaks[SameKind: Comparison](
 
 
 @takes_options()
+@notes_inputs
 def annotate[SameKind: Comparison](
     result: SameKind,
     *,

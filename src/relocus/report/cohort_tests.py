@@ -11,9 +11,8 @@ from relocus.core.base.genome import format_size, format_span
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, silent
 from relocus.core.settings.keywords import takes_options
-from relocus.core.store.atomic import replacing, write_files
-from relocus.core.store.coolers import check_outputs
-from relocus.core.store.folders import tab_separated
+from relocus.core.store.batches import writing
+from relocus.core.store.folders import check_folder, tab_separated
 from relocus.report.page import inline, render
 from relocus.results.cohort.associations import Associations
 
@@ -22,8 +21,9 @@ _MOST_ROWS = 200
 
 
 def file_names(kind: str) -> tuple[str, ...]:
-    """Name the files of the report, the calls, every test, and the parameters."""
-    return f"{kind}.html", f"{kind}.bedpe", f"{kind}_tests.tsv.gz", f"{kind}.json"
+    """Name the files of the report, the calls, every test, the parameters and what was left out."""
+    endings = ".html", ".bedpe", "_tests.tsv.gz", ".json", "_left_out.tsv"
+    return tuple(kind + ending for ending in endings)
 
 
 @takes_options()
@@ -36,11 +36,17 @@ def write_associations(
     """
     folder = Path(folder).expanduser()
     names = file_names(found.kind)
-    check_outputs(found.corrected.sheet, folder, names, overwrite=overwrite)
-    page, calls, tests, record = map(folder.joinpath, names)
+    inputs = found.corrected.inputs
+    check_folder(folder, names, inputs=inputs, overwrite=overwrite)
+    page, calls, tests, record, left_out = names
     notes = {"findings": found.findings()} | found.parameters()
     texts = {page: associations_html(found), calls: bedpe(found)}
-    with replacing(tests) as temporary:
+    texts[record] = json.dumps(notes, indent=2, default=np.generic.item) + "\n"
+    texts[left_out] = tab_separated(found.left_out_table())
+    with writing(folder, inputs=inputs, overwrite=overwrite) as batch:
+        for name, text in texts.items():
+            batch.write(name, found.kind, text)
+        temporary = batch.path(tests, found.kind)
         # Neither named nor dated inside, so that the same result gives the same bytes.
         with temporary.open("wb") as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
             file.write(tab_separated(found.table(slice(0))).encode())
@@ -49,8 +55,7 @@ def write_associations(
                 file.write(
                     _tab_separated_rows(found.table(slice(start, start + _ROWS_AT_ONCE))).encode()
                 )
-        write_files(texts | {record: json.dumps(notes, indent=2, default=np.generic.item) + "\n"})
-    return page
+    return folder / page
 
 
 def _tab_separated_rows(table: pd.DataFrame) -> str:

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Self
 import pandas as pd
 
 from relocus.core.base.errors import InputError
+from relocus.core.base.input_files import Files, input_files
 from relocus.core.features.sites import mark_table, site_table
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.artefacts import artefact_table
+from relocus.core.model.left_out import LeftOut
 from relocus.core.model.masked_bins import no_masked_bins
 from relocus.core.store.view_state import ViewState
-from relocus.results.left_out import left_out_table
+from relocus.results.left_out import left_out_findings, left_out_table
 
 if TYPE_CHECKING:
     from relocus.results.pair import Pair
@@ -72,11 +74,27 @@ class Comparison(ABC):
     @property
     def left_out(self) -> pd.DataFrame:
         """A row per input and reason: what was in it and was not used."""
-        frames = self.analysis.frames
-        found = [each for frame in frames for each in frame.left_out]
-        for fish in filter(None, (frame.annotations.fish for frame in frames)):
-            found += fish.left_out
-        return left_out_table(found)
+        fits = filter(None, (frame.annotations.fish for frame in self.analysis.frames))
+        of_fish = (each for fit in fits for each in fit.left_out)
+        return left_out_table([*self._left_out, *of_fish], self.analysis.skipped)
+
+    @property
+    def _left_out(self) -> list[LeftOut]:
+        return [each for frame in self.analysis.frames for each in frame.left_out]
+
+    def left_out_findings(self) -> list[str]:
+        """Say what the readers left out. FISH and skipped regions have findings of their own."""
+        return left_out_findings(self._left_out)
+
+    @property
+    def inputs(self) -> Files:
+        """The files that this was made from or opened from, which no writer will replace."""
+        return tuple(dict.fromkeys(path for frame in self.analysis.frames for path in frame.inputs))
+
+    def with_inputs(self, files: Files) -> Self:
+        """Add to the `inputs`."""
+        inputs = input_files(self, files)
+        return self.with_frames([replace(frame, inputs=inputs) for frame in self.analysis.frames])
 
     def with_frames(self, frames: Sequence[Frame]) -> Self:
         """Replace the frames by others that have the same loci and tests."""

@@ -1,10 +1,12 @@
 """A comparison with FISH returns this result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
 from relocus.core.base.errors import InputError
+from relocus.core.base.input_files import Files
 from relocus.core.model.agreement import Agreement
 from relocus.results.fish_findings import fish_findings
 from relocus.results.left_out import left_out_table
@@ -41,6 +43,13 @@ class FishFit:
     def left_out(self) -> pd.DataFrame:
         """A row per reason: the spots and probes that were not used."""
         return left_out_table(self.agreement.left_out)
+
+    @property
+    def inputs(self) -> Files:
+        return self.result.inputs
+
+    def with_inputs(self, files: Files) -> Self:
+        return replace(self, result=self.result.with_inputs(files))
 
     def findings(self) -> list[str]:
         """Give the verdict and what qualifies it, in sentences."""

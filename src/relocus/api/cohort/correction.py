@@ -6,6 +6,7 @@ from typing import Unpack
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
+from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.cohort import Cohort
@@ -27,6 +28,7 @@ type Samples = SheetSource | Cohort
 
 @takes_options(Correction)
 @takes_client
+@notes_inputs
 def correct(
     samples: Samples,
     regions: RegionList | None = None,
@@ -137,6 +139,7 @@ def write_corrected(
         Path(folder).expanduser(),
         summary="\n".join(corrected.findings()) + "\n",
         samples=corrected.samples.rename(columns={"path": "raw"}),
+        left_out=corrected.left_out,
         overwrite=overwrite,
         progress=progress,
     )

@@ -1,11 +1,13 @@
 """These records hold a cohort's counts, and the values that a correction makes of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from relocus.core.base.input_files import Files
 from relocus.core.model.bands import Bands
 from relocus.core.model.left_out import LeftOut
 from relocus.core.model.sheet import Sheet
@@ -58,6 +60,10 @@ class Cohort:
     left_out: tuple[LeftOut, ...] = ()
 
     @property
+    def inputs(self) -> Files:
+        return self.sheet.inputs
+
+    @property
     def resolution(self) -> int:
         return self.parts[0].bands.resolution
 
@@ -74,6 +80,11 @@ class CorrectedValues:
     decay: pd.DataFrame
     protected: tuple[str, ...] = ()
     width_curve: np.ndarray | None = None
+    inputs: Files = field(default=(), compare=False)
+
+    def with_inputs(self, files: Files) -> Self:
+        """Remember the files that this was made from, so that no writer replaces one."""
+        return replace(self, inputs=(*self.sheet.inputs, *files))
 
     @property
     def sheet(self) -> Sheet:
