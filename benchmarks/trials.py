@@ -1,7 +1,7 @@
 """What the validation scripts share: seeded runs on every core, and measures of their calls."""
 
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,14 @@ CHROMOSOMES = ("chr21", "chr22", "chr19", "chr20", "chr10", "chr3")
 report = partial(publish, "validation.md")
 
 
+@cache
+def _workers():
+    return ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,))
+
+
 def each(run, cases):
     """List ``run(*case)`` for every case."""
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        return list(pool.map(run, *zip(*cases, strict=True)))
+    return list(_workers().map(run, *zip(*cases, strict=True)))
 
 
 def repeat(run, count, *arguments):

@@ -128,6 +128,11 @@ def _same_line(a, b, region=None, resolution=None, preset="default"):
     return len(regions.table) > 0, regions.searched[0].q_of_locus.min()
 
 
+def _fitted_alone(file):
+    loci = relocus.reconstruct(file, file).loci
+    return loci[["chrom", "start", "end"]].assign(x=loci["x_a"], y=loci["y_a"], z=loci["z_a"])
+
+
 def _replicated(files):
     """List every way to put three or four of the files on two sides."""
     for sizes in (2, 1), (3, 1), (2, 2):
@@ -153,6 +158,11 @@ def same_line():
         "IMR90 with two enzymes at 2 Mb, each other chromosome": [
             (*enzymes, chrom, "2Mb") for chrom in others
         ],
+        "Pooled cells of one type from two donors at 1 Mb, six chromosomes": [
+            (*sorted(HIC.glob(f"single_cell/pseudobulk_{kind}_*.cool")), chrom)
+            for kind in ("Astro", "MG", "ODC")
+            for chrom in ("chr3", "chr5", "chr10", "chr14", "chr19", "chr20")
+        ],
         "IMR90 with two enzymes at 1 Mb, six chromosomes": [
             (HIC / "IMR90.cool", enzymes[1], chrom, "1Mb") for chrom in CHROMOSOMES
         ],
@@ -163,6 +173,10 @@ def same_line():
         published = [(*design, None, None)[:4] for design in designs]
         theirs = np.array(each(_same_line, [(*design, "published") for design in published]))
         rows.append([name, rate(ours[:, 0]), f"{ours[:, 1].min():.2g}", rate(theirs[:, 0])])
+    alone = [[_fitted_alone(file) for file in line] for line in (gm12878, hct116)]
+    pairs = [two for line in alone for two in itertools.combinations(line, 2)]
+    q = np.array([search(relocus.from_structures(*two)).global_p for two in pairs])
+    rows.append(["Both, chr22, as structures fitted alone", rate(q <= 0.05), f"{q.min():.2g}", ""])
     report("same_line", ["Libraries", "Any region", "Least q", "Published: any region"], rows)
 
 

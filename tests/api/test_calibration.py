@@ -8,7 +8,7 @@ from planted import RUN, called, jaccard, library, search, sideways
 import relocus
 from relocus import InputError
 from relocus.core.stats.cultures import LEAST_VARIATION, USUAL_VARIATION
-from relocus.simulate.chromosomes import smooth_field
+from relocus.simulate.chromosomes import contact_rates, sequence, smooth_field
 
 
 def cultures(structure, rng, count, size=0.08):
@@ -32,7 +32,7 @@ def test_p_is_uniform_against_counting_noise(structure, rng):
     # Two runs are expected to fail each of these; six have a chance of 1.4%.
     assert sum(len(run.table) > 0 for run in runs) <= 5
     assert sum(run.loci["bound"].any() for run in runs) <= 5
-    assert np.mean([run.global_p for run in runs]) == pytest.approx(0.5, abs=0.15)
+    assert all((run.global_p <= 0.05) == (len(run.table) > 0) for run in runs)
 
 
 def test_replicates_cover_variation_between_cultures(structure, rng):
@@ -94,3 +94,20 @@ def test_a_thinly_covered_locus_must_move_further(structure, rng):
     widening = (widths[1] / widths[0]).dropna()
     assert widening.max() > 1.15
     assert widening.median() == pytest.approx(1, abs=0.01)
+
+
+def test_pools_of_a_few_cells_give_no_region(structure, rng):
+    def pool():
+        shapes = (structure + 0.4 * smooth_field(150, 3, rng) for _ in range(12))
+        # A cell has one contact where a bulk library has many, and several reads of it.
+        return sum(4 * sequence(contact_rates(shape), 1e4, rng) for shape in shapes) + library(
+            structure, rng, 2e4
+        )
+
+    a, b = pool(), pool()
+    regions = search([a], [b])
+    assert regions.table.empty
+    assert "come in clumps" in regions.noise_statement
+    assert len(search([a], [b], test="reads").table) > 0
+    bulk = search([library(structure, rng, 5e5)], [library(structure, rng, 5e5)])
+    assert bulk.searched[0].constants["clumping"] == pytest.approx(1, abs=0.1)

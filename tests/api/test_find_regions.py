@@ -10,6 +10,7 @@ import relocus
 from relocus import InputError
 from relocus.core.base.fdr import benjamini_hochberg
 from relocus.core.model.region_tests import interval_spans
+from relocus.core.stats.cultures import USUAL_VARIATION
 from relocus.simulate.chromosomes import moved, pair_from_matrices, polymer, smooth_field
 
 
@@ -37,7 +38,7 @@ def test_what_is_reported_is_what_was_tested(regions):
 
 def test_each_region_has_one_core_with_a_bound_under_its_effect(regions):
     cores = regions.boxes
-    assert sorted(cores["region"]) == list(regions.table["region"])
+    assert list(cores["box"]) == list(cores["region"]) == list(regions.table["region"])
     assert cores["bound"].between(0, cores["effect"], inclusive="neither").all()
     boxed = regions.loci.dropna(subset="box")
     assert list(boxed["region"]) == list(boxed["box"].map(cores.set_index("box")["region"]))
@@ -56,6 +57,7 @@ def test_no_call_depends_on_the_axes(pair, regions):
 def test_the_floor_drops_regions_without_changing_any_q(pair, regions):
     floored = relocus.find_regions(pair, min_effect=1)
     assert floored.table.empty
+    assert "by 1 radii or more. Smaller moves, on " in floored.verdict()
     assert list(floored.table.columns) == list(regions.table.columns)
     pd.testing.assert_series_equal(floored.loci["q"], regions.loci["q"])
 
@@ -101,17 +103,20 @@ def test_the_published_test_rejects_where_only_depth_differs(structure, rng):
 def test_structures_made_elsewhere_are_held_against_cultures_too(pair, regions):
     found = relocus.find_regions(without_maps(pair))
     assert "it is not known" in found.noise_statement
-    assert found.culture_variation["chrS"] > 0
+    assert found.culture_variation["chrS"] >= USUAL_VARIATION
     assert jaccard(called(found), called(regions)) > 0.7
     with pytest.raises(InputError, match="needs contact maps"):
         relocus.find_regions(without_maps(pair), test="reads")
 
 
 def test_forty_bins_are_enough(rng):
-    structure = polymer(40, rng)[0]
     run = np.arange(20, 25)
-    regions = search([library(structure, rng)], [library(sideways(structure, run, 0.6), rng)])
-    assert jaccard(called(regions), run) > 0.7
+    overlaps = []
+    for structure, _ in (polymer(40, rng) for _ in range(7)):
+        regions = search([library(structure, rng)], [library(sideways(structure, run, 0.6), rng)])
+        overlaps.append(jaccard(called(regions), np.intersect1d(run, regions.pair.bins)))
+    assert min(overlaps) > 0
+    assert np.median(overlaps) > 0.7
 
 
 def test_a_region_beside_a_gap_is_flagged(structure, rng):

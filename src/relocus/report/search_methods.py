@@ -5,8 +5,6 @@ from itertools import zip_longest
 
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings.comparison import Search
-from relocus.core.stats.grouping import NEAR, SAME_RUN, SAME_WAY
-from relocus.core.stats.moves import STABILITY_DRAWS
 from relocus.results.region_findings import variation_of
 from relocus.results.regions import Regions
 from relocus.results.wording import NULL_WORDING
@@ -36,32 +34,39 @@ def _loci(test: RegionTest, regions: Regions) -> Iterator[str]:
         yield "Each displacement was shortened by what its change in compartment score predicts."
     scale = f"{constants['scale'] / 1000:.3g} kb"
     yield (
-        f"Displacements were averaged along the chain with Gaussian weights (sd {scale}); a move "
-        f"over {constants['large_over_noise']:g} times its "
+        f"Displacements were averaged along the chain with Gaussian weights (sd {scale}, cut at "
+        f"{constants['reach']:g} sd); a move over {constants['large_over_noise']:g} times its "
         f"noise was not averaged into loci that moved under 1/{constants['spill_ratio']:g} as far."
     )
     yield (
         f"Each locus's noise covariance was measured on {constants['calibration_draws']:g} "
         f"{NULL_WORDING[test.null].draws}."
     )
+    if "clumped" in constants and constants["counting_factor"] > 1:
+        yield (
+            f"Where the maps differed from pixel to pixel by at least {constants['clumped']:g} "
+            "times the variance of independent reads, that covariance was multiplied by "
+            f"{constants['counting_factor']:g}."
+        )
     if test.null != "counting":
         yield from _cultures(test, regions)
     yield (
         "A locus's score is the Mahalanobis length of its move under that covariance, and its p is "
         f"Hotelling's. Loci with a Benjamini-Hochberg q ≤ {settings.max_q:g}, taken over all "
-        "loci, were called."
+        "loci, were called, and the least q is the global p (Simes). Loci in any rearrangement or "
+        "copy change were given a p of 1."
     )
     yield (
         "Called loci formed runs along the chain (cosine to the strongest locus's move at least "
-        f"{SAME_RUN:g}), and runs within {NEAR:g} radii that moved the same way (cosine at least "
-        f"{SAME_WAY:g}) formed one region."
+        f"{constants['same_run']:g}), and runs within {constants['near']:g} radii that moved the "
+        f"same way (cosine at least {constants['same_way']:g}) formed one region."
     )
     yield _prim_sentence("each region's score", "the mean structure", settings)
     yield (
         "The highest box is the region's core, and has a lower bound on its move that holds for "
-        f"all loci at once. That bound and the global test come from {settings.resamples:,} more "
+        f"all loci at once. That bound comes from {settings.resamples:,} more "
         f"draws (seed {regions.seed}). A region's stability is the share of "
-        f"{min(settings.resamples, STABILITY_DRAWS)} of them in which, with the draw added, at "
+        f"{constants['stability_draws']:g} of them in which, with the draw added, at "
         "least half of its loci were called again."
     )
 

@@ -25,7 +25,9 @@ def structure_findings(frame: Frame) -> list[str]:
     assert frame.contacts is not None
     assert frame.checks is not None
     checks = Checks.of(frame.contacts, frame.checks)
-    found = _fit_findings(source, frame.contacts, checks) + checks.coverage_findings()
+    fitted_contacts = frame.as_fitted.contacts  # for a window, those of its chromosome
+    assert fitted_contacts is not None
+    found = _fit_findings(source, fitted_contacts, checks) + checks.coverage_findings()
     return found + _range_findings(frame, source)
 
 
@@ -87,7 +89,8 @@ def _fit_findings(fitted: Fitted, contacts: Contacts, checks: Checks) -> list[st
     a, b = ({library.fingerprint for library in contacts.libraries_of(k)} for k in (0, 1))
     if a == b:
         found.append("The two maps are identical.")
-    found += treatment_findings(contacts) or checks.value_findings(labels)
+    if not contacts.correction:  # a cohort's corrected maps are no counts, but their depth is known
+        found += treatment_findings(contacts) or checks.value_findings(labels)
     found.append(checks.decay_finding(labels))
     if checks.decay_differs and fitted.settings.equalize:
         found[-1] += " That is not counted as movement."

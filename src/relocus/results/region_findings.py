@@ -26,9 +26,19 @@ def noise_statement(frames: Sequence[Frame]) -> str:
     nulls = dict.fromkeys(frame.tests[0].null for frame in frames)
     variation = variation_of(frames)
     said = [NULL_WORDING[null].covers.format(peers=peers, variation=variation) for null in nulls]
+    if clumped := [frame.bins.chrom for frame in frames if _counting_factor(frame) > 1]:
+        said.append(
+            f"On {listed(clumped)} the reads come in clumps, as those of pooled single cells do, so "
+            f"the counting variance was taken {max(map(_counting_factor, frames)):g} times. Pool "
+            "each condition's cells into two or more replicates to measure it."
+        )
     if correction:
         said.append(f"The cohort's correction: {correction}.")
     return " ".join(said)
+
+
+def _counting_factor(frame: Frame) -> float:
+    return frame.tests[0].constants.get("counting_factor", 1)
 
 
 def variation_of(frames: Sequence[Frame]) -> str:
@@ -40,8 +50,8 @@ def variation_of(frames: Sequence[Frame]) -> str:
 
 def breadth(frames: Sequence[Frame], table: pd.DataFrame) -> list[str]:
     """Say where much of a chromosome moved, and then which regions moved most."""
-    shares = [(frame.bins.chrom, np.mean(frame.membership > 0)) for frame in frames]
-    broad = [f"{chrom} ({share:.0%})" for chrom, share in shares if share >= _BROAD]
+    shares = [(_place(frame), np.mean(frame.membership > 0)) for frame in frames]
+    broad = [f"{place} ({share:.0%})" for place, share in shares if share >= _BROAD]
     if not broad or not frames[0].tests[0].tests_loci:
         return []
     strongest = [_named(row) for row in table.head(_STRONGEST).to_dict("records")]
@@ -49,6 +59,14 @@ def breadth(frames: Sequence[Frame], table: pd.DataFrame) -> list[str]:
         f"Much of {listed(broad)} moved, so read the regions by their effect. "
         f"The strongest: {', '.join(strongest)}."
     ]
+
+
+def _place(frame: Frame) -> str:
+    """Name the chromosome, or else the range of it that was tested."""
+    bins = frame.bins
+    if frame.whole or bins.region.start > 0 or bins.region.end < bins.chrom_lengths[0]:
+        return f"{bins.chrom}:{format_span(bins.region.start, bins.region.end)}"
+    return bins.chrom
 
 
 def _named(region: dict) -> str:

@@ -114,6 +114,8 @@ class Regions(Comparison):
     @property
     def global_p(self) -> float:
         """Whether any locus moved, under the null of the regions (Simes); NaN if not testable."""
+        if self.searched[0].tests_loci:  # over all loci, so that it cannot contradict the calls
+            return float(min(test.q_of_locus.min() for test in self.searched))
         rising = np.sort([test.global_p for test in self.searched])
         return float(np.min(rising * len(rising) / np.arange(1, len(rising) + 1)))
 
@@ -142,9 +144,14 @@ class Regions(Comparison):
         said += f" of {self.hotspots_of}" if self.hotspots_of else f" moved between {a} and {b}"
         if self.settings.response == "residual":
             said += " beyond any change of compartment"
+        n_loci = sum(len(pair.starts) for pair in self.pairs)
+        n_dropped = sum(test.n_dropped(self.settings.max_q) for test in self.searched)
+        if n_dropped:
+            said += f" by {self.settings.min_effect:g} radii or more"
         if len(self.table):
-            n_loci = sum(len(pair.starts) for pair in self.pairs)
             said += f", on {self.table['n_bins'].sum() / n_loci:.1%} of the loci"
+        if n_dropped:
+            said += f". Smaller moves, on {n_dropped / n_loci:.1%} of the loci, were left out"
         if self.failed:
             said += f". Incomplete: {listed(self.failed)} failed"
         return f"{said}."

@@ -96,7 +96,7 @@ class LayerSync:
     def drawing(self, role: Role) -> LayerData | None:
         """Make the data of the layer that ``role`` should have now, or None if it has no layer."""
         view = self.view
-        state = self.view.state
+        state = self.view.look
         kind, side = role
         pair = view.pair
         blend = self._blend(side)
@@ -155,7 +155,7 @@ class LayerSync:
 
     def _blend(self, side: int) -> float:
         """Say where between A (0) and B (1) a side's layers are drawn. Only A's layers morph."""
-        return side or self.view.state.morph or 0
+        return side or self.view.look.morph or 0
 
     def loci(self, layer: Layer) -> np.ndarray:
         """Find the locus of each of a layer's rows, which the user may have deleted or added."""
@@ -165,7 +165,7 @@ class LayerSync:
 
     def _sizes(self, loci: np.ndarray) -> np.ndarray:
         pair = self.view.pair
-        state = self.view.state
+        state = self.view.look
         size = layers.bead_size(pair)
         sizes = np.full(len(pair.starts), size * (_FADED if state.selection or state.tube else 1))
         if layers.is_crowded(pair) and (leading := self.view.leading):
@@ -235,7 +235,7 @@ class LayerSync:
         """Show and hide layers, and say if any was. With ``before``, only those it changes."""
         touched = False
         for layer, role in self.tagged():
-            visible = is_visible(role, self.view.state) and not self.view.is_hidden
+            visible = is_visible(role, self.view.look) and not self.view.is_hidden
             if visible != layer.visible and not (before and visible == is_visible(role, before)):
                 layer.visible = visible
                 touched = True
@@ -244,7 +244,7 @@ class LayerSync:
     def arrange(self) -> None:
         """Set up the grid for side by side, and show the colour bar of one layer only."""
         viewer = self.viewer
-        state = self.view.state
+        state = self.view.look
         held = sorted(self.tagged(), key=lambda each: ROLES.index(each[1]))
         for place, (layer, _) in enumerate(held if state.side_by_side else ()):
             if (index := viewer.layers.index(layer)) != place:

@@ -120,7 +120,7 @@ def _turntable(view: View, shares: np.ndarray) -> Generator[float]:
 
 def _morph(view: View, shares: np.ndarray) -> Generator[float]:
     """Morph from A to B and back, resting at each, and yield at every frame."""
-    state = view.state
+    state = view.look
     try:
         for share in shares:
             view.morph = float(np.clip(0.5 - 0.6 * np.cos(2 * np.pi * share), 0, 1))

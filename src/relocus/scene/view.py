@@ -44,7 +44,7 @@ def _attribute(name: str, about: str) -> Any:
     def assign(view: View, value: Any) -> None:
         view.change(**{name: value})
 
-    return property(lambda view: getattr(view.state, name), assign, doc=about)
+    return property(lambda view: getattr(view.look, name), assign, doc=about)
 
 
 def _is_on(value: Any) -> bool:
@@ -151,7 +151,7 @@ class View:
         return colourings(self.pair, self.searched)
 
     @property
-    def state(self) -> ViewState:
+    def look(self) -> ViewState:
         return self._state
 
     def layers(self, kind: str = "") -> list[Layer]:

@@ -107,6 +107,12 @@ class RegionTest:
         """Whether boxes were tested against those of their own rank, and not against the best."""
         return self.null_values.shape[1] > 1
 
+    def n_dropped(self, max_q: float) -> int:
+        """Count the loci that were called, but whose regions moved under the least effect."""
+        if not self.tests_loci:
+            return 0
+        return int(np.sum((self.q_of_locus <= max_q) & (self.membership == 0)))
+
     def points(self, structures: Structures) -> np.ndarray:
         """Give the structure that the boxes lie on."""
         if self.on_condition is None:

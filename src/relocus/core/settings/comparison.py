@@ -171,7 +171,7 @@ class Search(Settings):
     resamples: int = setting(
         500,
         "Resamples",
-        "Draws from the null, for stability, bounds and the global test.",
+        "Draws from the null, for stability and bounds.",
         (19, 100_000),
     )
     peel: float = setting(

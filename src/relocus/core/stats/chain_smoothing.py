@@ -7,7 +7,7 @@ from relocus.core.stats.seams import Question
 
 USUAL_SCALE = 200_000  # the sd of the Gaussian weights, in base pairs
 _SCALES_PER_FRAME = 150  # a shorter chain gets a finer scale
-_REACH = 3  # in scales
+REACH = 3  # in scales
 # A large move is not spread to loci that moved under a third as far, which would then be called.
 LARGE_OVER_NOISE = 4.0
 SPILL_RATIO = 3.0
@@ -26,8 +26,8 @@ def chain_weights(question: Question, noise_level: np.ndarray) -> csr_array:
     bins = question.frame.bins
     n = len(bins)
     scale = max(smoothing_scale(question) / bins.resolution, 1e-6)
-    first = np.searchsorted(bins.numbers, bins.numbers - _REACH * scale)
-    last = np.searchsorted(bins.numbers, bins.numbers + _REACH * scale, side="right")
+    first = np.searchsorted(bins.numbers, bins.numbers - REACH * scale)
+    last = np.searchsorted(bins.numbers, bins.numbers + REACH * scale, side="right")
     row_starts = np.append(0, np.cumsum(last - first))
     locus = np.repeat(np.arange(n), last - first)
     neighbour = np.arange(len(locus)) - (row_starts[:-1] - first)[locus]

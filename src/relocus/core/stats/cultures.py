@@ -10,12 +10,15 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import chdtri
 
-# These three were set on libraries of one cell line, on chr21 and chr22. Those of HCT116 that
+# These were set on libraries of one cell line, on chr21 and chr22. Those of HCT116 that
 # differ most show 0.030, and those of GM12878 0.006 to 0.014.
 USUAL_VARIATION = 0.035
 LEAST_VARIATION = 0.015
+WITH_READS = LEAST_VARIATION, USUAL_VARIATION
+# Structures that are fitted one by one, from maps that were not made equal, differ more: 0.084.
+WITHOUT_READS = USUAL_VARIATION, 0.13
 # Cultures differ more in some stretches than in others, so the median locus understates them.
-PEAK_OVER_MEDIAN = 1.4
+PEAK_OVER_MEDIAN = 1.5
 # These two were set on one cell line that was cut with two enzymes, at 2 Mb.
 LEAST_STRETCHES = 50  # independent ones, from which the median locus is good evidence
 WELL_COVERED = 0.5  # share of the median coverage
@@ -50,16 +53,18 @@ class Differences:
         return float(np.sqrt(max(0, np.square(self.fields).sum(axis=2).mean() - noise)))
 
 
-def variation_allowed_by(conditions: Differences, n_stretches: float) -> float:
-    """Give the usual variation, or less if the conditions are closer than that at most loci.
+def variation_allowed_by(
+    conditions: Differences, n_stretches: float, least: float, usual: float
+) -> float:
+    """Give the ``usual`` variation, or less if the conditions are closer than that at most loci.
 
     The difference between the conditions holds all that their cultures differ by, so it bounds
     that from above. Replicates do not: they may be closer to each other than the conditions' are.
     """
     if n_stretches < LEAST_STRETCHES:
-        return USUAL_VARIATION
+        return usual
     bound = PEAK_OVER_MEDIAN * conditions.median_variation()
-    return float(np.clip(bound, LEAST_VARIATION, USUAL_VARIATION))
+    return float(np.clip(bound, least, usual))
 
 
 def variation_shown_by(replicates: Differences) -> float:

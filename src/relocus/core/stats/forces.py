@@ -6,6 +6,7 @@ from relocus.core.base.progress import Progress, portion
 from relocus.core.model.analysis import Frame
 from relocus.core.normalize.distances import distances_of
 from relocus.core.stats.block_response import BlockResponse
+from relocus.core.stats.clumping import clumping
 from relocus.core.stats.linear_response import LinearResponse
 from relocus.core.stats.read_noise import Streams, counting_forces
 
@@ -48,6 +49,9 @@ class Forces:
         total = np.add(*self.contacts.matrices())
         forces = counting_forces(total, self._distances, self._of_bins, streams, progress)
         return self._of_loci.counting_forces(forces, streams) if self._of_loci else forces
+
+    def clumping(self) -> float:
+        return clumping(np.add(*self.contacts.matrices()), self._distances)
 
     def between(self, pools: np.ndarray | None = None) -> np.ndarray:
         """Give the (loci, 3) force between the two conditions, or between two other ``pools``."""

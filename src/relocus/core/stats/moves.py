@@ -12,10 +12,10 @@ from relocus.core.base.progress import Progress
 from relocus.core.model.analysis import Frame
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings.comparison import Search
-from relocus.core.stats.boxes import as_high_per_draw, threshold
+from relocus.core.stats.boxes import threshold
 from relocus.core.stats.cores import cores_of, no_cores
 from relocus.core.stats.fields import tested_displacement
-from relocus.core.stats.grouping import moved_together
+from relocus.core.stats.grouping import NEAR, SAME_RUN, SAME_WAY, moved_together
 from relocus.core.stats.nulls import CALIBRATION_DRAWS
 from relocus.core.stats.seams import Evidence, Noise, Question, Region
 
@@ -69,8 +69,14 @@ class MoveSearch:
             boxes=no_cores(),
             null_values=np.take_along_axis(null_scores, any_locus, axis=1).astype(float),
             resampled_scores=resampled.astype(np.float16),
-            global_p=_global_p(p, null_scores),
-            constants={"simultaneous_score": simultaneous},
+            global_p=float(benjamini_hochberg(p).min()),  # which is Simes' p
+            constants={
+                "simultaneous_score": simultaneous,
+                "stability_draws": len(resampled),
+                "same_run": SAME_RUN,
+                "same_way": SAME_WAY,
+                "near": NEAR,
+            },
         )
 
     def with_q(self, tests: Sequence[RegionTest], settings: Search) -> list[RegionTest]:
@@ -98,6 +104,7 @@ class MoveSearch:
             scale=test.constants["scale"],
         )
         groups = [loci for loci in groups if columns["effect"][loci].mean() >= settings.min_effect]
+        groups.sort(key=lambda loci: -columns["effect"][loci].mean())
         again = _called_again(test)
         regions = []
         for loci in groups:
@@ -128,13 +135,3 @@ def _scores(fields: np.ndarray, covariance: np.ndarray) -> np.ndarray:
 def _called_again(test: RegionTest) -> np.ndarray:
     assert test.resampled_scores is not None
     return test.resampled_scores >= test.constants["least_score"]
-
-
-def _global_p(p: np.ndarray, null_scores: np.ndarray) -> float:
-    """Combine the loci by Simes' rule. It is strict for neighbours, so the draws calibrate it."""
-    factors = len(p) / np.arange(1, len(p) + 1)
-    observed = min(1.0, (np.sort(p) * factors).min())
-    grid = np.linspace(0, 10, 500)
-    log_p = np.interp(np.sort(null_scores)[:, ::-1], grid, np.log(p_of_score(grid)))
-    null = np.exp((log_p + np.log(factors)).min(axis=1))
-    return float(min(observed, as_high_per_draw(-null, -observed, len(null))))

@@ -9,6 +9,7 @@ from scipy.special import chdtri
 from relocus.core.base.progress import Progress, portion
 from relocus.core.stats import chain_smoothing, cultures
 from relocus.core.stats.chain_smoothing import chain_weights, smoothed, smoothing_scale
+from relocus.core.stats.clumping import CLUMPED, CLUMPED_VARIANCE
 from relocus.core.stats.cultures import Differences, covariances
 from relocus.core.stats.forces import Forces
 from relocus.core.stats.null_contrasts import null_contrasts
@@ -29,7 +30,11 @@ def counting_alone(question: Question, progress: Progress) -> Noise:
 def between_cultures(question: Question, progress: Progress) -> Noise:
     """Add the variation between cultures to the counting noise."""
     forces = Forces(question.frame, portion(progress, 0, 0.5))
-    return _with_cultures(question, *_counting(question, forces, portion(progress, 0.5, 1)))
+    clumping = forces.clumping()
+    factor = CLUMPED_VARIANCE if clumping >= CLUMPED else 1.0
+    noise, weights = _counting(question, forces, portion(progress, 0.5, 1), factor)
+    constants = {"clumping": clumping, "clumped": CLUMPED, "counting_factor": factor}
+    return _with_cultures(question, replace(noise, constants=noise.constants | constants), weights)
 
 
 def between_replicates(question: Question, progress: Progress) -> Noise:
@@ -66,8 +71,12 @@ def _streams(question: Question) -> Streams:
     return [calibration, (question.settings.resamples, question.rng)]
 
 
-def _counting(question: Question, forces: Forces, progress: Progress) -> tuple[Noise, csr_array]:
+def _counting(
+    question: Question, forces: Forces, progress: Progress, factor: float = 1.0
+) -> tuple[Noise, csr_array]:
+    """Draw the counting noise, with its variance multiplied by ``factor``."""
     counting = forces.of_counting(_streams(question), portion(progress, 0, 0.8))
+    counting *= factor**0.5
     progress(0.8, "Measuring how the structures respond")
     return _smoothed_noise(question, forces.displacements(counting))
 
@@ -87,6 +96,7 @@ def _smoothed_noise(question: Question, fields: np.ndarray) -> tuple[Noise, csr_
         constants={
             "calibration_draws": CALIBRATION_DRAWS,
             "scale": float(smoothing_scale(question)),
+            "reach": chain_smoothing.REACH,
             "large_over_noise": chain_smoothing.LARGE_OVER_NOISE,
             "spill_ratio": chain_smoothing.SPILL_RATIO,
             "culture_variation": 0.0,
@@ -105,9 +115,10 @@ def _with_cultures(
     if (variation := question.settings.culture_variation) == "auto":
         # A locus that has a fifth of its own average stands for a fifth of a stretch.
         n_stretches = weights.diagonal()[tested].sum()
-        variation = cultures.variation_allowed_by(conditions, n_stretches)
-        constants["usual_variation"] = cultures.USUAL_VARIATION
-        constants["least_variation"] = cultures.LEAST_VARIATION
+        least, usual = cultures.WITH_READS if question.frame.contacts else cultures.WITHOUT_READS
+        variation = cultures.variation_allowed_by(conditions, n_stretches, least, usual)
+        constants["usual_variation"] = usual
+        constants["least_variation"] = least
         constants["least_stretches"] = cultures.LEAST_STRETCHES
     local: np.ndarray | float = 0.0
     if replicates:

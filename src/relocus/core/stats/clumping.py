@@ -1,0 +1,48 @@
+"""Whether reads come in clumps, as those of pooled single cells do.
+
+A few cells then give a pixel all its reads, and splitting reads says little about the noise.
+"""
+
+import numpy as np
+
+from relocus.core.normalize.distances import Distances
+
+# Bulk maps give up to 1.7, between cell types. Pools of 8 to 65 cells give 2.4 or more.
+CLUMPED = 2.0
+# The variance of those pools' moves is 7 to 27 times what splitting their reads gives.
+CLUMPED_VARIANCE = 20.0
+_FEWEST_READS = 3
+_MOST_READS = 200  # with more, real differences in single pixels show
+_LEAST_SQUARES = 200
+_OUTLIER = 9.0
+_SAMPLED_ROWS = 400
+
+
+def clumping(total: np.ndarray, distances: Distances) -> float:
+    """Give the variance of A against B from pixel to pixel, over that of independent reads.
+
+    It is measured across squares of four pixels, so that a change in a whole row, or a smooth one,
+    cancels. It is 1 for deep maps, and for those too sparse to tell.
+    """
+    model = distances.depth_model
+    assert model is not None
+    first = np.arange(0, len(total) - 1, 1 + len(total) // _SAMPLED_ROWS)
+    rows = np.stack([first, first + 1])
+    reads = distances.fitted[rows]
+    if np.median(reads) > _MOST_READS:
+        return 1.0
+    is_usable = model.pixel_terms.counted[rows] & (reads >= _FEWEST_READS) & (reads <= _MOST_READS)
+    variance = total[rows] * model.share[rows] * (1 - model.share[rows])
+    excess = distances.excess[rows]
+
+    across = np.diff(excess[0] - excess[1])
+    variance_across = _over_squares(variance)
+    is_used = (_over_squares(is_usable) == 4) & (variance_across > 0)
+    if is_used.sum() < _LEAST_SQUARES:
+        return 1.0
+    return float((across[is_used] ** 2 / variance_across[is_used]).clip(max=_OUTLIER).mean())
+
+
+def _over_squares(two_rows: np.ndarray) -> np.ndarray:
+    both = two_rows.sum(axis=0)
+    return both[:, :-1] + both[:, 1:]
