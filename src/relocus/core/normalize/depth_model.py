@@ -7,7 +7,7 @@ explains is not movement. Given the rest of a pixel's total, the reads of A are 
 share if nothing moved, whatever the structure is.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from relocus.core.base.progress import Progress, silent
 from relocus.core.base.threads import simd_kernel
-from relocus.core.normalize.ligations import N_KINDS, matching_reads, unligated
+from relocus.core.normalize.ligations import N_KINDS, matching_reads, no_ligations, unligated
 from relocus.core.normalize.pixel_terms import IGNORED, PRIOR_PRECISION, PixelTerms
 
 # A few crowded pixels by the diagonal would otherwise set a bin's coverage, and a real change among
@@ -145,6 +145,9 @@ def fit_depth_model(
         terms += step
         if size < _SMALL_STEP:
             break
+    else:
+        if rarest:  # maps that are wholly unlike can drive the ligations up without end
+            return fit_depth_model(a, b, replace(pixel_terms, ligations=no_ligations(n)), progress)
     for iteration in range(_ROBUST_STEPS):
         progress((1 + iteration / _ROBUST_STEPS) / 2, _PROGRESS_MESSAGE)
         evaluated = terms.copy()

@@ -7,8 +7,8 @@ import numpy as np
 
 from relocus.core.normalize.distances import Distances
 
-# Bulk maps give up to 1.7, between cell types. Pools of 8 to 65 cells give 2.4 or more.
-CLUMPED = 2.0
+# Bulk maps give up to 1.25 between cell types. Pools of 8 to 65 cells give 1.8 or more.
+CLUMPED = 1.7
 # The variance of those pools' moves is 7 to 27 times what splitting their reads gives.
 CLUMPED_VARIANCE = 20.0
 _FEWEST_READS = 3
@@ -22,7 +22,8 @@ def clumping(total: np.ndarray, distances: Distances) -> float:
     """Give the variance of A against B from pixel to pixel, over that of independent reads.
 
     It is measured across squares of four pixels, so that a change in a whole row, or a smooth one,
-    cancels. It is 1 for deep maps, and for those too sparse to tell.
+    cancels. Real differences show only in the poorest pixels or in the richest, so the least of
+    three classes of depth is given. It is 1 for deep maps, and for those too sparse to tell.
     """
     model = distances.depth_model
     assert model is not None
@@ -40,7 +41,9 @@ def clumping(total: np.ndarray, distances: Distances) -> float:
     is_used = (_over_squares(is_usable) == 4) & (variance_across > 0)
     if is_used.sum() < _LEAST_SQUARES:
         return 1.0
-    return float((across[is_used] ** 2 / variance_across[is_used]).clip(max=_OUTLIER).mean())
+    ratios = (across[is_used] ** 2 / variance_across[is_used]).clip(max=_OUTLIER)
+    by_depth = ratios[np.argsort(_over_squares(reads)[is_used], kind="stable")]
+    return float(min(part.mean() for part in np.array_split(by_depth, 3)))
 
 
 def _over_squares(two_rows: np.ndarray) -> np.ndarray:

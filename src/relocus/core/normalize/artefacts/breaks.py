@@ -17,6 +17,7 @@ from relocus.core.normalize.balance import IGNORED_DIAGONALS, sum_by_class
 
 MIN_FOLD = 1.5  # in every band; one broken copy of two gives 2
 MIN_BLOCK_FOLD = 1.4  # in every block of pixels across the cut
+MIN_CUT_FOLD = 1.3  # between near neighbours, at each breakpoint of an insertion
 MIN_Z = 6.0  # against the other cuts of the chromosome
 MIN_BANDS = 4
 MIN_REACH = 3_000_000  # the separation that the bands must get to
@@ -24,6 +25,7 @@ _MOST_BANDS = 7
 _BLOCK_EDGES = (8, 24, 64, 160)  # in bins from the cut
 _FITTING_STEPS = 5
 _MAX_VARIANCE = 0.05  # of a band's log fold, from counting
+_CUT_WINDOW = 5  # bins, within which a junction places its breakpoint
 _APART = 20  # bins between two breaks
 
 
@@ -50,6 +52,12 @@ def breaks(own: np.ndarray, other: np.ndarray, bins: Bins, condition: str) -> It
             continue
         place = around_cut(bins, cut)
         yield Artefact("translocation", place, condition, "break", np.exp(-least[cut]), z[cut])
+
+
+def may_be_cut(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Mark each cut by which near neighbours touch less in ``own``, or have too few reads to tell."""
+    drop = _drop(own, other, range(IGNORED_DIAGONALS, 2 * IGNORED_DIAGONALS))
+    return maximum_filter1d(~(drop < np.log(MIN_CUT_FOLD)), _CUT_WINDOW)
 
 
 def _parts_every_block(own: np.ndarray, other: np.ndarray, cut: int) -> bool:

@@ -10,7 +10,7 @@ from relocus.core.base.genome import Interval
 from relocus.core.model.artefacts import Artefact, artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
-from relocus.core.normalize.artefacts.breaks import breaks
+from relocus.core.normalize.artefacts.breaks import breaks, may_be_cut
 from relocus.core.normalize.artefacts.copies import (
     MAX_PEAKS,
     copy_changes,
@@ -56,7 +56,8 @@ def find_artefacts(
         control_map = (
             maps[1 - k] if len(maps) == 2 else CisMap.of(control, _others(totals, k), bins)
         )
-        by_junction += rearrangements(cis_junctions(maps[k], control_map), bins, condition)
+        junctions = cis_junctions(maps[k], control_map)
+        by_junction += rearrangements(junctions, may_be_cut(matrices[k], control), bins, condition)
         by_coverage += empty_stretches(unmasked[k], _others(unmasked, k), every_bin, condition)
         if contacts.is_counts:  # balancing erases copy number
             by_coverage += copy_changes(near_and_far[k], _others(near_and_far, k), bins, condition)

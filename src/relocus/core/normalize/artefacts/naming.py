@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+import numpy as np
+
 from relocus.core.base.genome import Interval
 from relocus.core.model.artefacts import NO_PARTNER, Artefact, Kind
 from relocus.core.model.bins import Bins
@@ -27,8 +29,14 @@ def around_cut(bins: Bins, cut: int) -> Interval:
     return stretch(bins, max(cut - 1, 0), min(cut + 1, len(bins)))
 
 
-def rearrangements(junctions: Sequence[Junction], bins: Bins, condition: str) -> list[Artefact]:
-    """Name the rearrangements behind ``junctions``, which come with the strongest first."""
+def rearrangements(
+    junctions: Sequence[Junction], is_cut: np.ndarray, bins: Bins, condition: str
+) -> list[Artefact]:
+    """Name the rearrangements behind ``junctions``, which come with the strongest first.
+
+    ``is_cut`` marks where the chain may be broken. A stretch that only moved up to another leaves
+    the junctions of an insertion too, but breaks nothing.
+    """
     reach = window_width(bins) - 1
     named = []
     explained: list[Sequence[int]] = []
@@ -43,7 +51,8 @@ def rearrangements(junctions: Sequence[Junction], bins: Bins, condition: str) ->
             named.append(found._replace(partner=partner, differs=junction.differs))
 
     for junction, other in combinations(junctions, 2):
-        if cuts := _three_cuts(junction, other, reach):
+        cuts = _three_cuts(junction, other, reach)
+        if cuts and (not junction.differs or is_cut.take(cuts, mode="clip").all()):
             # Two stretches changed places, and the shorter is said to have moved.
             left, middle, right = cuts
             is_left = middle - left <= right - middle
