@@ -97,12 +97,13 @@ def test_a_thinly_covered_locus_must_move_further(structure, rng):
 
 
 def test_pools_of_a_few_cells_give_no_region(structure, rng):
+    def cell():
+        # Each cell has its own shape, and its reads fall on the few pairs that touch in it.
+        rates = contact_rates(structure + 0.4 * smooth_field(150, 3, rng))
+        return sequence(rates * rng.gamma(0.2, size=rates.shape), 1.5e4, rng)
+
     def pool():
-        shapes = (structure + 0.4 * smooth_field(150, 3, rng) for _ in range(12))
-        # A cell has one contact where a bulk library has many, and several reads of it.
-        return sum(4 * sequence(contact_rates(shape), 1e4, rng) for shape in shapes) + library(
-            structure, rng, 2e4
-        )
+        return sum(cell() for _ in range(16))
 
     a, b = pool(), pool()
     regions = search([a], [b])

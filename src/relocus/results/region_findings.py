@@ -29,8 +29,8 @@ def noise_statement(frames: Sequence[Frame]) -> str:
     if clumped := [frame.bins.chrom for frame in frames if _counting_factor(frame) > 1]:
         said.append(
             f"On {listed(clumped)} the reads come in clumps, as those of pooled single cells do, "
-            f"so the counting variance was taken {max(map(_counting_factor, frames)):g} times. Pool "
-            "each condition's cells into two or more replicates to measure it."
+            f"so the counting variance was taken {max(map(_counting_factor, frames)):g} times. "
+            "Pool each condition's cells into two or more replicates to measure it."
         )
     if correction:
         said.append(f"The cohort's correction: {correction}.")

@@ -12,6 +12,7 @@ from superqt.utils import signals_blocked
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size, listed
 from relocus.core.base.paths import PathLike
+from relocus.core.base.progress import Progress
 from relocus.core.read.kinds import MAP_SUFFIXES, STRUCTURE_SUFFIXES, TEXT_SUFFIXES, kind_of
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
@@ -229,20 +230,24 @@ class ReconstructPanel(Panel):
         self._offer_fields(structures=(structures := self._has_structures()))
         if a and b:
             self.checks.say("Opening the files…")
-            self.listing.start(
-                lambda _: StructureFiles(a[0], b[0]) if structures else MapSet(open_maps([*a, *b]))
-            )
 
-    def _offer(self, files: MapSet | StructureFiles) -> None:
+            def opened(_: Progress) -> tuple[MapSet | StructureFiles, list[str]]:
+                files = StructureFiles(a[0], b[0]) if structures else MapSet(open_maps([*a, *b]))
+                return files, files.chromosomes  # choosing them may read the maps
+
+            self.listing.start(opened)
+
+    def _offer(self, opened: tuple[MapSet | StructureFiles, list[str]]) -> None:
+        files, chromosomes = opened
         if isinstance(files, MapSet):
-            regions = _region_choices(files.chromosomes)
+            regions = _region_choices(chromosomes)
             self._fill(regions, [_AUTO, *map(format_size, files.resolutions)], [], [])
         else:
             models = files.models
-            named = [chrom for chrom in files.chromosomes if chrom != BEADS]
+            named = [chrom for chrom in chromosomes if chrom != BEADS]
             if self.map_a.paths == self.map_b.paths:  # two homologues, most likely
                 models[1] = models[1][1:] + models[1][:1]
-            self.checks.say(f"Two structures made elsewhere, of {listed(files.chromosomes)}.")
+            self.checks.say(f"Two structures made elsewhere, of {listed(chromosomes)}.")
             self._fill(_region_choices(named), [_AUTO], *models)
         self._check()
 

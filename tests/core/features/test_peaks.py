@@ -62,8 +62,15 @@ def test_regions_and_peaks_are_set_side_by_side(regions):
     assert set(alone.sites["found_by"]) == {"1D only"}
 
 
-def test_the_papers_locus_is_in_a_peak_by_default_only(real_pairs):
-    pair = real_pairs["chr21"]
+def test_the_papers_locus_is_in_a_region(real_pairs):
+    loci = relocus.find_regions(real_pairs["chr21"], rotations=0).loci.set_index("start")
+    assert loci["q"][47_400_000] < 1e-6
+
+
+def test_only_the_default_caller_sees_the_papers_locus_by_the_chromosomes_end(shared):
+    # As in the paper, the strength of compartments is not matched: half of this peak is due to it.
+    maps = shared / "data/hic/IMR90.cool", shared / "data/hic/GM12878.cool"
+    pair = relocus.reconstruct(*maps, "chr21", match_contrast=False)
     for preset, covered in ("default", True), ("published", False):
         members = relocus.find_peaks(pair, preset=preset).peaks.members()
         assert any(474 in pair.bins[loci] for loci in members) == covered

@@ -32,9 +32,7 @@ class Maps:
         )
 
     def drawn(self, *streams):
-        return counting_forces(
-            self.total, self.bins, self.distances, self.response, list(streams), silent
-        )
+        return counting_forces(self.total, self.distances, self.response, list(streams), silent)
 
     def force_of_a_split(self, share, rng):
         upper = rng.binomial(np.triu(self.total).astype(int), share).astype(float)
@@ -62,7 +60,8 @@ def test_in_deep_maps_drawn_forces_vary_as_those_of_real_splits(share, rng):
 
     # Loci share pixels, so the forces must also agree along the axes of their joint covariance.
     drawn, real = (each.reshape(len(each), -1) for each in (drawn, real))
-    axes = np.linalg.eigh(np.cov(drawn.T)).eigenvectors[:, -100:]
+    for_axes, drawn = np.split(drawn, 2)  # or the weakest axes would be weak by selection
+    axes = np.linalg.eigh(np.cov(for_axes.T)).eigenvectors[:, -100:]
     for some in np.split(axes, 5, axis=1):
         assert (drawn @ some).std() == pytest.approx((real @ some).std(), rel=0.1)
 

@@ -145,15 +145,17 @@ def fit_depth_model(
         terms += step
         if size < _SMALL_STEP:
             break
-    else:
-        if rarest:  # maps that are wholly unlike can drive the ligations up without end
-            return fit_depth_model(a, b, replace(pixel_terms, ligations=no_ligations(n)), progress)
+    has_converged = size < _SMALL_STEP
     for iteration in range(_ROBUST_STEPS):
         progress((1 + iteration / _ROBUST_STEPS) / 2, _PROGRESS_MESSAGE)
         evaluated = terms.copy()
         terms += newton_step(outlier=OUTLIER)[0]
     extra = ligations.extra(evaluated[-N_KINDS:]) * pixel_terms.counted
-    to_a, to_b = matching_reads(extra, share)
+    with np.errstate(divide="ignore"):
+        to_a, to_b = matching_reads(extra, share)
+    if rarest and not (has_converged and to_a.sum() + to_b.sum() < a.sum() + b.sum()):
+        # Maps that are very sparse, or wholly unlike, can drive the ligations up without end.
+        return fit_depth_model(a, b, replace(pixel_terms, ligations=no_ligations(n)), progress)
     return DepthModel(
         share=share,
         extra=extra,

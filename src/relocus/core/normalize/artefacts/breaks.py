@@ -17,7 +17,7 @@ from relocus.core.normalize.balance import IGNORED_DIAGONALS, sum_by_class
 
 MIN_FOLD = 1.5  # in every band; one broken copy of two gives 2
 MIN_BLOCK_FOLD = 1.4  # in every block of pixels across the cut
-MIN_CUT_FOLD = 1.3  # between near neighbours, at each breakpoint of an insertion
+MIN_CUT_FOLD = 1.5  # between near neighbours, at each breakpoint of an insertion
 MIN_Z = 6.0  # against the other cuts of the chromosome
 MIN_BANDS = 4
 MIN_REACH = 3_000_000  # the separation that the bands must get to
@@ -55,7 +55,7 @@ def breaks(own: np.ndarray, other: np.ndarray, bins: Bins, condition: str) -> It
 
 
 def may_be_cut(own: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Mark each cut by which near neighbours touch less in ``own``, or have too few reads to tell."""
+    """Mark the cuts across which neighbours touch less in ``own``, or have too few reads."""
     drop = _drop(own, other, range(IGNORED_DIAGONALS, 2 * IGNORED_DIAGONALS))
     return maximum_filter1d(~(drop < np.log(MIN_CUT_FOLD)), _CUT_WINDOW)
 
