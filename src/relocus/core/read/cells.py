@@ -69,8 +69,9 @@ class Table:
 
     def categories(self, column: int) -> pd.Categorical:
         """Read a column as `names` does, but let its cells be empty."""
-        codes, names = self._column(column).factorize()
-        return pd.Categorical.from_codes(codes, names, validate=False)
+        coded = pa.chunked_array(_arrow(self._column(column))).dictionary_encode().combine_chunks()
+        names = pd.Index(coded.dictionary, TEXT)
+        return pd.Categorical.from_codes(coded.indices.to_numpy(), names, validate=False)
 
     def is_blank(self, column: int) -> np.ndarray:
         """Mark the cells of a column that are empty, or say that they are missing."""
@@ -94,7 +95,7 @@ class Table:
         return bool((whole & ~decimals).sum() > 0.9 * len(given))
 
     def _sample(self, column: int) -> pd.Series:
-        texts = replace(self, cells=self.cells.head(SAMPLED_LINES))._column(column)
+        texts = self._column(column).head(SAMPLED_LINES)
         return texts[~texts.str.lower().isin(_MISSING)].astype(object)
 
     def numbers(self, column: int, what: str, *, strict: bool = True) -> np.ndarray:
@@ -110,7 +111,7 @@ class Table:
             if strict:
                 unread = self.only(np.isnan(values))
                 unread.require(unread.is_blank(column), what, column)
-        if may_be_grouped(values):
+        if _may_be_grouped(values):
             marked = texts[texts.str.contains("[.,]")]
             if marked.str.fullmatch(_GROUPED).all():
                 self.require(pd.Series(False, marked.index), what + _PLAIN_NUMBER_ADVICE, column)
@@ -142,18 +143,11 @@ class Table:
         """Read a column as whole numbers of base pairs, whose digits may be grouped."""
         values = self.whole_numbers(column)
         self.require(values >= 0, what, column)
-        return values.astype(np.int64)
+        return values.astype(np.int64, copy=False)
 
     def whole_numbers(self, column: int) -> np.ndarray:
         """Read a column as `positions` does, but with NaN for a cell that is no whole number."""
-        texts = self._column(column)
-        if not pc.all(pc.ascii_is_decimal(_arrow(texts)), min_count=0).as_py():
-            grouped = texts.str.fullmatch(_GROUPED)
-            texts = texts.mask(grouped, texts.str.replace(r"\D", "", regex=True))
-            texts = texts.str.replace(",", ".")
-        values = _parsed(texts)
-        values[(np.abs(values) >= 2**53) | (values != values.round())] = np.nan
-        return values
+        return _whole_numbers(self._column(column))
 
     def require(self, right: pd.Series | np.ndarray, what: str, column: int) -> None:
         """Refuse the table at the first row that is not ``right``."""
@@ -182,9 +176,9 @@ class Table:
         return self.cells[column]
 
 
-def may_be_grouped(values: np.ndarray) -> bool:
+def _may_be_grouped(values: np.ndarray) -> bool:
     """Tell whether values could be counts like 12, 870 and 1.204, with a mark for thousands."""
-    if (values == np.floor(values)).all() or ((values > 0) & (values < 1)).any():
+    if (values >= 1000).any() or (values == np.floor(values)).all():
         return False
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     whole = np.count_nonzero(sizes == np.floor(sizes))
@@ -198,9 +192,18 @@ def is_number(text: str) -> bool:
 
 def whole_number(text: str) -> int | None:
     """Read ``100000``, ``100,000``, ``100000.0`` or ``1e+05``; give None for other text."""
-    plain = re.sub(r"\D", "", text) if re.fullmatch(_GROUPED, text) else text.replace(",", ".")
-    value = _parsed(pd.Series([plain]))[0]
-    return int(value) if 0 <= value < 2**53 and value.is_integer() else None
+    value = _whole_numbers(pd.Series([text], dtype=TEXT))[0]
+    return int(value) if value >= 0 else None
+
+
+def _whole_numbers(texts: pd.Series) -> np.ndarray:
+    cells = _arrow(texts)
+    if pc.all(pc.ascii_is_decimal(cells)).as_py() and pc.max(pc.binary_length(cells)).as_py() < 16:
+        return np.array(pc.cast(cells, pa.int64()))
+    texts = texts.mask(texts.str.fullmatch(_GROUPED), texts.str.replace(r"\D", "", regex=True))
+    values = _parsed(texts.str.replace(",", "."))
+    values[(np.abs(values) >= 2**53) | (values != values.round())] = np.nan
+    return values
 
 
 def _parsed(texts: pd.Series) -> np.ndarray:
@@ -211,7 +214,7 @@ def _parsed(texts: pd.Series) -> np.ndarray:
     except pa.ArrowInvalid:
         plain = pc.if_else(pc.match_substring_regex(cells, _PLAIN), cells, None)
         values = pc.cast(pc.ascii_ltrim(plain, "+"), pa.float64())
-    return np.array(values.to_numpy(zero_copy_only=False))
+    return np.array(values)
 
 
 def _arrow(texts: pd.Series) -> pa.Array:

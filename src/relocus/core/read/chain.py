@@ -8,7 +8,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import bare_name
 from relocus.core.base.paths import PathLike
 from relocus.core.model.traces import Lift
-from relocus.core.read.tables import read_text
+from relocus.core.read.text import read_text
 
 
 class ChainFile:

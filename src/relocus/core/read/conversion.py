@@ -15,6 +15,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy.sparse import coo_array, csr_array
 
 from relocus.core.base.errors import InputError
@@ -27,6 +28,14 @@ _EMPTY_DIAGONALS = 2  # balancing programs may leave these as NaN
 _ROUNDING = 1e-3  # between the two triangles, as text
 _SURE_TO_TOUCH = 20  # pixels; a bin with so many has a contact with a neighbour
 _PIXEL_COLUMNS = {"bin1_id": np.int32, "bin2_id": np.int32, "count": np.float64}
+
+type Coded = tuple[np.ndarray, np.ndarray]  # each pixel's place among some ids, and those ids
+type Run = tuple[Coded, Coded, np.ndarray]  # rows, columns and values
+
+
+def coded(ids: np.ndarray) -> Coded:
+    found = pa.array(ids).dictionary_encode()
+    return found.indices.to_numpy(), found.dictionary.to_numpy()
 
 
 class _Scratch:
@@ -71,19 +80,19 @@ class Spool:
         The sorted numbers by which the contacts name their bins.
     """
 
-    def __init__(self, name: str, runs: Iterable[Pixels]) -> None:
+    def __init__(self, name: str, runs: Iterable[Run]) -> None:
         self.name = name
         self.ids = np.zeros(0, np.int64)
         self._scratch = _Scratch(name)
         self._offsets = []
         with _having_room(name), Path(self._scratch.path).open("wb") as file:
-            for rows, columns, values in runs:
-                codes, ids = pd.factorize(np.concatenate([rows, columns]))
-                self.ids = np.union1d(self.ids, ids)
-                self._offsets.append(file.tell())
-                for array in ids, codes.astype(np.int32), values.astype(float, copy=False):
-                    np.save(file, array)
-        if not len(self.ids):
+            for (rows, row_ids), (columns, column_ids), values in runs:
+                if len(values):
+                    self.ids = np.unique(np.concatenate([self.ids, row_ids, column_ids]))
+                    self._offsets.append(file.tell())
+                    for array in row_ids, column_ids, rows, columns, values:
+                        np.save(file, array)
+        if not self._offsets:
             raise InputError(f"{name} has no contacts.")
 
     def __len__(self) -> int:
@@ -96,8 +105,9 @@ class Spool:
         """
         with Path(self._scratch.path).open("rb") as file:
             file.seek(self._offsets[index])
-            ids, codes, values = (np.load(file) for _ in range(3))
-        rows, columns = np.split(bin_ids.get_indexer(ids).astype(np.int32).take(codes), 2)
+            row_ids, column_ids, rows, columns, values = (np.load(file) for _ in range(5))
+        rows = bin_ids.get_indexer(row_ids).astype(np.int32)[rows]
+        columns = bin_ids.get_indexer(column_ids).astype(np.int32)[columns]
         return _chosen((rows, columns, values), (values != 0) & (rows >= 0) & (columns >= 0))
 
 
@@ -150,7 +160,8 @@ class Converted:
         """Keep a band's pixels. NaN may fill masked bins, the diagonal or an unused triangle."""
         first = np.minimum(pixels[0], pixels[1])
         pixels = _chosen(pixels, (first >= band.start) & (first < band.stop))
-        missing = np.isnan(pixels[2])
+        if not (missing := np.isnan(pixels[2])).any():
+            return pixels
         rows, columns = pixels[0][missing], pixels[1][missing]
         lost = survey.covered[rows] & survey.covered[columns]
         lost &= np.where(rows > columns, survey.uses_lower, survey.uses_upper)
@@ -168,19 +179,20 @@ class Converted:
     ) -> csr_array:
         """Give the upper triangle of one triangle, of both, or of pairs either way round."""
         upper = self._matrix(_chosen((rows, columns, values), rows <= columns))
-        if not (is_lower := rows > columns).any():
+        if not (rows > columns).any():
             return upper
-        lower = self._matrix(_chosen((columns, rows, values), is_lower))
+        lower = self._matrix(_chosen((columns, rows, values), rows >= columns))
+        if not (difference := abs(upper - lower)).nnz:
+            return upper
         either = upper.maximum(lower)
-        if len(self._cis_rows(difference := abs(upper - lower))):
-            mirrored = self._chroms[self._cis_rows(upper.multiply(lower))]
-            unequal = self._cis_rows(difference > _ROUNDING * either)
-            if len(unequal := unequal[np.isin(self._chroms[unequal], mirrored)]):
-                raise InputError(
-                    f"The two triangles of {self._name} differ in {self._chrom(unequal)}. Is it "
-                    "cut short, or between two chromosomes or samples? Give one triangle, or the "
-                    "whole symmetric map."
-                )
+        mirrored = self._chroms[self._cis_rows(upper.multiply(lower))]
+        unequal = self._cis_rows(difference > _ROUNDING * either)
+        if len(unequal := unequal[np.isin(self._chroms[unequal], mirrored)]):
+            raise InputError(
+                f"The two triangles of {self._name} differ in {self._chrom(unequal)}. Is it cut "
+                "short, or between two chromosomes or samples? Give one triangle, or the whole "
+                "symmetric map."
+            )
         return either
 
     def _matrix(self, pixels: Pixels) -> csr_array:

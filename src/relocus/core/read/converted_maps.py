@@ -10,8 +10,7 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import existing
-from relocus.core.model.pixels import Pixels
-from relocus.core.read.conversion import Converted, Spool
+from relocus.core.read.conversion import Converted, Run, Spool, coded
 from relocus.core.read.map_file import PIXELS_AT_ONCE, MapFile, reporting_damage
 from relocus.core.read.map_layouts import (
     head_of,
@@ -91,10 +90,11 @@ def _converted_hicexplorer(name: str, path: Path) -> Converted:
         if not len(chroms) == len(places["start"]) == len(places["end"]) == len(offsets) - 1:
             raise InputError(f"{name} is damaged: its matrix does not have a row for each bin.")
 
-        def run(begin: int) -> Pixels:
+        def run(begin: int) -> Run:
             some = slice(begin, min(begin + PIXELS_AT_ONCE, offsets[-1]))
             rows = np.searchsorted(offsets, np.arange(some.start, some.stop), side="right") - 1
-            return rows, file["matrix/indices"][some], file["matrix/data"][some]
+            values = file["matrix/data"][some].astype(float)
+            return coded(rows), coded(file["matrix/indices"][some].astype(int)), values
 
         spool = Spool(name, map(run, range(0, offsets[-1], PIXELS_AT_ONCE)))
     bins = pd.DataFrame({"chrom": chroms, **places, "id": np.arange(len(chroms))})

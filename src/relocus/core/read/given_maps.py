@@ -153,4 +153,5 @@ def _spool_matrix(values: Matrix | pd.DataFrame, n_bins: int, name: str) -> Spoo
         values = np.ma.filled(values.astype(float, copy=False), np.nan)
     # To scipy, the entries that a matrix has for one pixel add up.
     pixels = sparse.coo_array(values, dtype=float).tocsr().tocoo()
-    return Spool(name, [(pixels.row, pixels.col, pixels.data)])
+    ids = np.arange(n_bins)
+    return Spool(name, [((pixels.row, ids), (pixels.col, ids), pixels.data)])

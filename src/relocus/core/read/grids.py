@@ -24,6 +24,7 @@ COMMENT = r"#(?!N/A|[A-Z/0]+[!?])"  # but not a spreadsheet's #DIV/0!
 TRACK_LINE = r"track(\s+\w+=|\s*$)|browser\s+(position|hide|dense|pack|squish|full)\b"
 _NO_DATA = re.compile(rf"\s*($|{COMMENT}|{TRACK_LINE})")
 _MOST_CELLS_PER_BYTE = 50
+_CACHED_BYTES = 2**20
 
 
 def is_workbook(source: PathLike) -> bool:
@@ -59,6 +60,13 @@ def text_grids(source: PathLike, heading: str = "") -> Iterator[pd.DataFrame]:
     return (grid for grid, _ in wide_grids(source, None, heading))
 
 
+def whole_grids(source: PathLike, heading: str = "") -> list[tuple[str, pd.DataFrame]]:
+    """Return the name and cells of a text file, or of each sheet of a workbook."""
+    if is_workbook(source):
+        return sheets_of(source)
+    return [(str(source), pd.concat(text_grids(source, heading)).fillna(""))]
+
+
 def wide_grids(
     source: PathLike, n_columns: int | None, heading: str = ""
 ) -> Iterator[tuple[pd.DataFrame, pa.Table]]:
@@ -75,7 +83,7 @@ def wide_grids(
     sample = list(islice(filter(is_filled_line, _lines(top)), SAMPLED_LINES))
     if heading:  # a header may be written as a comment
         sample += islice(_lines(top), SAMPLED_LINES)
-    separator = separator_of(sample, heading)
+    separator = _separator_of(sample, heading)
     line = 1
     for block in chain([top], blocks):
         cells = _block_cells(block, separator, str(source))
@@ -88,11 +96,6 @@ def wide_grids(
 
 def _lines(block: bytes) -> Iterator[str]:
     return (line[:-1].decode() for line in BytesIO(block))
-
-
-def grid_of(lines: list[str], separator: str, name: str) -> pd.DataFrame:
-    """Split lines into a grid of text cells, with the rows numbered from 1."""
-    return block_grid("".join(f"{line}\n" for line in lines).encode(), separator, name, line=1)
 
 
 def block_grid(block: bytes, separator: str, name: str, line: int) -> pd.DataFrame:
@@ -142,9 +145,12 @@ def _split(block: bytes, separator: str) -> pa.Table:
 
     def parsed(text: bytes, width: int) -> pa.Table:
         names = [str(k) for k in range(width)]
+        at_once = max(_CACHED_BYTES, width * 10_000)  # each piece pays for each column
         return pyarrow.csv.read_csv(
             pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text)),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=min(at_once, len(text))
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, ignore_empty_lines=False, invalid_row_handler=set_aside
             ),
@@ -153,7 +159,7 @@ def _split(block: bytes, separator: str) -> pa.Table:
             ),
         )
 
-    last_lines = block.rsplit(b"\n", 10)[-10:-1]
+    last_lines = block[-_CACHED_BYTES:].rsplit(b"\n", 10)[-10:-1]
     usual = parsed(block, 1 + max(line.count(separator.encode()) for line in last_lines))
     if not others:
         return usual
@@ -192,7 +198,7 @@ def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:
     return lines
 
 
-def separator_of(lines: list[str], heading: str = "") -> str:
+def _separator_of(lines: list[str], heading: str = "") -> str:
     """Work out the mark between the cells from the first lines. A space means any white space."""
     if not heading:
         return _separator_by_count(list(islice(filter(is_filled_line, lines), SAMPLED_LINES)))

@@ -11,9 +11,8 @@ import pyarrow as pa
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
-from relocus.core.model.pixels import Pixels
 from relocus.core.read.cells import SAMPLED_LINES, TEXT, Table
-from relocus.core.read.conversion import Spool
+from relocus.core.read.conversion import Coded, Run, Spool, coded
 from relocus.core.read.grids import is_workbook, wide_grids
 from relocus.core.read.tables import Source, data_rows, only_sheet, table_blocks, table_of
 
@@ -145,7 +144,7 @@ def _values(table: Table, column: int) -> np.ndarray:
     return values
 
 
-def _listed(source: Source, head: Table, ids_of: Callable[..., np.ndarray]) -> Iterator[Pixels]:
+def _listed(source: Source, head: Table, ids_of: Callable[..., Coded]) -> Iterator[Run]:
     """Yield a list of contacts in blocks. ``ids_of`` names the bins in a table's given columns."""
     *keys, column = _list_columns(head)
     half = len(keys) // 2
@@ -164,7 +163,7 @@ def _listed(source: Source, head: Table, ids_of: Callable[..., np.ndarray]) -> I
 
 def spool_triplets(source: Source, head: Table) -> Spool:
     """Read contacts between bins that are named by a number, which is an id or a position."""
-    runs = _listed(source, head, lambda table, column: table.positions(column, "a position"))
+    runs = _listed(source, head, lambda table, k: coded(table.positions(k, "a position")))
     return Spool(head.name, runs)
 
 
@@ -174,28 +173,25 @@ def spool_intervals(source: Source, head: Table) -> tuple[Spool, pd.DataFrame, l
     ends_of: dict[int, int] = {}
     with_cis: set[int] = set()
 
-    def ids_of(table: Table, chrom: int, start: int, end: int) -> np.ndarray:
+    def ids_of(table: Table, chrom: int, start: int, end: int) -> Coded:
         names = table.names(chrom, "a chromosome")
         starts = table.positions(start, "a start")
         ends = table.positions(end, "an end")
         table.require(starts < ends, "an end after the start", end)
         table.require(ends < 2**_START_BITS, "an end within a chromosome", end)
         chroms = np.array([numbers.setdefault(name, len(numbers)) for name in names.categories])
-        ids = (chroms << _START_BITS)[names.codes] + starts
-        codes, distinct = pd.factorize(ids)
-        own = np.empty_like(distinct)
+        codes, ids = coded((chroms << _START_BITS)[names.codes] + starts)
+        own = np.empty_like(ids)
         own[codes[::-1]] = ends[::-1]  # the first that is written
-        known = np.array(
-            list(map(ends_of.setdefault, distinct.tolist(), own.tolist(), strict=True))
-        )
+        known = np.array(list(map(ends_of.setdefault, ids.tolist(), own.tolist(), strict=True)))
         table.require(ends == known[codes], "the end that this bin has in other rows", end)
-        return ids
+        return codes, ids
 
-    def runs() -> Iterator[Pixels]:
-        for rows, columns, values in _listed(source, head, ids_of):
-            chroms = rows >> _START_BITS
-            with_cis.update(pd.unique(chroms[chroms == columns >> _START_BITS]).tolist())
-            yield rows, columns, values
+    def runs() -> Iterator[Run]:
+        for run in _listed(source, head, ids_of):
+            first, second = ((ids >> _START_BITS)[codes] for codes, ids in run[:2])
+            with_cis.update(np.flatnonzero(np.bincount(first[first == second])).tolist())
+            yield run
 
     spool = Spool(head.name, runs())
     if not with_cis:
@@ -217,7 +213,7 @@ def spool_matrix(source: PathLike, head: Table) -> tuple[Spool, pd.DataFrame]:
     widths = []
     used = [0]
 
-    def runs() -> Iterator[Pixels]:
+    def runs() -> Iterator[Run]:
         for grid, cells in _grids(source):
             if grid.index[0] < line:
                 above.extend(grid.loc[: line - 1].to_numpy().tolist())
@@ -230,11 +226,13 @@ def spool_matrix(source: PathLike, head: Table) -> tuple[Spool, pd.DataFrame]:
             if len(kept) < len(grid):
                 cells = cells.take(grid.index.get_indexer(kept.index))
             values = _matrix_values(head, cells, kept.index, first)
-            rows, columns = np.nonzero(values)
-            yield rows + sum(map(len, labels)), columns, values[rows, columns]
+            row_ids = sum(map(len, labels)) + np.arange(len(kept))
+            filled = values != 0
+            columns, rows = (each[filled] for each in np.indices(values.shape, np.int32))
+            yield (rows, row_ids), (columns, np.arange(len(values))), values[filled]
             labels.append(kept.iloc[:, head.margin : first].copy())
-            widths.append(values.shape[1])
-            used.extend(np.flatnonzero(~np.isnan(values).all(axis=0))[-1:] + 1)
+            widths.append(len(values))
+            used.extend(np.flatnonzero(~np.isnan(values).all(axis=1))[-1:] + 1)
 
     spool = Spool(head.name, runs())
     written = pd.concat(labels).fillna("").set_axis(range(leading), axis=1)
@@ -245,17 +243,20 @@ def spool_matrix(source: PathLike, head: Table) -> tuple[Spool, pd.DataFrame]:
 
 
 def _matrix_values(head: Table, cells: pa.Table, lines: pd.Index, first: int) -> np.ndarray:
-    """Read the columns from ``first`` as one long one, where a fault keeps its line and column."""
+    """Give the values of each column from ``first``.
+
+    They are read as one long column, in which a fault keeps its line and column.
+    """
     columns = cells.columns[first:]
     if not columns:
-        return np.zeros((len(lines), 0))
+        return np.zeros((0, len(lines)))
     codes = np.indices((len(columns), len(lines)), np.int32).reshape(2, -1)[::-1]
     levels = [lines, first + 1 + np.arange(len(columns))]
     places = pd.MultiIndex(levels, list(codes), verify_integrity=False)
     stacked = pa.concat_arrays([chunk for column in columns for chunk in column.chunks])
     table = replace(head, cells=pd.DataFrame({0: pd.array(stacked, TEXT)}, places))
     try:
-        return _values(table, 0).reshape(len(columns), -1).T
+        return _values(table, 0).reshape(len(columns), -1)
     except InputError:
         _values(replace(table, cells=table.cells.sort_index()), 0)  # to name the file's first fault
         raise

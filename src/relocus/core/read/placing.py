@@ -19,6 +19,7 @@ from relocus.core.base.genome import (
     parse_size,
     same_chromosome,
 )
+from relocus.core.base.paths import unpacked_name
 
 _CHROMOSOME = re.compile(r"(?i)(?<![a-z])chr(?:\d+[lrab]?|[ivx]+|[yzw])(?![a-z\d])")
 _SIZE = re.compile(r"(?i)(?<![a-z\d])(?:0\.\d+|\d+(?:\.\d(?=mb))?) ?[km]b(?![a-z])")
@@ -60,7 +61,7 @@ def named_size(source: str) -> int:
 
 def labels_of(a: str, b: str) -> tuple[str, str]:
     """Name two conditions after their files, or else after their cells in a .scool file."""
-    paths = [Path(each.partition("::")[0].removesuffix(".gz")) for each in (a, b)]
+    paths = [Path(unpacked_name(each.partition("::")[0])) for each in (a, b)]
     cells = [each.partition(".scool::")[2].rpartition("/")[2] for each in (a, b)]
     for first, second in [path.stem for path in paths], cells:
         if first != second and first and second:

@@ -11,7 +11,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.model.sheet import Sheet
 from relocus.core.read.cells import Table
 from relocus.core.read.given_maps import as_sheet_cell
-from relocus.core.read.grids import is_workbook, sheets_of, text_grids
+from relocus.core.read.grids import whole_grids
 from relocus.core.read.tables import HeadingError, Source, read_table
 
 MAX_SAMPLES = 5000
@@ -103,11 +103,8 @@ def _commented_samples(source: Source, table: Table, found: dict[str, int]) -> t
     """List the samples whose whole rows are comments, as one may well be named #wt1."""
     if isinstance(source, pd.DataFrame):
         return ()
-    if is_workbook(source):
-        grid = dict(sheets_of(source))[table.name]
-    else:
-        grid = pd.concat(text_grids(source, _HEADING)).fillna("")
-    rows = grid.drop(table.cells.index).iloc[:, table.margin :].map(str.strip)
+    grid = dict(whole_grids(source, _HEADING))[table.name]
+    rows = grid.drop(table.cells.index).iloc[:, table.margin :]
     needed = rows.iloc[:, [found[name] for name in _REQUIRED]]
     is_file = needed.iloc[:, 1].str.contains(r"\.\w")  # and so not the header
     whole = rows.iloc[:, 0].str.startswith("#") & (needed != "").all(axis=1) & is_file
@@ -123,7 +120,7 @@ def _absolute_path(path: str, folder: Path) -> str:
 
 def _known(table: Table, at: int) -> pd.Series:
     """Return the texts of a column, with NaN where a cell says that it is unknown."""
-    texts = table.cells.get(at, pd.Series("", table.cells.index)).str.strip()
+    texts = table.cells.get(at, pd.Series("", table.cells.index))
     return texts.mask(texts.str.lower().isin(_UNKNOWN))
 
 

@@ -16,17 +16,13 @@ from relocus.core.read.grids import (
     TRACK_LINE,
     as_text,
     count_headings,
-    grid_of,
     is_data,
     is_filled,
     is_workbook,
-    separator_of,
     sheets_of,
     text_grids,
+    whole_grids,
 )
-from relocus.core.read.text import opened, read_text
-
-__all__ = ["grid_of", "is_workbook", "opened", "read_text", "separator_of", "sheets_of"]
 
 type Source = PathLike | pd.DataFrame
 
@@ -59,10 +55,7 @@ def read_tables(source: Source, heading: str = "") -> list[Table]:
         is_bare = list(source.columns) == list(range(source.shape[1]))
         header = () if is_bare else column_names(source.columns)
         return [Table(name="The table", cells=as_text(source), header=header, preamble="")]
-    if is_workbook(source):
-        grids = sheets_of(source)
-    else:
-        grids = [(str(source), pd.concat(text_grids(source, heading)).fillna(""))]
+    grids = whole_grids(source, heading)
     tables = [table for name, grid in grids if (table := table_of(name, grid, heading))]
     return tables or _refuse(str(source), grids[0][1], heading)
 
@@ -180,14 +173,13 @@ def data_rows(grid: pd.DataFrame, first: int, above: list[list[str]]) -> pd.Data
     lead = grid.get(first, grid[0])
     written = {tuple(filter(None, row)) for row in above}
     repeats = {cell for each in written for cell in each[: first + 1]}
-    codes, names = lead.factorize()
-    is_comment = names.str.startswith("#")
-    is_comment[is_comment] = [bool(re.match(COMMENT, name)) for name in names[is_comment]]
-    is_doubtful = names.isin(["", *repeats]) | names.str.match("track|browser")
-    if not (is_comment | is_doubtful).any():
+    names = pd.Index(lead.unique())
+    comments = [name for name in names[names.str.startswith("#")] if re.match(COMMENT, name)]
+    suspects = names[names.isin(["", *repeats]) | names.str.startswith(("track", "browser"))]
+    if not comments and suspects.empty:
         return grid
-    skipped = is_comment[codes]
-    doubtful = (is_doubtful & ~is_comment)[codes]
+    skipped = lead.isin(comments).to_numpy(copy=True)
+    doubtful = lead.isin(suspects).to_numpy() & ~skipped
     skipped[doubtful] = [
         tuple(filter(None, row)) in written or not is_filled(row) for row in _rows(grid[doubtful])
     ]

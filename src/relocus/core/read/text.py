@@ -121,7 +121,7 @@ def _as_utf_8(block: bytes, source: PathLike) -> bytes:
             f"{source} looks like binary data, or is damaged: it is not text in UTF-8, UTF-16 or "
             "Windows-1252. Export it as a table from the program that made it."
         )
-    return str(found).encode()
+    return block if found.encoding == "utf_8" and not found.bom else str(found).encode()
 
 
 @contextmanager

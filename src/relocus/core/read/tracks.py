@@ -22,6 +22,7 @@ from relocus.core.read.text import BIGWIG, first_bytes
 from relocus.core.read.wig import is_wig, read_wig
 
 _COMPLETE = 0.75  # of the bases from a track's first record to its last
+_ROWS_AT_ONCE = 100_000  # few enough for the temporaries to stay in the processor's cache
 
 
 class NoValuesError(InputError):
@@ -74,17 +75,18 @@ class TrackFile:
             return (running[last] - running[first]) / np.where(last > first, last - first, np.nan)
         if rows.empty:
             return np.full(len(starts), np.nan)
-        unknown = rows[rows["value"].isna()].assign(value=1.0)
         first, last = rows["start"].min(), rows["end"].max()
-        complete = (rows["end"] - rows["start"]).sum() > _COMPLETE * (last - first)
+        complete = rows["end"].sum() - rows["start"].sum() > _COMPLETE * (last - first)
+        is_unknown = rows["value"].isna()
+        total, measured = _sums(rows[~is_unknown] if is_unknown.any() else rows, starts, ends)
+        _, unknown = _sums(rows[is_unknown], starts, ends)
         if self._gaps_are_zero:
-            counted = ends - starts
+            known = ends - starts - unknown
         elif complete or (rows["value"] < 0).any():
-            counted = _integral(rows.assign(value=1.0), starts, ends)
+            known = measured
         else:
-            counted = np.where((ends > first) & (starts < last), ends - starts, 0)
-        known = counted - _integral(unknown, starts, ends)
-        return _integral(rows.dropna(), starts, ends) / np.where(known > 0.5, known, np.nan)
+            known = np.where((ends > first) & (starts < last), ends - starts, 0) - unknown
+        return total / np.where(known > 0.5, known, np.nan)
 
     def on_all(self, all_bins: Sequence[Bins]) -> list[np.ndarray]:
         """Put the track onto each chromosome's bins, and refuse it if it touches none."""
@@ -124,19 +126,21 @@ class TrackFile:
         return self._records.chromosomes or list(self._records.lengths)
 
 
-def _integral(rows: pd.DataFrame, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Sum value times overlap in each of the sorted, disjoint bins."""
+def _sums(rows: pd.DataFrame, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Sum value times overlap, and the overlap alone, in each of the sorted, disjoint bins."""
     edges = np.unique([starts, ends])
     size = len(edges) + 1
-    partial, level, count = np.zeros((3, size))
-    for column, sign in (("start", 1), ("end", -1)):
-        place = rows[column].to_numpy()
-        value = sign * rows["value"].to_numpy()
-        slot = np.searchsorted(edges, place, side="right")
-        partial += np.bincount(slot, value * (np.append(edges, 0)[slot] - place), size)
-        level += np.bincount(slot, value, size)
-        count += sign * np.bincount(slot, minlength=size)
+    partial, level = np.zeros((2, 2, size))
+    for begin in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows.iloc[begin : begin + _ROWS_AT_ONCE]
+        values = some["value"].to_numpy()
+        for column, sign in ("start", 1), ("end", -1):
+            places = some[column].to_numpy()
+            slots = np.searchsorted(edges, places, side="right")
+            rest = np.append(edges, 0.0)[slots] - places
+            partial += sign * np.array([np.bincount(slots, w, size) for w in (values * rest, rest)])
+            level += sign * np.array([np.bincount(slots, w, size) for w in (values, None)])
     # Counting the open intervals keeps empty bins at exactly 0, and so tied.
-    carried = np.where(np.cumsum(count) > 0, np.cumsum(level), 0)
-    between = np.append(partial[1:-1] + carried[:-2] * np.diff(edges), 0)
-    return between[np.searchsorted(edges, starts)]
+    carried = np.where(level[1].cumsum() > 0, level.cumsum(axis=1), 0)
+    between = partial[:, 1:-1] + carried[:, :-2] * np.diff(edges)
+    return np.pad(between, [(0, 0), (0, 1)])[:, np.searchsorted(edges, starts)]
