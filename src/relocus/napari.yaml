@@ -101,7 +101,7 @@ contributions:
     - command: relocus.read_map
       # Not .csv, which is napari's. The last two rows are taken only if they hold a map or a structure.
       filename_patterns: [
-        "*.cool", "*.mcool", "*.scool", "*.hic", "*.g3d",
+        "*.cool", "*.mcool", "*.scool", "*.hic", "*.h5", "*.g3d",
         "*.matrix", "*.homer", "*.rawobserved", "*.3dg", "*.xyz", "*.pdb", "*.ent", "*.cif", "*.mmcif",
         "*.matrix.gz", "*.rawobserved.gz", "*.3dg.gz", "*.xyz.gz",
         "*.n3d", "*.cmm", "*.n3d.gz", "*.cmm.gz",

@@ -81,7 +81,7 @@ def _from_table(table: Table) -> pd.DataFrame:
     beads = pd.DataFrame(
         {a: table.numbers(k, "a coordinate") for a, k in zip(XYZ, axes, strict=True)}
     )
-    blank = np.column_stack([table.cells[k].str.strip() == "" for k in axes])
+    blank = np.column_stack([table.cells[k] == "" for k in axes])
     table.require(~blank[:, 2] | blank[:, 0], "three coordinates (is it cut short?)", axes[2])
     named = {
         "chrom": table.find(CHROM),

@@ -1,6 +1,7 @@
 """A table's cells as names, numbers and positions, however people write them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
@@ -147,7 +148,7 @@ class Table:
 
     def whole_numbers(self, column: int) -> np.ndarray:
         """Read a column as `positions` does, but with NaN for a cell that is no whole number."""
-        return _whole_numbers(self._column(column))
+        return whole_numbers(self._column(column))
 
     def require(self, right: pd.Series | np.ndarray, what: str, column: int) -> None:
         """Refuse the table at the first row that is not ``right``."""
@@ -192,14 +193,19 @@ def is_number(text: str) -> bool:
 
 def whole_number(text: str) -> int | None:
     """Read ``100000``, ``100,000``, ``100000.0`` or ``1e+05``; give None for other text."""
-    value = _whole_numbers(pd.Series([text], dtype=TEXT))[0]
+    if re.fullmatch("[0-9]{1,15}", text):
+        return int(text)
+    value = whole_numbers(pd.Series([text], dtype=TEXT))[0]
     return int(value) if value >= 0 else None
 
 
-def _whole_numbers(texts: pd.Series) -> np.ndarray:
+def whole_numbers(texts: pd.Series) -> np.ndarray:
+    """Read whole numbers, whose digits may be grouped, with NaN for any other text."""
     cells = _arrow(texts)
-    if pc.all(pc.ascii_is_decimal(cells)).as_py() and pc.max(pc.binary_length(cells)).as_py() < 16:
-        return np.array(pc.cast(cells, pa.int64()))
+    if pc.all(pc.ascii_is_decimal(cells)).as_py():
+        with suppress(pa.ArrowInvalid):  # too many digits
+            if (values := np.array(pc.cast(cells, pa.int64()))).max() < 2**53:
+                return values
     texts = texts.mask(texts.str.fullmatch(_GROUPED), texts.str.replace(r"\D", "", regex=True))
     values = _parsed(texts.str.replace(",", "."))
     values[(np.abs(values) >= 2**53) | (values != values.round())] = np.nan

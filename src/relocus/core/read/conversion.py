@@ -106,8 +106,8 @@ class Spool:
         with Path(self._scratch.path).open("rb") as file:
             file.seek(self._offsets[index])
             row_ids, column_ids, rows, columns, values = (np.load(file) for _ in range(5))
-        rows = bin_ids.get_indexer(row_ids).astype(np.int32)[rows]
-        columns = bin_ids.get_indexer(column_ids).astype(np.int32)[columns]
+        rows = bin_ids.get_indexer(row_ids).astype(np.int32).take(rows)
+        columns = bin_ids.get_indexer(column_ids).astype(np.int32).take(columns)
         return _chosen((rows, columns, values), (values != 0) & (rows >= 0) & (columns >= 0))
 
 

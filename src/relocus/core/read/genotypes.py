@@ -1,35 +1,36 @@
-"""Dosages from a VCF or a table, a few thousand variants at a time."""
+"""Dosages from a VCF or a table, a block of variants at a time."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache, partial
-from itertools import chain, islice
+from io import BytesIO
+from itertools import chain
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from relocus.core.base.assemblies import measured_assembly, named_assembly
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import UNBOUNDED, listed
+from relocus.core.base.genome import listed
 from relocus.core.base.names import column_names
 from relocus.core.base.paths import PathLike
 from relocus.core.base.words import counted
 from relocus.core.model.genotypes import Calls
 from relocus.core.model.omissions import Omissions
-from relocus.core.read.grids import is_workbook
+from relocus.core.read.cells import TEXT, whole_numbers
+from relocus.core.read.grids import as_grid, block_cells, is_workbook
 from relocus.core.read.intervals import CHROM, END, START
 from relocus.core.read.tables import HeadingError, Source, read_table
-from relocus.core.read.text import opened
+from relocus.core.read.text import text_blocks
 
-_CHUNK = 4096
-_VCF_START = "##fileformat=VCF"
+_VCF_START = b"##fileformat=VCF"
 _POSITION = r"(snp |variant )?(pos|position)( .*)?|bp"
 _NAME = r"(variant|snp|rs|marker) ?(id|name)?|id|name"
 _COUNTED = "counted( allele)?|effect allele|a1"
 _ALTERNATIVE = "alt(ernative)?( allele)?"
-_COLUMNS = ["chrom", "position", "variant", "allele"]
-_FIXED_FIELDS = 9  # before the samples
+_FIELDS = ["chrom", "position", "name", "reference", "alt", "quality", "filter", "info", "format"]
 _WANTED = (
     "a row for each variant, with the columns chrom, position (from 1; or start and end as in BED) "
     "and one of dosages for each individual"
@@ -63,10 +64,7 @@ def read_genotypes(source: Source, individuals: Sequence[str]) -> Iterator[Calls
 
 
 def _starts_as_vcf(path: PathLike) -> bool:
-    if is_workbook(path):
-        return False
-    with opened(path) as file:
-        return file.read(len(_VCF_START)) == _VCF_START
+    return not is_workbook(path) and next(text_blocks(path), b"").startswith(_VCF_START)
 
 
 def _individual_columns(
@@ -136,48 +134,47 @@ def _read_dosage_table(
 
 
 def _read_vcf(path: PathLike, individuals: Sequence[str], omissions: Omissions) -> Iterator[Calls]:
-    """Read a VCF in chunks, splitting each line only as far as the last individual asked for."""
-    line = 1
-
-    def lines() -> Iterator[str]:
-        nonlocal line
-        for line, text in enumerate(file, 1):  # noqa: B007
-            if text := text.rstrip():
-                yield text
-
-    try:
-        with opened(path) as file:
-            texts = lines()
-            meta, names = _header(texts)
-            lengths = _contig_lengths(meta)
-            assembly = _assembly(meta)
-            samples = names[_FIXED_FIELDS:]
-            columns = _individual_columns(samples, individuals, path, exact=True)
-            omissions.add_names(
-                np.delete(samples, columns), "the sheet does not list them", kind="individual"
-            )
-            rows = _variants(texts, len(names), [_FIXED_FIELDS + k for k in columns], omissions)
-            while chunk := list(islice(rows, _CHUNK)):
-                *sites, dosages = zip(*chunk, strict=True)
-                table = pd.DataFrame(dict(zip(_COLUMNS, sites, strict=True)))
-                yield Calls(table, np.array(dosages), lengths, assembly, omissions)
-    except InputError:
-        raise
-    except (ValueError, IndexError) as error:
-        reason = str(error)[:200].rstrip(".")
-        raise InputError(f"{path} is not valid VCF, near line {line}: {reason}.") from error
+    blocks = text_blocks(path)
+    lines, rest = _header(blocks, path)
+    *meta, titles = lines
+    names = titles.rstrip().split("\t" if titles.startswith("#CHROM\t") else None)
+    samples = names[len(_FIELDS) :]
+    columns = _individual_columns(samples, individuals, path, exact=True)
+    unlisted = np.delete(samples, columns)
+    omissions.add_names(unlisted, "the sheet does not list them", kind="individual")
+    lengths = _contig_lengths(meta)
+    assembly = _assembly(meta)
+    line = len(lines) + 1
+    for block in filter(None, chain([rest], blocks)):
+        cells = block_cells(block, "\t", str(path))
+        records = _records(cells, len(names), path, line)
+        line += len(cells)
+        if records.empty:
+            continue
+        calls = cells.select([len(_FIELDS) + k for k in columns])
+        if parts := list(_variants(records, calls, path, omissions)):
+            sites = pd.concat(sites for sites, _ in parts)
+            order = np.argsort(sites.index, kind="stable")
+            dosages = np.vstack([dosages for _, dosages in parts])[order]
+            sites = sites.iloc[order].reset_index(drop=True)
+            yield Calls(sites, dosages, lengths, assembly, omissions)
 
 
-def _header(lines: Iterator[str]) -> tuple[list[str], list[str]]:
-    """Read a VCF's lines of metadata, and the names of its columns."""
-    meta: list[str] = []
-    for text in lines:
-        if text.startswith("#CHROM"):
-            return meta, text.split("\t" if text.startswith("#CHROM\t") else None)
-        if not text.startswith("##"):
-            break
-        meta.append(text)
-    raise ValueError("expected the line that starts with #CHROM")
+def _invalid(path: PathLike, line: int, reason: str) -> InputError:
+    return InputError(f"{path} is not valid VCF, near line {line}: {reason[:200]}.")
+
+
+def _header(blocks: Iterator[bytes], path: PathLike) -> tuple[list[str], bytes]:
+    """Read a VCF's lines up to the names of its columns, and give the rest of that block."""
+    lines: list[str] = []
+    for block in map(BytesIO, blocks):
+        for line in block:
+            lines.append(line.decode())
+            if line.startswith(b"#CHROM"):
+                return lines, block.read()
+            if line.strip() and not line.startswith(b"##"):
+                raise _invalid(path, len(lines), "expected the line that starts with #CHROM")
+    raise _invalid(path, max(1, len(lines)), "expected the line that starts with #CHROM")
 
 
 def _contig_lengths(meta: list[str]) -> dict[str, int]:
@@ -195,45 +192,73 @@ def _assembly(meta: list[str]) -> str:
     return names.pop() if len(names) == 1 else ""
 
 
-def _why_skipped(filters: str, alternatives: str, keys: list[str]) -> str:
+def _records(cells: pa.Table, width: int, path: PathLike, line: int) -> pd.DataFrame:
+    """Give the fields before the samples, by their lines, with each one's ``row`` in ``cells``."""
+    grid = as_grid([*cells.columns[: len(_FIELDS)], *cells.columns[width - 1 :]], line)
+    filled = grid != ""
+    is_record = filled.any(axis=1)
+    ends = filled.iloc[:, len(_FIELDS) :]
+    is_whole = (ends.sum(axis=1) == 1) & ends.get(len(_FIELDS), False)
+    if (wrong := is_record & ~is_whole).any():
+        raise _invalid(path, wrong.idxmax(), f"it does not have the header's {width} fields")
+    records = grid.reindex(columns=range(len(_FIELDS))).set_axis(_FIELDS, axis=1)
+    records = records.assign(row=np.arange(len(grid)))[is_record]
+    positions = whole_numbers(records["position"])
+    if not (is_position := positions >= 0).all():
+        wrong = records["position"][~is_position]
+        raise _invalid(path, wrong.index[0], f"{wrong.iloc[0]} is no position")
+    return records.assign(place=positions.astype(np.int64))
+
+
+def _why_skipped(filters: str, n_alleles: int, keys: list[str]) -> str:
     if failed := sorted(set(filters.split(";")) - _PASSING):
         return f"FILTER says {';'.join(failed)}"
-    if alternatives == ".":
+    if not n_alleles:
         return "there is no alternative allele"
     return "" if "GT" in keys or "DS" in keys else "there is neither GT nor DS"
 
 
 def _variants(
-    lines: Iterator[str], width: int, columns: list[int], omissions: Omissions
-) -> Iterator[tuple[str, int, str, str, list[float]]]:
-    """Yield a variant for each alternative allele, with dosages from GT or else from DS."""
-    last = max(columns)
-    # Few calls are distinct, so each is decoded once.
-    decoder = cache(lambda field, allele: lru_cache(2**14)(partial(_dosage, field, allele)))
-    for text in lines:
-        if (count := text.count("\t") + 1) != width:
-            raise ValueError(f"it has {count} fields, and the header {width}")
-        cells = text.split("\t", last + 1)
-        fixed = cells[:_FIXED_FIELDS]
-        chrom, position, name, reference, alternatives, _, filters, _, layout = fixed
-        if not 0 <= (place := int(position)) < UNBOUNDED:
-            raise ValueError(f"{position} is no position")
+    records: pd.DataFrame, calls: pa.Table, path: PathLike, omissions: Omissions
+) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    """Yield sites and dosages, for each alternative allele of each group of like records."""
+    counts = (records["alt"].str.count(",") + 1) * (records["alt"] != ".")
+    groups = records.groupby(["filter", counts, "format"], sort=False)
+    for (filters, n_alleles, layout), rows in groups:
         keys = layout.split(":")
-        if reason := _why_skipped(filters, alternatives, keys):
-            omissions.add_names(
-                [f"{chrom}:{place}" if name == "." else name], reason, kind="record"
-            )
+        is_named = rows["name"] != "."
+        places = rows["chrom"] + ":" + rows["position"]
+        if reason := _why_skipped(filters, n_alleles, keys):
+            omissions.add_names(rows["name"].where(is_named, places), reason, kind="record")
             continue
         field = "GT" if "GT" in keys else "DS"
+        own = calls if len(rows) == len(calls) else calls.take(rows["row"].to_numpy())
+        codes, texts = _distinct_calls(own, keys, field)
+        stems = rows["name"].where(is_named, places + ":" + rows["reference"])
+        for allele in range(1, n_alleles + 1):
+            letters = rows["alt"].str.split(",").str[allele - 1] if n_alleles > 1 else rows["alt"]
+            names = stems.where(is_named & (n_alleles == 1), stems + ":" + letters)
+            sites = {"chrom": rows["chrom"], "position": rows["place"], "variant": names}
+            dosages = np.empty(len(texts))
+            for k, text in enumerate(texts):
+                try:
+                    dosages[k] = _dosage(field, allele, text)
+                except (ValueError, IndexError) as error:
+                    line = rows.index[(codes == k).any(axis=1)][0]
+                    raise _invalid(path, line, str(error)) from error
+            yield pd.DataFrame(sites | {"allele": letters}), dosages[codes]
+
+
+def _distinct_calls(calls: pa.Table, keys: list[str], field: str) -> tuple[np.ndarray, list[str]]:
+    """Give each call's place among the distinct texts of ``field``, which are few."""
+    texts = pa.chunked_array(chunk for column in calls.columns for chunk in column.chunks)
+    if len(keys) > 1:
         at = keys.index(field)
-        calls = [cells[k] for k in columns]
-        if len(keys) > 1:  # trailing fields may be left out
-            calls = [(call + ":." * at).split(":", at + 1)[at] for call in calls]
-        alleles = alternatives.split(",")
-        stem = f"{chrom}:{place}:{reference}" if name == "." else name
-        for number, letters in enumerate(alleles, 1):
-            variant = f"{stem}:{letters}" if name == "." or len(alleles) > 1 else stem
-            yield chrom, place, variant, letters, list(map(decoder(field, number), calls))
+        if at:  # trailing fields may be left out
+            texts = pa.array(pd.Series(texts, dtype=TEXT) + ":." * at)
+        texts = pc.list_element(pc.split_pattern(texts, ":", max_splits=at + 1), at)
+    coded = pa.chunked_array(texts).dictionary_encode().combine_chunks()
+    return coded.indices.to_numpy().reshape(-1, len(calls)).T, coded.dictionary.to_pylist()
 
 
 def _dosage(field: str, allele: int, text: str) -> float:

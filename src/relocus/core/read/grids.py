@@ -86,8 +86,8 @@ def wide_grids(
     separator = _separator_of(sample, heading)
     line = 1
     for block in chain([top], blocks):
-        cells = _block_cells(block, separator, str(source))
-        grid = _as_grid(cells.columns[:n_columns], line)
+        cells = block_cells(block, separator, str(source))
+        grid = as_grid(cells.columns[:n_columns], line)
         if line == 1 and _has_row_names(grid) and not next(_lines(top)).endswith(separator):
             grid.loc[1] = ["", *grid.loc[1].iloc[:-1]]
         line += len(grid)
@@ -100,15 +100,15 @@ def _lines(block: bytes) -> Iterator[str]:
 
 def block_grid(block: bytes, separator: str, name: str, line: int) -> pd.DataFrame:
     """Split whole lines into cells. The first row is numbered ``line``."""
-    return _as_grid(_block_cells(block, separator, name).columns, line)
+    return as_grid(block_cells(block, separator, name).columns, line)
 
 
-def _as_grid(columns: list[pa.ChunkedArray], line: int) -> pd.DataFrame:
+def as_grid(columns: list[pa.ChunkedArray], line: int) -> pd.DataFrame:
     texts = {k: pd.array(column, TEXT) for k, column in enumerate(columns)}
     return pd.DataFrame(texts, index=range(line, line + len(columns[0])), copy=False)
 
 
-def _block_cells(block: bytes, separator: str, name: str) -> pa.Table:
+def block_cells(block: bytes, separator: str, name: str) -> pa.Table:
     mark = separator.encode()
     block = block or b"\n"
     has_spaces = b" " in block

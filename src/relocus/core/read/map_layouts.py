@@ -14,6 +14,7 @@ from relocus.core.base.paths import PathLike
 from relocus.core.read.cells import SAMPLED_LINES, TEXT, Table
 from relocus.core.read.conversion import Coded, Run, Spool, coded
 from relocus.core.read.grids import is_workbook, wide_grids
+from relocus.core.read.intervals import intervals_at
 from relocus.core.read.tables import Source, data_rows, only_sheet, table_blocks, table_of
 
 type Layout = Literal["triplets", "intervals", "matrix"]
@@ -273,13 +274,7 @@ def _refuse_oblong(head: Table, rows: int, columns: int) -> NoReturn:
 
 def _count_label_columns(head: Table) -> int:
     """Count the columns before a matrix's values: names, row numbers or intervals."""
-
-    def positions(column: int) -> np.ndarray:
-        try:
-            return head.positions(column, "a position")
-        except InputError:
-            return np.full(len(head.cells), np.nan)
-
+    positions = head.whole_numbers
     for start in 1, 2:
         widths = positions(start + 1) - positions(start)
         # A start falls back at each new chromosome, and the last bin of each may be short.
@@ -288,18 +283,14 @@ def _count_label_columns(head: Table) -> int:
             return start + 2
     if not head.is_numeric(0, blank=True):
         return 1 if head.is_numeric(1, blank=True) else 2
-    return int((np.diff(positions(0)) > 0).all())
+    return int((np.diff(positions(0)) > 0).all() and positions(0)[0] >= 0)
 
 
 def _matrix_bins(labels: Table, titles: list[str]) -> pd.DataFrame:
     """Place a matrix's bins by its rows' labels, or else by its columns'."""
     count, width = labels.cells.shape
     if width >= 3:
-        chroms = labels.texts(width - 3, "a chromosome")
-        starts = labels.positions(width - 2, "a start")
-        ends = labels.positions(width - 1, "an end")
-        labels.require(starts < ends, "an end after the start", width - 1)
-        return pd.DataFrame({"chrom": chroms, "start": starts, "end": ends})
+        return intervals_at(labels, width - 3, width - 2, width - 1)
     of_rows = [labels.cells[width - 1]] if width else []
     if width == 1 and labels.is_whole(0):  # such as 1e+05
         of_rows = [pd.Series(labels.positions(0, "a position")).astype(str)]

@@ -97,7 +97,7 @@ def _rows(grid: pd.DataFrame) -> Iterator[list[str]]:
 
 def _without_margins(rows: pd.DataFrame, margin: int) -> pd.DataFrame:
     width = rows.shape[1]
-    while width > margin and (rows[width - 1] == "").all():
+    while width > margin and not any(rows[width - 1].head(1)) and (rows[width - 1] == "").all():
         width -= 1
     return rows.iloc[:, margin:width].set_axis(range(max(0, width - margin)), axis=1)
 

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from lzma import LZMAError
-from typing import IO, Any
+from typing import IO
 from zipfile import BadZipFile
 
 import charset_normalizer
@@ -75,34 +75,6 @@ def text_blocks(source: PathLike) -> Iterator[bytes]:
 
 def read_text(source: PathLike) -> str:
     return b"".join(text_blocks(source)).decode()
-
-
-@contextmanager
-def opened(source: PathLike) -> Iterator[io.TextIOWrapper]:
-    """Open a file as text, for readers that go by lines."""
-    with io.TextIOWrapper(io.BufferedReader(_Stream(text_blocks(source))), "utf-8") as file:
-        yield file
-
-
-class _Stream(io.RawIOBase):
-    """This stream reads blocks of bytes as one file."""
-
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks = blocks
-        self._block = io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if count := self._block.readinto(buffer):
-            return count
-        self._block = io.BytesIO(next(self._blocks, b""))
-        return self._block.readinto(buffer)
-
-    def close(self) -> None:
-        self._blocks = iter(())  # which closes the file behind them
-        super().close()
 
 
 def _as_utf_8(block: bytes, source: PathLike) -> bytes:

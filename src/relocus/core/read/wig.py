@@ -61,9 +61,7 @@ def _section(words: list[str], where: str, line: int) -> tuple[int, str, int, in
         given.get("step", "1"),
         given.get("span", "1"),
     )
-    start, step, span = (
-        int(text) if re.fullmatch("[0-9]{1,12}", text) else whole_number(text) for text in texts
-    )
+    start, step, span = map(whole_number, texts)
     if not given.get("chrom") or start is None or not step or not span:
         example = "fixedStep chrom=chr1 start=1 step=100" if is_fixed else "variableStep chrom=chr1"
         raise InputError(f"{where}: expected a line like {example} span=100.")
