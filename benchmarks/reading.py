@@ -9,6 +9,7 @@ import pandas as pd
 from measure import duration, fresh, ratio, scratch, sized
 
 from relocus.core.base.genome import Interval
+from relocus.core.read.genes import read_genes
 from relocus.core.read.genotypes import read_genotypes
 from relocus.core.read.maps import open_map
 from relocus.core.read.tracks import TrackFile
@@ -52,6 +53,18 @@ def _write_tables(rng):
     scratch("x.vcf").write_text(f"##fileformat=VCFv4.2\n{names}\n{''.join(records)}")
 
 
+def _write_genes():
+    with scratch("x.gtf").open("w") as file:
+        for k in range(ROWS // 10):
+            gene, part = divmod(k, 40)
+            start = 1 + 20_000 * gene + 400 * part
+            kind, end = ("exon", start + 200) if part else ("gene", start + 16_000)
+            names = f'gene_id "G{gene:011}"; gene_type "protein_coding"; gene_name "N{gene}";'
+            if part:
+                names += f' transcript_id "T{gene:09}.{part % 3}"; exon_number {part}; level 2;'
+            file.write(f"chrS\tmade\t{kind}\t{start}\t{end}\t.\t+\t.\t{names}\n")
+
+
 def _map(path):
     address = "::chrS" * path.endswith(".txt")
     open_map(path + address).read(Interval("chrS", 0, BINS * SIZE), SIZE)
@@ -88,28 +101,25 @@ FORMATS = {
     "Dense matrix": ("dense_10kb.txt", BINS, _map, _pandas),
     "bedGraph": ("x.bedGraph", ROWS, _track, _pandas),
     "narrowPeak": ("x.narrowPeak", ROWS // 20, _track, _pandas),
+    "GTF": ("x.gtf", ROWS // 10, read_genes, _pandas),
     f"VCF of {len(PEOPLE)} people": ("x.vcf", ROWS // 20, _genotypes, _pandas),
 }
 
 
-def _seconds(read, path):
-    start = time.perf_counter()
-    read(str(path))
-    return time.perf_counter() - start
-
-
-def _ours(name):
-    file, _, read, _ = FORMATS[name]
-    return _seconds(read, scratch(file))
+def _seconds(name, is_ours):
+    file, _, ours, peer = FORMATS[name]
+    start = time.process_time()
+    (ours if is_ours else peer)(str(scratch(file)))
+    return time.process_time() - start
 
 
 def reading():
     rng = np.random.default_rng(0)
     rows = []
-    _write_maps(rng), _write_tables(rng)
+    _write_maps(rng), _write_tables(rng), _write_genes()
     for name, (file, count, _, peer) in FORMATS.items():
-        ours, usage = fresh(_ours, name)
-        theirs = _seconds(peer, scratch(file))
+        ours, usage = fresh(_seconds, name, True)
+        theirs, _ = fresh(_seconds, name, False)
         cells = (
             duration(ours),
             f"{usage.gigabytes:.2f} GB",

@@ -99,15 +99,18 @@ contributions:
   readers:
     - {command: relocus.read_result, filename_patterns: ["*.relocus"]}
     - command: relocus.read_map
-      # Not .csv, which is napari's. The last two rows are taken only if they hold a map or a structure.
+      # Not .csv, which is napari's. The last four rows are taken only if they hold a map or a structure.
       filename_patterns: [
-        "*.cool", "*.mcool", "*.scool", "*.hic", "*.h5", "*.g3d",
-        "*.matrix", "*.homer", "*.rawobserved", "*.3dg", "*.xyz", "*.pdb", "*.ent", "*.cif", "*.mmcif",
-        "*.matrix.gz", "*.rawobserved.gz", "*.3dg.gz", "*.xyz.gz",
-        "*.n3d", "*.cmm", "*.n3d.gz", "*.cmm.gz",
+        "*.cool", "*.mcool", "*.scool", "*.hic", "*.g3d",
+        "*.matrix", "*.homer", "*.rawobserved", "*.3dg", "*.n3d", "*.cmm", "*.xyz",
+        "*.matrix.gz", "*.homer.gz", "*.rawobserved.gz", "*.3dg.gz", "*.n3d.gz", "*.cmm.gz", "*.xyz.gz",
+        "*.matrix.bgz", "*.homer.bgz", "*.rawobserved.bgz", "*.3dg.bgz",
+        "*.pdb", "*.ent", "*.cif", "*.mmcif",
         "*.pdb.gz", "*.ent.gz", "*.cif.gz", "*.mmcif.gz",
+        "*.h5",
         "*.txt", "*.tsv", "*.bed", "*.bedpe",
         "*.txt.gz", "*.tsv.gz", "*.bed.gz", "*.bedpe.gz",
+        "*.txt.bgz", "*.tsv.bgz", "*.bed.bgz", "*.bedpe.bgz",
       ]
   writers:
     - command: relocus.write_result

@@ -1,5 +1,6 @@
 import re
 
+import h5py
 import numpy as np
 import pytest
 import specimens as make
@@ -69,3 +70,6 @@ def test_other_text_is_left_to_other_readers(counts, folder):
     assert map_reader(str(make.multimds(folder, counts[:20, :20])))
     for name, row in ("genes.bed", ("chr1", 0, SIZE, "A1")), ("notes.txt", ("some", "words")):
         assert map_reader(str(make.write(folder / name, [row] * 3))) is None
+    with h5py.File(folder / "image.h5", "w") as file:
+        file["image"] = counts
+    assert map_reader(str(folder / "image.h5")) is None

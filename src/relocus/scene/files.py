@@ -8,6 +8,7 @@ import napari
 from relocus.api.saving import load
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import existing
+from relocus.core.read.converted_maps import is_hicexplorer
 from relocus.core.read.inputs import check_input
 from relocus.core.read.kinds import TEXT_SUFFIXES, kind_of, suffixes
 from relocus.scene.actions import RECONSTRUCT, open_next_step, open_panel, open_workspace
@@ -26,9 +27,10 @@ def result_reader(path: str | list[str]) -> Reader:
 
 
 def map_reader(path: str | list[str]) -> Reader | None:
-    """Offer to read maps and structures. Text that is neither is left to other readers."""
+    """Offer to read maps and structures. Other text or HDF5 is left to other readers."""
     generic = [each for each in _listed(path) if set(suffixes(each)[:1]) <= set(TEXT_SUFFIXES)]
-    return _offer_maps if all(map(kind_of, generic)) else None
+    hdf5 = [each for each in _listed(path) if suffixes(each) == [".h5"]]
+    return _offer_maps if all(map(kind_of, generic)) and all(map(is_hicexplorer, hdf5)) else None
 
 
 def open_sample() -> list[LayerData]:

@@ -34,7 +34,7 @@ _ABOUT_GENOME = (
     "Every main chromosome is reconstructed and searched for regions, with q over all of them. "
     "If you cancel, running it again goes on from those that were finished."
 )
-_SUFFIXES = (*MAP_SUFFIXES, *STRUCTURE_SUFFIXES, *TEXT_SUFFIXES, ".csv", ".gz")
+_SUFFIXES = (*MAP_SUFFIXES, *STRUCTURE_SUFFIXES, *TEXT_SUFFIXES, ".csv", ".gz", ".bgz")
 _ABOUT_MAPS = (
     "A map, best of raw counts; choose several for replicates. Or a structure made elsewhere.",
     "cooler, .hic, text or a structure",

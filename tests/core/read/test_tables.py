@@ -102,3 +102,19 @@ def test_blocks_hold_the_rows_and_lines_of_the_whole(tmp_path, monkeypatch):
 def test_an_empty_first_cell_does_not_shift_the_columns(tmp_path):
     (path := tmp_path / "x.bed").write_text("\t1\t2\nchr1\t3\t4\nchr1\t5\t6\n")
     assert list(read_table(path).positions(1, "a start")) == [1, 3, 5]
+
+
+@pytest.mark.parametrize("length", [900_000, 1_500_000, 2_500_000])
+def test_a_line_may_be_megabytes_long(tmp_path, length):
+    rows = ["chr1\t1\t2\ta"] * 30_000
+    (path := tmp_path / "x.bed").write_text(
+        "\n".join([*rows, "chr1\t3\t4\t" + "A" * length, *rows])
+    )
+    assert len(read_table(path).cells.loc[30_001, 3]) == length
+
+
+@pytest.mark.parametrize("digits", [16, 19, 30])
+def test_a_position_of_too_many_digits_is_refused(tmp_path, digits):
+    (path := tmp_path / "x.bed").write_text(f"chr1\t1\t2\nchr1\t{'9' * digits}\t4\n")
+    with pytest.raises(InputError, match="line 2: expected a start"):
+        read_table(path).positions(1, "a start")

@@ -1,6 +1,7 @@
 """Telling human and mouse genome assemblies apart, by name and by chromosome length."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -31,6 +32,12 @@ def named_assembly(text: str) -> str:
     """Return the UCSC name of the assembly that ``text`` mentions, or "" if there is none."""
     match = _NAME.search(text.lower())
     return _ALIASES.get(match[0], match[0]) if match else ""
+
+
+def agreed_assembly(texts: Iterable[str]) -> str:
+    """Name the one assembly that ``texts`` mention, or give "" if they have none or several."""
+    names = set(map(named_assembly, texts)) - {""}
+    return names.pop() if len(names) == 1 else ""
 
 
 def same_length(length: int, stated: int, resolution: int) -> bool:

@@ -18,13 +18,14 @@ import msgpack
 import numpy as np
 import pandas as pd
 
-from relocus.core.base.assemblies import measured_assembly, named_assembly
+from relocus.core.base.assemblies import agreed_assembly, measured_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size
 from relocus.core.base.paths import PathLike, existing
 from relocus.core.base.words import counted
 from relocus.core.read.bead_bins import POSITIONS, position_column
 from relocus.core.read.cells import Table, whole_number
+from relocus.core.read.damage import reporting_damage
 from relocus.core.read.intervals import CHROM, END, START
 from relocus.core.read.kinds import MAP_SUFFIXES, MOLECULES, coordinate_columns, suffixes
 from relocus.core.read.missing_codes import XYZ
@@ -128,11 +129,9 @@ def _position_columns(table: Table) -> dict[str, list[int]]:
 def _stated_assembly(table: Table, position: int) -> str:
     """Name the assembly in a column's name or a comment, or that of hickit's lengths."""
     comments = re.findall(r"(?im)^#.*\b(?:genome|assembly|build).*", table.preamble)
-    stated = set(map(named_assembly, [*table.header[position : position + 1], *comments]))
-    for chrom, length in re.findall(r"(?m)^#chromosome: (\w+?)[ab]? (\d+)$", table.preamble):
-        stated.add(measured_assembly(chrom, int(length)))
-    stated.discard("")
-    return stated.pop() if len(stated) == 1 else ""
+    lengths = re.findall(r"(?m)^#chromosome: (\w+?)[ab]? (\d+)$", table.preamble)
+    measured = [measured_assembly(chrom, int(length)) for chrom, length in lengths]
+    return agreed_assembly([*table.header[position : position + 1], *comments, *measured])
 
 
 def _from_n3d(table: Table) -> pd.DataFrame:
@@ -165,17 +164,13 @@ def _from_n3d(table: Table) -> pd.DataFrame:
 
 def _from_markers(text: str, name: str) -> pd.DataFrame:
     """Read Chimera's markers. Chrom3D's say where they lie, in a beadID like chr1_A:0-200000."""
-    try:
+    with reporting_damage(name, ElementTree.ParseError, KeyError, ValueError):
         sets = list(ElementTree.fromstring(text).iter("marker_set"))
         rows = [
             (str(number), marker.get("beadID", ""), *(float(marker.attrib[a]) for a in XYZ))
             for number, each in enumerate(sets, 1)
             for marker in each.iter("marker")
         ]
-    except (ElementTree.ParseError, KeyError, ValueError) as error:
-        raise InputError(
-            f"Cannot read {name} as cmm; is it damaged or cut short? ({error})"
-        ) from error
     if not rows:
         raise InputError(f"{name} holds no markers, so it is not a structure.")
     markers = pd.DataFrame(rows, columns=["set", "id", *XYZ])
@@ -231,17 +226,12 @@ def _from_molecule(text: str, name: str, *, is_cif: bool) -> pd.DataFrame:
 
     Relocus's own mmCIF has a chain for each run of bins, in one model.
     """
-    try:
+    with reporting_damage(name, ValueError, RuntimeError, IndexError):
         if is_cif:
             structure = gemmi.make_structure_from_block(gemmi.cif.read_string(text)[0])
         else:
             structure = gemmi.read_pdb_string(text)
             _require_pdb_columns(text, name)
-    except InputError:
-        raise
-    except (ValueError, RuntimeError, IndexError) as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"Cannot read {name}; is it damaged or cut short? ({reason})") from error
     rows = [
         (model.num, at.chain.name, at.residue.seqid.num, at.atom.serial, *at.atom.pos.tolist())
         for model in structure
@@ -290,46 +280,38 @@ def _nearest_to_usual(resolutions: Iterable[int]) -> int:
 
 
 def _from_g3d(source: PathLike, resolution: int) -> pd.DataFrame:
-    try:
-        with existing(source).open("rb") as file:
-            start = file.read(_G3D_HEADER)
-            pickled = start[0] == pickle.PROTO[0]
+    # Damaged bytes can fail in either decoder in any way.
+    with reporting_damage(source, Exception), existing(source).open("rb") as file:
+        start = file.read(_G3D_HEADER)
+        pickled = start[0] == pickle.PROTO[0]
 
-            def unpacked(data: bytes) -> Any:
-                if pickled:
-                    return _PlainData(BytesIO(data)).load()
-                return msgpack.Unpacker(
-                    BytesIO(data), strict_map_key=False, max_buffer_size=0
-                ).unpack()
+        def unpacked(data: bytes) -> Any:
+            if pickled:
+                return _PlainData(BytesIO(data)).load()
+            return msgpack.Unpacker(BytesIO(data), strict_map_key=False, max_buffer_size=0).unpack()
 
-            def block(place: dict) -> Any:
-                file.seek(place["offset"])
-                return unpacked(zlib.decompress(file.read(place["size"])))
+        def block(place: dict) -> Any:
+            file.seek(place["offset"])
+            return unpacked(zlib.decompress(file.read(place["size"])))
 
-            header = unpacked(start)
-            offsets = header["offsets"]
-            assembly = str(header.get("genome") or "").strip()
-            if pickled:  # a PDB text for each chromosome
-                return pd.concat(
-                    _from_molecule(block(place), str(source), is_cif=False).assign(chrom=chrom)
-                    for chrom, place in offsets.items()
-                ).assign(assembly=assembly)
-            stored = {int(size): place for size, place in offsets.items()}
-            size = resolution or _nearest_to_usual(stored)
-            if size not in stored:
-                held = ", ".join(map(format_size, sorted(stored)))
-                raise InputError(f"{source} has nothing at {format_size(size)}. It has {held}.")
-            beads = pd.concat(
-                pd.DataFrame({key: arrays[key] for key in ("start", *XYZ)}).assign(
-                    chrom=chrom, model=category
-                )
-                for category, chromosomes in block(stored[size]).items()
-                for chrom, arrays in chromosomes.items()
-            ).astype({"start": np.int64} | dict.fromkeys(XYZ, float))
-            return beads.assign(end=beads["start"] + size, assembly=assembly)
-    except InputError:
-        raise
-    except Exception as error:  # damaged bytes can fail in either decoder in any way
-        raise InputError(
-            f"Cannot read {source} as g3d; is it damaged or cut short? ({error})"
-        ) from error
+        header = unpacked(start)
+        offsets = header["offsets"]
+        assembly = str(header.get("genome") or "").strip()
+        if pickled:  # a PDB text for each chromosome
+            return pd.concat(
+                _from_molecule(block(place), str(source), is_cif=False).assign(chrom=chrom)
+                for chrom, place in offsets.items()
+            ).assign(assembly=assembly)
+        stored = {int(size): place for size, place in offsets.items()}
+        size = resolution or _nearest_to_usual(stored)
+        if size not in stored:
+            held = ", ".join(map(format_size, sorted(stored)))
+            raise InputError(f"{source} has nothing at {format_size(size)}. It has {held}.")
+        beads = pd.concat(
+            pd.DataFrame({key: arrays[key] for key in ("start", *XYZ)}).assign(
+                chrom=chrom, model=category
+            )
+            for category, chromosomes in block(stored[size]).items()
+            for chrom, arrays in chromosomes.items()
+        ).astype({"start": np.int64} | dict.fromkeys(XYZ, float))
+        return beads.assign(end=beads["start"] + size, assembly=assembly)

@@ -62,14 +62,8 @@ class Table:
         self.require(texts != "", what, column)
         return texts.to_numpy(object)
 
-    def names(self, column: int, what: str) -> pd.Categorical:
-        """Read a column of few distinct texts, such as chromosomes."""
-        names = self.categories(column)
-        self.require(names != "", what, column)
-        return names
-
     def categories(self, column: int) -> pd.Categorical:
-        """Read a column as `names` does, but let its cells be empty."""
+        """Read a column of few distinct texts, such as chromosomes. Its cells may be empty."""
         coded = pa.chunked_array(_arrow(self._column(column))).dictionary_encode().combine_chunks()
         names = pd.Index(coded.dictionary, TEXT)
         return pd.Categorical.from_codes(coded.indices.to_numpy(), names, validate=False)
@@ -179,7 +173,7 @@ class Table:
 
 def _may_be_grouped(values: np.ndarray) -> bool:
     """Tell whether values could be counts like 12, 870 and 1.204, with a mark for thousands."""
-    if (values >= 1000).any() or (values == np.floor(values)).all():
+    if ((values > 0) & (values < 1)).any() or (values == np.floor(values)).all():
         return False
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     whole = np.count_nonzero(sizes == np.floor(sizes))

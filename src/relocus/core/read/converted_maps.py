@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.paths import existing
+from relocus.core.base.paths import PathLike, existing
 from relocus.core.read.conversion import Converted, Run, Spool, coded
-from relocus.core.read.map_file import PIXELS_AT_ONCE, MapFile, reporting_damage
+from relocus.core.read.damage import reporting_damage
+from relocus.core.read.map_file import PIXELS_AT_ONCE, MapFile
 from relocus.core.read.map_layouts import (
     head_of,
     layout_of,
@@ -74,8 +75,10 @@ def _converted(location: str, address: str, *state: object) -> Converted | None:
     return None
 
 
-def is_hicexplorer(path: Path) -> bool:
-    with h5py.File(path, "r") as file:
+def is_hicexplorer(path: PathLike) -> bool:
+    if not h5py.is_hdf5(path):
+        return False
+    with reporting_damage(path), h5py.File(path, "r") as file:
         return "matrix/indptr" in file and "intervals/chr_list" in file
 
 

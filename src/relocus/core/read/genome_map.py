@@ -5,7 +5,8 @@ import numpy as np
 from relocus.core.base.genome import Interval
 from relocus.core.model.bins import Bins
 from relocus.core.read.chromosomes import reasons_to_leave_out
-from relocus.core.read.map_file import MapFile, reporting_damage
+from relocus.core.read.damage import reporting_damage
+from relocus.core.read.map_file import MapFile
 
 _LEAST_BINS = 1000  # 2.5 Mb in a mammal
 _MOST_BINS = 3300  # 1 Mb

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from relocus.core.base.assemblies import measured_assembly, named_assembly
+from relocus.core.base.assemblies import agreed_assembly, measured_assembly, named_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
 from relocus.core.base.names import column_names
@@ -37,6 +37,7 @@ _WANTED = (
 )
 # Imputation servers put in FILTER how a variant was found, which is no failure.
 _PASSING = frozenset(("PASS", ".", "GENOTYPED", "GENOTYPED_ONLY", "TYPED", "TYPED_ONLY", "IMPUTED"))
+_STATING_ASSEMBLY = ("##reference", "##contig", "##assembly")
 _CONTIG = re.compile(r'##contig=<(?=(?:.*,)? *ID="?([^,">]+))(?:.*,)? *length="?(\d+)')
 
 
@@ -143,7 +144,7 @@ def _read_vcf(path: PathLike, individuals: Sequence[str], omissions: Omissions) 
     unlisted = np.delete(samples, columns)
     omissions.add_names(unlisted, "the sheet does not list them", kind="individual")
     lengths = _contig_lengths(meta)
-    assembly = _assembly(meta)
+    assembly = agreed_assembly(text for text in meta if text.startswith(_STATING_ASSEMBLY))
     line = len(lines) + 1
     for block in filter(None, chain([rest], blocks)):
         cells = block_cells(block, "\t", str(path))
@@ -174,7 +175,7 @@ def _header(blocks: Iterator[bytes], path: PathLike) -> tuple[list[str], bytes]:
                 return lines, block.read()
             if line.strip() and not line.startswith(b"##"):
                 raise _invalid(path, len(lines), "expected the line that starts with #CHROM")
-    raise _invalid(path, max(1, len(lines)), "expected the line that starts with #CHROM")
+    raise _invalid(path, len(lines) + 1, "expected the line that starts with #CHROM")
 
 
 def _contig_lengths(meta: list[str]) -> dict[str, int]:
@@ -183,13 +184,6 @@ def _contig_lengths(meta: list[str]) -> dict[str, int]:
         # Where PLINK does not know a length, it ends the contig after its last variant.
         return {chrom: size for chrom, size in lengths.items() if measured_assembly(chrom, size)}
     return lengths
-
-
-def _assembly(meta: list[str]) -> str:
-    """Name the assembly that the metadata agree on, or give ""."""
-    stating = [text for text in meta if text.startswith(("##reference", "##contig", "##assembly"))]
-    names = set(map(named_assembly, stating)) - {""}
-    return names.pop() if len(names) == 1 else ""
 
 
 def _records(cells: pa.Table, width: int, path: PathLike, line: int) -> pd.DataFrame:

@@ -98,17 +98,14 @@ def _lines(block: bytes) -> Iterator[str]:
     return (line[:-1].decode() for line in BytesIO(block))
 
 
-def block_grid(block: bytes, separator: str, name: str, line: int) -> pd.DataFrame:
-    """Split whole lines into cells. The first row is numbered ``line``."""
-    return as_grid(block_cells(block, separator, name).columns, line)
-
-
 def as_grid(columns: list[pa.ChunkedArray], line: int) -> pd.DataFrame:
+    """Make a grid whose first row is numbered ``line``."""
     texts = {k: pd.array(column, TEXT) for k, column in enumerate(columns)}
     return pd.DataFrame(texts, index=range(line, line + len(columns[0])), copy=False)
 
 
 def block_cells(block: bytes, separator: str, name: str) -> pa.Table:
+    """Split whole lines into stripped cells of text, with a row for each line."""
     mark = separator.encode()
     block = block or b"\n"
     has_spaces = b" " in block
@@ -145,12 +142,10 @@ def _split(block: bytes, separator: str) -> pa.Table:
 
     def parsed(text: bytes, width: int) -> pa.Table:
         names = [str(k) for k in range(width)]
-        at_once = max(_CACHED_BYTES, width * 10_000)  # each piece pays for each column
+        size = _piece_size(text, width)
         return pyarrow.csv.read_csv(
             pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=min(at_once, len(text))
-            ),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=size),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, ignore_empty_lines=False, invalid_row_handler=set_aside
             ),
@@ -174,6 +169,13 @@ def _split(block: bytes, separator: str) -> pa.Table:
     order = np.argsort(np.append(np.delete(np.arange(count), places), places), kind="stable")
     cells = pa.concat_tables([usual, *parts], promote_options="default").take(order)
     return pa.table([pc.fill_null(column, "") for column in cells.columns], cells.column_names)
+
+
+def _piece_size(text: bytes, width: int) -> int:
+    """Choose how many bytes the parser takes at once. Few are faster, but must hold whole lines."""
+    size = max(_CACHED_BYTES, 10_000 * width)  # each piece pays for each column
+    fits = all(text.find(b"\n", at, at + size) >= 0 for at in range(0, len(text), size))
+    return size if fits else len(text)
 
 
 def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:

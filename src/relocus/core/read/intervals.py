@@ -47,11 +47,8 @@ def read_excluded(source: Source) -> pd.DataFrame:
     with suppress(EmptyError):
         table = read_table(Address.of(source).source)
         if len(table.cells):
-            chrom, start, end = place_columns(table)
-            starts, ends = table.positions(start, "a start"), table.positions(end, "an end")
-            table.require(starts <= ends, "an end after the start", end)
-            places = {"start": starts, "end": np.maximum(ends, starts + 1)}
-            return pd.DataFrame({"chrom": table.texts(chrom, "a chromosome")} | places)
+            found = intervals_at(table, *place_columns(table), least_width=0)
+            return found.assign(end=np.maximum(found["end"], found["start"] + 1))
     return pd.DataFrame({"chrom": [], "start": [], "end": []}).astype({"start": int, "end": int})
 
 
@@ -75,11 +72,13 @@ def measured(table: Table, columns: list[int]) -> list[int]:
     return [k for k in columns if k not in bookkeeping or not table.is_numeric(k)]
 
 
-def intervals_at(table: Table, chrom: int, start: int, end: int) -> pd.DataFrame:
+def intervals_at(
+    table: Table, chrom: int, start: int, end: int, least_width: int = 1
+) -> pd.DataFrame:
     """Read intervals from the given columns, and refuse the table if a row has none."""
     starts = table.positions(start, "a start")
     ends = table.positions(end, "an end")
-    table.require(starts < ends, "an end after the start", end)
+    table.require(ends - starts >= least_width, "an end after the start", end)
     return pd.DataFrame({"chrom": table.texts(chrom, "a chromosome"), "start": starts, "end": ends})
 
 

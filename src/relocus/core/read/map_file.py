@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval, find_chromosome
 from relocus.core.model.pixels import Pixels, square
+from relocus.core.read.damage import reporting_damage
 from relocus.core.read.logarithms import are_logarithms
 
 PIXELS_AT_ONCE = 4_000_000
@@ -74,13 +74,3 @@ class MapFile(ABC):
     @abstractmethod
     def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
         """Yield each contact once, with rows and columns counted from the region's start."""
-
-
-@contextmanager
-def reporting_damage(name: str) -> Iterator[None]:
-    """Turn a library's failure to read the file ``name`` into an `InputError`."""
-    try:
-        yield
-    except (OSError, KeyError, RuntimeError) as error:
-        reason = str(error).splitlines()[0].rstrip(".")
-        raise InputError(f"Cannot read {name}; is it damaged or cut short? ({reason})") from error

@@ -175,7 +175,8 @@ def spool_intervals(source: Source, head: Table) -> tuple[Spool, pd.DataFrame, l
     with_cis: set[int] = set()
 
     def ids_of(table: Table, chrom: int, start: int, end: int) -> Coded:
-        names = table.names(chrom, "a chromosome")
+        names = table.categories(chrom)
+        table.require(names != "", "a chromosome", chrom)
         starts = table.positions(start, "a start")
         ends = table.positions(end, "an end")
         table.require(starts < ends, "an end after the start", end)

@@ -12,8 +12,9 @@ from relocus.core.base.paths import PathLike, existing
 from relocus.core.model.pixels import Pixels
 from relocus.core.read.converted_maps import is_hicexplorer, open_converted
 from relocus.core.read.cooler_map import CoolerMap
+from relocus.core.read.damage import reporting_damage
 from relocus.core.read.kinds import is_structure
-from relocus.core.read.map_file import MOST_GENOME_PIXELS, PIXELS_AT_ONCE, MapFile, reporting_damage
+from relocus.core.read.map_file import MOST_GENOME_PIXELS, PIXELS_AT_ONCE, MapFile
 from relocus.core.read.placing import Hints, UnplacedError
 from relocus.core.read.text import BinaryError
 

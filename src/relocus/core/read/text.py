@@ -13,6 +13,7 @@ import fsspec
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike, existing
+from relocus.core.read.damage import reporting_damage
 
 BIGWIG = b"\x26\xfc\x8f\x88"
 BIGBED = b"\xeb\xf2\x89\x87"
@@ -112,8 +113,7 @@ def _unpacked(source: PathLike) -> Iterator[IO[bytes]]:
 @contextmanager
 def _readable(source: PathLike) -> Iterator[None]:
     try:
-        yield
-    except (EOFError, zlib.error, LZMAError, BadZipFile) as error:
-        raise InputError(f"Cannot read {source}; is it damaged or cut short? ({error})") from error
+        with reporting_damage(source, EOFError, zlib.error, LZMAError, BadZipFile):
+            yield
     except OSError as error:
         raise InputError(f"Cannot read {source}: {error}.") from error

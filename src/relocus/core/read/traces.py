@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from relocus.core.base.assemblies import named_assembly
+from relocus.core.base.assemblies import agreed_assembly, named_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval, bare_name, listed, named_region
 from relocus.core.model.omissions import Omissions
@@ -147,8 +147,7 @@ def _stated_assembly(table: Table) -> str:
         stated = [table.cells.iloc[0].get(k, "") for k in columns]
         titles = table.preamble.splitlines()
         stated += titles[:-1] if table.header else titles
-    names = set(map(named_assembly, stated)) - {""}
-    return names.pop() if len(names) == 1 else ""
+    return agreed_assembly(stated)
 
 
 def _places(table: Table, prefer: str) -> tuple[pd.DataFrame, str]:

@@ -10,7 +10,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.model.omissions import Omissions
 from relocus.core.read.cells import Table, whole_number
-from relocus.core.read.grids import block_grid
+from relocus.core.read.grids import as_grid, block_cells
 from relocus.core.read.intervals import NO_PLACE, require_rows
 from relocus.core.read.records import Records, joined
 from relocus.core.read.signal_tables import signal_values
@@ -35,7 +35,7 @@ def read_wig(source: PathLike) -> Records:
     for block in text_blocks(source):
         if line == 1:
             preamble = block[:10_000].decode(errors="ignore")
-        grid = block_grid(block, " ", str(source), line)
+        grid = as_grid(block_cells(block, " ", str(source)).columns, line)
         line += len(grid)
         grid = data_rows(grid, 0, [])
         declares = grid[0].isin(_DECLARATIONS).to_numpy()
