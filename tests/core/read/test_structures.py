@@ -72,7 +72,8 @@ def test_our_own_exports_come_back_in_place(pair, tmp_path, name):
     relocus.export(pair, tmp_path, parts=["cif", "multimds"])
     back = relocus.from_structures(*(tmp_path / name.format(side) for side in "ab"), align=False)
     assert len(pair.runs()) > 1
-    pd.testing.assert_frame_equal(back.loci, pair.loci, atol=1e-3)
+    without_reads = pair.loci.assign(coverage_ratio=np.nan)
+    pd.testing.assert_frame_equal(back.loci, without_reads, atol=1e-3)
 
 
 def test_every_step_runs_on_structures(pair, fit, tmp_path):

@@ -118,3 +118,10 @@ def test_a_position_of_too_many_digits_is_refused(tmp_path, digits):
     (path := tmp_path / "x.bed").write_text(f"chr1\t1\t2\nchr1\t{'9' * digits}\t4\n")
     with pytest.raises(InputError, match="line 2: expected a start"):
         read_table(path).positions(1, "a start")
+
+
+def test_a_long_column_may_have_missing_values(tmp_path):
+    (path := tmp_path / "x.txt").write_text("100000\t200000\t2.5\n0\t0\tNaN\n" * 60_000)
+    table = read_table(path)
+    np.testing.assert_array_equal(table.numbers(2, "a value"), [2.5, np.nan] * 60_000)
+    assert table.positions(0, "a start").flags.writeable

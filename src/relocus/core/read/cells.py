@@ -198,7 +198,7 @@ def whole_numbers(texts: pd.Series) -> np.ndarray:
     cells = _arrow(texts)
     if pc.all(pc.ascii_is_decimal(cells)).as_py():
         with suppress(pa.ArrowInvalid):  # too many digits
-            if (values := np.array(pc.cast(cells, pa.int64()))).max() < 2**53:
+            if (values := _writable(pc.cast(cells, pa.int64()))).max() < 2**53:
                 return values
     texts = texts.mask(texts.str.fullmatch(_GROUPED), texts.str.replace(r"\D", "", regex=True))
     values = _parsed(texts.str.replace(",", "."))
@@ -214,7 +214,11 @@ def _parsed(texts: pd.Series) -> np.ndarray:
     except pa.ArrowInvalid:
         plain = pc.if_else(pc.match_substring_regex(cells, _PLAIN), cells, None)
         values = pc.cast(pc.ascii_ltrim(plain, "+"), pa.float64())
-    return np.array(values)
+    return _writable(values)
+
+
+def _writable(values: pa.Array) -> np.ndarray:
+    return np.require(values.to_numpy(zero_copy_only=False), requirements="W")
 
 
 def _arrow(texts: pd.Series) -> pa.Array:
