@@ -3,7 +3,6 @@
 import time
 
 import cooler
-import hictkpy
 import numpy as np
 import pandas as pd
 from measure import duration, fresh, ratio, scratch, sized
@@ -27,15 +26,22 @@ def _write_maps(rng):
     sizes = {"chrS": BINS * SIZE}
     pixels = pd.DataFrame({"bin1_id": i, "bin2_id": j, "count": counts})
     cooler.create_cooler(str(scratch("x.cool")), cooler.binnify(pd.Series(sizes), SIZE), pixels)
-    hic = hictkpy.hic.FileWriter(scratch("x.hic"), sizes, SIZE, compression_lvl=6)
-    hic.add_pixels_from_dict(pixels.to_dict("list"))
-    hic.finalize()
+    fresh(_write_hic)
     pd.DataFrame({0: i * SIZE, 1: j * SIZE, 2: counts}).to_csv(scratch("chrS.txt"), **_BARE)
     ends = {0: "chrS", 1: i * SIZE, 2: (i + 1) * SIZE, 3: "chrS", 4: j * SIZE, 5: (j + 1) * SIZE}
     pd.DataFrame(ends | {6: (counts / 7).round(4)}).to_csv(scratch("multimds.bed"), **_BARE)
     dense = np.zeros((BINS, BINS), int)
     dense[i, j] = dense[j, i] = counts
     np.savetxt(scratch("dense_10kb.txt"), dense, "%d", "\t")
+
+
+def _write_hic():
+    import hictkpy  # whose logging thread keeps a core busy until the process ends
+
+    source = cooler.Cooler(str(scratch("x.cool")))
+    hic = hictkpy.hic.FileWriter(scratch("x.hic"), {"chrS": BINS * SIZE}, SIZE, compression_lvl=6)
+    hic.add_pixels_from_dict(source.pixels()[:].to_dict("list"))
+    hic.finalize()
 
 
 def _write_tables(rng):
@@ -89,6 +95,8 @@ def _cooler(path):
 
 
 def _hictkpy(path):
+    import hictkpy
+
     hictkpy.File(path, SIZE).fetch("chrS").to_numpy()
 
 
@@ -108,9 +116,9 @@ FORMATS = {
 
 def _seconds(name, is_ours):
     file, _, ours, peer = FORMATS[name]
-    start = time.process_time()
+    start = time.thread_time()
     (ours if is_ours else peer)(str(scratch(file)))
-    return time.process_time() - start
+    return time.thread_time() - start
 
 
 def reading():

@@ -25,6 +25,7 @@ TRACK_LINE = r"track(\s+\w+=|\s*$)|browser\s+(position|hide|dense|pack|squish|fu
 _NO_DATA = re.compile(rf"\s*($|{COMMENT}|{TRACK_LINE})")
 _MOST_CELLS_PER_BYTE = 50
 _CACHED_BYTES = 2**20
+_LINE_FEED = ord("\n")
 
 
 def is_workbook(source: PathLike) -> bool:
@@ -115,7 +116,9 @@ def block_cells(block: bytes, separator: str, name: str) -> pa.Table:
         block = re.sub(re.escape(mark) + b' +"', mark + b'"', block)
     try:
         cells = _split(block, separator)
-        if b'"' in block and len(cells) != block.count(b"\n"):
+        if b'"' in block and len(cells) != np.count_nonzero(
+            np.frombuffer(block, np.uint8) == _LINE_FEED
+        ):
             lines = _with_closed_quotes(list(_lines(block)), separator)
             cells = _split("\n".join([*lines, ""]).encode(), separator)
     except pa.ArrowInvalid as error:

@@ -47,7 +47,8 @@ def read_excluded(source: Source) -> pd.DataFrame:
     with suppress(EmptyError):
         table = read_table(Address.of(source).source)
         if len(table.cells):
-            found = intervals_at(table, *place_columns(table), least_width=0)
+            chrom, start, end = place_columns(table)
+            found = intervals_at(table, chrom, start, end, least_width=0)
             return found.assign(end=np.maximum(found["end"], found["start"] + 1))
     return pd.DataFrame({"chrom": [], "start": [], "end": []}).astype({"start": int, "end": int})
 
@@ -73,7 +74,7 @@ def measured(table: Table, columns: list[int]) -> list[int]:
 
 
 def intervals_at(
-    table: Table, chrom: int, start: int, end: int, least_width: int = 1
+    table: Table, chrom: int, start: int, end: int, *, least_width: int = 1
 ) -> pd.DataFrame:
     """Read intervals from the given columns, and refuse the table if a row has none."""
     starts = table.positions(start, "a start")
