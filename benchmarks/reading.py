@@ -3,12 +3,12 @@
 import time
 
 import cooler
-import hictkpy
 import numpy as np
 import pandas as pd
 from measure import duration, fresh, ratio, scratch, sized
 
 from relocus.core.base.genome import Interval
+from relocus.core.read.genes import read_genes
 from relocus.core.read.genotypes import read_genotypes
 from relocus.core.read.maps import open_map
 from relocus.core.read.tracks import TrackFile
@@ -26,15 +26,22 @@ def _write_maps(rng):
     sizes = {"chrS": BINS * SIZE}
     pixels = pd.DataFrame({"bin1_id": i, "bin2_id": j, "count": counts})
     cooler.create_cooler(str(scratch("x.cool")), cooler.binnify(pd.Series(sizes), SIZE), pixels)
-    hic = hictkpy.hic.FileWriter(scratch("x.hic"), sizes, SIZE, compression_lvl=6)
-    hic.add_pixels_from_dict(pixels.to_dict("list"))
-    hic.finalize()
+    fresh(_write_hic)
     pd.DataFrame({0: i * SIZE, 1: j * SIZE, 2: counts}).to_csv(scratch("chrS.txt"), **_BARE)
     ends = {0: "chrS", 1: i * SIZE, 2: (i + 1) * SIZE, 3: "chrS", 4: j * SIZE, 5: (j + 1) * SIZE}
     pd.DataFrame(ends | {6: (counts / 7).round(4)}).to_csv(scratch("multimds.bed"), **_BARE)
     dense = np.zeros((BINS, BINS), int)
     dense[i, j] = dense[j, i] = counts
     np.savetxt(scratch("dense_10kb.txt"), dense, "%d", "\t")
+
+
+def _write_hic():
+    import hictkpy  # whose logging thread keeps a core busy until the process ends
+
+    source = cooler.Cooler(str(scratch("x.cool")))
+    hic = hictkpy.hic.FileWriter(scratch("x.hic"), {"chrS": BINS * SIZE}, SIZE, compression_lvl=6)
+    hic.add_pixels_from_dict(source.pixels()[:].to_dict("list"))
+    hic.finalize()
 
 
 def _write_tables(rng):
@@ -50,6 +57,18 @@ def _write_tables(rng):
     names = "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *PEOPLE])
     records = (f"S\t{k + 1}\t.\tA\tG\t.\t.\t.\tGT\t{calls[k % 100]}\n" for k in range(ROWS // 20))
     scratch("x.vcf").write_text(f"##fileformat=VCFv4.2\n{names}\n{''.join(records)}")
+
+
+def _write_genes():
+    with scratch("x.gtf").open("w") as file:
+        for k in range(ROWS // 10):
+            gene, part = divmod(k, 40)
+            start = 1 + 20_000 * gene + 400 * part
+            kind, end = ("exon", start + 200) if part else ("gene", start + 16_000)
+            names = f'gene_id "G{gene:011}"; gene_type "protein_coding"; gene_name "N{gene}";'
+            if part:
+                names += f' transcript_id "T{gene:09}.{part % 3}"; exon_number {part}; level 2;'
+            file.write(f"chrS\tmade\t{kind}\t{start}\t{end}\t.\t+\t.\t{names}\n")
 
 
 def _map(path):
@@ -76,6 +95,8 @@ def _cooler(path):
 
 
 def _hictkpy(path):
+    import hictkpy
+
     hictkpy.File(path, SIZE).fetch("chrS").to_numpy()
 
 
@@ -88,28 +109,25 @@ FORMATS = {
     "Dense matrix": ("dense_10kb.txt", BINS, _map, _pandas),
     "bedGraph": ("x.bedGraph", ROWS, _track, _pandas),
     "narrowPeak": ("x.narrowPeak", ROWS // 20, _track, _pandas),
+    "GTF": ("x.gtf", ROWS // 10, read_genes, _pandas),
     f"VCF of {len(PEOPLE)} people": ("x.vcf", ROWS // 20, _genotypes, _pandas),
 }
 
 
-def _seconds(read, path):
-    start = time.perf_counter()
-    read(str(path))
-    return time.perf_counter() - start
-
-
-def _ours(name):
-    file, _, read, _ = FORMATS[name]
-    return _seconds(read, scratch(file))
+def _seconds(name, is_ours):
+    file, _, ours, peer = FORMATS[name]
+    start = time.thread_time()
+    (ours if is_ours else peer)(str(scratch(file)))
+    return time.thread_time() - start
 
 
 def reading():
     rng = np.random.default_rng(0)
     rows = []
-    _write_maps(rng), _write_tables(rng)
+    _write_maps(rng), _write_tables(rng), _write_genes()
     for name, (file, count, _, peer) in FORMATS.items():
-        ours, usage = fresh(_ours, name)
-        theirs = _seconds(peer, scratch(file))
+        ours, usage = fresh(_seconds, name, True)
+        theirs, _ = fresh(_seconds, name, False)
         cells = (
             duration(ours),
             f"{usage.gigabytes:.2f} GB",

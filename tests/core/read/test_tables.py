@@ -102,3 +102,26 @@ def test_blocks_hold_the_rows_and_lines_of_the_whole(tmp_path, monkeypatch):
 def test_an_empty_first_cell_does_not_shift_the_columns(tmp_path):
     (path := tmp_path / "x.bed").write_text("\t1\t2\nchr1\t3\t4\nchr1\t5\t6\n")
     assert list(read_table(path).positions(1, "a start")) == [1, 3, 5]
+
+
+@pytest.mark.parametrize("length", [900_000, 1_500_000, 2_500_000])
+def test_a_line_may_be_megabytes_long(tmp_path, length):
+    rows = ["chr1\t1\t2\ta"] * 30_000
+    (path := tmp_path / "x.bed").write_text(
+        "\n".join([*rows, "chr1\t3\t4\t" + "A" * length, *rows])
+    )
+    assert len(read_table(path).cells.loc[30_001, 3]) == length
+
+
+@pytest.mark.parametrize("digits", [16, 19, 30])
+def test_a_position_of_too_many_digits_is_refused(tmp_path, digits):
+    (path := tmp_path / "x.bed").write_text(f"chr1\t1\t2\nchr1\t{'9' * digits}\t4\n")
+    with pytest.raises(InputError, match="line 2: expected a start"):
+        read_table(path).positions(1, "a start")
+
+
+def test_a_long_column_may_have_missing_values(tmp_path):
+    (path := tmp_path / "x.txt").write_text("100000\t200000\t2.5\n0\t0\tNaN\n" * 60_000)
+    table = read_table(path)
+    np.testing.assert_array_equal(table.numbers(2, "a value"), [2.5, np.nan] * 60_000)
+    assert table.positions(0, "a start").flags.writeable

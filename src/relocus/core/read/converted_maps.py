@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.paths import existing
-from relocus.core.model.pixels import Pixels
-from relocus.core.read.conversion import Converted, Spool
-from relocus.core.read.map_file import PIXELS_AT_ONCE, MapFile, reporting_damage
+from relocus.core.base.paths import PathLike, existing
+from relocus.core.read.conversion import Converted, Run, Spool, coded
+from relocus.core.read.damage import reporting_damage
+from relocus.core.read.map_file import PIXELS_AT_ONCE, MapFile
 from relocus.core.read.map_layouts import (
     head_of,
     layout_of,
@@ -75,8 +75,10 @@ def _converted(location: str, address: str, *state: object) -> Converted | None:
     return None
 
 
-def is_hicexplorer(path: Path) -> bool:
-    with h5py.File(path, "r") as file:
+def is_hicexplorer(path: PathLike) -> bool:
+    if not h5py.is_hdf5(path):
+        return False
+    with reporting_damage(path), h5py.File(path, "r") as file:
         return "matrix/indptr" in file and "intervals/chr_list" in file
 
 
@@ -91,10 +93,11 @@ def _converted_hicexplorer(name: str, path: Path) -> Converted:
         if not len(chroms) == len(places["start"]) == len(places["end"]) == len(offsets) - 1:
             raise InputError(f"{name} is damaged: its matrix does not have a row for each bin.")
 
-        def run(begin: int) -> Pixels:
+        def run(begin: int) -> Run:
             some = slice(begin, min(begin + PIXELS_AT_ONCE, offsets[-1]))
             rows = np.searchsorted(offsets, np.arange(some.start, some.stop), side="right") - 1
-            return rows, file["matrix/indices"][some], file["matrix/data"][some]
+            values = file["matrix/data"][some].astype(float)
+            return coded(rows), coded(file["matrix/indices"][some].astype(int)), values
 
         spool = Spool(name, map(run, range(0, offsets[-1], PIXELS_AT_ONCE)))
     bins = pd.DataFrame({"chrom": chroms, **places, "id": np.arange(len(chroms))})

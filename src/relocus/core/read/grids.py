@@ -24,6 +24,8 @@ COMMENT = r"#(?!N/A|[A-Z/0]+[!?])"  # but not a spreadsheet's #DIV/0!
 TRACK_LINE = r"track(\s+\w+=|\s*$)|browser\s+(position|hide|dense|pack|squish|full)\b"
 _NO_DATA = re.compile(rf"\s*($|{COMMENT}|{TRACK_LINE})")
 _MOST_CELLS_PER_BYTE = 50
+_CACHED_BYTES = 2**20
+_LINE_FEED = ord("\n")
 
 
 def is_workbook(source: PathLike) -> bool:
@@ -59,6 +61,13 @@ def text_grids(source: PathLike, heading: str = "") -> Iterator[pd.DataFrame]:
     return (grid for grid, _ in wide_grids(source, None, heading))
 
 
+def whole_grids(source: PathLike, heading: str = "") -> list[tuple[str, pd.DataFrame]]:
+    """Return the name and cells of a text file, or of each sheet of a workbook."""
+    if is_workbook(source):
+        return sheets_of(source)
+    return [(str(source), pd.concat(text_grids(source, heading)).fillna(""))]
+
+
 def wide_grids(
     source: PathLike, n_columns: int | None, heading: str = ""
 ) -> Iterator[tuple[pd.DataFrame, pa.Table]]:
@@ -75,11 +84,11 @@ def wide_grids(
     sample = list(islice(filter(is_filled_line, _lines(top)), SAMPLED_LINES))
     if heading:  # a header may be written as a comment
         sample += islice(_lines(top), SAMPLED_LINES)
-    separator = separator_of(sample, heading)
+    separator = _separator_of(sample, heading)
     line = 1
     for block in chain([top], blocks):
-        cells = _block_cells(block, separator, str(source))
-        grid = _as_grid(cells.columns[:n_columns], line)
+        cells = block_cells(block, separator, str(source))
+        grid = as_grid(cells.columns[:n_columns], line)
         if line == 1 and _has_row_names(grid) and not next(_lines(top)).endswith(separator):
             grid.loc[1] = ["", *grid.loc[1].iloc[:-1]]
         line += len(grid)
@@ -90,22 +99,14 @@ def _lines(block: bytes) -> Iterator[str]:
     return (line[:-1].decode() for line in BytesIO(block))
 
 
-def grid_of(lines: list[str], separator: str, name: str) -> pd.DataFrame:
-    """Split lines into a grid of text cells, with the rows numbered from 1."""
-    return block_grid("".join(f"{line}\n" for line in lines).encode(), separator, name, line=1)
-
-
-def block_grid(block: bytes, separator: str, name: str, line: int) -> pd.DataFrame:
-    """Split whole lines into cells. The first row is numbered ``line``."""
-    return _as_grid(_block_cells(block, separator, name).columns, line)
-
-
-def _as_grid(columns: list[pa.ChunkedArray], line: int) -> pd.DataFrame:
+def as_grid(columns: list[pa.ChunkedArray], line: int) -> pd.DataFrame:
+    """Make a grid whose first row is numbered ``line``."""
     texts = {k: pd.array(column, TEXT) for k, column in enumerate(columns)}
     return pd.DataFrame(texts, index=range(line, line + len(columns[0])), copy=False)
 
 
-def _block_cells(block: bytes, separator: str, name: str) -> pa.Table:
+def block_cells(block: bytes, separator: str, name: str) -> pa.Table:
+    """Split whole lines into stripped cells of text, with a row for each line."""
     mark = separator.encode()
     block = block or b"\n"
     has_spaces = b" " in block
@@ -115,7 +116,9 @@ def _block_cells(block: bytes, separator: str, name: str) -> pa.Table:
         block = re.sub(re.escape(mark) + b' +"', mark + b'"', block)
     try:
         cells = _split(block, separator)
-        if b'"' in block and len(cells) != block.count(b"\n"):
+        if b'"' in block and len(cells) != np.count_nonzero(
+            np.frombuffer(block, np.uint8) == _LINE_FEED
+        ):
             lines = _with_closed_quotes(list(_lines(block)), separator)
             cells = _split("\n".join([*lines, ""]).encode(), separator)
     except pa.ArrowInvalid as error:
@@ -142,9 +145,10 @@ def _split(block: bytes, separator: str) -> pa.Table:
 
     def parsed(text: bytes, width: int) -> pa.Table:
         names = [str(k) for k in range(width)]
+        size = _piece_size(text, width)
         return pyarrow.csv.read_csv(
             pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text)),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=size),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, ignore_empty_lines=False, invalid_row_handler=set_aside
             ),
@@ -153,7 +157,7 @@ def _split(block: bytes, separator: str) -> pa.Table:
             ),
         )
 
-    last_lines = block.rsplit(b"\n", 10)[-10:-1]
+    last_lines = block[-_CACHED_BYTES:].rsplit(b"\n", 10)[-10:-1]
     usual = parsed(block, 1 + max(line.count(separator.encode()) for line in last_lines))
     if not others:
         return usual
@@ -168,6 +172,13 @@ def _split(block: bytes, separator: str) -> pa.Table:
     order = np.argsort(np.append(np.delete(np.arange(count), places), places), kind="stable")
     cells = pa.concat_tables([usual, *parts], promote_options="default").take(order)
     return pa.table([pc.fill_null(column, "") for column in cells.columns], cells.column_names)
+
+
+def _piece_size(text: bytes, width: int) -> int:
+    """Choose how many bytes the parser takes at once. Few are faster, but must hold whole lines."""
+    size = max(_CACHED_BYTES, 10_000 * width)  # each piece pays for each column
+    fits = all(text.find(b"\n", at, at + size) >= 0 for at in range(0, len(text), size))
+    return size if fits else len(text)
 
 
 def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:
@@ -192,7 +203,7 @@ def _with_closed_quotes(lines: list[str], separator: str) -> list[str]:
     return lines
 
 
-def separator_of(lines: list[str], heading: str = "") -> str:
+def _separator_of(lines: list[str], heading: str = "") -> str:
     """Work out the mark between the cells from the first lines. A space means any white space."""
     if not heading:
         return _separator_by_count(list(islice(filter(is_filled_line, lines), SAMPLED_LINES)))

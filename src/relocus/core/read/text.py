@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from lzma import LZMAError
-from typing import IO, Any
+from typing import IO
 from zipfile import BadZipFile
 
 import charset_normalizer
@@ -13,6 +13,7 @@ import fsspec
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike, existing
+from relocus.core.read.damage import reporting_damage
 
 BIGWIG = b"\x26\xfc\x8f\x88"
 BIGBED = b"\xeb\xf2\x89\x87"
@@ -77,34 +78,6 @@ def read_text(source: PathLike) -> str:
     return b"".join(text_blocks(source)).decode()
 
 
-@contextmanager
-def opened(source: PathLike) -> Iterator[io.TextIOWrapper]:
-    """Open a file as text, for readers that go by lines."""
-    with io.TextIOWrapper(io.BufferedReader(_Stream(text_blocks(source))), "utf-8") as file:
-        yield file
-
-
-class _Stream(io.RawIOBase):
-    """This stream reads blocks of bytes as one file."""
-
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks = blocks
-        self._block = io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if count := self._block.readinto(buffer):
-            return count
-        self._block = io.BytesIO(next(self._blocks, b""))
-        return self._block.readinto(buffer)
-
-    def close(self) -> None:
-        self._blocks = iter(())  # which closes the file behind them
-        super().close()
-
-
 def _as_utf_8(block: bytes, source: PathLike) -> bytes:
     # The detector judges prose: left to do so, it takes a short table in UTF-8 for another
     # encoding. With a sample of one character, it gives the first that decodes every byte.
@@ -121,7 +94,7 @@ def _as_utf_8(block: bytes, source: PathLike) -> bytes:
             f"{source} looks like binary data, or is damaged: it is not text in UTF-8, UTF-16 or "
             "Windows-1252. Export it as a table from the program that made it."
         )
-    return str(found).encode()
+    return block if found.encoding == "utf_8" and not found.bom else str(found).encode()
 
 
 @contextmanager
@@ -140,8 +113,7 @@ def _unpacked(source: PathLike) -> Iterator[IO[bytes]]:
 @contextmanager
 def _readable(source: PathLike) -> Iterator[None]:
     try:
-        yield
-    except (EOFError, zlib.error, LZMAError, BadZipFile) as error:
-        raise InputError(f"Cannot read {source}; is it damaged or cut short? ({error})") from error
+        with reporting_damage(source, EOFError, zlib.error, LZMAError, BadZipFile):
+            yield
     except OSError as error:
         raise InputError(f"Cannot read {source}: {error}.") from error
