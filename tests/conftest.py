@@ -1,3 +1,6 @@
+import importlib
+import os
+import sys
 from pathlib import Path
 
 import cooler
@@ -32,6 +35,16 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "qapp" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("windows"))
+
+
+def pytest_sessionstart():
+    """hictkpy starts a thread that spins for good. Let it have only the time that is left over."""
+    if sys.platform == "linux":
+        threads = Path("/proc/self/task")
+        before = set(threads.iterdir())
+        importlib.import_module("hictkpy")
+        for thread in set(threads.iterdir()) - before:
+            os.sched_setscheduler(int(thread.name), os.SCHED_IDLE, os.sched_param(0))
 
 
 @pytest.fixture(scope="session")

@@ -136,7 +136,7 @@ def _stated_assembly(table: Table, position: int) -> str:
 
 def _from_n3d(table: Table) -> pd.DataFrame:
     """Read NucDynamics' blocks: ``chrom beads models``, then a position and each model's x y z."""
-    is_head = (table.cells.reindex(columns=[3]).fillna("")[3] == "").to_numpy()
+    is_head = (table.cells.reindex(columns=[3], fill_value="")[3] == "").to_numpy()
     table.require(np.maximum.accumulate(is_head), "a chromosome, its beads and its models", 0)
     heads = table.only(is_head)
     blocks = zip(
