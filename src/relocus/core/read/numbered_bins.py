@@ -15,6 +15,7 @@ from relocus.core.read.map_layouts import head_of, layout_of, spool_triplets
 from relocus.core.read.tables import read_table
 
 _ICED = re.compile(r"_iced$")
+_ID = r"(bin ?)?(id|index)|bin"
 _CLEAR_FOLD = 10
 
 
@@ -53,18 +54,28 @@ def numbered_bins(spool: Spool, head: Table, path: Path, address: str) -> pd.Dat
     has_weights = bool(table.find("weight")) or (
         bool(others) and table.is_numeric(others[0]) and not table.is_whole(others[0])
     )
-    if others and not has_weights:
-        bins["id"] = table.positions(others[0], "a bin's id")
-        table.require(~bins["id"].duplicated().to_numpy(), "an id of its own", others[0])
-        if bins["id"].min() == 1:  # some versions of HiC-Pro's ice count from 0 even so
+    is_cooler = bool(head.find("bin1 id"))
+    if table.header:
+        ids = table.find(_ID)
+        if is_cooler and 0 in table.find("|unnamed 0"):  # pandas saves cooler's ids as its index
+            ids.append(0)
+    else:
+        ids = [] if is_cooler or has_weights else others
+    if ids:
+        bins["id"] = table.positions(ids[0], "a bin's id")
+        table.require(~bins["id"].duplicated().to_numpy(), "an id of its own", ids[0])
+        if is_cooler:  # its first bin is 0, even if R has numbered the rows from 1
+            bins["id"] -= int(bins["id"].min() == 1 and bins["start"][bins["id"].idxmin()] == 0)
+        elif bins["id"].min() == 1:  # some versions of HiC-Pro's ice count from 0 even so
             bins["id"] += _first_hicpro_id(spool, bins, path, is_named=bool(address)) - 1
     else:
         bins["id"] = np.arange(len(bins))
-        first = _first_id(spool, bins.assign(id=bins["id"] + 1))
-        if first is None and not (has_weights or head.find("bin1 id")):
+        first = 0 if is_cooler else _first_id(spool, bins.assign(id=bins["id"] + 1))
+        if first is None and not has_weights:
             raise InputError(
                 f"Nothing shows whether {path} counts the rows of {bed} from 0 or from 1. Put each "
-                "bin's id in a fourth column, or write the map with cooler dump --join."
+                "bin's id in a fourth column (named id, if there is a header), or write the map "
+                "with cooler dump --join."
             )
         bins["id"] += first or 0
     require_known(spool, bins, str(bed))
