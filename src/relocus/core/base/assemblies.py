@@ -59,3 +59,13 @@ def measured_assembly(chrom: str, length: int, resolution: int = 0) -> str:
     known = known_lengths(chrom)
     found = [name for size, name in known.items() if same_length(size, length, resolution)]
     return found[0] if len(found) == 1 else ""
+
+
+def length_in(assembly: str, chrom: str) -> int:
+    """Return the length of ``chrom`` in an assembly, or 0 if it is not known."""
+    return next((size for size, name in known_lengths(chrom).items() if name == assembly), 0)
+
+
+def genome_assembly(genome: object) -> str:
+    """Name the assembly in a map's genome id, which may be the path of a file of sizes."""
+    return agreed_assembly(re.split(r"[_.+-]", Path(str(genome)).name))

@@ -50,7 +50,8 @@ class Cohort:
     """A cohort is a sample sheet with its counts, in a part for each chromosome or arm.
 
     ``sizes`` has the chromosomes that all maps share; ``skipped`` says why any was left out.
-    ``left_out`` names those that were not tried.
+    ``left_out`` names those that were not tried. ``lengths`` has the whole length of each
+    chromosome that was read, which tells the assembly; 0 if it is not known.
     """
 
     sheet: Sheet
@@ -58,6 +59,7 @@ class Cohort:
     sizes: dict[str, int]
     skipped: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    lengths: dict[str, int] = field(default_factory=dict)
 
     @property
     def inputs(self) -> Files:

@@ -65,6 +65,7 @@ def read_counts(
         sheet=sheet,
         parts=tuple(parts),
         sizes=maps.sizes,
+        lengths={region.chrom: maps.length(region.chrom) for region in wanted},
         skipped=tuple(skipped),
         left_out=() if regions else maps.left_out,
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 
+from relocus.core.base.assemblies import genome_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval, listed
 from relocus.core.model.pixels import Pixels
@@ -40,6 +41,7 @@ class CoolerMap(MapFile):
             size = self.resolutions[0]
             finest = file[self._groups[size]]
             self.sizes = _chromosomes(finest)
+            self.assembly = genome_assembly(finest.attrs.get("genome-assembly"))
             # Programs that drop bins give a chromosome the end of the last bin that they kept.
             if len(finest["bins/start"]) < sum(-(-end // size) for end in self.sizes.values()):
                 self.open_ended = frozenset(c for c, end in self.sizes.items() if end % size == 0)

@@ -21,6 +21,7 @@ class MapFile(ABC):
     name: str  # as the user gave it
     sizes: dict[str, int]
     resolutions: list[int]
+    assembly = ""  # the known one that the file states
     open_ended: frozenset[str] = frozenset()  # chromosomes that may go on beyond their size here
     only_in_trans: tuple[str, ...] = ()  # chromosomes that are therefore not among the `sizes`
     temporaries: tuple = ()  # the files that it was converted to, which last as long as it does

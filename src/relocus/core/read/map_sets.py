@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from relocus.core.base.accessions import stated_length
-from relocus.core.base.assemblies import known_lengths, measured_assembly
+from relocus.core.base.assemblies import known_lengths, length_in, measured_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import (
     Interval,
@@ -27,6 +27,13 @@ class MapSet:
 
     def __init__(self, files: Sequence[MapFile]) -> None:
         self.files = files
+        stating = {file.assembly: file.name for file in files if file.assembly}
+        if len(stating) > 1:
+            listing = "; ".join(f"{name} says {assembly}" for assembly, name in stating.items())
+            raise InputError(
+                f"The maps are on different genome assemblies: {listing}. Map all to the same one."
+            )
+        self._assembly = next(iter(stating), "")
         self._lengths = shared_lengths(files)
         self.sizes = {
             chrom: size if is_stated else _within_chromosome(chrom, size, self.resolutions[0])
@@ -71,10 +78,16 @@ class MapSet:
         return region
 
     def length(self, chrom: str) -> int:
-        """Give a chromosome's length as the maps show it, or 0 if they may hold only a part."""
+        """Give a chromosome's length as the maps show it, or 0 if they may hold only a part.
+
+        A part that states its assembly gives the whole length, by which later steps know that.
+        """
         size, stated = self._lengths[chrom]
-        is_known = stated or measured_assembly(chrom, size, self.resolutions[0])
-        return self.sizes[chrom] if is_known else 0
+        if measured_assembly(chrom, size, self.resolutions[0]):
+            return self.sizes[chrom]
+        if size < (whole := length_in(self._assembly, chrom)):
+            return whole
+        return self.sizes[chrom] if stated else 0
 
     def checked_resolution(self, wanted: int | str) -> int:
         size = parse_size(wanted)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import h5py
 
+from relocus.core.base.assemblies import genome_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval, matches
 from relocus.core.base.paths import PathLike, existing
@@ -33,6 +34,7 @@ class _Hic(MapFile):
         self._path = path
         self.resolutions = sorted(map(int, file.resolutions()))
         self.sizes = dict(file.chromosomes())
+        self.assembly = genome_assembly(file.attributes().get("assembly"))
 
     def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
         import hictkpy

@@ -9,7 +9,7 @@ import pandas as pd
 
 from relocus.core.base.accessions import stated_length
 from relocus.core.base.assemblies import (
-    known_lengths,
+    length_in,
     measured_assembly,
     named_assembly,
     same_length,
@@ -86,7 +86,7 @@ class Records:
         # Maps of a part of a chromosome give the end of their last bin for its length.
         ends = dict.fromkeys(own, length) if assembly or length % 1000 else {}
         if assembly:  # any other chromosome may show the difference
-            ends = {name: _length_in(assembly, name) for name in self.chromosomes} | ends
+            ends = {name: length_in(assembly, name) for name in self.chromosomes} | ends
         for name, end in ends.items():
             if 0 < end <= (start := self._last_starts.get(name, 0)):
                 raise InputError(
@@ -117,10 +117,6 @@ def joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
         part.assign(chrom=each.cat.set_categories(names))
         for part, each in zip(parts, chroms, strict=True)
     )
-
-
-def _length_in(assembly: str, chrom: str) -> int:
-    return next((size for size, name in known_lengths(chrom).items() if name == assembly), 0)
 
 
 def _conflict(chrom: str, one: int, other: int, resolution: int) -> bool:

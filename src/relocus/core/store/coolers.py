@@ -108,8 +108,7 @@ def _blank(corrected: CorrectedValues) -> bytes:
 
 def _assembly(cohort: Cohort) -> str | None:
     """Name the assembly that the chromosomes' lengths show, if they show one."""
-    chroms = {part.bands.region.chrom for part in cohort.parts}
-    found = {measured_assembly(c, cohort.sizes[c], cohort.resolution) for c in chroms} - {""}
+    found = {measured_assembly(*each, cohort.resolution) for each in cohort.lengths.items()} - {""}
     return found.pop() if len(found) == 1 else None
 
 

@@ -103,7 +103,7 @@ def _check_assembly(calls: Calls, own: dict[str, str], cohort: Cohort) -> None:
                 f"{chrom} is {size:,} bp long in the maps, but reaches {max(last, length):,} in "
                 "the genotypes. Use one assembly for both."
             )
-        of_maps = measured_assembly(chrom, size)
+        of_maps = measured_assembly(chrom, cohort.lengths.get(chrom) or size)
         stated = measured_assembly(chrom, length) or calls.assembly
         if of_maps and stated and of_maps != stated:
             raise InputError(
