@@ -114,12 +114,15 @@ def correct_with_settings(
             arms=settings.arms,
             progress=portion(progress, 0, 0.3),
         )
+    if excluded:
+        for chrom, length in cohort.lengths.items():
+            excluded.check_assembly(chrom, length, cohort.resolution)
     values = correct_cohort(
         cohort,
         settings,
         preset=preset,
         protected=protected,
-        excluded=excluded,
+        excluded=excluded.rows if excluded else None,
         features=feature_table,
         progress=portion(progress, 0.3, 1),
     )

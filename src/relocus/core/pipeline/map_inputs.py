@@ -33,11 +33,10 @@ from relocus.core.pipeline.frames import blank_track, track_on
 from relocus.core.pipeline.inputs import Input, Inputs, Reads
 from relocus.core.pipeline.windows import masked_in_whole, without_own_mask
 from relocus.core.read.genome_map import read_genome
-from relocus.core.read.intervals import read_excluded, read_intervals
+from relocus.core.read.intervals import interval_records, read_excluded
 from relocus.core.read.map_file import MapFile
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
-from relocus.core.read.records import Records
 from relocus.core.read.tables import Source
 from relocus.core.read.tracks import NoValuesError, TrackFile
 from relocus.core.settings.comparison import MAX_BLOCKS, Reconstruction
@@ -105,16 +104,16 @@ class MapReader:
     def _intervals(self, source: Source | None, *, with_weights: bool) -> pd.DataFrame | None:
         if source is None:
             return None
-        table = read_intervals(source, with_weights=True) if with_weights else read_excluded(source)
-        named = {bare_name(str(chrom)) for chrom in table["chrom"]}
+        records = (
+            interval_records(source, with_weights=True) if with_weights else read_excluded(source)
+        )
+        named = {bare_name(str(chrom)) for chrom in records.chromosomes}
         first = self.maps.files[0]
-        name = "The table" if isinstance(source, pd.DataFrame) else str(source)
         if named and named.isdisjoint(map(bare_name, first.sizes)):
-            raise InputError(f"{name} names none of the chromosomes of {first.name}.")
-        records = Records(name, table)
+            raise InputError(f"{records.source} names none of the chromosomes of {first.name}.")
         for chrom in (region.chrom for region in self.regions):
             records.check_assembly(chrom, self.maps.length(chrom), self.maps.resolutions[0])
-        return table
+        return records.rows
 
     def inputs(self, *, are_named: bool) -> Inputs:
         """Give an input for each region. If the user named them, a bad one ends the run."""

@@ -9,6 +9,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.model.omissions import Omissions
 from relocus.core.read.cells import SAMPLED_LINES, Table
 from relocus.core.read.columns import Address
+from relocus.core.read.records import Records
 from relocus.core.read.tables import EmptyError, Source, read_table
 
 CHROM = r"(chr|chrom|chromosome|seqnames?|seqid|contig)( name| scaffold name)?"
@@ -20,6 +21,11 @@ NO_PLACE = "a chromosome or position is missing or unreadable"
 
 def read_intervals(source: Source, *, with_weights: bool = False) -> pd.DataFrame:
     """Read a table of ``chrom start end``, with weights as ``value`` if asked for."""
+    return interval_records(source, with_weights=with_weights).rows
+
+
+def interval_records(source: Source, *, with_weights: bool) -> Records:
+    """Read intervals with what their file says of its assembly."""
     address = Address.of(source)
     table = read_table(address.source)
     found, rest = intervals_of(table)
@@ -27,7 +33,7 @@ def read_intervals(source: Source, *, with_weights: bool = False) -> pd.DataFram
         column = _weight_column(table, address, measured(table, rest))
         found["value"] = table.numbers(column, "a weight")
         table.require(found["value"].to_numpy() >= 0, "a weight of 0 or more", column)
-    return found
+    return Records(table.name, found, preamble=table.preamble)
 
 
 def _weight_column(table: Table, address: Address, rest: list[int]) -> int:
@@ -42,15 +48,17 @@ def _weight_column(table: Table, address: Address, rest: list[int]) -> int:
     return (numeric or rest or [table.cells.shape[1]])[0]
 
 
-def read_excluded(source: Source) -> pd.DataFrame:
+def read_excluded(source: Source) -> Records:
     """Read the intervals to mask. There may be none; an insertion masks the base that follows."""
     with suppress(EmptyError):
         table = read_table(Address.of(source).source)
         if len(table.cells):
             chrom, start, end = place_columns(table)
             found = intervals_at(table, chrom, start, end, least_width=0)
-            return found.assign(end=np.maximum(found["end"], found["start"] + 1))
-    return pd.DataFrame({"chrom": [], "start": [], "end": []}).astype({"start": int, "end": int})
+            found["end"] = np.maximum(found["end"], found["start"] + 1)
+            return Records(table.name, found, preamble=table.preamble)
+    none = pd.DataFrame({"chrom": [], "start": [], "end": []}).astype({"start": int, "end": int})
+    return Records("The table", none)
 
 
 def place_columns(table: Table) -> list[int]:
