@@ -22,7 +22,7 @@ from relocus.core.read.map_layouts import (
     spool_triplets,
 )
 from relocus.core.read.numbered_bins import bins_file, numbered_bins, require_known
-from relocus.core.read.placing import Hints, place_dump, place_matrix
+from relocus.core.read.placing import Hints, place_dump, place_matrix, refuse_address
 
 _converting = threading.Lock()  # so that two threads do not both convert one file
 
@@ -57,15 +57,20 @@ def _state(path: Path) -> tuple:
 def _converted(location: str, address: str, *state: object) -> Converted | None:
     path = existing(location)
     if h5py.is_hdf5(path):
+        refuse_address(location, address)
         with reporting_damage(location):
             return _converted_hicexplorer(location, path)
     if (head := head_of(location)) is None:
         return None
     match layout_of(head):
         case "intervals":
+            refuse_address(location, address)
             return Converted(*spool_intervals(location, head))
         case "matrix":
-            return Converted(*spool_matrix(location, head))
+            spool, bins = spool_matrix(location, head)
+            if "chrom" in bins:
+                refuse_address(location, address)
+            return Converted(spool, bins)
         case "triplets":
             spool = spool_triplets(location, head)
             if np.gcd.reduce(np.diff(spool.ids[spool.ids > 1])) > 1:  # positions, and no ids

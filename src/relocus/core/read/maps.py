@@ -16,7 +16,7 @@ from relocus.core.read.cooler_map import CoolerMap
 from relocus.core.read.damage import reporting_damage
 from relocus.core.read.kinds import is_structure
 from relocus.core.read.map_file import MOST_GENOME_PIXELS, PIXELS_AT_ONCE, MapFile
-from relocus.core.read.placing import Hints, UnplacedError
+from relocus.core.read.placing import Hints, UnplacedError, refuse_address
 from relocus.core.read.text import BinaryError
 
 FORMATS = (
@@ -78,6 +78,7 @@ def open_map(source: PathLike | MapFile, hints: Hints | None = None) -> MapFile:
             return CoolerMap(name, str(path), address)
         with path.open("rb") as file:
             if file.read(4) == b"HIC\0":
+                refuse_address(location, address)
                 return _Hic(name, str(path))
     looks = ""
     try:

@@ -69,8 +69,22 @@ def labels_of(a: str, b: str) -> tuple[str, str]:
     return f"{paths[0].stem} (A)", f"{paths[1].stem} (B)"
 
 
+def refuse_address(name: str, address: str) -> None:
+    """Refuse an address after a file that has no use for one."""
+    if address:
+        raise InputError(
+            f"{name} says where its bins lie, so '::{address}' does not apply. Remove it, and "
+            "choose with the region and the resolution."
+        )
+
+
 def place_dump(name: str, bins: pd.DataFrame, hints: Hints) -> pd.DataFrame:
     """Add the chromosome to ``bins`` that have only positions."""
+    if hints.address and (region := named_region(hints.address)).end < UNBOUNDED:
+        raise InputError(
+            f"{name} has its own positions, so only a chromosome may follow '::', like "
+            f"{Path(name).name}::{region.chrom}. To analyse a part, give it as the region."
+        )
     return bins.assign(chrom=_chromosome(name, hints))
 
 
