@@ -12,7 +12,7 @@ from relocus.core.base.genome import Interval, format_size
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import MIN_BINS, Contacts, Library
 from relocus.core.model.design import Design
-from relocus.core.model.masked_bins import masked_table
+from relocus.core.model.masked_bins import Masking, masked_table
 from relocus.core.normalize.balance import IGNORED_DIAGONALS
 from relocus.core.normalize.coverage import far_coverage, maskings_of
 from relocus.core.normalize.reads import in_reads
@@ -38,10 +38,16 @@ def contacts_of_matrices(
     maskings = maskings_of(coverages, allowed, min_coverage)
     kept = np.flatnonzero(~maskings.any(axis=0))
     if len(kept) < MIN_BINS:
+        usable = (maskings == Masking.KEPT).sum(axis=1)
+        remedy = "Try a longer region or another resolution."
+        if usable.min() < MIN_BINS <= usable.max():
+            remedy = (
+                f"{names[usable.argmin()]} is at fault: it has enough contacts in only "
+                f"{usable.min()}. If it is not cut short, try a coarser resolution."
+            )
         raise SparseError(
             f"Only {len(kept)} bins of {bins.region} are usable in all of {', '.join(names)} at "
-            f"{format_size(bins.resolution)}; a structure needs {MIN_BINS}. Try a longer region "
-            "or another resolution."
+            f"{format_size(bins.resolution)}; a structure needs {MIN_BINS}. {remedy}"
         )
     libraries = tuple(
         _library(name, matrix, bins, kept) for name, matrix in zip(names, matrices, strict=True)

@@ -77,6 +77,7 @@ class MapReader:
         self._placing = regions, resolution
         self.regions = [self.maps.region(text) for text in regions or self.maps.chromosomes]
         self.left_out: tuple[LeftOut, ...] = () if any(regions or ()) else self.maps.left_out
+        self.left_out += tuple(each for file in self.maps.files for each in file.left_out)
         self._exclude = self._intervals(exclude, with_weights=False)
         self._emphasis = self._intervals(similarity_weights, with_weights=True)
         paths = [_absolute(file.name) for file in self.maps.files if not file.temporaries]

@@ -13,6 +13,7 @@ from scipy import sparse
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.model.design import Design
+from relocus.core.model.left_out import LeftOut
 from relocus.core.read.cells import SAMPLED_LINES
 from relocus.core.read.conversion import Converted, Spool
 from relocus.core.read.intervals import intervals_of
@@ -125,11 +126,27 @@ def _source(given: Any, name: str) -> str | MapFile:
     if layout == "triplets":
         spool = spool_triplets(values, head)
         places["id"] = _bin_ids(bins, name)
-        require_known(spool, places, "the index of its bins")
+        left_out = _pixels_beyond(spool, places)
     else:
         spool = _spool_matrix(values, len(bins), name)
         places["id"] = np.arange(len(bins))
-    return Converted(spool, places).placed(name)
+        left_out = ()
+    opened = Converted(spool, places).placed(name)
+    opened.left_out = left_out
+    return opened
+
+
+def _pixels_beyond(spool: Spool, bins: pd.DataFrame) -> tuple[LeftOut, ...]:
+    """Count the pixels whose second bin is not among ``bins``: cooler fetches whole rows."""
+    is_known = np.isin(spool.ids, bins["id"])
+    count = 0
+    for k in range(len(spool)):
+        rows, columns, _ = spool.run(k, pd.Index(spool.ids))
+        if not is_known[rows].all():  # then these are another map's bins, or were renumbered
+            require_known(spool, bins, "the index of its bins")
+        count += int((~is_known[columns]).sum())
+    reason = "their second bin is not in the table of bins"
+    return (LeftOut(spool.name, "pixel", count, reason),) if count else ()
 
 
 def _bin_ids(bins: pd.DataFrame, name: str) -> np.ndarray:

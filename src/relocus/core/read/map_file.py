@@ -7,6 +7,7 @@ import numpy as np
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval, find_chromosome
+from relocus.core.model.left_out import LeftOut
 from relocus.core.model.pixels import Pixels, square
 from relocus.core.read.damage import reporting_damage
 from relocus.core.read.logarithms import are_logarithms
@@ -24,6 +25,7 @@ class MapFile(ABC):
     assembly = ""  # the known one that the file states
     open_ended: frozenset[str] = frozenset()  # chromosomes that may go on beyond their size here
     only_in_trans: tuple[str, ...] = ()  # chromosomes that are therefore not among the `sizes`
+    left_out: tuple[LeftOut, ...] = ()  # by its conversion
     temporaries: tuple = ()  # the files that it was converted to, which last as long as it does
 
     def length(self, chrom: str) -> tuple[int, bool]:

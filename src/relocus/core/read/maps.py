@@ -1,6 +1,7 @@
 """Opening contact maps: coolers and .hic as they are, and every other format by converting it."""
 
 import os
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -80,6 +81,11 @@ def open_map(source: PathLike | MapFile, hints: Hints | None = None) -> MapFile:
             if file.read(4) == b"HIC\0":
                 refuse_address(location, address)
                 return _Hic(name, str(path))
+    if _is_npz(path):
+        raise InputError(
+            f"{name} is a .npz file of numpy or scipy, which does not say where its bins lie. Load "
+            "it in Python and give it as (matrix, bins), or save it with cooler.create_cooler."
+        )
     looks = ""
     try:
         if converted := open_converted(name, hints or Hints()):
@@ -92,6 +98,12 @@ def open_map(source: PathLike | MapFile, hints: Hints | None = None) -> MapFile:
             "relocus structures, or relocus.from_structures."
         )
     raise InputError(f"{name}{looks} is not a contact map. Give {FORMATS}.")
+
+
+def _is_npz(path: PathLike) -> bool:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return any(member.endswith(".npy") for member in archive.namelist())
+    return False
 
 
 def open_maps(
