@@ -6,7 +6,7 @@ from typing import Unpack
 
 import pandas as pd
 
-from relocus.core.base.assemblies import named_assembly
+from relocus.core.base.assemblies import assembly_that_reaches, named_assembly
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import find_chromosome, same_chromosome
 from relocus.core.base.input_files import notes_inputs
@@ -20,6 +20,7 @@ from relocus.core.features.fish.probes import (
     place,
 )
 from relocus.core.model.bins import Bins
+from relocus.core.model.intervals import on_chromosome
 from relocus.core.model.left_out import LeftOut
 from relocus.core.model.omissions import Omissions
 from relocus.core.model.traces import Lift, Spots
@@ -89,6 +90,9 @@ def compare_fish(
     spots = read_spots(traces, probes, settings.unit, stated, preferred)
     index = _traced(result.pairs, spots, chrom)
     bins = frames[index].bins
+    if not spots.assembly and not chain:
+        last = on_chromosome(spots.table, bins.chrom)["end"].max()
+        spots = replace(spots, assembly=assembly_that_reaches(bins.chrom, last, map_assembly(bins)))
     placed = place(spots, bins, lift_for(bins))
     source = "a table" if isinstance(traces, pd.DataFrame) else str(traces)
     agreement = measure_agreement(

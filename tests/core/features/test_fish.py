@@ -249,6 +249,14 @@ def test_the_assembly_is_asked_for_where_only_the_maps_show_one(pair, spots, fit
     assert not any("assembly" in sentence for sentence in named.findings())
 
 
+def test_probes_that_only_one_assembly_reaches_need_no_name(pair, spots, fit):
+    human = with_bins(pair, chrom="chr21", chrom_length=HG19_CHR21)
+    far = spots[:1].assign(start=48_000_000, end=48_100_000)
+    shown = relocus.compare_fish(human, pd.concat([spots, far]).assign(chrom="21"))
+    assert shown.agreement.assembly == "hg19"
+    pd.testing.assert_frame_equal(shown.table, fit.table)
+
+
 def test_what_is_left_out_is_shown_and_saved(pair, spots, fit, tmp_path):
     beyond = spots[:1].assign(start=90_000_000, end=90_800_000)
     extra = spots[:3].assign(chrom="chr9"), spots[:1].assign(x=0.123), beyond

@@ -54,6 +54,13 @@ def known_lengths(chrom: str) -> dict[int, str]:
     return {int(size): str(name) for name, size in known.items() if size}
 
 
+def assembly_that_reaches(chrom: str, end: int, like: str) -> str:
+    """Name the one assembly, of the species of ``like``, whose ``chrom`` is that long, or ""."""
+    known = known_lengths(chrom).items()
+    found = [name for size, name in known if size >= end and name[:1] == like[:1]]
+    return found[0] if len(found) == 1 else ""
+
+
 def measured_assembly(chrom: str, length: int, resolution: int = 0) -> str:
     """Return the one assembly in which ``chrom`` has this length, or ""."""
     known = known_lengths(chrom)
