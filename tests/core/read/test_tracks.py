@@ -46,6 +46,12 @@ def on_bins(path):
         ("chr\tstart\tend\tpileup\tfold_enrichment\nchr1\t51\t150\t20\t4\n", [2, 2, 0, 0]),
         ("".join(f"chr1\t50\t150\tp\t9\t.\t{v}\t1\t1\t5\n" for v in (2, 4, 3)), [2, 2, 0, 0]),
         ("chr1\t0\t100\ta\t5\t.\n" + "chr1\t100\t200\tb\t0\t.\n" * 9, [5, 0, 0, 0]),
+        ("fixedStep chrom=chr1 start=1 step=100\n1\n2\n3\n", [1, 2, 3, NAN]),
+        ("variableStep chrom=1\n1 5\n101 1\n111 1\n121 4\n500 5\n", [5, 2, NAN, 5]),
+        (
+            "1 0 100 7\nfixedStep chrom=1 start=101 step=100 span=100\n2\n1 200 500 3\n",
+            [7, 2, 3, 3],
+        ),
         ("1\t20\t0.5\n1\t60\t0.3\n1\t420\t0.1\n", [0.4, NAN, NAN, 0.1]),
     ],
 )

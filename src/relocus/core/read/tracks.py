@@ -64,8 +64,8 @@ class TrackFile:
     def on_bins(self, chrom: str, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Return the mean signal in each bin, with NaN where the track says nothing.
 
-        A sparse track leaves out its zeros. One that is nearly complete, or has negative values,
-        leaves out what it could not measure.
+        A sparse track leaves out its zeros. One that is nearly complete, or has negative values
+        or points, leaves out what it could not measure.
         """
         rows = self._rows_on(chrom)
         if "position" in rows:
@@ -82,7 +82,7 @@ class TrackFile:
         _, unknown = _sums(rows[is_unknown], starts, ends)
         if self._gaps_are_zero:
             known = ends - starts - unknown
-        elif complete or (rows["value"] < 0).any():
+        elif complete or (rows["value"] < 0).any() or np.any(rows.get("is_point", False)):
             known = measured
         else:
             known = np.where((ends > first) & (starts < last), ends - starts, 0) - unknown

@@ -1,4 +1,4 @@
-"""Wiggle tracks, of fixedStep and variableStep sections."""
+"""Wiggle tracks, of fixedStep, variableStep and bedGraph sections."""
 
 import re
 from dataclasses import replace
@@ -11,23 +11,23 @@ from relocus.core.base.paths import PathLike
 from relocus.core.model.omissions import Omissions
 from relocus.core.read.cells import Table, whole_number
 from relocus.core.read.grids import as_grid, block_cells
-from relocus.core.read.intervals import NO_PLACE, require_rows
+from relocus.core.read.intervals import NO_PLACE, require_rows, sound_intervals
 from relocus.core.read.records import Records, joined
 from relocus.core.read.signal_tables import signal_values
 from relocus.core.read.tables import data_rows
 from relocus.core.read.text import text_blocks
 
 _DECLARATIONS = ("fixedStep", "variableStep")
-_SECTION = ["line", "chrom", "start", "step", "span"]  # a step of 0 is variable
+_SECTION = ["line", "chrom", "start", "step", "span"]  # 0 for no step, or no span
 
 
 def is_wig(source: PathLike) -> bool:
     top = next(text_blocks(source), b"")[:100_000]
-    return bool(re.search(rb"(?m)^\s?(fixed|variable)Step\s", top))
+    return bool(re.search(rb"(?m)^\s?((fixed|variable)Step|#bedGraph section)\s", top))
 
 
 def read_wig(source: PathLike) -> Records:
-    """Read ``chrom start end value``. The file counts from 1."""
+    """Read ``chrom start end value is_point``. A section without a span has points."""
     omissions = Omissions(str(source), "record")
     sections = [(0, "", 0, 0, 0)]
     parts = []
@@ -44,7 +44,7 @@ def read_wig(source: PathLike) -> Records:
             sections.append(_section(words, f"{source}, line {number}", number))
         table = Table(str(source), grid[~declares], header=(), preamble="")
         frame = pd.DataFrame(sections, columns=_SECTION)
-        parts.append(_rows(table, frame, omissions))
+        parts += _rows(table, frame, omissions)
         # The last section goes on in the next block.
         number, chrom, start, step, span = sections[-1]
         sections = [(number, chrom, start + step * (table.cells.index > number).sum(), step, span)]
@@ -65,10 +65,11 @@ def _section(words: list[str], where: str, line: int) -> tuple[int, str, int, in
     if not given.get("chrom") or start is None or not step or not span:
         example = "fixedStep chrom=chr1 start=1 step=100" if is_fixed else "variableStep chrom=chr1"
         raise InputError(f"{where}: expected a line like {example} span=100.")
-    return line, given["chrom"], start, step * is_fixed, span
+    return line, given["chrom"], start, step * is_fixed, span * ("span" in given)
 
 
-def _rows(table: Table, sections: pd.DataFrame, omissions: Omissions) -> pd.DataFrame:
+def _rows(table: Table, sections: pd.DataFrame, omissions: Omissions) -> list[pd.DataFrame]:
+    """Read the rows of steps, which count from 1, and those of bedGraph, which count from 0."""
     lines = table.cells.index
     own = np.searchsorted(sections["line"], lines) - 1
     first, step, span = (sections[name].to_numpy()[own] for name in ("start", "step", "span"))
@@ -76,16 +77,21 @@ def _rows(table: Table, sections: pd.DataFrame, omissions: Omissions) -> pd.Data
     is_fixed = step > 0
     starts = (first + step * steps_taken).astype(float)
     starts[~is_fixed] = table.only(~is_fixed).whole_numbers(0)
-    cells = table.cells.reindex(columns=range(3), fill_value="")
+    cells = table.cells.reindex(columns=range(4), fill_value="")
     is_too_wide = cells[1].where(is_fixed, cells[2]) != ""
-    placed = (starts >= 0) & (span > 0) & ~is_too_wide.to_numpy()
-    omissions.add_lines(lines[~placed], NO_PLACE)
+    is_declared = (sections["chrom"] != "").to_numpy()[own]
+    placed = (starts >= 0) & is_declared & ~is_too_wide.to_numpy()
+    is_bedgraph = (cells[3] != "").to_numpy()
+    omissions.add_lines(lines[~placed & ~is_bedgraph], NO_PLACE)
     values = replace(table, cells=cells[0].where(is_fixed, cells[1]).to_frame(0)).only(placed)
     starts = starts[placed].astype(np.int64) - 1
     rows = {
         "chrom": pd.Categorical(sections["chrom"])[own[placed]],
         "start": starts.clip(0),
-        "end": starts + span[placed],
+        "end": starts + span[placed].clip(1),
         "value": signal_values(values, 0, omissions),
+        "is_point": span[placed] == 0,
     }
-    return pd.DataFrame(rows, copy=False)
+    intervals, table = sound_intervals(table.only(is_bedgraph), [0, 1, 2], omissions)
+    intervals = intervals.assign(value=signal_values(table, 3, omissions), is_point=False)
+    return [pd.DataFrame(rows, copy=False), intervals.reset_index(drop=True)]
