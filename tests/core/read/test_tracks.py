@@ -226,3 +226,10 @@ def test_any_rows_give_annotations_or_a_refusal(tmp_path_factory, first, rows):
     for read in read_genes, read_links:
         with suppress(InputError):
             assert read(path).rows.eval("0 <= start <= end").all()
+
+
+def test_a_wig_or_bigwig_has_no_column_to_choose(tmp_path):
+    (wig := tmp_path / "x.wig").write_text("variableStep chrom=1\n1 5\n")
+    for path in wig, Path(__file__).parents[2] / "fixtures" / "signal.bw":
+        with pytest.raises(InputError, match="without ::nope"):
+            TrackFile(f"{path}::nope")

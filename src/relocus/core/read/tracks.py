@@ -53,10 +53,17 @@ class TrackFile:
             # A bigWig is read as it is needed, perhaps by a worker in another folder.
             self.path = existing(file).absolute()
             self._is_bigwig = first_bytes(file).startswith(BIGWIG)
+        has_steps = bool(self.path) and not self._is_bigwig
+        has_steps = has_steps and not is_workbook(str(file)) and is_wig(str(file))
+        if address.column and (self._is_bigwig or has_steps):
+            raise InputError(
+                f"{address} is a wig or bigWig, which has no columns to choose from. "
+                f"Give it without ::{address.column}."
+            )
         if self.path and self._is_bigwig:
             no_rows = pd.DataFrame(columns=["chrom", "start", "end", "value"])
             self._records = Records(str(address), no_rows, lengths=bigwig_lengths(self.path))
-        elif self.path and not is_workbook(str(file)) and is_wig(str(file)):
+        elif has_steps:
             self._records = read_wig(str(file))
         else:
             self._records, self._gaps_are_zero = read_signal_table(address)
