@@ -52,6 +52,8 @@ def on_bins(path):
             "1 0 100 7\nfixedStep chrom=1 start=101 step=100 span=100\n2\n1 200 500 3\n",
             [7, 2, 3, 3],
         ),
+        ("1 0 100 2\n1 0 100 4\n1 400 500 4\n", [3, 0, 0, 4]),
+        ("1 0 100 2\n1 50 200 4\n1 0 300 NA\n", [2.5, 4, NAN, NAN]),
         ("1\t20\t0.5\n1\t60\t0.3\n1\t420\t0.1\n", [0.4, NAN, NAN, 0.1]),
     ],
 )
@@ -173,6 +175,11 @@ def test_a_bioframe_table_reads_like_its_file(tmp_path, name, schema, rest, expe
         ("chr1\t0\t100\tchr1\t500\t600\n", "Give it as links"),
         ("read1\tchr1\t100\t+\tchr1\t500\t-\n", "read pairs"),
         ("chr1\t5\t5\ta\n", "no usable record .line 1: the end is not after"),
+        (
+            'track name=A\n1\t0\t9\t1\ntrack name="B b"\n1\t0\t9\t2\n',
+            'A on line 1.*"B b" on line 3',
+        ),
+        ("variableStep chrom=1\n1 5\ntrack name=B\n2 5\n", "several tracks.*no name.*B on line 3"),
         ("fixedStep chrom=chr1 step=10\n1\n", "line 1: expected a line like fixedStep"),
     ],
 )

@@ -63,7 +63,7 @@ class _Layout:
 
 def read_signal_table(address: Address) -> tuple[Records, bool]:
     """Read rows with a ``value``, and tell whether the signal is 0 wherever there is none."""
-    rest = table_blocks(address.source)
+    rest = table_blocks(address.source, one_track=True)
     first = next(rest)
     blocks = chain([first], rest)
     if is_gff(first):

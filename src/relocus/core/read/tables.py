@@ -1,13 +1,14 @@
 """The one reader of text and Excel tables, as people and spreadsheets save them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NoReturn
 
 import pandas as pd
 
 from relocus.core.base.errors import InputError
+from relocus.core.base.genome import listed
 from relocus.core.base.names import column_names
 from relocus.core.base.paths import PathLike
 from relocus.core.read.cells import SAMPLED_LINES, Table, is_number
@@ -60,12 +61,14 @@ def read_tables(source: Source, heading: str = "") -> list[Table]:
     return tables or _refuse(str(source), grids[0][1], heading)
 
 
-def table_blocks(source: Source) -> Iterator[Table]:
+def table_blocks(source: Source, *, one_track: bool = False) -> Iterator[Table]:
     """Read a table of numbers in blocks of rows, so that a long one is never held as text."""
     if isinstance(source, pd.DataFrame) or is_workbook(source):
         yield read_table(source)
         return
     grids = text_grids(source)
+    if one_track:
+        grids = of_one_track(grids, str(source))
     grid = next(grids)
     table = table_of(str(source), grid) or _refuse(str(source), grid)
     above = grid.loc[: table.cells.index[0] - 1].to_numpy().tolist()
@@ -73,6 +76,29 @@ def table_blocks(source: Source) -> Iterator[Table]:
     for grid in grids:
         if len(rows := data_rows(grid, table.margin, above)):
             yield replace(table, cells=_without_margins(rows, table.margin))
+
+
+def of_one_track(grids: Iterable[pd.DataFrame], name: str) -> Iterator[pd.DataFrame]:
+    """Pass on a file's grids, and then refuse it if a track line followed its first data."""
+    first_data = 0
+    tracks = {}
+    for grid in grids:
+        rows = zip(grid.index, _rows(grid), strict=True)
+        numbered = (line for line, row in rows if is_filled(row) and any(map(is_number, row)))
+        first_data = first_data or next(numbered, 0)
+        suspects = grid[grid[0].str.startswith("track")]
+        for line, row in zip(suspects.index, _rows(suspects), strict=True):
+            if re.match(TRACK_LINE, text := " ".join(row)):
+                named = re.search(r'\bname=("[^"]*"|\S+)', text)
+                tracks[line] = f"{named[1] if named else 'one with no name'} on line {line}"
+        yield grid
+    if 0 < first_data < max(tracks, default=0):
+        if first_data < min(tracks):
+            tracks = {first_data: f"one with no name on line {first_data}"} | tracks
+        raise InputError(
+            f"{name} holds several tracks: {listed(tracks.values())}. Save each in its own file, "
+            "or delete the later track lines if they are parts of one."
+        )
 
 
 def _refuse(name: str, grid: pd.DataFrame, heading: str = "") -> NoReturn:

@@ -82,6 +82,10 @@ class TrackFile:
             return (running[last] - running[first]) / np.where(last > first, last - first, np.nan)
         if rows.empty:
             return np.full(len(starts), np.nan)
+        is_signed = (rows["value"] < 0).any()
+        has_points = np.any(rows.get("is_point", False))
+        if not self._gaps_are_zero:  # peaks and features add up
+            rows = _without_overlaps(rows)
         first, last = rows["start"].min(), rows["end"].max()
         complete = rows["end"].sum() - rows["start"].sum() > _COMPLETE * (last - first)
         is_unknown = rows["value"].isna()
@@ -89,7 +93,7 @@ class TrackFile:
         _, unknown = _sums(rows[is_unknown], starts, ends)
         if self._gaps_are_zero:
             known = ends - starts - unknown
-        elif complete or (rows["value"] < 0).any() or np.any(rows.get("is_point", False)):
+        elif complete or is_signed or has_points:
             known = measured
         else:
             known = np.where((ends > first) & (starts < last), ends - starts, 0) - unknown
@@ -131,6 +135,21 @@ class TrackFile:
     @property
     def _chromosomes(self) -> list[str]:
         return self._records.chromosomes or list(self._records.lengths)
+
+
+def _without_overlaps(rows: pd.DataFrame) -> pd.DataFrame:
+    """Cut records that overlap into pieces, each with the mean of the values known there."""
+    starts, ends = rows["start"].to_numpy(), rows["end"].to_numpy()
+    if (np.sort(starts, stable=True)[1:] >= np.sort(ends, stable=True)[:-1]).all():
+        return rows
+    edges, slots = np.unique(np.append(starts, ends), return_inverse=True)
+    values = rows["value"]
+    total, known, records = (
+        np.bincount(slots, np.append(weights, -weights)).cumsum()[:-1]
+        for weights in (values.fillna(0), values.notna() * 1, np.ones(len(rows)))
+    )
+    means = total / np.where(known > 0, known, np.nan)
+    return pd.DataFrame({"start": edges[:-1], "end": edges[1:], "value": means})[records > 0]
 
 
 def _sums(rows: pd.DataFrame, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Wiggle tracks, of fixedStep, variableStep and bedGraph sections."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +10,12 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.model.omissions import Omissions
-from relocus.core.read.cells import Table, whole_number
+from relocus.core.read.cells import SAMPLED_LINES, Table, whole_number
 from relocus.core.read.grids import as_grid, block_cells
 from relocus.core.read.intervals import NO_PLACE, require_rows, sound_intervals
 from relocus.core.read.records import Records, joined
 from relocus.core.read.signal_tables import signal_values
-from relocus.core.read.tables import data_rows
+from relocus.core.read.tables import data_rows, of_one_track
 from relocus.core.read.text import text_blocks
 
 _DECLARATIONS = ("fixedStep", "variableStep")
@@ -30,14 +31,11 @@ def read_wig(source: PathLike) -> Records:
     """Read ``chrom start end value is_point``. A section without a span has points."""
     omissions = Omissions(str(source), "record")
     sections = [(0, "", 0, 0, 0)]
-    parts = []
-    line = 1
-    for block in text_blocks(source):
-        if line == 1:
-            preamble = block[:10_000].decode(errors="ignore")
-        grid = as_grid(block_cells(block, " ", str(source)).columns, line)
-        line += len(grid)
-        grid = data_rows(grid, 0, [])
+    parts: list[pd.DataFrame] = []
+    for whole in of_one_track(_grids(source), str(source)):
+        if not parts:
+            preamble = "\n".join(map(" ".join, whole.head(SAMPLED_LINES).to_numpy().tolist()))
+        grid = data_rows(whole, 0, [])
         declares = grid[0].isin(_DECLARATIONS).to_numpy()
         declared = grid[declares]
         for number, words in zip(declared.index, declared.to_numpy().tolist(), strict=True):
@@ -51,6 +49,14 @@ def read_wig(source: PathLike) -> Records:
     rows = joined(parts)
     require_rows(rows, omissions)
     return Records(str(source), rows, omissions.left_out, preamble=preamble)
+
+
+def _grids(source: PathLike) -> Iterator[pd.DataFrame]:
+    line = 1
+    for block in text_blocks(source):
+        grid = as_grid(block_cells(block, " ", str(source)).columns, line)
+        line += len(grid)
+        yield grid
 
 
 def _section(words: list[str], where: str, line: int) -> tuple[int, str, int, int, int]:
