@@ -54,6 +54,11 @@ def on_bins(path):
         ),
         ("1 0 100 2\n1 0 100 4\n1 400 500 4\n", [3, 0, 0, 4]),
         ("1 0 100 2\n1 50 200 4\n1 0 300 NA\n", [2.5, 4, NAN, NAN]),
+        (
+            "chrom,start,end,is_boundary\n1,0,100,True\n1,100,200,FALSE\n1,200,300,NA\n",
+            [1, 0, NAN, NAN],
+        ),
+        ("chrom,start,end,name,is_boundary\n1,0,100,a,False\n", [0, 0, 0, 0]),
         ("1\t20\t0.5\n1\t60\t0.3\n1\t420\t0.1\n", [0.4, NAN, NAN, 0.1]),
     ],
 )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -39,6 +39,7 @@ _BEDGRAPH = (".bedgraph", ".bdg", ".bg")
 _PEAK_SIGNAL = "signal ?value|fold enrichment"
 _VALUE = "value", "signal", "score"
 _POSITION = "pos|position"
+_BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def read_signal_table(address: Address) -> tuple[Records, bool]:
     """Read rows with a ``value``, and tell whether the signal is 0 wherever there is none."""
     rest = table_blocks(address.source, one_track=True)
     first = next(rest)
-    blocks = chain([first], rest)
+    booleans = _boolean_columns(first)
+    first = _with_digits(first, booleans)
+    blocks = chain([first], (_with_digits(block, booleans) for block in rest))
     if is_gff(first):
         genes = gff_genes(blocks, address)
         genes.rows["value"] = 1.0
@@ -80,11 +83,26 @@ def read_signal_table(address: Address) -> tuple[Records, bool]:
     require_rows(rows, omissions)
     if layout.has_peaks:
         rows = _highest_summits(rows, omissions)
-    if layout.has_features and not address.column and _is_unused(rows["value"]):
+    is_meant = address.column or layout.signal in booleans
+    if layout.has_features and not is_meant and _is_unused(rows["value"]):
         rows["value"] = 1.0
     rows = rows.reset_index(drop=True)
     records = Records(str(address), rows, omissions.left_out, preamble=first.preamble)
     return records, layout.has_features
+
+
+def _boolean_columns(table: Table) -> list[int]:
+    """Find the columns in which most of the cells that are given say true or false."""
+    top = replace(table, cells=table.cells.head(SAMPLED_LINES))
+    given = {k: top.cells[k][~top.is_blank(k)].str.lower() for k in top.cells}
+    return [k for k, words in given.items() if words.isin(_BOOLEANS).mean() > 0.5]
+
+
+def _with_digits(table: Table, booleans: list[int]) -> Table:
+    cells = table.cells.copy(deep=False)
+    for k in cells.columns.intersection(booleans):
+        cells[k] = cells[k].str.lower().replace(_BOOLEANS)
+    return replace(table, cells=cells)
 
 
 def _rows(
