@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from relocus import InputError
 from relocus.core.read import text as text_module
 from relocus.core.read.genes import read_genes
 
@@ -102,3 +103,16 @@ def test_all_of_a_gff3_is_used_or_counted(tmp_path):
         ("line 305",),
     }
     assert genes_in(f"{path}::description")[0][3] == "a b c"
+
+
+def test_names_are_whole_and_from_no_guessed_column(tmp_path):
+    path = tmp_path / "x.txt"
+    path.write_text('1\te\tgene\t1\t90\t.\t+\t.\tgene_id "g"; gene_name "CYCD3;1";\n')
+    assert list(read_genes(path).rows["name"]) == ["CYCD3;1"]
+    table = "chromosome_name start_position end_position {}\n1 1 90 protein_coding SOD1\n"
+    path.write_text(table.format("gene_biotype external_gene_name"))
+    assert list(read_genes(path).rows["name"]) == ["SOD1"]
+    path.write_text(table.format("kind label"))
+    with pytest.raises(InputError, match=r"x.txt::COLUMN.*kind, label"):
+        read_genes(path)
+    assert list(read_genes(f"{path}::label").rows["name"]) == ["SOD1"]

@@ -67,5 +67,5 @@ class Address:
             remedy = f"Rename it to {what}"
         return InputError(
             f"{self} does not say which column is its {what}. {remedy}. "
-            f"Those with numbers are {listed(names)}."
+            f"The candidates are {listed(names)}."
         )

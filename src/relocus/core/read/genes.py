@@ -30,6 +30,11 @@ _TRANSCRIPT = ".*(rna|transcript|gene_segment)"
 _PART = "(pseudogenic_)?exon|cds"
 _SEQUENCE = "chromosome|region|scaffold|supercontig|contig"
 _NAME_KEYS = "gene_name", "gene_symbol", "Name", "gene", "gene_id", "ID", "Parent", "transcript_id"
+_NAME_HEADINGS = (
+    "(external |associated )?gene ?name|(gene ?|hgnc |mgi )?symbol|name2",
+    "gene|name|gene id",
+    "ensembl gene id|gene stable id",
+)
 _SEQUENCE_REGION = re.compile(r"(?m)^##sequence-region\s+(\S+)\s+1\s+(\d{1,15})\b")
 _NAMELESS = "no name is given"
 
@@ -63,10 +68,11 @@ def read_genes(source: Source) -> Records:
 def _name_column(table: Table, address: Address, places: list[int]) -> int:
     if (chosen := address.chosen(table)) is not None:
         return chosen
-    named = table.find("gene ?name|(gene ?|hgnc |mgi )?symbol|name2", "gene|name|gene id")
-    others = [
-        k for k in measured(table, list(table.cells)) if k not in places + table.find("strand")
-    ]
+    named = table.find(*_NAME_HEADINGS)
+    no_names = places + table.find("strand|score|(gene |transcript )?(bio)?type")
+    others = [k for k in measured(table, list(table.cells)) if k not in no_names]
+    if table.header and not named and len(others) > 1:
+        raise address.ambiguity(table, "name", others)
     if not (named := named or others or table.find("id")):
         table.lacks("a fourth column, with each gene's name")
     return named[0]
@@ -153,8 +159,9 @@ def _attribute(attributes: pd.Series, *keys: str) -> pd.Series:
     found = pd.Series(np.nan, attributes.index, TEXT)
     for key in keys:
         if len(texts := attributes[found.isna()]):
-            pattern = rf'(?:^|;) *(?:{key})(?: +|=)"?(?P<value>[^";]+)'
+            pattern = rf'(?:^|;) *(?:{key})(?: +|=)(?P<value>"[^"]+"|"?[^";]+)'
             values = pc.struct_field(pc.extract_regex(pa.array(texts), pattern), 0)
+            values = pc.ascii_trim(values, '"')
             found = found.fillna(pd.Series(pd.array(values, TEXT), texts.index))
     return found
 
