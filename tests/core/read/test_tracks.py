@@ -163,6 +163,7 @@ def test_a_damaged_bigwig_gives_one_refusal(tmp_path, capfd):
         ("x.bed", "bed12", "\ta\t8\t+\t50\t150\t0\t1\t100\t0", [4, 4, 0, 0]),
         ("x.NarrowPeak", "narrowPeak", "\tp\t900\t.\t80\t3\t2\t20", [40, 40, 0, 0]),
         ("x.bed", "broadPeak", "\tp\t900\t.\t6\t3\t2", [3, 3, 0, 0]),
+        ("x.bed", "bed12", "\tp\t900\t.\t6\t3\t2\t20", [3, 3, 0, 0]),
         ("x.gappedPeak", "gappedPeak", "\tp\t9\t.\t50\t150\t0\t1\t100\t0\t6\t3\t2", [3, 3, 0, 0]),
     ],
 )

@@ -182,7 +182,9 @@ def _peak_column(table: Table, address: Address) -> int | None:
     """Find the signalValue of a file of peaks, or give None if this is no such file."""
     if table.header:  # bioframe calls it fc
         named = table.find(_PEAK_SIGNAL) or (table.find("log10p") and table.find("fc"))
-        return named[0] if named else None
+        # Peaks that are read with the names of a long BED are told by their values, below.
+        if named or table.find("thick ?start") != [_SIGNAL_VALUE]:
+            return named[0] if named else None
     declared = re.search(r"(?im)^track .*\btype=(\w+)", table.preamble)
     kind = f".{declared[1].lower()}" if declared else address.suffix
     if (column := _PEAK_COLUMNS.get(kind)) in table.cells:
