@@ -46,6 +46,19 @@ def on_bins(path):
         ("chr\tstart\tend\tpileup\tfold_enrichment\nchr1\t51\t150\t20\t4\n", [2, 2, 0, 0]),
         ("".join(f"chr1\t50\t150\tp\t9\t.\t{v}\t1\t1\t5\n" for v in (2, 4, 3)), [2, 2, 0, 0]),
         ("chr1\t0\t100\ta\t5\t.\n" + "chr1\t100\t200\tb\t0\t.\n" * 9, [5, 0, 0, 0]),
+        ("fixedStep chrom=chr1 start=1 step=100\n1\n2\n3\n", [1, 2, 3, NAN]),
+        ("variableStep chrom=1\n1 5\n101 1\n111 1\n121 4\n500 5\n", [5, 2, NAN, 5]),
+        (
+            "1 0 100 7\nfixedStep chrom=1 start=101 step=100 span=100\n2\n1 200 500 3\n",
+            [7, 2, 3, 3],
+        ),
+        ("1 0 100 2\n1 0 100 4\n1 400 500 4\n", [3, 0, 0, 4]),
+        ("1 0 100 2\n1 50 200 4\n1 0 300 NA\n", [2.5, 4, NAN, NAN]),
+        (
+            "chrom,start,end,is_boundary\n1,0,100,True\n1,100,200,FALSE\n1,200,300,NA\n",
+            [1, 0, NAN, NAN],
+        ),
+        ("chrom,start,end,name,is_boundary\n1,0,100,a,False\n", [0, 0, 0, 0]),
         ("1\t20\t0.5\n1\t60\t0.3\n1\t420\t0.1\n", [0.4, NAN, NAN, 0.1]),
     ],
 )
@@ -150,6 +163,7 @@ def test_a_damaged_bigwig_gives_one_refusal(tmp_path, capfd):
         ("x.bed", "bed12", "\ta\t8\t+\t50\t150\t0\t1\t100\t0", [4, 4, 0, 0]),
         ("x.NarrowPeak", "narrowPeak", "\tp\t900\t.\t80\t3\t2\t20", [40, 40, 0, 0]),
         ("x.bed", "broadPeak", "\tp\t900\t.\t6\t3\t2", [3, 3, 0, 0]),
+        ("x.bed", "bed12", "\tp\t900\t.\t6\t3\t2\t20", [3, 3, 0, 0]),
         ("x.gappedPeak", "gappedPeak", "\tp\t9\t.\t50\t150\t0\t1\t100\t0\t6\t3\t2", [3, 3, 0, 0]),
     ],
 )
@@ -167,6 +181,11 @@ def test_a_bioframe_table_reads_like_its_file(tmp_path, name, schema, rest, expe
         ("chr1\t0\t100\tchr1\t500\t600\n", "Give it as links"),
         ("read1\tchr1\t100\t+\tchr1\t500\t-\n", "read pairs"),
         ("chr1\t5\t5\ta\n", "no usable record .line 1: the end is not after"),
+        (
+            'track name=A\n1\t0\t9\t1\ntrack name="B b"\n1\t0\t9\t2\n',
+            'A on line 1.*"B b" on line 3',
+        ),
+        ("variableStep chrom=1\n1 5\ntrack name=B\n2 5\n", "several tracks.*no name.*B on line 3"),
         ("fixedStep chrom=chr1 step=10\n1\n", "line 1: expected a line like fixedStep"),
     ],
 )
@@ -220,3 +239,10 @@ def test_any_rows_give_annotations_or_a_refusal(tmp_path_factory, first, rows):
     for read in read_genes, read_links:
         with suppress(InputError):
             assert read(path).rows.eval("0 <= start <= end").all()
+
+
+def test_a_wig_or_bigwig_has_no_column_to_choose(tmp_path):
+    (wig := tmp_path / "x.wig").write_text("variableStep chrom=1\n1 5\n")
+    for path in wig, Path(__file__).parents[2] / "fixtures" / "signal.bw":
+        with pytest.raises(InputError, match="without ::nope"):
+            TrackFile(f"{path}::nope")

@@ -53,10 +53,17 @@ class TrackFile:
             # A bigWig is read as it is needed, perhaps by a worker in another folder.
             self.path = existing(file).absolute()
             self._is_bigwig = first_bytes(file).startswith(BIGWIG)
+        has_steps = bool(self.path) and not self._is_bigwig
+        has_steps = has_steps and not is_workbook(str(file)) and is_wig(str(file))
+        if address.column and (self._is_bigwig or has_steps):
+            raise InputError(
+                f"{address} is a wig or bigWig, which has no columns to choose from. "
+                f"Give it without ::{address.column}."
+            )
         if self.path and self._is_bigwig:
             no_rows = pd.DataFrame(columns=["chrom", "start", "end", "value"])
             self._records = Records(str(address), no_rows, lengths=bigwig_lengths(self.path))
-        elif self.path and not is_workbook(str(file)) and is_wig(str(file)):
+        elif has_steps:
             self._records = read_wig(str(file))
         else:
             self._records, self._gaps_are_zero = read_signal_table(address)
@@ -64,8 +71,8 @@ class TrackFile:
     def on_bins(self, chrom: str, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Return the mean signal in each bin, with NaN where the track says nothing.
 
-        A sparse track leaves out its zeros. One that is nearly complete, or has negative values,
-        leaves out what it could not measure.
+        A sparse track leaves out its zeros. One that is nearly complete, or has negative values
+        or points, leaves out what it could not measure.
         """
         rows = self._rows_on(chrom)
         if "position" in rows:
@@ -75,6 +82,10 @@ class TrackFile:
             return (running[last] - running[first]) / np.where(last > first, last - first, np.nan)
         if rows.empty:
             return np.full(len(starts), np.nan)
+        is_signed = (rows["value"] < 0).any()
+        has_points = np.any(rows.get("is_point", False))
+        if not self._gaps_are_zero:  # peaks and features add up
+            rows = _without_overlaps(rows)
         first, last = rows["start"].min(), rows["end"].max()
         complete = rows["end"].sum() - rows["start"].sum() > _COMPLETE * (last - first)
         is_unknown = rows["value"].isna()
@@ -82,7 +93,7 @@ class TrackFile:
         _, unknown = _sums(rows[is_unknown], starts, ends)
         if self._gaps_are_zero:
             known = ends - starts - unknown
-        elif complete or (rows["value"] < 0).any():
+        elif complete or is_signed or has_points:
             known = measured
         else:
             known = np.where((ends > first) & (starts < last), ends - starts, 0) - unknown
@@ -124,6 +135,21 @@ class TrackFile:
     @property
     def _chromosomes(self) -> list[str]:
         return self._records.chromosomes or list(self._records.lengths)
+
+
+def _without_overlaps(rows: pd.DataFrame) -> pd.DataFrame:
+    """Cut records that overlap into pieces, each with the mean of the values known there."""
+    starts, ends = rows["start"].to_numpy(), rows["end"].to_numpy()
+    if (np.sort(starts, stable=True)[1:] >= np.sort(ends, stable=True)[:-1]).all():
+        return rows
+    edges, slots = np.unique(np.append(starts, ends), return_inverse=True)
+    values = rows["value"]
+    total, known, records = (
+        np.bincount(slots, np.append(weights, -weights)).cumsum()[:-1]
+        for weights in (values.fillna(0), values.notna() * 1, np.ones(len(rows)))
+    )
+    means = total / np.where(known > 0, known, np.nan)
+    return pd.DataFrame({"start": edges[:-1], "end": edges[1:], "value": means})[records > 0]
 
 
 def _sums(rows: pd.DataFrame, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
