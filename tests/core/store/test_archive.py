@@ -98,6 +98,14 @@ def test_results_of_format_version_2_still_open():
     assert again.failed == regions.failed == ("chrT",)
 
 
+def test_results_of_format_version_3_still_open():
+    regions = relocus.load(FIXTURES / "version_3.relocus")
+    assert list(regions.table["intervals"]) == ["chrS:6000000-7200000"]
+    assert regions.pair.relocalization.sum() == pytest.approx(8.3643395)
+    assert regions.loci["effect"].sum() == pytest.approx(6.159225)
+    assert any("is a window on chrS" in line for line in regions.pair.findings())
+
+
 @pytest.mark.parametrize(
     ("node", "value", "blocks"),
     [("seed", 0, 2600), ("checks/n_bins", 5000, 6500), ("preset", "published", 6500)],
