@@ -63,6 +63,7 @@ class FindRegionsPanel(Panel):
         self.verdict = Note(bold=True)
         self.findings = Note()
         self.details = Note()
+        self.left_out = Note(small=True)
         self.table = Rows(_LOCUS_TEST_HEADERS)
         self.artefacts = Rows(ARTEFACT_HEADERS)
         self.artefacts.horizontalHeader().setStretchLastSection(False)  # it would be squeezed
@@ -82,7 +83,7 @@ class FindRegionsPanel(Panel):
             [self.track, *self.settings.others(*_FIRST), self.settings.seed],
             after_run=[
                 *(self.verdict, self.findings, self.chromosome, self.table),
-                *(self.details, self.nulls, self.artefacts),
+                *(self.details, self.nulls, self.artefacts, self.left_out),
             ],
         )
 
@@ -133,6 +134,9 @@ class FindRegionsPanel(Panel):
         verdict, *findings = regions.findings() if regions else [""]
         self.verdict.say(verdict)
         artefacts = view.result.artefacts.drop_duplicates() if view else artefact_table()
+        left_out = regions.left_out_findings() if regions else []
+        self.left_out.say("\n".join(left_out))
+        findings = [each for each in findings if each not in left_out]
         findings += set_aside_sentence(artefacts)
         self.findings.say(" ".join(findings) if view else "Reconstruct two structures first.")
         found = list(with_cores(regions).itertuples()) if regions else []

@@ -72,7 +72,7 @@ class MarksPanel(Panel):
         if self.view.pair.tracks:
             self.set("colour", list(self.view.pair.features)[-1])
             said.append("The beads now show it. The Colour list in the bar above has the others.")
-        return " ".join([*said, *self.view.result.left_out_findings()])
+        return "\n".join([" ".join(said), *self.view.result.left_out_findings()])
 
     def fill(self, view: View | None) -> None:
         super().fill(view)

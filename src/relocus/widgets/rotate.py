@@ -57,4 +57,4 @@ class RotatePanel(Panel):
         spread = self.view.pair.midpoint.var(axis=0)
         x, y, z = spread / spread.sum()
         said = f"The axes hold {x:.0%} (across), {y:.0%} (up) and {z:.0%} (depth) of the variance."
-        return " ".join([said, *self.view.result.left_out_findings()])
+        return "\n".join([said, *self.view.result.left_out_findings()])
