@@ -112,3 +112,14 @@ def test_pools_of_a_few_cells_give_no_region(structure, rng):
     assert len(search([a], [b], test="reads").table) > 0
     bulk = search([library(structure, rng, 5e5)], [library(structure, rng, 5e5)])
     assert bulk.searched[0].constants["clumping"] == pytest.approx(1, abs=0.1)
+
+
+def test_many_replicates_measure_each_locus_by_itself(structure, rng):
+    def varying():
+        return [library(sideways(structure, RUN, rng.normal(0, 0.15)), rng) for _ in range(5)]
+
+    loci = search(varying(), varying()).loci
+    widths = loci["effect_high"] - loci["effect"]
+    in_run = (loci["start"] // 100_000).isin(RUN)
+    assert widths[in_run].median() > 1.3 * widths[~in_run].median()
+    assert loci["region"].isna().all()

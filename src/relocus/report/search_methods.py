@@ -95,7 +95,8 @@ def _cultures(test: RegionTest, regions: Regions) -> Iterator[str]:
             f"It was raised to {margin:g} times what the median locus shows between replicates, if "
             "that was more. At loci where replicates differed beyond it "
             f"(p < {constants['disagreement_level']:g}), the covariance of {margin:g} times their "
-            "differences was added."
+            f"differences was added. With {constants['enough_differences']:g} or more independent "
+            "differences, every locus's covariance was raised to that instead."
         )
 
 

@@ -23,6 +23,7 @@ PEAK_OVER_MEDIAN = 1.5
 LEAST_STRETCHES = 50  # independent ones, from which the median locus is good evidence
 WELL_COVERED = 0.5  # share of the median coverage
 DISAGREEMENT_LEVEL = 0.01
+ENOUGH_DIFFERENCES = 6  # between replicates, to measure the variation of each locus by itself
 _MEDIAN_CHI_SQUARE = chdtri(3, 0.5)
 
 
@@ -84,9 +85,12 @@ def thinness(coverage: np.ndarray) -> np.ndarray:
 def disagreement(replicates: Differences, variation: float) -> np.ndarray:
     """Give the (n, 3, 3) covariance of replicates where they differ beyond ``variation``, or 0."""
     fields = replicates.fields
-    precision = np.linalg.inv(replicates.counting + variation**2 * np.eye(3))
+    usual = replicates.counting + variation**2 * np.eye(3)
     seen = covariances(fields)
-    chi_squares = len(fields) * np.einsum("iab,iab->i", seen, precision)
+    if len(fields) >= ENOUGH_DIFFERENCES:
+        excess, axes = np.linalg.eigh(PEAK_OVER_MEDIAN**2 * seen - usual)
+        return axes * excess.clip(min=0)[:, np.newaxis] @ axes.mT
+    chi_squares = len(fields) * np.einsum("iab,iab->i", seen, np.linalg.inv(usual))
     disagree = chi_squares > chdtri(3 * len(fields), DISAGREEMENT_LEVEL)
     return np.where(disagree[:, np.newaxis, np.newaxis], PEAK_OVER_MEDIAN**2 * seen, 0)
 

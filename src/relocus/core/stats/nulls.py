@@ -126,6 +126,7 @@ def _with_cultures(
         variation = max(variation, shown)
         local = cultures.disagreement(replicates, variation)
         constants["disagreement_level"] = cultures.DISAGREEMENT_LEVEL
+        constants["enough_differences"] = cultures.ENOUGH_DIFFERENCES
         constants["variation_of_replicates"] = shown
         constants["between_replicates"] = replicates.at(tested).beyond_counting()
         constants["between_conditions"] = conditions.beyond_counting()
