@@ -135,19 +135,19 @@ def scale():
     report("scale", ["Samples", "Region", "Bands", "Command", "Peak memory"], rows)
 
 
-def _compare(cohort, **options):
-    corrected = relocus.cohort.correct(cohort, **options)
+def _compare(cohort):
+    corrected = relocus.cohort.correct(cohort)
     # Fewer draws than the default keep this short; stability changes no call.
     return relocus.cohort.compare(corrected, resamples=199, rotations=0, starts=16)
 
 
-def _simulated(seed, design, effects, options):
-    """Whether there is any region, and whether one holds half of the batch's or the planted run."""
+def _simulated(seed, design, effects):
+    """Whether there is any region, and whether one holds half of the planted run."""
     simulated = simulate_cohort(design, effects, seed=seed)
-    loci = _compare(simulated.cohort, **options).loci.merge(simulated.loci[["start", "move"]])
+    loci = _compare(simulated.cohort).loci.merge(simulated.loci[["start", "move"]])
     called = loci["region"].notna()
     shares = called.groupby(loci["move"]).mean()
-    return called.any(), shares.get("batch", 0) >= 0.5, shares.get("condition", 0) >= 0.5
+    return called.any(), shares.get("condition", 0) >= 0.5
 
 
 def groups():
@@ -164,11 +164,10 @@ def groups():
     rows = []
     for label, (design, varying) in cases.items():
         null = replace(NULL, individual_move=varying)
-        raw = repeat(_simulated, 20, design, null, {"quantile": False, "combat": False})
-        corrected = repeat(_simulated, 200 if varying else 60, design, null, {})
-        planted = repeat(_simulated, 20, design, Effects(individual_move=varying), {})
-        rows.append([label, *map(rate, (raw[:, 1], corrected[:, 0], planted[:, 2]))])
-    header = ["Individuals", "Uncorrected: the batch's region", "Corrected: any region"]
+        corrected = repeat(_simulated, 200 if varying else 60, design, null)
+        planted = repeat(_simulated, 20, design, Effects(individual_move=varying))
+        rows.append([label, *map(rate, (corrected[:, 0], planted[:, 1]))])
+    header = ["Individuals", "Corrected: any region"]
     report("groups", [*header, "Corrected: the planted region"], rows)
 
 
