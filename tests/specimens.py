@@ -10,7 +10,6 @@ import h5py
 import msgpack
 import numpy as np
 import pandas as pd
-from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 SIZE = 100_000
@@ -19,45 +18,6 @@ SIZE = 100_000
 def write(path, rows, separator="\t", head=""):
     text = head + "".join(separator.join(map(str, row)) + "\n" for row in rows)
     path.write_bytes(gzip.compress(text.encode(), 1) if path.suffix == ".gz" else text.encode())
-    return path
-
-
-_PIECES = [
-    "",
-    "\n",
-    "\t",
-    " ",
-    ",",
-    '"',
-    "#",
-    ":",
-    "-",
-    "0",
-    "-1",
-    "nan",
-    "x",
-    "9" * 20,
-    "\n1\t2\n",
-]
-# Each edit is a place as a share of the file, the number of bytes to drop, and what to put there.
-DAMAGE = st.lists(
-    st.tuples(
-        st.integers(0, 997).map(lambda k: k * 389 % 998 / 998),
-        st.sampled_from([0, 1, 3, 9, 40, 10**6]),
-        st.sampled_from(_PIECES),
-    ),
-    min_size=1,
-    max_size=3,
-)
-
-
-def damaged(path, damage):
-    """Apply `DAMAGE` to a file, which is left unpacked."""
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    for share, dropped, text in damage:
-        at = int(share * len(data))
-        data = data[:at] + text.encode() + data[at + dropped :]
-    path.write_bytes(data)
     return path
 
 

@@ -208,7 +208,7 @@ def test_in_a_long_chain_a_move_is_outlined_whole_and_stands_out(viewer, rng):
     starts = np.arange(n) * 10_000
     bins = pd.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 10_000})
     tables = [bins.join(pd.DataFrame(xyz, columns=[*"xyz"])).drop(index=3050) for xyz in (a, b)]
-    found = relocus.compare_structures(*tables, resamples=19, rotations=0)
+    found = relocus.compare_structures(*tables, resamples=19, rotations=0, culture_variation=0.015)
     view = relocus.show(found, viewer)
     inside = view.membership > 0
     assert set(view.pair.bins[view.membership == 1]) >= set(run) - {3050}

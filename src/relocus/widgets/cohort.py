@@ -65,7 +65,7 @@ class CohortPanel(Panel):
         self.folder = FolderField(
             "Write to", "A folder for the results and the report.", "no files"
         )
-        self.overwrite = CheckBox(text="Replace an earlier run")
+        self.overwrite = CheckBox(text="Replace earlier files")
         self.files = {
             "exclude": FileField("Exclude", "A BED file; bins that it touches are dropped."),
             "features": FileField(

@@ -30,7 +30,7 @@ class ExportPanel(Panel):
             name: CheckBox(text=about, value=name in DEFAULT_PARTS or name == "report")
             for name, about in PARTS.items()
         }
-        self.overwrite = CheckBox(text="Replace an earlier export")
+        self.overwrite = CheckBox(text="Replace earlier files")
         low, high = recording.WIDTHS
         self.picture_width, self.movie_width = (
             WholeSpinBox(

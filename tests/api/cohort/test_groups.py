@@ -21,10 +21,12 @@ def sheet_of(design):
     return read_sheet(design.assign(path=design["sample"]))
 
 
-def moves_called(cohort, truth, **options):
-    loci = compare(correct(cohort, **options), starts=8, **QUICK).loci.merge(
-        truth[["start", "move"]]
-    )
+def loci_by_move(cohort, truth, **options):
+    loci = compare(correct(cohort, **options), starts=8, **QUICK).loci
+    return loci.merge(truth[["start", "move"]])
+
+
+def moves_called(loci):
     shares = loci["region"].notna().groupby(loci["move"]).mean()
     return set(shares.index[shares >= 0.5])
 
@@ -32,22 +34,33 @@ def moves_called(cohort, truth, **options):
 def test_correction_removes_the_batchs_region_and_keeps_the_planted_one(sample_sheet):
     cohort = relocus.cohort.read_cohort(sample_sheet)
     truth = pd.read_csv(sample_sheet.with_name("truth_loci.tsv"), sep="\t").fillna("")
-    assert moves_called(cohort, truth) == {"condition"}
+    assert moves_called(loci_by_move(cohort, truth)) == {"condition"}
     batches = simulate_cohort(make_design(((7, 1), (1, 7))), NULL)
-    assert moves_called(batches.cohort, batches.loci, quantile=False, combat=False) == {"batch"}
-    assert not moves_called(batches.cohort, batches.loci)
+    raw = loci_by_move(batches.cohort, batches.loci, quantile=False, combat=False)
+    corrected = loci_by_move(batches.cohort, batches.loci)
+    before, after = (loci.query("move == 'batch'")["effect"].mean() for loci in (raw, corrected))
+    assert before > 0.1 > 3 * after
+    assert not moves_called(corrected)
 
 
-def test_a_run_that_varies_by_individual_is_called_only_if_replicates_pass_for_individuals():
+def test_a_run_that_varies_by_individual_is_held_against_individuals_and_not_replicates():
     design = make_design(((3, 3),), replicates=6)
-    counts = np.zeros(2)
+    n_called = 0
     for seed in range(4):
         simulated = simulate_cohort(design, replace(NULL, individual_move=0.4), bins=70, seed=seed)
         apart = replace(
             simulated.cohort, sheet=simulated.cohort.sheet.assign(individual=design["sample"])
         )
-        counts += [bool(moves_called(each, simulated.loci)) for each in (simulated.cohort, apart)]
-    assert counts[0] <= 1 < counts[1]
+        by_individual, by_replicate = (
+            loci_by_move(each, simulated.loci) for each in (simulated.cohort, apart)
+        )
+        n_called += bool(moves_called(by_individual))
+        wide, narrow = (
+            loci.query("move == 'individual'").eval("effect_high - effect").mean()
+            for loci in (by_individual, by_replicate)
+        )
+        assert wide > 1.5 * narrow
+    assert n_called <= 1
 
 
 @pytest.mark.parametrize("crossed", [False, True])

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import specimens as make
+from damage import DAMAGE, damaged
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -165,13 +166,13 @@ def test_each_layout_counts_the_same_allele(tmp_path_factory, name, written):
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
-@given(damage=make.DAMAGE)
+@given(damage=DAMAGE)
 def test_damaged_genotypes_give_dosages_or_a_refusal(tmp_path_factory, name, damage):
     path = make.write(
         tmp_path_factory.mktemp("fuzz") / name, LAYOUTS[name](np.eye(4, 2, dtype=int))
     )
     with suppress(InputError):
-        assert not (np.abs(read(make.damaged(path, damage))[1] - 1) > 1.01).any()
+        assert not (np.abs(read(damaged(path, damage))[1] - 1) > 1.01).any()
 
 
 def test_plinks_lengths_count_only_if_an_assembly_has_them(tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import specimens as make
+from damage import DAMAGE, damaged
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
@@ -339,9 +340,9 @@ def test_an_n3d_file_has_chromosomes_and_models(tmp_path):
 
 @pytest.mark.parametrize("kind", STRUCTURES)
 @settings(max_examples=8)
-@given(damage=make.DAMAGE)
+@given(damage=DAMAGE)
 def test_a_damaged_file_gives_a_pair_or_a_refusal(tmp_path_factory, kind, damage):
     path = STRUCTURES[kind](tmp_path_factory.mktemp("fuzz") / "x", two_walks(0, 14)[0])
     with suppress(InputError):
-        pair = relocus.from_structures(make.damaged(path, damage), path)
+        pair = relocus.from_structures(damaged(path, damage), path)
         assert np.isfinite(pair.coordinates).all()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import specimens as make
+from damage import DAMAGE, damaged
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -85,11 +86,11 @@ def test_each_layout_gives_back_its_spots_without_the_codes(
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @settings(max_examples=15)
-@given(damage=make.DAMAGE)
+@given(damage=DAMAGE)
 def test_damaged_traces_give_spots_or_a_refusal(tmp_path_factory, layout, damage):
     path = make.write(tmp_path_factory.mktemp("fuzz") / "x", [], head=LAYOUTS[layout](some_spots()))
     with suppress(InputError):
-        spots = read(make.damaged(path, damage), PROBES if layout == "pyHiM" else None)
+        spots = read(damaged(path, damage), PROBES if layout == "pyHiM" else None)
         assert np.isfinite(spots.table[XYZ]).all(axis=None)
 
 

@@ -10,9 +10,7 @@ class ExistsError(InputError):
 
     def __init__(self, folder: object, name: str) -> None:
         self.problem = f"{folder} already holds {name}."
-        super().__init__(
-            f"{self.problem} Use another folder, or choose to replace files of the same names."
-        )
+        super().__init__(f"{self.problem} Use another folder, or choose to replace earlier files.")
         self.add_note("To replace them, pass overwrite=True.")  # shown only in a traceback
 
 
