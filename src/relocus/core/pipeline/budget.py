@@ -11,7 +11,7 @@ from relocus.core.settings.comparison import Search
 
 MAX_BINS = 30_000
 # Each was measured at the peak of a search.
-_BYTES_PER_PIXEL = 180
+_BYTES_PER_PIXEL = 280
 _BYTES_PER_MAP_PIXEL = 50
 _BYTES_PER_ROW_PIXEL = 10  # of each map that is read in blocks
 _BYTES_PER_LOCUS = 40_000  # the usual draws of its null
