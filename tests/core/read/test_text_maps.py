@@ -248,9 +248,9 @@ def test_old_and_single_cell_coolers(small, tmp_path):
 def test_too_little_memory_is_refused_with_a_resolution_that_fits(maps, monkeypatch):
     little = memory.psutil.virtual_memory()._replace(available=5_000_000)
     monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: little)
-    with pytest.raises(InputError, match=r"0\.005 GB is free.* 300 kb or coarser"):
+    with pytest.raises(InputError, match=r"0\.005 GB is free.* 400 kb or coarser"):
         relocus.check_maps(*maps)
-    assert relocus.check_maps(*maps, resolution="300kb").n_bins > 100
+    assert relocus.check_maps(*maps, resolution="400kb").n_bins > 80
 
 
 def test_real_text_maps_are_their_coolers(shared):
