@@ -1,5 +1,7 @@
 """The forces that reads put on the loci of a fitted frame, and the moves that answer them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from relocus.core.base.progress import Progress, portion
@@ -44,14 +46,17 @@ class Forces:
                 progress=portion(progress, 0.9, 1),
             )
 
+    @cached_property
+    def _total(self) -> np.ndarray:
+        return np.add(*self.contacts.matrices())
+
     def of_counting(self, streams: Streams, progress: Progress) -> np.ndarray:
         """Draw the forces that splitting the pooled reads at random would give."""
-        total = np.add(*self.contacts.matrices())
-        forces = counting_forces(total, self._distances, self._of_bins, streams, progress)
+        forces = counting_forces(self._total, self._distances, self._of_bins, streams, progress)
         return self._of_loci.counting_forces(forces, streams) if self._of_loci else forces
 
     def clumping(self) -> float:
-        return clumping(np.add(*self.contacts.matrices()), self._distances)
+        return clumping(self._total, self._distances)
 
     def between(self, pools: np.ndarray | None = None) -> np.ndarray:
         """Give the (loci, 3) force between the two conditions, or between two other ``pools``."""

@@ -15,13 +15,12 @@ from relocus.core.model.artefacts import artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Blocks, Contacts, Library, MapChecks
 from relocus.core.model.design import Contrast, Design
-from relocus.core.model.left_out import LeftOut
 from relocus.core.model.masked_bins import unrecorded_table
 from relocus.core.model.region_tests import RegionCalls, RegionTest
 from relocus.core.model.structures import ContrastGap, Convergence, Fitted, Imported, Structures
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.store.hdf5 import Tree
-from relocus.core.store.schema_annotations import annotations_of, annotations_tree
+from relocus.core.store.schema_annotations import annotations_of, annotations_tree, left_out_of
 from relocus.core.store.schema_view import view_state, view_tree
 from relocus.core.store.view_state import ViewState
 
@@ -99,19 +98,8 @@ def _frame(tree: Tree) -> Frame:
         checks=_checks(checks) if checks else None,
         annotations=annotations_of(tree["annotations"]),
         tests=tuple(map(_test, tree["tests"])),
-        left_out=tuple(map(_left_out, tree.get("left_out", ()))),
+        left_out=tuple(left_out_of(each["info"]) for each in tree.get("left_out", ())),
         whole=_frame(whole) if (whole := tree.get("whole")) else None,
-    )
-
-
-def _left_out(tree: Tree) -> LeftOut:
-    info = tree["info"]
-    return LeftOut(
-        source=info["source"],
-        kind=info["kind"],
-        count=info["count"],
-        reason=info["reason"],
-        examples=tuple(info["examples"]),
     )
 
 

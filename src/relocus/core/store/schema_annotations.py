@@ -70,6 +70,17 @@ def _compartments(tree: Tree) -> Compartments:
     )
 
 
+def left_out_of(info: Tree) -> LeftOut:
+    """Read one record of what was left out, of a frame's inputs or of its traces."""
+    return LeftOut(
+        source=info["source"],
+        kind=info["kind"],
+        count=info["count"],
+        reason=info["reason"],
+        examples=tuple(info["examples"]),
+    )
+
+
 def _fish_tree(fish: Agreement) -> Tree:
     return {
         "info": {
@@ -111,10 +122,7 @@ def _fish(tree: Tree) -> Agreement:
         assembly=info["assembly"],
         unit=info["unit"],
         least_lead=info["least_lead"],
-        left_out=tuple(
-            LeftOut(**each | {"examples": tuple(each["examples"])})
-            for each in info.get("left_out", ())
-        ),
+        left_out=tuple(map(left_out_of, info.get("left_out", ()))),
         probes=tree["probes"],
         traces=tree["traces"],
         reference=tree["reference"],
