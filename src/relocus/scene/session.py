@@ -9,9 +9,9 @@ from napari.components import ViewerModel
 from napari.layers import Layer
 from psygnal import Signal
 
+from relocus.results.locate import stretch
 from relocus.scene import captions
 from relocus.scene.layer_sync import ROLES, Role, tag_of
-from relocus.scene.locate import stretch
 from relocus.scene.view import Pace, View, at_once
 
 _CLICK_PIXELS = 4  # a press that wanders further is a drag

@@ -17,13 +17,13 @@ from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, ViewState
 from relocus.report.effects import leading_regions
 from relocus.results.fish import FishFit, Result, unwrapped
+from relocus.results.locate import locate
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 from relocus.scene import camera, recording
 from relocus.scene.colouring import colouring, colourings
 from relocus.scene.layer_sync import ROLES, LayerSync
 from relocus.scene.layers import SCALE, LayerData
-from relocus.scene.locate import locate
 
 # Runs a step of drawing until it says that there is no more, now or later.
 Pace = Callable[[Callable[[], bool]], object]

@@ -16,8 +16,8 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_span
 from relocus.core.settings import Preparation
 from relocus.core.store.view_state import Selection
+from relocus.results.locate import locate
 from relocus.scene.actions import COHORT
-from relocus.scene.locate import locate
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_cohort
 from relocus.widgets.call import Call, Name, Script

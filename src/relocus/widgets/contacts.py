@@ -14,10 +14,10 @@ from relocus.core.base.progress import Progress
 from relocus.core.model.contacts import Contacts
 from relocus.core.store.view_state import Selection
 from relocus.report import palette
+from relocus.report.pyramid import Pyramid, build_pyramid
 from relocus.report.scales import usual_range
+from relocus.results.locate import stretch
 from relocus.scene.captions import short_labels
-from relocus.scene.locate import stretch
-from relocus.scene.pyramid import Pyramid, build_pyramid
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, Note
 from relocus.widgets.job import Job

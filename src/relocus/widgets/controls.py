@@ -19,10 +19,10 @@ from superqt.utils import signals_blocked
 
 from relocus.core.base.errors import InputError
 from relocus.report.units import position_unit
+from relocus.results.locate import gene_names
 from relocus.results.pair import Pair
 from relocus.scene import camera
 from relocus.scene.layer_sync import tag_of
-from relocus.scene.locate import gene_names
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, row
 

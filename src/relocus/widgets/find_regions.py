@@ -16,9 +16,9 @@ from relocus.core.stats.published import ranked_boxes
 from relocus.report.artefacts import ARTEFACT_HEADERS, artefact_rows, set_aside_sentence
 from relocus.report.effects import INTERVAL_NAME, format_interval, format_p, notes_of, with_cores
 from relocus.report.histograms import best_score, null_histograms
+from relocus.results.locate import stretch
 from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS
-from relocus.scene.locate import stretch
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.dock import Note

@@ -12,7 +12,7 @@ from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from relocus.core.base.errors import InputError
 from relocus.report.lanes import Lane, TrackPanel
-from relocus.scene.locate import stretch
+from relocus.results.locate import stretch
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, Note
 from relocus.widgets.lanes import LEGEND_HEIGHT, MB, SELECTED, Bands, Genes, LaneBox, spans_of

@@ -7,7 +7,7 @@ import pytest
 import relocus
 from relocus import InputError
 from relocus.core.fit.geometry import superpose
-from relocus.scene.pyramid import build_pyramid
+from relocus.report.pyramid import build_pyramid
 from relocus.simulate.chromosomes import (
     contact_rates,
     moved,

@@ -5,7 +5,7 @@ import relocus
 from relocus.core.base.progress import silent
 from relocus.core.model.bins import separations
 from relocus.core.stats.forces import Forces
-from relocus.scene.pyramid import build_pyramid
+from relocus.report.pyramid import build_pyramid
 from relocus.simulate.chromosomes import contact_rates, moved, pair_from_matrices, polymer, sequence
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from relocus.scene.pyramid import build_pyramid
+from relocus.report.pyramid import build_pyramid
 from relocus.simulate.chromosomes import contact_rates, pair_from_matrices, sequence
 
 EVERY = slice(None)
