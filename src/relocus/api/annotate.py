@@ -1,5 +1,6 @@
-"""Add peaks, tracks, marks and genes to a pair, or to the pairs of a search."""
+"""Add peaks, tracks, marks, categories, genes and their tables to a pair or to its regions."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
@@ -7,6 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from relocus.api.gene_tables import as_rows, joined_to_genes
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
 from relocus.core.base.input_files import notes_inputs
@@ -14,17 +16,24 @@ from relocus.core.base.progress import Progress, silent
 from relocus.core.features.links import links_on
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Track
+from relocus.core.model.categories import UNLABELLED, Categories
 from relocus.core.model.left_out import LeftOut
 from relocus.core.model.omissions import Omissions
-from relocus.core.pipeline.frames import with_peaks
+from relocus.core.pipeline.frames import leaving_out, with_peaks
+from relocus.core.read.categories import holds_categories, read_categories
+from relocus.core.read.gene_tables import GeneRows, read_gene_table
 from relocus.core.read.genes import read_genes
 from relocus.core.read.links import read_links
 from relocus.core.read.records import Records
 from relocus.core.read.tables import Source
-from relocus.core.read.tracks import TrackFile
+from relocus.core.read.tracks import TrackFile, covered_bases, source_name
 from relocus.core.settings import Preset, Wavelet
 from relocus.core.settings.keywords import WaveletOptions, takes_options
 from relocus.results.comparison import Comparison, checked_comparison
+
+type Sources = Source | Sequence[Source] | Mapping[str, Source]
+
+_KINDS = "tracks", "gene_tables", "categories"  # which share their names
 
 
 @takes_options(Wavelet)
@@ -52,86 +61,176 @@ def annotate[SameKind: Comparison](
     result: SameKind,
     *,
     marks: Mapping[str, tuple[Source, Source]] | None = None,
-    tracks: Source | Sequence[Source] | Mapping[str, Source] = (),
+    tracks: Sources = (),
+    categories: Sources = (),
     genes: Source | None = None,
+    gene_tables: Sources = (),
     links: Source | None = None,
     progress: Progress = silent,
 ) -> SameKind:
-    """Put signal, genes and links on the bins of a pair, or of its regions.
+    """Put signal, labels, genes and links on the bins of a pair, or of its regions.
 
     What it holds already is kept, unless it has the same name. The files must be on the maps'
-    assembly. See ``.mark_tests`` and ``.sites`` of the regions for the outcome, and ``.left_out``
-    for the rows that were not used.
+    assembly. See ``.mark_tests``, ``.overlaps`` and ``.sites`` of the regions for the outcome, and
+    ``.left_out`` for the rows that were not used.
 
     Parameters
     ----------
     marks
-        For each name, the mark's track in A and in B, to be tested in every region and peak.
+        For each name, the mark's track in the first condition and in the second, to be tested in
+        every region and peak.
     tracks
         Others, to colour by; a dictionary gives them names. All may be bigWig, wig, bedGraph, BED,
-        peaks or DataFrames, and ``"file::column"`` chooses the signal.
+        peaks or DataFrames, and ``"file::column"`` chooses the signal. One that holds only a few
+        repeated labels is taken as ``categories``.
+    categories
+        Intervals with labels, such as subcompartments, or with none, such as another program's
+        calls. Their overlap with the regions is tested. They are named as tracks are.
     genes
         A BED with names, a GTF or a GFF3.
+    gene_tables
+        Tables with a row for each gene's name or id, such as DESeq2's. Each joins the genes,
+        colours the beads and is tested as a mark is. Its value is the log fold change, unless
+        ``"file::column"`` chooses another. They are named as tracks are.
     links
         A BEDPE, or the ``links`` of a cohort's test, to draw on the structures and the maps.
     """
     frames: Sequence[Frame] = checked_comparison(result).analysis.frames
-    wanted: list[tuple[str, Sequence[Source]]] = list((marks or {}).items())
-    if any(not isinstance(files, list | tuple) or len(files) != 2 for _, files in wanted):
-        raise InputError("Each mark needs two tracks: one for A, then one for B.")
-    if isinstance(tracks, Mapping):
-        wanted += [(str(name), [source]) for name, source in tracks.items()]
-    else:
-        singles: Sequence[Any] = tracks if isinstance(tracks, list | tuple) else [tracks]
-        wanted += [("", [source]) for source in singles]
-    if not wanted and genes is None and links is None:
-        raise InputError("Give a mark, a track, genes or links.")
-    taken = set()
-    for step, (name, sources) in enumerate(wanted):
-        progress(step / (len(wanted) + 1), f"Reading {name or 'a track'}")
-        files = [TrackFile(source) for source in sources]
-        name = name or files[0].name
-        if name in taken:
-            raise InputError(
-                f"Two tracks are both named {name}. Rename one, or give a dict of names."
-            )
-        taken.add(name)
-        frames = _with_track(frames, name, files)
+    if any(not isinstance(each, list | tuple) or len(each) != 2 for each in (marks or {}).values()):
+        first, second = result.pairs[0].labels
+        raise InputError(f"Each mark needs two tracks: one for {first}, then one for {second}.")
+    pairs = [(name or source_name(files[0]), files) for name, files in (marks or {}).items()]
+    singles = _named(tracks, "track")
+    labelled = _named(categories, "categories")
+    tables = _named(gene_tables, "expression")
+    names = [name for name, _ in (*pairs, *singles, *labelled, *tables)]
+    if not names and genes is None and links is None:
+        raise InputError("Give a mark, a track, categories, genes, a gene table or links.")
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(
+            f"Two tracks are both named {twice[0]}. Rename one, or give a dict of names."
+        )
+
+    def begin(name: str) -> None:
+        progress(names.index(name) / (len(names) + 1), f"Reading {name}")
+
+    frames = [_without(frame, names) for frame in frames]
+    for name, files in pairs:
+        begin(name)
+        frames = _with_track(frames, name, list(map(TrackFile, files)))
+    for name, source in singles:
+        begin(name)
+        if holds_categories(source):
+            frames = _with_categories(frames, name, source)
+        else:
+            frames = _with_track(frames, name, [TrackFile(source)])
+    for name, source in labelled:
+        begin(name)
+        frames = _with_categories(frames, name, source)
+    all_genes = None
     if genes is not None:
-        progress(len(wanted) / (len(wanted) + 1), "Reading the genes")
-        frames = _with_genes(frames, genes)
+        progress((len(names) - len(tables)) / (len(names) + 1), "Reading the genes")
+        read = _checked(read_genes(genes, with_ids=True), "genes", frames)
+        frames = _joined_again(_with_genes(frames, read))
+        all_genes = read.rows
+    for name, source in tables:
+        begin(name)
+        frames = _with_gene_table(frames, name, read_gene_table(source), all_genes)
     if links is not None:
         frames = _with_links(frames, links)
     return result.with_frames(frames)
 
 
+def _named(sources: Sources, of_table: str) -> list[tuple[str, Source]]:
+    """Name each source: by its key, or else after its file. A DataFrame is named ``of_table``."""
+    if isinstance(sources, Mapping):
+        return [(str(name) or source_name(each, of_table), each) for name, each in sources.items()]
+    several: Sequence[Any] = sources if isinstance(sources, list | tuple) else [sources]
+    return [(source_name(each, of_table), each) for each in several if each is not None]
+
+
+def _without(frame: Frame, names: Sequence[str]) -> Frame:
+    held = {kind: getattr(frame.annotations, kind) for kind in _KINDS}
+    return frame.annotated(
+        **{kind: tuple(each for each in held[kind] if each.name not in names) for kind in held}
+    )
+
+
+def _adding(frames: Sequence[Frame], kind: str, parts: Sequence[object]) -> list[Frame]:
+    """Give each frame its part of a new annotation, which is of one of the `_KINDS`."""
+    return [
+        frame.annotated(**{kind: (*getattr(frame.annotations, kind), part)})
+        for frame, part in zip(frames, parts, strict=True)
+    ]
+
+
 def _with_track(frames: Sequence[Frame], name: str, files: Sequence[TrackFile]) -> list[Frame]:
     """Add a track from one file, or a mark from a file for each condition."""
-    all_bins = [frame.bins for frame in frames]
-    by_file = [file.on_all(all_bins) for file in files]
+    by_file = [file.on_all([frame.bins for frame in frames]) for file in files]
     sources = tuple(file.name for file in files)
-    changed = []
-    for k, frame in enumerate(frames):
-        track = Track(name, sources, np.stack([each[k] for each in by_file]))
-        others = (each for each in frame.annotations.tracks if each.name != name)
-        changed.append(frame.annotated(tracks=(*others, track)))
+    tracks = [Track(name, sources, np.stack(values)) for values in zip(*by_file, strict=True)]
     left_out = [each for file in files for each in file.left_out(_chromosomes(frames))]
-    return _recording(changed, f"track {name}", left_out)
+    return _recording(_adding(frames, "tracks", tracks), f"track {name}", left_out)
 
 
-def _with_genes(frames: Sequence[Frame], source: Source) -> list[Frame]:
-    genes = _checked(read_genes(source), "genes", frames)
+def _with_categories(frames: Sequence[Frame], name: str, source: Source) -> list[Frame]:
+    records = _checked(read_categories(source), "intervals", frames)
+    colour_of = records.rows.groupby("label")["colour"].first()
+    labels = sorted(colour_of.index, key=_in_natural_order)
+    colours = tuple(colour_of[labels]) if colour_of.is_unique and all(colour_of) else ()
+    names = tuple(label or name for label in labels)
+    parts = []
+    for frame in frames:
+        own = records.on(frame.bins.chrom)
+        bases = np.array([covered_bases(own[own["label"] == each], frame.bins) for each in labels])
+        codes = np.where(bases.max(axis=0) > 0.5, bases.argmax(axis=0), UNLABELLED)
+        parts.append(Categories(name, records.source, names, codes, colours))
+    omissions = Omissions(records.source, "chromosome")
+    chroms = _chromosomes(frames)
+    used = {spelling for chrom in chroms for spelling in records.spellings(chrom)}
+    others = [chrom for chrom in records.chromosomes if chrom not in used]
+    omissions.add_names(others, f"the result covers only {listed(chroms, 5)}")
+    left_out = [*records.left_out, *omissions.left_out]
+    return _recording(_adding(frames, "categories", parts), f"track {name}", left_out)
+
+
+def _in_natural_order(label: str) -> str:
+    """Pad the numbers in a label, so that state 2 comes before state 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), label)
+
+
+def _with_genes(frames: Sequence[Frame], genes: Records) -> list[Frame]:
     omissions = Omissions(genes.source, "gene")
     chroms = _chromosomes(frames)
     spellings = [name for chrom in chroms for name in genes.spellings(chrom)]
     others = genes.rows["name"][~genes.rows["chrom"].isin(spellings)]
     omissions.add(len(others), f"the result covers only {listed(chroms, 5)}", others.unique())
+    texts = dict.fromkeys(genes.rows.columns.difference(["start", "end"]), str)
     changed = []
     for frame in frames:
         own = genes.on(frame.bins.chrom).assign(chrom=frame.bins.chrom)
         own = own.sort_values(["start", "end", "name"], ignore_index=True)
-        changed.append(frame.annotated(genes=own.astype({"chrom": str, "name": str})))
+        changed.append(frame.annotated(genes=own.astype(texts)))
     return _recording(changed, "genes", [*genes.left_out, *omissions.left_out])
+
+
+def _with_gene_table(
+    frames: Sequence[Frame], name: str, rows: GeneRows, all_genes: pd.DataFrame | None
+) -> list[Frame]:
+    parts, left_out = joined_to_genes(frames, name, rows, all_genes)
+    return _recording(_adding(frames, "gene_tables", parts), f"track {name}", left_out)
+
+
+def _joined_again(frames: Sequence[Frame]) -> Sequence[Frame]:
+    """Join the gene tables that the frames hold to their new genes."""
+    held = [table for frame in frames for table in frame.annotations.gene_tables]
+    for name in dict.fromkeys(table.name for table in held):
+        rows = as_rows([table for table in held if table.name == name])
+        parts, left_out = joined_to_genes(frames, name, rows, None)
+        frames = _adding([_without(frame, [name]) for frame in frames], "gene_tables", parts)
+        lost = [replace(each, source=f"{each.source} (track {name})") for each in left_out]
+        frames = [leaving_out(frame, lost) for frame in frames]
+    return frames
 
 
 def _with_links(frames: Sequence[Frame], source: Source) -> list[Frame]:

@@ -103,7 +103,9 @@ def _pairs(given: Pair | Sequence[Pair] | Regions) -> Sequence[Pair]:
 
 def _tracks(pairs: Sequence[Pair], source: Source) -> Sequence[Track | None]:
     """Take a column that every pair has, or else read a file."""
-    tables = [pair.feature_table for pair in pairs]
+    if isinstance(source, str) and source in pairs[0].categories:
+        raise InputError(f"{source} holds labels, and a search needs numbers. Give another track.")
+    tables = [pair.feature_table.select_dtypes("number") for pair in pairs]
     name = source.replace(" ", "_") if isinstance(source, str) else ""
     if all(f"{name}_a" in table for table in tables):
         raise InputError(f"{source} has values for each condition. Search {name}_a or {name}_b.")

@@ -112,18 +112,31 @@ def peaks(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     "--mark",
     nargs=3,
     multiple=True,
-    metavar="NAME A B",
-    help="A mark's track in A and in B. Repeatable.",
+    metavar="NAME FIRST SECOND",
+    help="A mark's track in each condition. Repeatable.",
 )
 @click.option(
     "--track", "tracks", multiple=True, metavar="FILE[::COLUMN]", help="Another track. Repeatable."
 )
 @click.option("--genes", metavar="FILE", help="A BED with names, a GTF or a GFF3.")
+@click.option(
+    "--gene-table",
+    "gene_tables",
+    multiple=True,
+    metavar="FILE[::COLUMN]",
+    help="Values by gene name or id, such as DESeq2's. Repeatable.",
+)
+@click.option(
+    "--categories",
+    multiple=True,
+    metavar="BED[::COLUMN]",
+    help="Subcompartments, or another program's calls. Repeatable.",
+)
 @click.option("--links", metavar="BEDPE", help="Contacts to draw, as from cohort diff or qtl.")
 @output_flags
 def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options: Any) -> None:
-    """Test marks in each region and peak, and list their genes."""
-    from relocus.cli.terminal import print_marks, print_sites
+    """List the genes of each region, and test marks, gene tables and categories there."""
+    from relocus.cli.terminal import print_marks, print_overlaps, print_sites
 
     marks = {name: files for name, *files in mark}
     if len(marks) < len(mark):
@@ -135,6 +148,7 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
     annotated = _run(step, result, output, overwrite)
     print_sites(annotated)
     print_marks(annotated)
+    print_overlaps(annotated)
     _say_left_out(annotated)
 
 

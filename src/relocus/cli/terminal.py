@@ -139,9 +139,19 @@ def print_sites(result: Pair | Regions) -> None:
 def print_marks(result: Pair | Regions) -> None:
     rows = [
         (f"{row.kind} {row.number}", row.mark, f"{row.change:+.2f}", f"{row.p:.2g}", f"{row.q:.2g}")
-        for row in result.mark_tests.dropna().sort_values("p").itertuples()
+        for row in result.mark_tests.dropna(subset="p").sort_values("p").itertuples()
     ]
-    print_table(("Site", "Mark", "Rank, B less A", "p", "q"), rows, "marks.tsv")
+    print_table(("Site", "Mark", "Change in rank", "p", "q"), rows, "marks.tsv")
+
+
+def print_overlaps(result: Pair | Regions) -> None:
+    """List the loci of all regions together in each category."""
+    together = result.overlaps[result.overlaps["region"].isna()].dropna(subset="p")
+    rows = [
+        (row.track, row.category, row.observed, f"{row.expected:.1f}", f"{row.q:.2g}")
+        for row in together.itertuples()
+    ]
+    print_table(("Track", "Category", "Loci in regions", "Expected", "q"), rows, "overlaps.tsv")
 
 
 def print_fish(fit: FishFit) -> None:

@@ -32,7 +32,8 @@ def write_folder(result: Pair | Regions, folder: Path, *, overwrite: bool = Fals
         loci = pair.loci.join(pair.feature_table)
         regions = pd.DataFrame(columns=list(REGION_COLUMNS))
     tables = [loci, regions, interval_table(regions), result.sites]
-    tables += [result.mark_tests, result.artefacts, result.masked_bins, result.left_out]
+    tables += [result.mark_tests, result.overlaps]
+    tables += [result.artefacts, result.masked_bins, result.left_out]
     texts = *map(tab_separated, tables), summary(result), report_html(result)
     contents: list[str | memoryview] = [archive_bytes(as_saved(result)), *texts]
     with writing(

@@ -4,6 +4,8 @@ They differ along the blue-orange axis, which every common colour vision keeps, 
 black or white, so they read on dark and light backgrounds.
 """
 
+from relocus.core.model.categories import Categories
+
 BATCHES = ("#3d8fd1", "#e69f00", "#20a37c", "#cc79a7", "#d55e00", "#8fd0f5", "#9b7fe0", "#b5ad3c")
 SIDES = ("#56b4e9", "#e58fc4")  # conditions A and B
 RISING = ("#4a6a94", "#a9bfd1", "#f7e08c", "#f4983c", "#e0342c")
@@ -19,3 +21,13 @@ PEAK = "#9b7fe0"
 TRACE = "#3fb984"
 NEUTRAL = "#8a939e"
 UNKNOWN = "#55595e"
+
+
+def category_colours(categories: Categories) -> tuple[str, ...]:
+    """Give a colour for each label: the file's own, or else the batches' and then darker ones."""
+    shades = [
+        "#" + "".join(f"{round(part * brightness):02x}" for part in bytes.fromhex(colour[1:]))
+        for brightness in (1, 0.6, 0.8, 0.45)
+        for colour in BATCHES
+    ]
+    return categories.colours or tuple(shades[: len(categories.labels)])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.input_files import Files, input_files
+from relocus.core.features.overlaps import overlap_table
 from relocus.core.features.sites import mark_table, site_table
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.artefacts import artefact_table
@@ -56,8 +57,16 @@ class Comparison(ABC):
 
     @cached_property
     def mark_tests(self) -> pd.DataFrame:
-        """A row per region or peak and mark: whether the mark changed there more than elsewhere."""
+        """A row per site and mark or gene table: whether it changed there more than elsewhere."""
         return mark_table(self.analysis.frames)
+
+    @cached_property
+    def overlaps(self) -> pd.DataFrame:
+        """The loci of the regions in each category, ``observed`` and ``expected``, with p and q.
+
+        The rows for all regions together come first, and have no ``region``.
+        """
+        return overlap_table(self.analysis.frames)
 
     @cached_property
     def artefacts(self) -> pd.DataFrame:

@@ -14,7 +14,9 @@ from relocus.core.fit.geometry import radius_of_gyration, signed_axes
 from relocus.core.model.agreement import Agreement
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.annotations import Compartments, Peaks, Track
+from relocus.core.model.categories import Categories
 from relocus.core.model.contacts import Contacts
+from relocus.core.model.gene_tables import GeneTable
 from relocus.core.model.structures import Fitted, Imported
 from relocus.core.settings.comparison import Axes
 from relocus.core.store.view_state import ViewState
@@ -178,7 +180,7 @@ class Pair(Comparison):
 
     @cached_property
     def genes(self) -> pd.DataFrame | None:
-        """The ``start end name`` of the genes that `annotate` has added."""
+        """The ``start end name`` of the genes that `annotate` has added, and any ``id``."""
         genes = self.frame.annotations.genes
         return None if genes is None else genes.drop(columns="chrom")
 
@@ -194,22 +196,49 @@ class Pair(Comparison):
         measures = {"relocalization": self.relocalization, "coverage_ratio": self.coverage_ratio}
         return pd.DataFrame(bins | positions | measures)
 
-    @property
-    def tracks_by_feature(self) -> dict[str, Track]:
-        """Each of the `tracks`, under its name in `features`."""
+    @cached_property
+    def _by_feature(self) -> dict[str, Track | GeneTable | Categories]:
+        """Name all that `annotate` has put on the loci, apart from the result's own columns."""
         taken = set(_OWN_COLUMNS)
         if self.compartments:
             taken |= {"compartment", "compartment change"}
+        held = self.frame.annotations
+        added: list[Track | GeneTable | Categories]
+        added = [*held.tracks, *held.gene_tables, *held.categories]
         named = {}
-        for track in self.tracks:
-            name = f"{track.name} track" if track.name in taken else track.name
-            named[name] = track
-            taken |= {name, f"{name} change"} if track.is_mark else {name}
+        for each in added:
+            name = each.name
+            while name in taken:
+                name += " track"
+            named[name] = each
+            is_mark = isinstance(each, Track) and each.is_mark
+            taken |= {name, f"{name} change"} if is_mark else {name}
         return named
 
     @property
+    def tracks_by_feature(self) -> dict[str, Track]:
+        """Each of the `tracks`, under its name in `features`."""
+        return {name: each for name, each in self._by_feature.items() if isinstance(each, Track)}
+
+    @property
+    def gene_tables(self) -> dict[str, GeneTable]:
+        """Each table of genes that `annotate` has joined, under its name in `features`."""
+        named = self._by_feature.items()
+        return {name: each for name, each in named if isinstance(each, GeneTable)}
+
+    @property
+    def categories(self) -> dict[str, Categories]:
+        """The tracks of labels by name. They are no numbers, so they stand beside `features`.
+
+        Each has its ``labels``, and in ``codes`` the index of each locus's label, or -1 for none.
+        `relocus.report.palette.category_colours` gives a colour for each label.
+        """
+        named = self._by_feature.items()
+        return {name: each for name, each in named if isinstance(each, Categories)}
+
+    @property
     def features(self) -> dict[str, np.ndarray]:
-        """Compartment scores and tracks by name: (2, n) if A and B differ in them, else (1, n)."""
+        """Compartment scores, tracks and gene tables by name: (1, n), or (2, n) by condition."""
         named = {}
         if self.compartments:
             named["compartment"] = self.compartments.scores
@@ -218,16 +247,18 @@ class Pair(Comparison):
             named[name] = track.values
             if track.is_mark:
                 named[f"{name} change"] = track.change[np.newaxis]
-        return named
+        return named | {name: table.values[np.newaxis] for name, table in self.gene_tables.items()}
 
     @property
     def feature_table(self) -> pd.DataFrame:
-        """The `features`, with a row per locus."""
+        """The `features` and `categories`, with a row per locus."""
         columns = {
             name.replace(" ", "_") + (f"_{side}" if len(values) == 2 else ""): row
             for name, values in self.features.items()
             for side, row in zip("ab", values, strict=False)
         }
+        for name, categories in self.categories.items():
+            columns[name.replace(" ", "_")] = categories.of_loci
         return pd.DataFrame(columns, range(len(self.starts)))
 
     def breaks(self, loci: np.ndarray | None = None) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from relocus.core.base.genome import format_longest, format_span
-from relocus.core.features.sites import genes_at
+from relocus.core.features.genes import genes_at
 from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report.artefacts import artefact_of_locus
 from relocus.results.pair import Pair

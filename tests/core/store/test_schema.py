@@ -24,12 +24,15 @@ SECTIONS = {
 
 
 def with_rare_members(pair):
-    """Add what only a cohort, links and a chosen exponent give."""
+    """Add what only a cohort, links, gene tables, categories and a chosen exponent give."""
     links = pd.DataFrame(
         {"chrom1": [pair.chrom], "start1": pair.starts[3], "end1": pair.ends[3]}
         | {"chrom2": pair.chrom, "start2": pair.starts[30], "end2": pair.ends[30], "effect": 1.0}
     )
-    frame = relocus.annotate(pair, links=links).frame
+    genes = pd.DataFrame({"chrom": [pair.chrom], "start": 0, "end": 10**6, "name": "a"})
+    table = pd.DataFrame({"gene": ["a"], "logFC": 1.0, "logCPM": 1.0, "PValue": 0.1, "FDR": 0.1})
+    added = {"genes": genes.assign(gene_id="1"), "gene_tables": table, "categories": genes}
+    frame = relocus.annotate(pair, links=links, **added).frame
     design = replace(frame.contacts.design, null_contrasts=np.array([[1.0, -1.0]]))
     return pair.with_frames([replace(frame, contacts=replace(frame.contacts, design=design))])
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.fdr import benjamini_hochberg
+from relocus.core.features.genes import genes_at
 from relocus.core.features.marks import shifted_test
 from relocus.core.model.analysis import Frame
 
@@ -31,6 +32,7 @@ _TESTS = _SITE | {
     "mean_b": float,
     "change": float,
     "p": float,
+    "mean_value": float,
 }
 
 
@@ -108,15 +110,6 @@ def compartment_kind(frame: Frame, loci: np.ndarray) -> str:
     return compartments.kind(loci) if compartments else ""
 
 
-def genes_at(frame: Frame, loci: np.ndarray) -> list[str]:
-    """Name the genes that touch sorted ``loci`` of a frame of one chromosome."""
-    if (genes := frame.annotations.genes) is None:
-        return []
-    first = np.searchsorted(frame.bins.ends[loci], genes["start"], side="right")
-    touched = first < np.searchsorted(frame.bins.starts[loci], genes["end"])
-    return list(genes["name"][touched].unique())
-
-
 def blank_zeros(numbers: np.ndarray) -> pd.arrays.IntegerArray:
     return pd.arrays.IntegerArray(numbers.astype(np.int64), numbers == 0)
 
@@ -134,18 +127,28 @@ def site_track(frames: Sequence[Frame]) -> pd.DataFrame:
 
 
 def mark_table(frames: Sequence[Frame]) -> pd.DataFrame:
-    """Test each mark in each site. ``q`` is Benjamini-Hochberg's over all of them."""
-    changes = [
-        {t.name: t.change for t in frame.annotations.tracks if t.is_mark} for frame in frames
-    ]
+    """Test each mark and gene table in each site. ``q`` is Benjamini-Hochberg's over all of them.
+
+    A mark has a mean in each condition, and a gene table has one ``mean_value``.
+    """
+    signals = [list(_tested_signals(frame)) for frame in frames]
     rows = []
-    for site, frame, named in _each(frames):
-        for track in (each for each in frame.annotations.tracks if each.is_mark):
-            change = changes[site.index][track.name]
+    for site, _, named in _each(frames):
+        for name, change, averaged in signals[site.index]:
             known = site.loci[np.isfinite(change[site.loci])]
-            means = track.values[:, known].mean(axis=1) if len(known) else (np.nan, np.nan)
-            rows.append(
-                [*named.values(), track.name, len(known), *means, *shifted_test(change, known)]
-            )
+            means = {column: each[known].mean() for column, each in averaged.items() if len(known)}
+            excess, p = shifted_test(change, known)
+            test = {"mark": name, "n_values": len(known), "change": excess, "p": p}
+            rows.append(named | test | means)
     table = pd.DataFrame(rows, columns=list(_TESTS)).astype(_TESTS)
-    return table.assign(q=benjamini_hochberg(table["p"].to_numpy()))
+    table.insert(len(_TESTS) - 1, "q", benjamini_hochberg(table["p"].to_numpy()))
+    return table
+
+
+def _tested_signals(frame: Frame) -> Iterator[tuple[str, np.ndarray, dict[str, np.ndarray]]]:
+    """Yield each one's name, the ranks that are tested, and the values that are averaged."""
+    for track in frame.annotations.tracks:
+        if track.is_mark:
+            yield track.name, track.change, {"mean_a": track.values[0], "mean_b": track.values[-1]}
+    for table in frame.annotations.gene_tables:
+        yield table.name, table.ranked, {"mean_value": table.values}

@@ -7,6 +7,8 @@ import pandas as pd
 
 from relocus.core.base.correlation import ranks
 from relocus.core.model.agreement import Agreement
+from relocus.core.model.categories import Categories
+from relocus.core.model.gene_tables import GeneTable
 from relocus.core.model.left_out import LeftOut
 from relocus.core.settings.comparison import Wavelet
 
@@ -103,7 +105,7 @@ class Annotations:
     compartments
         These come from contact maps, so imported structures have none.
     genes
-        A table of ``chrom start end name``.
+        A table of ``chrom start end name``, with an ``id`` if their file gave one.
     links
         Pairs of loci to draw joined, such as differential contacts: the loci ``i`` and ``j``, the
         middles of the ``first`` and ``second`` anchor in base pairs, and a signed ``effect``.
@@ -115,3 +117,5 @@ class Annotations:
     genes: pd.DataFrame | None = None
     links: pd.DataFrame | None = None
     fish: Agreement | None = None
+    gene_tables: tuple[GeneTable, ...] = ()
+    categories: tuple[Categories, ...] = ()

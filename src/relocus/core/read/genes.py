@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from urllib.parse import unquote
 
@@ -35,12 +36,24 @@ _NAME_HEADINGS = (
     "gene|name|gene id",
     "ensembl gene id|gene stable id",
 )
+_ID_HEADING = "(ensembl )?gene (stable )?id( version)?|entrez ?(gene)? ?(id)?"
 _SEQUENCE_REGION = re.compile(r"(?m)^##sequence-region\s+(\S+)\s+1\s+(\d{1,15})\b")
 _NAMELESS = "no name is given"
 
 
-def read_genes(source: Source) -> Records:
-    """Read ``chrom start end name``. Genes of one name stay apart."""
+def read_genes(source: Source, *, with_ids: bool = False) -> Records:
+    """Read ``chrom start end name``. Genes of one name stay apart.
+
+    ``with_ids`` adds the ``id`` that a GTF, a GFF3 or a table's header gives besides the name.
+    """
+    genes = _named_genes(source)
+    rows = genes.rows
+    ids = rows["id"].fillna("").mask(rows["id"] == rows["name"], "")
+    has_ids = with_ids and (ids != "").any()
+    return replace(genes, rows=rows.assign(id=ids) if has_ids else rows.drop(columns="id"))
+
+
+def _named_genes(source: Source) -> Records:
     address = Address.of(source)
     blocks = table_blocks(address.source)
     first = next(blocks)
@@ -49,13 +62,16 @@ def read_genes(source: Source) -> Records:
     columns = place_columns(first)
     require_positions(first, columns[1:], "chrom, start, end and name")
     name = _name_column(first, address, columns)
+    ids = first.find(_ID_HEADING)
     omissions = Omissions(str(address), "gene")
     parts = []
     for block in chain([first], blocks):
         rows, table = sound_intervals(block, columns, omissions)
         named = ~table.categories(name).isin(["", "."])
         omissions.add_lines(rows.index[~named], _NAMELESS)
-        parts.append(rows[named].assign(name=table.only(named).texts(name, "a name")))
+        table = table.only(named)
+        own_ids = np.asarray(table.categories(ids[0])) if ids else ""
+        parts.append(rows[named].assign(name=table.texts(name, "a name"), id=own_ids))
     genes = joined(parts)
     require_rows(genes, omissions)
     repeats = genes.duplicated()
@@ -143,7 +159,12 @@ def _units(rows: pd.DataFrame, keys: Iterable[str], omissions: Omissions) -> pd.
     gene = _attribute(texts, "gene_id", "Parent|transcript_id")
     gene = gene.mask(is_gene & texts.str.contains("Parent=")).fillna(units["unit"])
     return units[["chrom", "start", "end", "unit"]].assign(
-        id=own, parent=parent, gene=gene, name=_attribute(texts, *keys), is_gene=is_gene
+        id=own,
+        parent=parent,
+        gene=gene,
+        name=_attribute(texts, *keys),
+        gene_id=_attribute(texts, "gene_id").fillna(own.where(is_gene)),
+        is_gene=is_gene,
     )
 
 
@@ -178,4 +199,5 @@ def _genes_of(units: pd.DataFrame) -> pd.DataFrame:
     # A gene's own row has the best name.
     copies = units.sort_values("is_gene", ascending=False, kind="stable").groupby("copy")
     spans = {"line": "min", "chrom": "first", "start": "min", "end": "max", "name": "first"}
-    return copies.agg(spans).set_index("line").sort_index()
+    genes = copies.agg(spans).assign(id=copies["gene_id"].first())
+    return genes.set_index("line").sort_index()

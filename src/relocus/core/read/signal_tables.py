@@ -43,7 +43,7 @@ _BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
 @dataclass(frozen=True)
-class _Layout:
+class Layout:
     """How the columns of a track are to be read.
 
     Attributes
@@ -66,14 +66,14 @@ def read_signal_table(address: Address) -> tuple[Records, bool]:
     """Read rows with a ``value``, and tell whether the signal is 0 wherever there is none."""
     rest = table_blocks(address.source, one_track=True)
     first = next(rest)
-    booleans = _boolean_columns(first)
+    booleans = boolean_columns(first)
     first = _with_digits(first, booleans)
     blocks = chain([first], (_with_digits(block, booleans) for block in rest))
     if is_gff(first):
         genes = gff_genes(blocks, address)
         genes.rows["value"] = 1.0
         return genes, True
-    layout = _layout(first, address)
+    layout = layout_of(first, address)
     if layout.signal is not None and not first.is_numeric(layout.signal, blank=True):
         first.numbers(layout.signal, "a value")  # which names the first that is none
     omissions = Omissions(str(address), "record")
@@ -91,7 +91,7 @@ def read_signal_table(address: Address) -> tuple[Records, bool]:
     return records, layout.has_features
 
 
-def _boolean_columns(table: Table) -> list[int]:
+def boolean_columns(table: Table) -> list[int]:
     """Find the columns in which most of the cells that are given say true or false."""
     top = replace(table, cells=table.cells.head(SAMPLED_LINES))
     given = {k: top.cells[k][~top.is_blank(k)].str.lower() for k in top.cells}
@@ -106,7 +106,7 @@ def _with_digits(table: Table, booleans: list[int]) -> Table:
 
 
 def _rows(
-    blocks: Iterable[Table], layout: _Layout, omissions: Omissions, *, closed: bool
+    blocks: Iterable[Table], layout: Layout, omissions: Omissions, *, closed: bool
 ) -> Iterable[pd.DataFrame]:
     for block in blocks:
         if len(layout.places) == 2:
@@ -148,7 +148,7 @@ def signal_values(table: Table, column: int, omissions: Omissions) -> np.ndarray
     return values
 
 
-def _layout(table: Table, address: Address) -> _Layout:
+def layout_of(table: Table, address: Address) -> Layout:
     points = _point_columns(table)
     places = points or place_columns(table)
     require_positions(table, places[1:], "chrom, start and end")
@@ -168,14 +168,12 @@ def _layout(table: Table, address: Address) -> _Layout:
     else:
         signal = _bed_signal(table, address, numeric)
     if points:
-        return _Layout(
-            places, signal if signal is not None else (rest or [table.cells.shape[1]])[0]
-        )
+        return Layout(places, signal if signal is not None else (rest or [table.cells.shape[1]])[0])
     has_names = bool(rest) and rest[0] != signal and rest[0] not in numeric
     is_bed = signal == _SCORE and address.suffix == ".bed" and not table.header
     is_bed |= is_strand(table, _STRAND) or bool(set(table.find("name")) - {signal})
     has_peaks = peak is not None
-    return _Layout(places, signal, signal is None or has_names or is_bed or has_peaks, has_peaks)
+    return Layout(places, signal, signal is None or has_names or is_bed or has_peaks, has_peaks)
 
 
 def _peak_column(table: Table, address: Address) -> int | None:

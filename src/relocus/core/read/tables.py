@@ -27,7 +27,7 @@ from relocus.core.read.grids import (
 
 type Source = PathLike | pd.DataFrame
 
-_SEVERAL_SHEETS = "{} has {} sheets of data. Save one by itself."
+SEVERAL_SHEETS = "{} has {} sheets of data. Save one by itself."
 
 
 class EmptyError(InputError):
@@ -41,7 +41,7 @@ class HeadingError(InputError):
 def read_table(source: Source, heading: str = "") -> Table:
     first, *others = read_tables(source, heading)
     if others:
-        raise InputError(_SEVERAL_SHEETS.format(source, 1 + len(others)))
+        raise InputError(SEVERAL_SHEETS.format(source, 1 + len(others)))
     return first
 
 
@@ -133,7 +133,7 @@ def only_sheet(source: PathLike) -> tuple[str, pd.DataFrame]:
     sheets = sheets_of(source)
     first, *others = [each for each in sheets if table_of(*each)] or sheets[:1]
     if others:
-        raise InputError(_SEVERAL_SHEETS.format(source, 1 + len(others)))
+        raise InputError(SEVERAL_SHEETS.format(source, 1 + len(others)))
     return first
 
 

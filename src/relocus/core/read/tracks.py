@@ -29,11 +29,11 @@ class NoValuesError(InputError):
     """A track is sound, but says nothing about these loci."""
 
 
-def source_name(source: Source) -> str:
+def source_name(source: Source, of_table: str = "track") -> str:
     """Return a file's name without its endings, and with the column that was chosen."""
     address = Address.of(source)
     if isinstance(address.source, pd.DataFrame):
-        return "track"
+        return of_table
     return "_".join(filter(None, [Path(unpacked_name(address.source)).stem, address.column]))
 
 
@@ -135,6 +135,13 @@ class TrackFile:
     @property
     def _chromosomes(self) -> list[str]:
         return self._records.chromosomes or list(self._records.lengths)
+
+
+def covered_bases(rows: pd.DataFrame, bins: Bins) -> np.ndarray:
+    """Count the bases of each bin that any of the intervals covers."""
+    if rows.empty:
+        return np.zeros(len(bins))
+    return _sums(_without_overlaps(rows.assign(value=1.0)), bins.starts, bins.ends)[1]
 
 
 def _without_overlaps(rows: pd.DataFrame) -> pd.DataFrame:

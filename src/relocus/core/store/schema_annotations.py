@@ -2,6 +2,8 @@
 
 from relocus.core.model.agreement import Agreement
 from relocus.core.model.annotations import Annotations, Compartments, Peaks, Track
+from relocus.core.model.categories import Categories
+from relocus.core.model.gene_tables import GeneTable
 from relocus.core.model.left_out import LeftOut
 from relocus.core.settings.comparison import Imaging, Wavelet
 from relocus.core.store.hdf5 import Tree
@@ -17,6 +19,8 @@ def annotations_tree(annotations: Annotations) -> Tree:
             for track in annotations.tracks
         ],
         "genes": annotations.genes,
+        "gene_tables": list(map(_gene_table_tree, annotations.gene_tables)),
+        "categories": list(map(_categories_tree, annotations.categories)),
         "links": annotations.links,
         "fish": _fish_tree(annotations.fish) if annotations.fish else None,
     }
@@ -32,8 +36,46 @@ def annotations_of(tree: Tree) -> Annotations:
             for track in tree["tracks"]
         ),
         genes=tree.get("genes"),
+        gene_tables=tuple(map(_gene_table, tree.get("gene_tables", ()))),
+        categories=tuple(map(_categories, tree.get("categories", ()))),
         links=tree.get("links"),
         fish=_fish(fish) if (fish := tree.get("fish")) else None,
+    )
+
+
+def _gene_table_tree(table: GeneTable) -> Tree:
+    return {
+        "info": {"name": table.name, "source": table.source, "titles": table.titles},
+        "rows": table.rows,
+        "values": table.values,
+    }
+
+
+def _gene_table(tree: Tree) -> GeneTable:
+    info = tree["info"]
+    return GeneTable(info["name"], info["source"], tree["rows"], info["titles"], tree["values"])
+
+
+def _categories_tree(categories: Categories) -> Tree:
+    return {
+        "info": {
+            "name": categories.name,
+            "source": categories.source,
+            "labels": categories.labels,
+            "colours": categories.colours,
+        },
+        "codes": categories.codes,
+    }
+
+
+def _categories(tree: Tree) -> Categories:
+    info = tree["info"]
+    return Categories(
+        name=info["name"],
+        source=info["source"],
+        labels=tuple(info["labels"]),
+        codes=tree["codes"],
+        colours=tuple(info["colours"]),
     )
 
 
