@@ -7,6 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import listed
+
 COLUMNS = ("sample", "path", "individual", "batch", "time")
 
 
@@ -68,6 +71,12 @@ class Design:
     def has_replicates(self) -> bool:
         return len(self) > len(self.conditions)
 
+    @property
+    def times(self) -> np.ndarray | None:
+        """The time of each condition, or None if they have none."""
+        times = self.samples["time"].groupby(self.condition_ids).first().to_numpy()
+        return None if np.isnan(times).any() else times
+
     def members(self, condition: int) -> np.ndarray:
         """List the samples of one condition."""
         return np.flatnonzero(self.condition_ids == condition)
@@ -90,3 +99,28 @@ class Contrast:
     def of(self, values: np.ndarray) -> np.ndarray:
         """Apply the contrast to ``values``, whose first axis runs over the conditions."""
         return np.einsum("k,k...->...", self.weights, values)
+
+
+def contrasts_of(design: Design, asked: Sequence[Sequence[str]] = ()) -> tuple[Contrast, ...]:
+    """Make the contrast of each ``asked`` pair, which has its reference first.
+
+    By default, each condition is set against the first.
+    """
+    conditions = design.conditions
+    if not asked:
+        return tuple(Contrast.between(conditions, 0, k) for k in range(1, len(conditions)))
+    pairs: list[list[int]] = []
+    for pair in asked:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise InputError("Give each contrast as two conditions, with the reference first.")
+        if unknown := [str(name) for name in pair if str(name) not in conditions]:
+            raise InputError(
+                f"There is no condition {unknown[0]!r}. Choose from {listed(conditions)}."
+            )
+        indices = [conditions.index(str(name)) for name in pair]
+        if indices[0] == indices[1]:
+            raise InputError(f"A contrast needs two conditions, and both are {pair[0]}.")
+        if indices in pairs or indices[::-1] in pairs:
+            raise InputError(f"The contrast of {pair[0]} and {pair[1]} is asked for twice.")
+        pairs.append(indices)
+    return tuple(Contrast.between(conditions, *indices) for indices in pairs)

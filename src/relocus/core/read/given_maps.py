@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -47,12 +47,25 @@ def given_maps(
     first, second = sources[0][0], sources[1][0]
     are_files = isinstance(first, str) and isinstance(second, str)
     usual = labels_of(str(first), str(second)) if are_files else ("A", "B")
-    every = [*sources[0], *sources[1]]
+    return _design_of((labels[0] or usual[0], labels[1] or usual[1]), sources)
+
+
+def maps_by_condition(maps: Mapping[Any, Maps]) -> tuple[Design, list[str | MapFile]]:
+    """Make the design of any number of conditions, as `given_maps` does for two."""
+    conditions = [str(name) for name in maps]
+    if not conditions or not all(conditions) or len(set(conditions)) < len(conditions):
+        raise InputError("Give each condition a name of its own, and its map or maps.")
+    return _design_of(conditions, list(map(_sources, maps.values(), conditions, strict=True)))
+
+
+def _design_of(
+    conditions: Sequence[str], sources: Sequence[Sequence[str | MapFile]]
+) -> tuple[Design, list[str | MapFile]]:
+    every = [source for replicates in sources for source in replicates]
     samples = {
         "sample": [each if isinstance(each, str) else each.name for each in every],
         "path": [each if isinstance(each, str) else "" for each in every],
     }
-    conditions = labels[0] or usual[0], labels[1] or usual[1]
     condition_ids = [k for k, replicates in enumerate(sources) for _ in replicates]
     return Design.of_samples(conditions, condition_ids, pd.DataFrame(samples)), every
 

@@ -1,6 +1,7 @@
 """Reading a sample sheet."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,57 +16,85 @@ from relocus.core.read.grids import whole_grids
 from relocus.core.read.tables import HeadingError, Source, read_table
 
 MAX_SAMPLES = 5000
-_NAMES = {
+SHEET_COLUMNS = {
     "sample": ("sample|samples|sample (name|id)", "name|id|library"),
     "path": ("path|paths|file ?path", "file( ?name)?|map|cooler"),
     "batch": ("batch|batches|batch (name|id|number)",),
     "individual": ("individuals?( id)?", "(donor|subject|patient)( id)?"),
     "condition": ("conditions?",),
 }
-_REQUIRED = ("sample", "path", "batch")
-_WANTED = "a sheet has the columns sample, path and batch, and may have individual and condition"
-_HEADING = "|".join(_NAMES[name][0] for name in _REQUIRED)
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan")  # but none, null and - can name a treatment
 
 
 type SheetSource = Source | Sheet
 
 
+@dataclass(frozen=True)
+class SheetLayout:
+    """What one kind of sheet holds.
+
+    Attributes
+    ----------
+    columns
+        The patterns of each column's name, with the likeliest first.
+    required, wanted
+        The columns that must be there, and the words that say so.
+    path
+        The file of every sample, where the sheet names none.
+    """
+
+    columns: dict[str, tuple[str, ...]]
+    required: tuple[str, ...]
+    wanted: str
+    path: str = ""
+
+    @property
+    def heading(self) -> str:
+        return "|".join(self.columns[name][0] for name in dict.fromkeys(("sample", *self.required)))
+
+
+_OF_COHORT = SheetLayout(
+    SHEET_COLUMNS,
+    required=("sample", "path", "batch"),
+    wanted="a sheet has the columns sample, path and batch, and may have individual and condition",
+)
+
+
 def read_sheet(source: SheetSource) -> Sheet:
-    """Read a CSV, TSV or Excel sheet, or a table. Paths are taken from the sheet's folder."""
+    """Read a cohort's CSV, TSV or Excel sheet, or table. Paths start at the sheet's folder."""
+    sheet = sheet_of(source, _OF_COHORT)
+    if len(sheet) < 2:
+        raise InputError(f"{sheet.name} lists one sample, and a cohort needs more.")
+    return sheet
+
+
+def sheet_of(source: SheetSource, layout: SheetLayout) -> Sheet:
+    """Read a sheet of any ``layout``. Without batches, the batch of every sample is ""."""
     if isinstance(source, Sheet):
         return source
     if isinstance(source, pd.DataFrame):
         source = source.map(as_sheet_cell)
     try:
-        table = read_table(source, _HEADING)
+        table = read_table(source, layout.heading)
     except HeadingError as error:
-        raise InputError(f"{error} Give a row for each library: {_WANTED}.") from error
-    fitting = {name: table.find(*patterns) for name, patterns in _NAMES.items()}
+        raise InputError(f"{error} Give a row for each library: {layout.wanted}.") from error
+    fitting = {name: table.find(*patterns) for name, patterns in layout.columns.items()}
     found = {name: columns[0] for name, columns in fitting.items() if columns}
-    if missing := [name for name in _REQUIRED if name not in found]:
-        table.lacks(f"a column named {missing[0]}: {_WANTED}")
+    if missing := [name for name in layout.required if name not in found]:
+        table.lacks(f"a column named {missing[0]}: {layout.wanted}")
     if twice := [name for name in table.header if name and table.header.count(name) > 1]:
         raise InputError(f"{table.name} has two columns named {twice[0]}. Rename one.")
-    if len(table.cells) < 2:
-        raise InputError(f"{table.name} lists one sample, and a cohort needs more.")
     if len(table.cells) > MAX_SAMPLES:
         raise InputError(
             f"{table.name} lists {len(table.cells):,} samples, and the limit is {MAX_SAMPLES:,}."
         )
     folder = Path() if isinstance(source, pd.DataFrame) else Path(source).expanduser().parent
-    columns: dict[str, Any] = {
-        "sample": table.texts(found["sample"], "the sample"),
-        "path": [_absolute_path(path, folder) for path in table.texts(found["path"], "the path")],
-    }
-    for name, texts in columns.items():  # a name becomes a file's, and some disks ignore case
-        repeated = pd.Index([each.casefold() for each in texts] if name == "sample" else texts)
-        table.require(~repeated.duplicated(), f"a {name} that no other row has", found[name])
+    columns = _samples_and_paths(table, found, folder, layout.path)
     for name in "batch", "individual", "condition":
-        if name == "batch" or (name in found and _known(table, found[name]).notna().any()):
+        if name in layout.required or (name in found and _known(table, found[name]).notna().any()):
             columns[name] = _levels(table, name, found[name])
-        elif name == "individual":
-            columns[name] = columns["sample"]
+        elif name != "condition":
+            columns[name] = columns["sample"] if name == "individual" else ""
     faults = {}
     for at, name in enumerate(name.replace(" ", "_") for name in table.header):
         if name and at not in found.values() and (known := _known(table, at)).notna().any():
@@ -81,8 +110,28 @@ def read_sheet(source: SheetSource) -> Sheet:
         name=table.name,
         table=pd.DataFrame(columns),
         faults=faults,
-        commented=_commented_samples(source, table, found),
+        commented=_commented_samples(source, table, found, layout),
     )
+
+
+def _samples_and_paths(
+    table: Table, found: dict[str, int], folder: Path, common_path: str
+) -> dict[str, Any]:
+    """Read each sample's name and path. In an .scool, a sample's name finds its cell."""
+    samples = table.texts(found["sample"], "the sample")
+    if common_path:
+        paths = [_absolute_path(common_path, Path())] * len(samples)
+    else:
+        paths = [_absolute_path(path, folder) for path in table.texts(found["path"], "the path")]
+    paths = [
+        f"{path}::/cells/{sample}" if path.lower().endswith(".scool") else path
+        for sample, path in zip(samples, paths, strict=True)
+    ]
+    # A name becomes a file's, and some disks ignore case.
+    for name, texts in ("sample", [each.casefold() for each in samples]), ("path", paths):
+        is_new = ~pd.Index(texts).duplicated()
+        table.require(is_new, f"a {name} that no other row has", found.get(name, 0))
+    return {"sample": samples, "path": paths}
 
 
 def require_maps(sheet: Sheet) -> None:
@@ -99,16 +148,18 @@ def require_maps(sheet: Sheet) -> None:
         )
 
 
-def _commented_samples(source: Source, table: Table, found: dict[str, int]) -> tuple[str, ...]:
+def _commented_samples(
+    source: Source, table: Table, found: dict[str, int], layout: SheetLayout
+) -> tuple[str, ...]:
     """List the samples whose whole rows are comments, as one may well be named #wt1."""
-    if isinstance(source, pd.DataFrame):
+    if isinstance(source, pd.DataFrame) or "path" not in found:
         return ()
-    grid = dict(whole_grids(source, _HEADING))[table.name]
+    grid = dict(whole_grids(source, layout.heading))[table.name]
     rows = grid.drop(table.cells.index).iloc[:, table.margin :]
-    needed = rows.iloc[:, [found[name] for name in _REQUIRED]]
-    is_file = needed.iloc[:, 1].str.contains(r"\.\w")  # and so not the header
-    whole = rows.iloc[:, 0].str.startswith("#") & (needed != "").all(axis=1) & is_file
-    return tuple(needed.iloc[:, 0][whole])
+    is_filled = (rows.iloc[:, [found[name] for name in layout.required]] != "").all(axis=1)
+    is_file = rows.iloc[:, found["path"]].str.contains(r"\.\w")  # and so not the header
+    whole = rows.iloc[:, 0].str.startswith("#") & is_filled & is_file
+    return tuple(rows.iloc[:, found["sample"]][whole])
 
 
 def _absolute_path(path: str, folder: Path) -> str:

@@ -1,0 +1,133 @@
+"""The samples of a study or a nucleus: from a sheet, a table, or a mapping of conditions."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import listed
+from relocus.core.base.names import column_names
+from relocus.core.base.paths import PathLike
+from relocus.core.model.design import Design
+from relocus.core.model.sheet import Sheet
+from relocus.core.read.given_maps import Maps, maps_by_condition
+from relocus.core.read.map_file import MapFile
+from relocus.core.read.sheet import SHEET_COLUMNS, SheetLayout, SheetSource, require_maps, sheet_of
+
+type Samples = SheetSource | Mapping[Any, Maps]
+
+_COLUMNS = SHEET_COLUMNS | {
+    "sample": ("sample|samples|sample (name|id)|cell|cell (name|id)", "name|id|library|barcode"),
+    "condition": ("conditions?", "cell ?type|cell line|group|cluster"),
+}
+_WANTED = (
+    "a sheet has the columns sample, path and condition, and may have time, individual and batch"
+)
+_WANTED_OF_CELLS = "a table of cells has the columns cell and condition, and may have individual"
+_TIME = "time|time ?point|time (in )?(s|min|minutes|h|hours|d|days)"
+_CONTROL = r"(wt|wild.?type|control|ctrl|untreated|mock|vehicle|dmso)"
+_SECONDS = {
+    "s|secs?|seconds?": 1,
+    "m|mins?|minutes?": 60,
+    "h|hrs?|hours?": 3600,
+    "d|days?": 86_400,
+    "w|wks?|weeks?": 604_800,
+}
+
+
+def read_samples(samples: Samples) -> tuple[Design, list[str | MapFile]]:
+    """Give the design, with each sample's path or converted map. No map is opened."""
+    if isinstance(samples, Mapping):
+        return maps_by_condition(samples)
+    design = design_of(sample_sheet(samples))
+    return design, design.samples["path"].tolist()
+
+
+def sample_sheet(
+    source: SheetSource, by: str | None = None, scool: PathLike | None = None
+) -> Sheet:
+    """Read a sheet, with the column ``by`` as its conditions, and sort it by sample.
+
+    With an ``scool``, its rows are cells of that file.
+    """
+    if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".scool"):
+        raise InputError(f"{source} holds cells. Give their table first, and this as the scool.")
+    columns = _COLUMNS
+    if by is not None:
+        columns = {name: each for name, each in columns.items() if name != "condition"}
+    layout = SheetLayout(columns, ("sample", "path"), _WANTED)
+    if scool is not None:
+        layout = SheetLayout(columns, ("sample",), _WANTED_OF_CELLS, os.fspath(scool))
+    sheet = sheet_of(source, layout)
+    timed = [name for name in sheet.table if re.fullmatch(_TIME, column_names([name])[0])]
+    if by is None and "condition" not in sheet.table and not timed:
+        raise InputError(
+            f"{sheet.name} needs a column named condition: {layout.wanted}. "
+            f"Its columns are {listed(sheet.table)}."
+        )
+    conditions = sheet.levels(by or ("condition" if "condition" in sheet.table else timed[0]))
+    table = sheet.table.assign(condition=conditions)
+    if timed:
+        table["time"] = _times(sheet, timed[0])
+        _require_one_time(table, sheet.name)
+    order = sorted(table.index, key=lambda row: _natural(table["sample"][row]))
+    sheet = replace(sheet, table=table.loc[order].reset_index(drop=True))
+    require_maps(sheet)
+    return sheet
+
+
+def design_of(sheet: Sheet) -> Design:
+    """Put the conditions in an order that no order of the rows can change.
+
+    That is by time; then a control such as WT; then by name, with day2 before day10.
+    """
+    times = sheet.table.get("time", pd.Series(0, sheet.table.index))
+    time_of = dict(zip(sheet.table["condition"], times, strict=True))
+
+    def place(name: str) -> tuple:
+        return time_of[name], not re.fullmatch(_CONTROL, name, re.IGNORECASE), _natural(name)
+
+    return sheet.design("condition", sorted(time_of, key=place))
+
+
+def _natural(name: str) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if k % 2 else part for k, part in enumerate(parts)], name
+
+
+def _times(sheet: Sheet, column: str) -> np.ndarray:
+    """Read times such as 2, 30 min or day 4. Mixed units are given in the shortest of them."""
+    values = sheet.column(column)
+    if pd.api.types.is_numeric_dtype(values):
+        return values.to_numpy(float)
+    parts = values.str.lower().str.extract(r"^([a-z]*)[ _]*(-?\d+(?:[.,]\d+)?) *([a-z]*)$")
+    units = parts[0] + parts[2]
+    is_zero = parts[1] == "0"  # which needs no unit
+    seconds = pd.Series(1.0, units.index)
+    if units[~is_zero].nunique() > 1:
+        seconds = units.map(_seconds_in).mask(is_zero, np.inf)
+    if (unread := parts[1].isna() | seconds.isna()).any():
+        raise InputError(
+            f"{sheet.name} gives the time {values[unread.idxmax()]!r} for "
+            f"{sheet.samples[unread.argmax()]}. Give every time as a number, in one unit."
+        )
+    numbers = parts[1].str.replace(",", ".").astype(float)
+    return (numbers * seconds.mask(is_zero, 0) / seconds.min()).to_numpy()
+
+
+def _seconds_in(unit: object) -> float:
+    return next((n for words, n in _SECONDS.items() if re.fullmatch(words, str(unit))), np.nan)
+
+
+def _require_one_time(table: pd.DataFrame, name: str) -> None:
+    for condition, times in table.groupby("condition")["time"].unique().items():
+        if len(times) > 1:
+            raise InputError(
+                f"In {name}, {condition} has the times {listed(f'{t:g}' for t in sorted(times))}. "
+                "A condition has one time: give each time a condition of its own."
+            )
