@@ -51,6 +51,11 @@ def _range_findings(frame: Frame, fitted: Fitted) -> list[str]:
     return [f"{alone} The maps hold nothing usable outside it."]
 
 
+def is_fitted_alone(frame: Frame) -> bool:
+    """Say whether the structures are of a range only, and so show no whole territory."""
+    return _may_be_a_range(frame.as_fitted.bins)
+
+
 def _may_be_a_range(bins: Bins) -> bool:
     """Tell a part of a chromosome, or a map in local coordinates, from a whole chromosome."""
     region = bins.region

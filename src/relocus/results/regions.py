@@ -15,6 +15,7 @@ from relocus.core.settings.comparison import Search
 from relocus.results.comparison import Comparison
 from relocus.results.pair import Pair
 from relocus.results.region_findings import breadth, noise_statement, p_value, unlike_replicates
+from relocus.results.whereabouts import partners_of, with_whereabouts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,15 +27,20 @@ class Regions(Comparison):
         assert self.analysis.calls is not None
         return self.analysis.calls
 
-    @property
+    @cached_property
     def table(self) -> pd.DataFrame:
         """A row per region, strongest first. ``docs/formats.md`` describes the columns."""
-        return self._calls.table
+        return with_whereabouts(self._calls.table, self.analysis.frames)
+
+    @cached_property
+    def partners(self) -> pd.DataFrame:
+        """The stretches that each region came closer to and left, and the contacts that show it."""
+        return partners_of(self.analysis.frames)
 
     @property
     def intervals(self) -> pd.DataFrame:
         """The ``chrom start end region`` of each interval of each region, for overlaps."""
-        return interval_table(self.table)
+        return interval_table(self._calls.table)
 
     @property
     def preset(self) -> str:
@@ -139,8 +145,9 @@ class Regions(Comparison):
     def verdict(self) -> str:
         """Say in one sentence how many regions moved."""
         a, b = self.pairs[0].labels
+        table = self._calls.table
         noun = "hotspot" if self.hotspots_of else "region"
-        said = counted(len(self.table), noun) if len(self.table) else f"No {noun}"
+        said = counted(len(table), noun) if len(table) else f"No {noun}"
         said += f" of {self.hotspots_of}" if self.hotspots_of else f" moved between {a} and {b}"
         if self.settings.response == "residual":
             said += " beyond any change of compartment"
@@ -148,8 +155,8 @@ class Regions(Comparison):
         n_dropped = sum(test.n_dropped(self.settings.max_q) for test in self.searched)
         if n_dropped:
             said += f" by {self.settings.min_effect:g} radii or more"
-        if len(self.table):
-            said += f", on {self.table['n_bins'].sum() / n_loci:.1%} of the loci"
+        if len(table):
+            said += f", on {table['n_bins'].sum() / n_loci:.1%} of the loci"
         if n_dropped:
             said += f". Smaller moves, on {n_dropped / n_loci:.1%} of the loci, were left out"
         if self.failed:
@@ -159,7 +166,7 @@ class Regions(Comparison):
     def findings(self) -> list[str]:
         """Give the verdict and what qualifies it, in sentences."""
         frames = self.analysis.frames
-        found = [self.verdict(), *breadth(frames, self.table), self.noise_statement]
+        found = [self.verdict(), *breadth(frames, self._calls.table), self.noise_statement]
         found += unlike_replicates(frames)
         if not np.isnan(self.global_p):
             differ = "differ" if self.global_p <= self.settings.max_q else "do not differ"

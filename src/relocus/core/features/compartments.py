@@ -1,4 +1,4 @@
-"""Score the A and B compartments, fix their sign, and find the 3D axis that they lie along."""
+"""Score the compartments, tell the active one, and find the 3D axis that they lie along."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -20,6 +20,8 @@ _CENTROMERE = 1_000_000  # base pairs of gap
 _SHORTEST_ARM = 0.05  # share of the loci
 _CLIP = 0.999
 _MERE_STEP = 0.85
+_REWEIGHTINGS = 50
+_LEAST_ERROR = 1e-3
 _LEAST_EVIDENCE = 0.2  # a track's correlation with the scores
 _LEAST_COVERED = 0.5  # share of the loci
 
@@ -174,12 +176,21 @@ def _patchiness(vector: np.ndarray) -> float:
 
 
 def compartment_axis(frame: Frame) -> np.ndarray:
-    """Find the unit direction in which the compartment scores rise, by linear SVR."""
-    if (compartments := frame.annotations.compartments) is None:
-        raise InputError("Compartments come from contact maps, and this pair has none.")
-    from sklearn.svm import LinearSVR  # slow to load
+    """Find the unit direction in which the compartment scores rise. A window has its chromosome's.
 
-    model = LinearSVR(dual=True, tol=1e-3, max_iter=100_000, random_state=0)
-    points = frame.structures.coordinates.reshape(-1, 3)
-    slope = model.fit(points, compartments.scores.ravel()).coef_
+    This is a linear support vector regression with no margin: least absolute errors, with a unit
+    ridge. Reweighted least squares solves it, so the answer turns exactly with the structures.
+    """
+    whole = frame.as_fitted
+    if (compartments := whole.annotations.compartments) is None:
+        raise InputError("Compartments come from contact maps, and this pair has none.")
+    points = whole.structures.coordinates.reshape(-1, 3)
+    terms = np.column_stack([points - points.mean(axis=0), np.ones(len(points))])
+    scores = compartments.scores.ravel()
+    errors = np.ones(len(scores))
+    for _ in range(_REWEIGHTINGS):
+        weighted = terms.T / errors
+        fit = np.linalg.solve(weighted @ terms + np.eye(4), weighted @ scores)
+        errors = np.abs(scores - terms @ fit).clip(min=_LEAST_ERROR)
+    slope = fit[:3]
     return slope / np.linalg.norm(slope) if slope.any() else np.eye(3)[0]

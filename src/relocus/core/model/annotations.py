@@ -10,14 +10,14 @@ from relocus.core.model.agreement import Agreement
 from relocus.core.model.left_out import LeftOut
 from relocus.core.settings.comparison import Wavelet
 
-_SWITCH = 0.5  # the least change of score, so that a locus near 0 does not switch by chance
+LEAST_CHANGE = 0.5  # of score, so that a locus near 0 does not switch by chance
 
 
 @dataclass(frozen=True, eq=False)
 class Compartments:
     """The (K, n) compartment ``scores``, with a root mean square of 1 in each condition.
 
-    With a ``track``, positive is where that is high (A), and ``correlation`` is its agreement with
+    With a ``track``, positive is the active compartment, and ``correlation`` is its agreement with
     each condition. Without one, the sign is the same in all conditions but arbitrary.
     """
 
@@ -30,11 +30,19 @@ class Compartments:
         """The last condition's score less the first's."""
         return self.scores[-1] - self.scores[0]
 
+    @property
+    def is_oriented(self) -> bool:
+        """Whether positive scores are known to be the active compartment."""
+        return bool(self.track)
+
+    @property
+    def switched(self) -> np.ndarray:
+        """This marks the loci that changed compartment."""
+        return (self.scores[0] * self.scores[-1] < 0) & (np.abs(self.change) >= LEAST_CHANGE)
+
     def kind(self, loci: np.ndarray) -> str:
         """Say "switching" if at least half of ``loci`` changed compartment, and else "within"."""
-        changed_sign = self.scores[0] * self.scores[-1] < 0
-        switched = changed_sign & (np.abs(self.change) >= _SWITCH)
-        return "switching" if switched[loci].mean() >= 0.5 else "within"
+        return "switching" if self.switched[loci].mean() >= 0.5 else "within"
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.model.design import Contrast
+from relocus.core.model.moves import Moves
 from relocus.core.model.structures import Structures
 from relocus.core.settings.comparison import Search
 
@@ -62,6 +63,8 @@ class RegionTest:
         Every constant and estimate behind the p-values, by name.
     resampled_scores
         The (draws, n) scores that resampled reads would give, from which stability is measured.
+    moves
+        The tested moves and their noise, where every locus was tested. Earlier versions saved none.
     """
 
     contrast: Contrast
@@ -76,6 +79,7 @@ class RegionTest:
     track: str
     constants: dict[str, float]
     resampled_scores: np.ndarray | None = None
+    moves: Moves | None = None
 
     @property
     def noise(self) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy.special import fdtrc, fdtri, ndtri
 from relocus.core.base.fdr import benjamini_hochberg
 from relocus.core.base.progress import Progress
 from relocus.core.model.analysis import Frame
+from relocus.core.model.moves import INTERVAL
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings.comparison import Search
 from relocus.core.stats.boxes import threshold
@@ -19,7 +20,6 @@ from relocus.core.stats.grouping import NEAR, SAME_RUN, SAME_WAY, moved_together
 from relocus.core.stats.nulls import CALIBRATION_DRAWS
 from relocus.core.stats.seams import Evidence, Noise, Question, Region
 
-INTERVAL = 0.95
 STABILITY_DRAWS = 100
 _FREEDOM = CALIBRATION_DRAWS - 2
 _F_PER_SQUARE = _FREEDOM / (3 * CALIBRATION_DRAWS)

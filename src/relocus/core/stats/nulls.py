@@ -91,6 +91,7 @@ def _smoothed_noise(question: Question, fields: np.ndarray) -> tuple[Noise, csr_
     noise = Noise(
         observed=weights @ question.observed,
         draws=fields[CALIBRATION_DRAWS:],
+        calibration=fields[:CALIBRATION_DRAWS],
         level=level,
         counting=covariances(fields[:CALIBRATION_DRAWS]) + _LEAST_VARIANCE * np.eye(3),
         constants={

@@ -81,6 +81,7 @@ def run_test(
         track=track.name if track else "",
         constants=noise.constants | evidence.constants,
         resampled_scores=evidence.resampled_scores,
+        moves=noise.kept(),
     )
 
 

@@ -16,8 +16,11 @@ from relocus.core.base.progress import Progress
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Track
 from relocus.core.model.design import Contrast
+from relocus.core.model.moves import Moves
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings.comparison import Search
+
+KEPT_DRAWS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,8 @@ class Noise:
         The covariance that cultures add to that, and that the draws lack.
     constants
         Every constant and estimate behind the null, by name. They are saved with the result.
+    calibration
+        The draws that measured ``counting``. They take nothing from the seed.
     """
 
     observed: np.ndarray
@@ -70,6 +75,7 @@ class Noise:
     counting: np.ndarray | None = None
     variation: np.ndarray | float = 0.0
     constants: dict[str, float] = field(default_factory=dict)
+    calibration: np.ndarray | None = None
 
     def at(self, loci: np.ndarray) -> Noise:
         """Keep some of the loci."""
@@ -81,7 +87,16 @@ class Noise:
             level=np.broadcast_to(self.level, n)[loci],
             counting=None if self.counting is None else self.counting[loci],
             variation=np.broadcast_to(self.variation, (n, 3, 3))[loci],
+            calibration=None if self.calibration is None else self.calibration[:, loci],
         )
+
+    def kept(self) -> Moves | None:
+        """Give what a result keeps, so that any set of loci can be given an interval later."""
+        if self.calibration is None:
+            return None
+        variation = np.broadcast_to(self.variation, (len(self.observed), 3, 3))
+        draws = self.calibration[:KEPT_DRAWS].astype(np.float16, order="C")
+        return Moves(self.observed, draws, variation.astype(np.float32))
 
 
 Null = Callable[[Question, Progress], Noise]

@@ -21,6 +21,7 @@ from relocus.core.model.structures import ContrastGap, Convergence, Fitted, Impo
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.store.hdf5 import Tree
 from relocus.core.store.schema_annotations import annotations_of, annotations_tree, left_out_of
+from relocus.core.store.schema_moves import moves_of, moves_tree
 from relocus.core.store.schema_view import view_state, view_tree
 from relocus.core.store.view_state import ViewState
 
@@ -334,6 +335,7 @@ def _test_tree(test: RegionTest) -> Tree:
         "null_values": test.null_values,
         "resampled_scores": test.resampled_scores,
         "region": test.membership,
+        "moves": moves_tree(test.moves) if test.moves else None,
     }
 
 
@@ -352,6 +354,7 @@ def _test(tree: Tree) -> RegionTest:
         track=info["track"],
         constants=info["constants"],
         resampled_scores=tree.get("resampled_scores"),
+        moves=moves_of(moves) if (moves := tree.get("moves")) else None,
     )
 
 
