@@ -37,7 +37,7 @@ def test_regions_are_kept_if_nothing_turns_and_found_again_if_it_does(two_chromo
     found = relocus.compare(*two_chromosomes, resamples=100, rotations=0)
     gc = pd.read_csv(sample_file("gc.bedGraph"), sep="\t", names=["chrom", "start", "end", "value"])
     kept = relocus.rotate(found, orient=gc.assign(chrom="1"))
-    assert kept.table is found.table
+    assert kept.analysis.calls is found.analysis.calls
     assert [pair.compartments.track for pair in kept.pairs] == ["track", ""]
     assert "track covers only 0 of" in kept.pairs[1].findings()[-1]
     turned = relocus.rotate(found, "random")

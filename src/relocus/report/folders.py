@@ -17,6 +17,7 @@ from relocus.results.fish import FishFit
 from relocus.results.fish_findings import fish_findings, fish_numbers
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+from relocus.results.whereabouts import WHERE_COLUMNS
 
 
 def write_folder(result: Pair | Regions, folder: Path, *, overwrite: bool = False) -> None:
@@ -30,7 +31,7 @@ def write_folder(result: Pair | Regions, folder: Path, *, overwrite: bool = Fals
     else:
         pair = result.pairs[0]
         loci = pair.loci.join(pair.feature_table)
-        regions = pd.DataFrame(columns=list(REGION_COLUMNS))
+        regions = pd.DataFrame(columns=list(REGION_COLUMNS | WHERE_COLUMNS))
     tables = [loci, regions, interval_table(regions), result.sites]
     tables += [result.mark_tests, result.artefacts, result.masked_bins, result.left_out]
     texts = *map(tab_separated, tables), summary(result), report_html(result)

@@ -72,7 +72,8 @@ def with_whereabouts(regions: pd.DataFrame, frames: Sequence[Frame]) -> pd.DataF
                 "description": description(frame, loci, called[number] | row, closer, farther),
             }
     added = pd.DataFrame(list(rows.values()), list(rows), list(WHERE_COLUMNS))
-    return regions.join(added.astype(WHERE_COLUMNS), on="region")
+    added = added.astype(WHERE_COLUMNS).loc[regions["region"]].set_axis(regions.index)
+    return regions.assign(**added)
 
 
 def move_columns(frame: Frame, whereabouts: Whereabouts, loci: np.ndarray) -> dict[str, Any]:

@@ -52,7 +52,9 @@ def test_every_kind_of_result_comes_back_whole(pair, regions, annotated, fit, tm
 
 def test_a_reopened_pair_can_be_searched_without_its_maps(maps, regions, tmp_path):
     copies = [shutil.copy(path, tmp_path) for path in maps]
-    path = relocus.save(relocus.reconstruct(*copies), tmp_path / "x.relocus")
+    path = relocus.save(
+        relocus.reconstruct(*copies, labels=regions.pair.labels), tmp_path / "x.relocus"
+    )
     for copy in copies:
         Path(copy).unlink()
     pd.testing.assert_frame_equal(relocus.find_regions(relocus.load(path)).table, regions.table)
