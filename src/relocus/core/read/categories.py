@@ -116,4 +116,4 @@ def _colours(table: Table) -> pd.Series:
         rgb: "#" + "".join(f"{min(int(part), 255):02x}" for part in rgb.split(","))
         for rgb in given[given.str.fullmatch(_RGB)].unique()
     }
-    return given.map(written).fillna("").astype(str)
+    return given.map(written).astype(str).fillna("")
