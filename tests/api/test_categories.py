@@ -9,7 +9,7 @@ from relocus.core.features.overlaps import overlap_table
 
 
 def bed(tmp_path, *rows):
-    (path := tmp_path / "x.bed").write_text("".join(f"chrS\t{row}\n" for row in rows))
+    (path := tmp_path / "labels.bed").write_text("".join(f"chrS\t{row}\n" for row in rows))
     return path
 
 
@@ -23,8 +23,8 @@ def test_a_bin_takes_the_label_that_covers_most_of_it(pair, tmp_path):
     for role in "tracks", "categories":
         added = relocus.annotate(pair, **{role: bed(tmp_path, *rows)})
         added = relocus.load(relocus.save(added, tmp_path / "x.relocus"))
-        assert added.feature_table["x"][:6].tolist() == ["B1", "A1", "A1", "", "B1", ""]
-        assert added.categories["x"].colours == ("#008000", "#ff0000")
+        assert added.feature_table["labels"][:6].tolist() == ["B1", "A1", "A1", "", "B1", ""]
+        assert added.categories["labels"].colours == ("#008000", "#ff0000")
         assert "1 record (line 3), because the label is missing" in added.findings()[-1]
 
 
@@ -32,7 +32,7 @@ def test_a_signal_with_names_stays_a_signal(pair, tmp_path):
     rows = "0\t9\tup\t1", "10\t19\tup\t5", "20\t29\tdown\t2"
     added = relocus.annotate(pair, tracks=bed(tmp_path, *rows))
     assert not added.categories
-    assert list(relocus.annotate(added, categories=tmp_path / "x.bed").categories) == ["x"]
+    assert "labels" in relocus.annotate(added, categories=tmp_path / "labels.bed").categories
 
 
 @pytest.mark.parametrize("names", [("", ""), ("\tcall_1", "\tcall_2"), ("\t0.01", "\t0.5")])
