@@ -11,7 +11,7 @@ from relocus.simulate.chromosomes import smooth_field
 def test_a_site_lists_the_genes_that_touch_its_bins(annotated):
     run = annotated.sites.set_index("intervals").loc[["chrS:6000000-7200000"]].iloc[0]
     genes = annotated.pair.genes.query("start < 7_200_000 and end > 6_000_000")
-    assert run["genes"] == ",".join(genes["name"]) != ""
+    assert sorted(run["genes"].split(",")) == sorted(genes["name"])
 
 
 def test_the_planted_gain_is_the_only_change_despite_the_scales(annotated):
