@@ -10,6 +10,7 @@ import click
 import relocus
 from relocus.cli.cohort import cohort
 from relocus.cli.follow_up import COMMANDS
+from relocus.cli.measure import measure
 from relocus.cli.options import (
     given,
     memory_flag,
@@ -61,6 +62,7 @@ def main() -> None:
 
 
 main.add_command(cohort)
+main.add_command(measure)
 
 
 def _place_options(about_resolution: str) -> Callable:

@@ -26,15 +26,11 @@ def description(
     row: Row,
     closer: Interval | None = None,
     farther: Interval | None = None,
-    *,
-    has_moved: bool = True,
 ) -> str:
     """Put a ``row`` into words, with the stretches that its ``loci`` neared and left."""
     first, second = frame.structures.conditions
     test = frame.tests[0]
     compartment = _compartment(frame, loci, row)
-    if not has_moved:
-        return f"From {first} to {second} it did not move beyond noise (q = {row['q']:.2g})."
     # Only a test of each locus has the length of the move for its effect.
     length = row["effect"] if test.tests_loci else frame.relocalization[loci].mean()
     moved = f"moved {length:.2f} radii"

@@ -35,6 +35,12 @@ class Whereabouts:
         return compartment_axis(self._frame) if self._frame.annotations.compartments else None
 
     @cached_property
+    def _plane(self) -> np.ndarray:
+        """Two unit vectors at right angles to the axis and to each other."""
+        assert self._axis is not None
+        return np.linalg.svd(self._axis[np.newaxis])[2][1:]
+
+    @cached_property
     def _outward(self) -> np.ndarray:
         """Each locus's vector whose product with a move is the gain in distance from the centre."""
         centre = self._frame.as_fitted.structures.mean.mean(axis=0)
@@ -64,7 +70,7 @@ class Whereabouts:
         """Give the length of what is left of the mean move of ``loci``, beside the axis."""
         if self._axis is None:
             return Estimate()
-        plane = np.linalg.svd(self._axis[np.newaxis])[2][1:]
+        plane = self._plane
         rest = plane @ self._moves[loci].mean(axis=0)
         length = float(np.linalg.norm(rest))
         if self._noise is None:

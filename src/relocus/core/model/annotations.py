@@ -1,6 +1,7 @@
 """What is known of the loci besides their places: compartments, peaks, tracks, genes and FISH."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ class Compartments:
         """Whether positive scores are known to be the active compartment."""
         return bool(self.track)
 
-    @property
+    @cached_property
     def switched(self) -> np.ndarray:
         """This marks the loci that changed compartment."""
         return (self.scores[0] * self.scores[-1] < 0) & (np.abs(self.change) >= LEAST_CHANGE)
