@@ -15,6 +15,7 @@ from .api.structures import from_structures as from_structures
 from .core.base.errors import InputError as InputError
 from .report.comparison import write_report as write_report
 from .report.export import export as export
+from .report.region_figure import plot_region as plot_region
 from .results.fish import FishFit as FishFit
 from .results.pair import Pair as Pair
 from .results.regions import Regions as Regions

@@ -1,6 +1,7 @@
 """A lane of a track panel, drawn with matplotlib. Its functions must run under `styled`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -28,7 +29,7 @@ def fineness(n_loci: int) -> float:
     return float(np.clip(np.sqrt(400 / n_loci), 0.5, 1))
 
 
-def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str], **look: Any) -> None:
     """Put a legend above the plot, on the right."""
     legend = axes.legend(
         handles,
@@ -40,6 +41,7 @@ def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> 
         handlelength=1.4,
         handletextpad=0.5,
         columnspacing=1,
+        **look,
     )
     # Matplotlib would have left out a label that starts with an underscore.
     for text, label in zip(legend.get_texts(), labels, strict=True):
@@ -48,7 +50,18 @@ def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> 
 
 def draw_lane(axes: Axes, panel: TrackPanel, lane: Lane) -> None:
     """Draw one lane, with positions in the panel's unit."""
-    axes.set(title=lane.title, xlim=panel.limits / panel.unit_size)
+    axes.set_title(lane.title)
+    draw_lane_data(axes, panel, lane)
+    _draw_span_texts(axes, panel, lane.labelled_spans)
+    if lane.genes:
+        _draw_genes(axes, panel, lane.genes)
+    if keys := lane.legend:
+        add_legend(axes, list(map(legend_handle, keys)), [key.label for key in keys])
+
+
+def draw_lane_data(axes: Axes, panel: TrackPanel, lane: Lane) -> None:
+    """Draw a lane without its words and genes."""
+    axes.set_xlim(panel.limits / panel.unit_size)
     axes.set_yticks(lane.ticks, [f"{tick:g}" for tick in lane.ticks])
     axes.set_ylim(lane.limits)
     axes.spines["left"].set_visible(lane.has_scale)
@@ -81,14 +94,9 @@ def draw_lane(axes: Axes, panel: TrackPanel, lane: Lane) -> None:
             mew=0,
             transform=raised,
         )
-    _draw_span_texts(axes, panel, lane.labelled_spans)
-    if lane.genes:
-        _draw_genes(axes, panel, lane.genes)
-    if keys := lane.legend:
-        add_legend(axes, list(map(_handle, keys)), [key.label for key in keys])
 
 
-def _handle(key: Key) -> Artist:
+def legend_handle(key: Key) -> Artist:
     colour = to_rgba(key.colour, key.opacity)
     if key.symbol == "area":
         return Patch(fc=colour, lw=0)

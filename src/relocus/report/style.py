@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import Any
 
 import matplotlib.style
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -55,6 +56,24 @@ def styled() -> Iterator[None]:
     """
     with _drawing, matplotlib.style.context(["default", _STYLE]):
         yield
+
+
+class JournalFigure(Figure):
+    """A figure that keeps its fonts and editable text wherever it is saved or shown."""
+
+    @styled()
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        super().savefig(*arguments, **options)
+
+    def draw(self, renderer: RendererBase) -> None:
+        with _drawing, matplotlib.rc_context(_STYLE):  # ticks are made as they are drawn
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        """Show the figure in a notebook, whether or not pyplot has been imported."""
+        file = BytesIO()
+        self.savefig(file, format="png", dpi=150)
+        return file.getvalue()
 
 
 @styled()

@@ -1,0 +1,162 @@
+"""The panels of a region's figure that show contacts: both maps, their ratio and the profile."""
+
+from functools import lru_cache
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
+
+from relocus.core.base.genome import format_size
+from relocus.core.model.contacts import Contacts
+from relocus.report import palette
+from relocus.report.focus import Focus
+from relocus.report.layout import LINE, SMALL, WIDTH, Layout, shortened, width_of
+from relocus.report.pyramid import Pyramid, build_pyramid
+from relocus.report.scales import padded_range, usual_range
+from relocus.report.style import INK
+
+MARGIN = 11  # millimetres to the left of a plot, for its axis
+_SIDE = 50
+_PITCH = 58
+_PROFILE_HEIGHT = 22
+_MB = 1e6
+_BINS_IN_VIEW = 500  # of a longer chromosome, a region's row would be too thin to see
+_LEAST_READS = 10  # in the median pixel; with fewer, a ratio shows only noise
+_LEAST_PIXELS = 60
+_MASKED = "#e4e4e4"
+_HEAT = LinearSegmentedColormap.from_list("heat", palette.HEAT).with_extremes(bad=_MASKED)
+_RATIO = LinearSegmentedColormap.from_list(
+    "ratio", [*palette.SIGNED[:2], "#fcfcfc", *palette.SIGNED[-2:]]
+).with_extremes(bad=_MASKED)
+
+
+@lru_cache(maxsize=1)
+def pyramid_of(contacts: Contacts) -> Pyramid:
+    """Balance a chromosome's maps once for all of its figures."""
+    return build_pyramid(contacts)
+
+
+def draw_maps(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> float:
+    """Draw a row of both maps and their log ratio, and give its bottom."""
+    level, shown = _view(focus, pyramid)
+    tile = pyramid.tile(level, shown, shown)
+    size = pyramid.resolution * 2**level
+    low, high = (
+        pyramid.first * pyramid.resolution + size * np.array([shown.start, shown.stop])
+    ) / _MB
+    maps = tile[:2] - np.log10(pyramid.decay[1])
+    floor, ceiling = usual_range(maps)
+    if level == 0:  # the diagonal is not kept, and would pass for masked bins
+        (placed,) = np.nonzero(np.isfinite(maps[0]).any(axis=0))
+        maps[:, placed, placed] = ceiling
+        tile[2, placed, placed] = 0
+    reach = max(1, np.ceil(2 * usual_range(np.abs(tile[2]))[1]) / 2)
+    first, second = focus.pair.labels
+    room = (_SIDE - 12) / 2
+    panels = (
+        ("first map", first, maps[0], _HEAT, floor, ceiling),
+        ("second map", second, maps[1], _HEAT, floor, ceiling),
+        (
+            "ratio",
+            f"{shortened(second, room)} over {shortened(first, room)}",
+            tile[2],
+            _RATIO,
+            -reach,
+            reach,
+        ),
+    )
+    images = []
+    for column, (name, title, values, colours, least, most) in enumerate(panels):
+        left = MARGIN + column * _PITCH
+        layout.heading(title, left - (MARGIN - 1 if column == 0 else 4), top, _SIDE + 4)
+        axes = layout.axes(name, left, top + 6, _SIDE, _SIDE)
+        scale = {"vmin": least, "vmax": most, "extent": (low, high, high, low)}
+        images.append(axes.imshow(values, colours, aspect="auto", interpolation="none", **scale))
+        _frame_map(axes, focus, low, high)
+        if column == 0:
+            axes.set_ylabel(axes.get_xlabel())
+    top += 6 + _SIDE + 9
+    label = f"Normalized contacts at {format_size(size)}, as a share of those between neighbours"
+    bar = layout.colour_bar(images[0], label, MARGIN, top, 30)
+    ticks = _round_logarithms(floor, ceiling)
+    bar.set_xticks(np.log10(ticks), [f"{tick:g}" for tick in ticks])
+    bar = layout.colour_bar(images[2], "log2 ratio", MARGIN + 2 * _PITCH, top, 30)
+    bar.set_xticks([-reach, 0, reach], [f"\N{MINUS SIGN}{reach:g}", "0", f"+{reach:g}"])
+    return top + 6
+
+
+def _view(focus: Focus, pyramid: Pyramid) -> tuple[int, slice]:
+    """Choose the finest level that has the reads for a ratio, and its pixels around the focus."""
+    start, end = np.array(focus.stretches[0]) / pyramid.resolution - pyramid.first
+    width = min(pyramid.n_bins, max(_BINS_IN_VIEW, 2 * (end - start)))
+    left = np.clip((start + end - width) / 2, 0, pyramid.n_bins - width)
+    for level in range(pyramid.level_for(width, _BINS_IN_VIEW), len(pyramid.levels)):
+        shown = slice(int(left / 2**level), int(np.ceil((left + width) / 2**level)))
+        expected = pyramid.levels[level][1, :, shown, shown].min(axis=0)
+        is_deep = expected.any() and np.median(expected[expected > 0]) >= _LEAST_READS
+        if is_deep or len(expected) < 2 * _LEAST_PIXELS:
+            break
+    return level, shown
+
+
+def _round_logarithms(low: float, high: float) -> np.ndarray:
+    """Give a few round numbers whose logarithms lie between two others."""
+    powers = 10.0 ** np.arange(np.floor(low), np.ceil(high) + 1)
+    for steps in (1,), (1, 3), (1, 2, 5):
+        ticks = np.outer(powers, steps).ravel()
+        ticks = ticks[(ticks >= 10**low) & (ticks <= 10**high)]
+        if len(ticks) > 1:
+            break
+    return ticks
+
+
+def _frame_map(axes: Axes, focus: Focus, low: float, high: float) -> None:
+    """Give a map its axes, and point at the focus from outside, where no contact is hidden."""
+    axes.spines[:].set(visible=True, linewidth=0.4)
+    ticks = [
+        tick
+        for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)
+        if low <= tick <= high
+    ]
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set(xlim=(low, high), ylim=(high, low))
+    axes.set_xlabel(f"{shortened(focus.pair.chrom, 30)} (Mb)")
+    middles = np.mean(focus.stretches, axis=1) / _MB
+    middles = middles[(middles > low) & (middles < high)]
+    outside = np.full(len(middles), 1.02)
+    look = {"color": INK, "ms": 3.2, "mew": 0, "clip_on": False, "scalex": False, "scaley": False}
+    axes.plot(middles, outside, "v", transform=axes.get_xaxis_transform(), **look)
+    axes.plot(outside - 0.003, middles, "<", transform=axes.get_yaxis_transform(), **look)
+
+
+def draw_profile(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> float:
+    """Draw what the focus touches along the chromosome in each condition, and give the bottom."""
+    pair = focus.pair
+    title = f"Contacts of {shortened(focus.name or 'the range', 30)} along the chromosome"
+    layout.heading(title, 1, top, WIDTH / 2)
+    entries = list(zip(pair.labels, palette.SIDES, strict=True))
+    room = min(WIDTH / 2 - 4, sum(width_of(label, SMALL) + 6.7 for label in pair.labels) - 3)
+    layout.key(entries, MARGIN + 2 * _PITCH + _SIDE - room, top + LINE, room)
+    axes = layout.axes("profile", MARGIN, top + 5, 2 * _PITCH + _SIDE, _PROFILE_HEIGHT)
+    places, profiles = pyramid.profile(pair.starts[focus.loci])
+    places = places * pyramid.resolution / _MB
+    shade(axes, focus, _MB)
+    axes.axhline(0, color=palette.NEUTRAL, lw=0.4)
+    for own, other, colour in zip(profiles, profiles[::-1], palette.SIDES, strict=True):
+        axes.fill_between(places, other, np.maximum(own, other), color=colour, alpha=0.25, lw=0)
+        axes.plot(places, own, color=colour, lw=0.9)
+    axes.set(xlim=(pair.starts[0] / _MB, pair.ends[-1] / _MB), ylim=padded_range(profiles.ravel()))
+    axes.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
+    axes.ticklabel_format(useOffset=False)
+    axes.set_xlabel(f"Position on {shortened(pair.chrom, 60)} (Mb)")
+    axes.set_ylabel("log2 obs./exp.")
+    return top + 5 + _PROFILE_HEIGHT + 8
+
+
+def shade(axes: Axes, focus: Focus, unit_size: float) -> None:
+    """Shade the stretches of the focus. An edge keeps a short one in sight."""
+    spans = [(start / unit_size, (end - start) / unit_size) for start, end in focus.stretches]
+    look = {"color": palette.FOCUS, "lw": 0.5, "zorder": -1}
+    axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), **look)

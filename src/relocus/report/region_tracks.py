@@ -1,0 +1,148 @@
+"""The panel of a region's figure that shows the tracks and genes around it."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from relocus.report import palette
+from relocus.report.focus import Focus
+from relocus.report.lane_figures import add_legend, draw_lane_data, legend_handle
+from relocus.report.lanes import Lane, Span, TrackPanel, place_texts
+from relocus.report.layout import SMALL, Layout, shortened, width_of
+from relocus.report.region_maps import MARGIN, shade
+from relocus.report.style import INK
+from relocus.report.track_panel import track_panel
+from relocus.results.locate import loci_in
+
+_LEAST_FLANK = 15  # bins to either side
+_TITLE = 4.2  # millimetres, as are the next three
+_LANE = 9
+_TOP_LANE = 15
+_GENE_ROW = 3.7
+_GENE_ROWS = 4
+_MOST_TRIED = 60  # names, of which far fewer have room
+_KEY = 6  # millimetres that an entry of a legend takes beside its label
+
+
+def draw_tracks(layout: Layout, focus: Focus, top: float, width: float, least: float) -> float:
+    """Draw the lanes, stretched to fill the ``least`` height, and give the bottom."""
+    panel = _around(focus)
+    layout.heading(f"Around {focus.name or 'the range'}", 1, top, width)
+    top += 3.5
+    heights = [_TOP_LANE, *(_height(lane) for lane in panel.lanes[1:])]
+    stretch = max(1, (least - 11 - _TITLE * len(heights)) / sum(heights))
+    for lane, height in zip(panel.lanes, heights, strict=True):
+        axes = layout.axes(lane.name, MARGIN, top + _TITLE, width, stretch * height)
+        shade(axes, focus, panel.unit_size)
+        draw_lane_data(axes, panel, lane)
+        title = lane.title
+        if lane.name == "genes":
+            title = _draw_genes(axes, focus, panel, lane.genes, width)
+        title = shortened(title, 0.55 * width, SMALL)
+        layout.write(title, MARGIN, top + _TITLE - 0.9, SMALL)
+        _add_legend(axes, lane, width - width_of(title, SMALL) - 3)
+        if lane is not panel.lanes[-1]:
+            axes.set_xticks([])
+            axes.spines["bottom"].set_visible(False)
+        top += _TITLE + stretch * height
+    axes.ticklabel_format(axis="x", useOffset=False)
+    axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
+    axes.set_xlabel(shortened(panel.position_label, width))
+    return top + 7.5
+
+
+def _height(lane: Lane) -> float:
+    return _GENE_ROWS * _GENE_ROW + 2.5 if lane.name == "genes" else _LANE * lane.height
+
+
+def _around(focus: Focus) -> TrackPanel:
+    """Cut the track panel down to the longest stretch and its flanks."""
+    pair = focus.pair
+    start, end = focus.stretches[0]
+    flank = max(_LEAST_FLANK * pair.resolution, (end - start) / 2)
+    loci = loci_in(pair, start - flank, end + flank)
+
+    def cut(part: Any) -> Any:
+        values = {each.name: getattr(part, each.name) for each in fields(part)}
+        return replace(part, **{k: v[loci] for k, v in values.items() if isinstance(v, np.ndarray)})
+
+    panel = track_panel(focus.section)
+    lanes = [
+        replace(
+            lane,
+            curves=tuple(map(cut, lane.curves)),
+            bands=tuple(map(cut, lane.bands)),
+            markers=(),
+            # The shade of the focus takes the place of those of the regions.
+            shadings=tuple(
+                shading
+                for shading in lane.shadings
+                if not all(span.site for span in shading.spans)
+                and any(_touches(span, start - flank, end + flank) for span in shading.spans)
+            ),
+        )
+        for lane in panel.lanes
+    ]
+    breaks = (np.flatnonzero(pair.breaks(loci)) + 1).tolist()
+    return replace(cut(panel), breaks=breaks, lanes=tuple(lanes))
+
+
+def _touches(span: Span, start: float, end: float) -> bool:
+    return span.end > start and span.start < end
+
+
+def _add_legend(axes: Axes, lane: Lane, room: float) -> None:
+    if not (keys := lane.legend):
+        return
+    labels = [key.label for key in keys]
+    room -= _KEY * len(keys)
+    if sum(width_of(label, SMALL) for label in labels) > room:
+        labels = [shortened(label, room / len(keys), SMALL) for label in labels]
+    add_legend(axes, list(map(legend_handle, keys)), labels, fontsize=SMALL, borderpad=0.15)
+
+
+def _draw_genes(
+    axes: Axes, focus: Focus, panel: TrackPanel, genes: tuple[Span, ...], width: float
+) -> str:
+    """Draw every gene along the bottom, name those that have room, and give the lane's title."""
+    first, last = panel.limits
+    start, end = focus.stretches[0]
+    inside = [gene for gene in genes if _touches(gene, first, last)]
+    inside.sort(key=lambda gene: (gene.text != focus.name, not _touches(gene, start, end)))
+    bars = np.reshape([(gene.start, gene.end) for gene in inside], (-1, 2)).clip(first, last)
+    bars = bars / panel.unit_size
+    limits = first / panel.unit_size, last / panel.unit_size
+    millimetre = (limits[1] - limits[0]) / width
+    fonts = [
+        {"style": "italic", "weight": "bold" if gene.text == focus.name else "normal"}
+        for gene in inside[:_MOST_TRIED]
+    ]
+    names = [
+        shortened(gene.text, width / 2, SMALL, **font)
+        for gene, font in zip(inside, fonts, strict=False)
+    ]
+    extents = []
+    for name, font, (left, right) in zip(names, fonts, bars, strict=False):
+        half = max(width_of(name, SMALL, **font) * millimetre, right - left) / 2 + 0.5 * millimetre
+        extents.append(((left + right) / 2 - half, (left + right) / 2 + half))
+    placed = list(place_texts(extents, limits, _GENE_ROWS))
+    axes.set_ylim(_GENE_ROWS + 0.65, 0)
+    _draw_bars(axes, bars, np.full(len(bars), _GENE_ROWS + 0.3), palette.NEUTRAL)
+    _draw_bars(axes, bars[[k for k, _, _ in placed]], [row + 0.85 for _, row, _ in placed], INK)
+    for k, row, left in placed:
+        middle = left + (extents[k][1] - extents[k][0]) / 2
+        axes.text(middle, row + 0.63, names[k], size=SMALL, ha="center", **fonts[k])
+    if not inside:
+        return "Genes (none here)"
+    return (
+        "Genes" if len(placed) == len(inside) else f"Genes ({len(placed)} of {len(inside)} named)"
+    )
+
+
+def _draw_bars(axes: Axes, bars: np.ndarray, heights: Any, colour: str) -> None:
+    """Draw genes as one line with breaks. Its caps keep a short gene in sight."""
+    across = np.column_stack([bars, np.full(len(bars), np.nan)]).ravel()
+    look = {"lw": 1.2, "solid_capstyle": "projecting", "scalex": False, "scaley": False}
+    axes.plot(across, np.repeat(heights, 3), color=colour, **look)
