@@ -40,6 +40,11 @@ class Focus:
         return self.section.pair
 
     @property
+    def in_words(self) -> str:
+        """The name, as it stands inside a sentence."""
+        return self.name.lower() if self.region else self.name or "the range"
+
+    @property
     def stretches(self) -> list[tuple[int, int]]:
         """The start and end of each stretch, from the longest."""
         spans = self.pair.frame.bins.spans(self.loci)

@@ -17,7 +17,9 @@ WEAK_REGION = "#f2b9a3"  # for those that are not among the strongest
 ARTEFACT = "#20a37c"
 PEAK = "#9b7fe0"
 TRACE = "#3fb984"
-FOCUS = "#ebe7dc"  # behind the loci that a figure is about, on paper
+# On paper the conditions differ in lightness too, for any colour vision and for grey print.
+PRINTED_SIDES = ("#14609f", "#ea8bbd")
+FOCUS = "#efece4"  # behind the loci that a figure is about, on paper
 GHOST = "#cfd6dd"  # for the other condition's chain, on paper
 ACTIVE_CHAIN = "#e3b04b"  # the compartments on a chain, beside the colours of the conditions
 INACTIVE_CHAIN = "#6f7a86"

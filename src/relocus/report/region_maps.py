@@ -21,9 +21,10 @@ _SIDE = 50
 _PITCH = 58
 _PROFILE_HEIGHT = 22
 _MB = 1e6
-_BINS_IN_VIEW = 500  # of a longer chromosome, a region's row would be too thin to see
-_LEAST_READS = 10  # in the median pixel; with fewer, a ratio shows only noise
-_LEAST_PIXELS = 60
+_BINS_IN_VIEW = 640  # of a longer chromosome, a region's row would be too thin to see
+_LEAST_READS = 20  # in the median pixel; with fewer, a ratio shows only noise
+_LEAST_PIXELS = 60  # along a side
+_MOST_PIXELS = 320
 _MASKED = "#e4e4e4"
 _HEAT = LinearSegmentedColormap.from_list("heat", palette.HEAT).with_extremes(bad=_MASKED)
 _RATIO = LinearSegmentedColormap.from_list(
@@ -51,7 +52,7 @@ def draw_maps(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> flo
         (placed,) = np.nonzero(np.isfinite(maps[0]).any(axis=0))
         maps[:, placed, placed] = ceiling
         tile[2, placed, placed] = 0
-    reach = max(1, np.ceil(2 * usual_range(np.abs(tile[2]))[1]) / 2)
+    reach = max(1, np.round(usual_range(np.abs(tile[2]))[1]))
     first, second = focus.pair.labels
     room = (_SIDE - 12) / 2
     panels = (
@@ -83,7 +84,7 @@ def draw_maps(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> flo
     bar.set_xticks(np.log10(ticks), [f"{tick:g}" for tick in ticks])
     bar = layout.colour_bar(images[2], "log2 ratio", MARGIN + 2 * _PITCH, top, 30)
     bar.set_xticks([-reach, 0, reach], [f"\N{MINUS SIGN}{reach:g}", "0", f"+{reach:g}"])
-    return top + 6
+    return top + 7
 
 
 def _view(focus: Focus, pyramid: Pyramid) -> tuple[int, slice]:
@@ -91,7 +92,7 @@ def _view(focus: Focus, pyramid: Pyramid) -> tuple[int, slice]:
     start, end = np.array(focus.stretches[0]) / pyramid.resolution - pyramid.first
     width = min(pyramid.n_bins, max(_BINS_IN_VIEW, 2 * (end - start)))
     left = np.clip((start + end - width) / 2, 0, pyramid.n_bins - width)
-    for level in range(pyramid.level_for(width, _BINS_IN_VIEW), len(pyramid.levels)):
+    for level in range(pyramid.level_for(width, _MOST_PIXELS), len(pyramid.levels)):
         shown = slice(int(left / 2**level), int(np.ceil((left + width) / 2**level)))
         expected = pyramid.levels[level][1, :, shown, shown].min(axis=0)
         is_deep = expected.any() and np.median(expected[expected > 0]) >= _LEAST_READS
@@ -114,13 +115,8 @@ def _round_logarithms(low: float, high: float) -> np.ndarray:
 def _frame_map(axes: Axes, focus: Focus, low: float, high: float) -> None:
     """Give a map its axes, and point at the focus from outside, where no contact is hidden."""
     axes.spines[:].set(visible=True, linewidth=0.4)
-    ticks = [
-        tick
-        for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)
-        if low <= tick <= high
-    ]
     for axis in axes.xaxis, axes.yaxis:
-        axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
+        axis.set_ticks(*round_ticks(low, high, most=6))
     axes.set(xlim=(low, high), ylim=(high, low))
     axes.set_xlabel(f"{shortened(focus.pair.chrom, 30)} (Mb)")
     middles = np.mean(focus.stretches, axis=1) / _MB
@@ -134,9 +130,9 @@ def _frame_map(axes: Axes, focus: Focus, low: float, high: float) -> None:
 def draw_profile(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> float:
     """Draw what the focus touches along the chromosome in each condition, and give the bottom."""
     pair = focus.pair
-    title = f"Contacts of {shortened(focus.name or 'the range', 30)} along the chromosome"
+    title = f"Contacts of {shortened(focus.in_words, 30)} along the chromosome"
     layout.heading(title, 1, top, WIDTH / 2)
-    entries = list(zip(pair.labels, palette.SIDES, strict=True))
+    entries = list(zip(pair.labels, palette.PRINTED_SIDES, strict=True))
     room = min(WIDTH / 2 - 4, sum(width_of(label, SMALL) + 6.7 for label in pair.labels) - 3)
     layout.key(entries, MARGIN + 2 * _PITCH + _SIDE - room, top + LINE, room)
     axes = layout.axes("profile", MARGIN, top + 5, 2 * _PITCH + _SIDE, _PROFILE_HEIGHT)
@@ -144,15 +140,22 @@ def draw_profile(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> 
     places = places * pyramid.resolution / _MB
     shade(axes, focus, _MB)
     axes.axhline(0, color=palette.NEUTRAL, lw=0.4)
-    for own, other, colour in zip(profiles, profiles[::-1], palette.SIDES, strict=True):
-        axes.fill_between(places, other, np.maximum(own, other), color=colour, alpha=0.25, lw=0)
+    for own, other, colour in zip(profiles, profiles[::-1], palette.PRINTED_SIDES, strict=True):
+        axes.fill_between(places, other, np.maximum(own, other), color=colour, alpha=0.18, lw=0)
         axes.plot(places, own, color=colour, lw=0.9)
     axes.set(xlim=(pair.starts[0] / _MB, pair.ends[-1] / _MB), ylim=padded_range(profiles.ravel()))
-    axes.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
+    axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
     axes.ticklabel_format(useOffset=False)
     axes.set_xlabel(f"Position on {shortened(pair.chrom, 60)} (Mb)")
     axes.set_ylabel("log2 obs./exp.")
     return top + 5 + _PROFILE_HEIGHT + 8
+
+
+def round_ticks(low: float, high: float, most: int) -> tuple[list[float], list[str]]:
+    """Give the places and the labels of an axis's ticks."""
+    ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
+    inside = [tick for tick in ticks if low <= tick <= high]
+    return inside, [f"{tick:.8g}".replace("-", "\N{MINUS SIGN}") for tick in inside]
 
 
 def shade(axes: Axes, focus: Focus, unit_size: float) -> None:

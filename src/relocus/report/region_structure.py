@@ -1,5 +1,7 @@
 """The 3D panel of a region's figure, projected by hand so that it needs no graphics card."""
 
+from itertools import pairwise
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -7,18 +9,19 @@ from matplotlib.colors import to_rgb
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.patheffects import withStroke
 from scipy.interpolate import CubicSpline
-from scipy.ndimage import gaussian_filter1d
 
 from relocus.report import palette
+from relocus.report.chains import arms, smooth_chains
 from relocus.report.focus import Focus
 from relocus.report.layout import SMALL, Layout, shortened, width_of
 from relocus.report.style import INK, PAPER
 from relocus.report.units import position_unit
 from relocus.results.pair import Pair
 
-_PIECES = 300  # of a chain; each is a path in the file
+_MOST_PIECES = 300  # of a chain; each is a path in the file
+_LEAST_PIECE = 1.6  # millimetres
 _STEPS = 4  # in a piece
-_SMOOTHING = 1.3  # pieces
+_MOST_BEADS = 300
 _PADDING = 4  # millimetres around the structure
 _TURNS = 36
 _MOST_ARROWS = 3
@@ -30,7 +33,7 @@ def draw_structure(
 ) -> None:
     """Draw the last condition's chain over a ghost of the first, and the focus in both."""
     pair = focus.pair
-    layout.heading("The move in 3D", left, top, width)
+    layout.heading("The move in 3D, on smoothed chains", left, top, width)
     height -= 5 + _KEYS
     axes = layout.axes("structure", left, top + 5, width, height)
     axes.set_axis_off()
@@ -42,12 +45,15 @@ def draw_structure(
     seen = (seen - np.append((low + high) / 2, 0)) * scale
     axes.set(xlim=(-width / 2, width / 2), ylim=(-height / 2, height / 2))
 
-    ghost, _ = _pieces(pair, seen[0])
-    lines = LineCollection(ghost[..., :2], colors=palette.GHOST, lw=0.6, zorder=0)
-    axes.add_collection(lines, autolim=False)
+    ghost = _pieces(pair, seen[0])[0][..., :2]
+    ghost = np.pad(ghost, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    axes.plot(*ghost.reshape(-1, 2).T, color=palette.GHOST, lw=0.6, zorder=0)
+    for before, after in pairwise(arms(pair)):
+        gap = seen[-1, [before[-1], after[0]], :2]
+        axes.plot(*gap.T, color=palette.NEUTRAL, lw=0.6, ls=":", zorder=0.5)
     chain, loci = _pieces(pair, seen[-1])
     colours, meanings = _chain_colours(pair)
-    _draw_tube(axes, chain, colours[loci], 1.7)
+    _draw_tube(axes, chain, colours[loci], 2)
     _draw_focus(axes, focus, seen)
     _name_ends(axes, pair, seen[-1], width, height)
     _draw_scale_bar(axes, pair, scale, width, height)
@@ -55,7 +61,7 @@ def draw_structure(
     first, second = pair.labels
     bottom = top + 5 + height
     name = shortened(focus.name or "Range", 14, SMALL)
-    entries = zip((f"{name} in {first}", f"in {second}"), palette.SIDES, strict=True)
+    entries = zip((f"{name} in {first}", f"in {second}"), palette.PRINTED_SIDES, strict=True)
     layout.key(list(entries), left + 2, bottom + 3, width - 3)
     layout.key([(first, palette.GHOST), *meanings], left + 2, bottom + 6.3, width - 3)
 
@@ -71,7 +77,7 @@ def _seen(focus: Focus, aspect: float) -> np.ndarray:
 
     The third axis points at the reader. The turn is never a reflection.
     """
-    points = focus.pair.coordinates
+    points = smooth_chains(focus.pair)
     move = focus.pair.displacement[_main_loci(focus)[0]].mean(axis=0)
     across = np.linalg.svd(move[np.newaxis])[2]  # the move, and two directions at right angles
     flat = (points - points.mean(axis=(0, 1))).reshape(-1, 3)
@@ -85,15 +91,21 @@ def _seen(focus: Focus, aspect: float) -> np.ndarray:
 
 
 def _pieces(pair: Pair, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Cut a smooth curve along the chain into (pieces, steps, 3), and give each piece's locus."""
-    per_piece = max(1, len(points) / _PIECES)
-    pieces = [np.empty((0, _STEPS + 1, 3))]
+    """Cut a curve through ``points`` into equally long pieces, and give each piece's locus.
+
+    The pieces are (pieces, steps, 3), and each reaches a step into the next, to leave no seam.
+    """
+    length = np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1).sum()
+    step = max(_LEAST_PIECE, length / _MOST_PIECES) / _STEPS
+    pieces = [np.empty((0, _STEPS + 2, 3))]
     loci = [np.empty(0, int)]
-    for run in (run for run in pair.runs() if len(run) > 1):
-        smooth = gaussian_filter1d(points[run], _SMOOTHING * per_piece, axis=0, mode="nearest")
-        edges = np.linspace(run[0], run[-1], 1 + int(np.ceil((len(run) - 1) / per_piece)))
-        places = np.linspace(edges[:-1], edges[1:], _STEPS + 1, axis=1)
-        pieces.append(CubicSpline(run, smooth)(places))
+    for arm in (arm for arm in arms(pair) if len(arm) > 1):
+        curve = CubicSpline(arm, points[arm], bc_type="natural")
+        fine = np.linspace(arm[0], arm[-1], 8 * len(arm))
+        walked = np.append(0, np.linalg.norm(np.diff(curve(fine)[:, :2], axis=0), axis=1).cumsum())
+        firsts = np.arange(0, walked[-1] / step, _STEPS)[:, np.newaxis]
+        places = np.interp(step * (firsts + np.arange(_STEPS + 2)), walked, fine)
+        pieces.append(curve(places))
         loci.append(places.mean(axis=1).round().astype(int))
     return np.concatenate(pieces), np.concatenate(loci)
 
@@ -125,7 +137,7 @@ def _draw_tube(axes: Axes, pieces: np.ndarray, colours: np.ndarray, thickness: f
         paths,
         colors=np.hstack([np.ones_like(shades), shades]).reshape(-1, 3),
         linewidths=np.hstack([widths + 0.9, widths]).ravel(),
-        capstyle="round",
+        capstyle="butt",
         joinstyle="round",
     )
     axes.add_collection(tube, autolim=False)
@@ -133,9 +145,9 @@ def _draw_tube(axes: Axes, pieces: np.ndarray, colours: np.ndarray, thickness: f
 
 def _draw_focus(axes: Axes, focus: Focus, seen: np.ndarray) -> None:
     """Draw the loci in each condition, and an arrow from the middle of each stretch to its own."""
-    shown = focus.loci[:: 1 + len(focus.loci) // _PIECES]
+    shown = focus.loci[:: 1 + len(focus.loci) // _MOST_BEADS]
     size = np.clip(90 / np.sqrt(len(shown)), 7, 34)
-    for points, colour in zip(seen, palette.SIDES, strict=True):
+    for points, colour in zip(seen, palette.PRINTED_SIDES, strict=True):
         x, y, _ = points[shown[np.argsort(points[shown, 2])]].T
         axes.scatter(x, y, size, colour, edgecolors=INK, linewidths=0.3, zorder=3)
     for loci in _main_loci(focus):

@@ -1,5 +1,6 @@
 """The panel of a region's figure that shows the tracks and genes around it."""
 
+import re
 from dataclasses import fields, replace
 from typing import Any
 
@@ -7,29 +8,33 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from relocus.report import palette
+from relocus.report.effects import LEAST_TOP
 from relocus.report.focus import Focus
 from relocus.report.lane_figures import add_legend, draw_lane_data, legend_handle
 from relocus.report.lanes import Lane, Span, TrackPanel, place_texts
 from relocus.report.layout import SMALL, Layout, shortened, width_of
-from relocus.report.region_maps import MARGIN, shade
+from relocus.report.region_maps import MARGIN, round_ticks, shade
 from relocus.report.style import INK
 from relocus.report.track_panel import track_panel
 from relocus.results.locate import loci_in
 
 _LEAST_FLANK = 15  # bins to either side
 _TITLE = 4.2  # millimetres, as are the next three
-_LANE = 9
-_TOP_LANE = 15
+_LANE = 10
+_TOP_LANE = 13
 _GENE_ROW = 3.7
 _GENE_ROWS = 4
-_MOST_TRIED = 60  # names, of which far fewer have room
+_MOST_TRIED = 40  # names in the focus and as many beside it, of which far fewer have room
+_PRINTED = dict(zip(palette.SIDES, palette.PRINTED_SIDES, strict=True))
+# Genes that have only a catalogue number are named last.
+_CATALOGUED = re.compile(r"(LOC|LINC|MIR|SNOR[AD]|ENS[A-Z]*G|Gm)\d.*")
 _KEY = 6  # millimetres that an entry of a legend takes beside its label
 
 
 def draw_tracks(layout: Layout, focus: Focus, top: float, width: float, least: float) -> float:
     """Draw the lanes, stretched to fill the ``least`` height, and give the bottom."""
     panel = _around(focus)
-    layout.heading(f"Around {focus.name or 'the range'}", 1, top, width)
+    layout.heading(f"Around {focus.in_words}", 1, top, width)
     top += 3.5
     heights = [_TOP_LANE, *(_height(lane) for lane in panel.lanes[1:])]
     stretch = max(1, (least - 11 - _TITLE * len(heights)) / sum(heights))
@@ -37,6 +42,8 @@ def draw_tracks(layout: Layout, focus: Focus, top: float, width: float, least: f
         axes = layout.axes(lane.name, MARGIN, top + _TITLE, width, stretch * height)
         shade(axes, focus, panel.unit_size)
         draw_lane_data(axes, panel, lane)
+        if lane.has_scale:
+            axes.set_yticks(*round_ticks(*lane.limits, most=4))
         title = lane.title
         if lane.name == "genes":
             title = _draw_genes(axes, focus, panel, lane.genes, width)
@@ -66,7 +73,10 @@ def _around(focus: Focus) -> TrackPanel:
 
     def cut(part: Any) -> Any:
         values = {each.name: getattr(part, each.name) for each in fields(part)}
-        return replace(part, **{k: v[loci] for k, v in values.items() if isinstance(v, np.ndarray)})
+        changes = {k: v[loci] for k, v in values.items() if isinstance(v, np.ndarray)}
+        if values.get("colour") in _PRINTED:
+            changes["colour"] = _PRINTED[part.colour]
+        return replace(part, **changes)
 
     panel = track_panel(focus.section)
     lanes = [
@@ -85,6 +95,8 @@ def _around(focus: Focus) -> TrackPanel:
         )
         for lane in panel.lanes
     ]
+    moves = [curve.values for curve in lanes[0].curves] + [band.high for band in lanes[0].bands]
+    lanes[0] = replace(lanes[0], limits=(0, 1.1 * np.nanmax(moves, initial=LEAST_TOP)))
     breaks = (np.flatnonzero(pair.breaks(loci)) + 1).tolist()
     return replace(cut(panel), breaks=breaks, lanes=tuple(lanes))
 
@@ -110,14 +122,18 @@ def _draw_genes(
     first, last = panel.limits
     start, end = focus.stretches[0]
     inside = [gene for gene in genes if _touches(gene, first, last)]
-    inside.sort(key=lambda gene: (gene.text != focus.name, not _touches(gene, start, end)))
+    inside.sort(key=lambda gene: (gene.text != focus.name, bool(_CATALOGUED.fullmatch(gene.text))))
+    own = [gene for gene in inside if _touches(gene, start, end)]
+    beside = [gene for gene in inside if not _touches(gene, start, end)]
+    tried = own[:_MOST_TRIED] + beside[:_MOST_TRIED]
+    inside = tried + own[_MOST_TRIED:] + beside[_MOST_TRIED:]
     bars = np.reshape([(gene.start, gene.end) for gene in inside], (-1, 2)).clip(first, last)
     bars = bars / panel.unit_size
     limits = first / panel.unit_size, last / panel.unit_size
     millimetre = (limits[1] - limits[0]) / width
     fonts = [
         {"style": "italic", "weight": "bold" if gene.text == focus.name else "normal"}
-        for gene in inside[:_MOST_TRIED]
+        for gene in tried
     ]
     names = [
         shortened(gene.text, width / 2, SMALL, **font)
@@ -144,5 +160,11 @@ def _draw_genes(
 def _draw_bars(axes: Axes, bars: np.ndarray, heights: Any, colour: str) -> None:
     """Draw genes as one line with breaks. Its caps keep a short gene in sight."""
     across = np.column_stack([bars, np.full(len(bars), np.nan)]).ravel()
-    look = {"lw": 1.2, "solid_capstyle": "projecting", "scalex": False, "scaley": False}
+    look = {
+        "lw": 1.2,
+        "snap": False,
+        "solid_capstyle": "projecting",
+        "scalex": False,
+        "scaley": False,
+    }
     axes.plot(across, np.repeat(heights, 3), color=colour, **look)

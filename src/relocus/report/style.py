@@ -63,7 +63,8 @@ class JournalFigure(Figure):
 
     @styled()
     def savefig(self, *arguments: Any, **options: Any) -> None:
-        super().savefig(*arguments, **options)
+        with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+            super().savefig(*arguments, **options)
 
     def draw(self, renderer: RendererBase) -> None:
         with _drawing, matplotlib.rc_context(_STYLE):  # ticks are made as they are drawn
