@@ -25,10 +25,14 @@ def drawn(result, name):
 def test_every_figure_shows_names_as_editable_text(hostile, tmp_path):
     paths = relocus.export(hostile, tmp_path, parts="svg")
     kinds = "track", "structure", "scalogram", "null", "fish"
-    assert {path.name for path in paths} == {f"__x_{kind}.svg" for kind in kinds}
+    assert {path.name for path in paths} == {
+        *(f"__x_{kind}.svg" for kind in kinds),
+        *(f"region_{number}.svg" for number in hostile.table["region"]),
+    }
     written = {path.stem: texts(path.read_bytes()) for path in paths}
     a, b = hostile.pair.labels
-    assert all(f"../x: {a} and {b}" in words for words in written.values())
+    assert all(f"../x: {a} and {b}" in written[f"__x_{kind}"] for kind in kinds)
+    assert {a, b, "<i>gene", "<u>mark"} <= set(written["region_1"])
     assert {a, b} <= set(written["__x_track"])  # its legend
 
 

@@ -13,14 +13,17 @@ from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from relocus.core.model.agreement import Agreement
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.settings import Search
 from relocus.report.artefacts import artefact_of_locus, set_aside
 from relocus.report.effects import LEAST_TOP, where_counted
-from relocus.report.histograms import Histogram, fish_histogram, null_histograms
+from relocus.report.fish_figure import fish_figure
+from relocus.report.focus import strongest
+from relocus.report.histograms import Histogram, null_histograms
 from relocus.report.lane_figures import DASHES, add_legend, draw_lane, fineness
+from relocus.report.layout import shortened
 from relocus.report.palette import NEUTRAL, PEAK, REGION, RISING, SIGNED, UNKNOWN, WEAK_REGION
+from relocus.report.region_figure import plot_region
 from relocus.report.sections import Section, sections_of
 from relocus.report.style import COLUMN, INK, PAGE, PAPER
 from relocus.report.track_panel import track_panel
@@ -29,7 +32,9 @@ from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
 _RELOCALIZATION = "Relocalization (radii)"
+_MOST_REGIONS = 5  # that get a figure of their own
 _STRUCTURE_MARGIN = 0.2  # radii
+_LABEL_ROOM = 38  # millimetres
 _BOX_MARGIN = 0.04  # radii
 _MOST_DRAWN_BEADS = 5000  # more become an image: as shapes, they would stall a drawing program
 _GREY: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.45, "lw": 0}
@@ -51,6 +56,8 @@ def figures_of(result: Pair | Regions) -> dict[str, Callable[[], Figure]]:
         if section.pair.fish:
             own["fish"] = partial(fish_figure, section, section.pair.fish)
         figures |= {f"{section.stem}_{name}": draw for name, draw in own.items()}
+    for number in strongest(result, _MOST_REGIONS):
+        figures[f"region_{number}"] = partial(plot_region, result, number)
     if len(sections) > 1:
         figures["overview"] = partial(overview_figure, sections)
     return figures
@@ -63,6 +70,11 @@ def _titled_figure(section: Section, width: float, height: float) -> Figure:
     return figure
 
 
+def _brief_labels(pair: Pair) -> tuple[str, str]:
+    """Shorten the conditions' names for a legend or a plot's title. The figure's has them whole."""
+    return shortened(pair.labels[0], _LABEL_ROOM), shortened(pair.labels[1], _LABEL_ROOM)
+
+
 def _bars(pair: Pair, spans: Sequence[tuple[int, int]]) -> list[tuple[float, float]]:
     """Turn each start and end into a left edge and a width, in the unit of the pair's axis."""
     _, unit_size = position_unit(pair)
@@ -71,7 +83,7 @@ def _bars(pair: Pair, spans: Sequence[tuple[int, int]]) -> list[tuple[float, flo
 
 def track_figure(section: Section) -> Figure:
     """Draw every lane of the track panel."""
-    panel = track_panel(section)
+    panel = track_panel(section, _brief_labels(section.pair))
     heights = [lane.height for lane in panel.lanes]
     figure = _titled_figure(section, PAGE, 0.7 + 0.55 * sum(heights) + 0.3 * len(heights))
     rows = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
@@ -130,7 +142,7 @@ def structure_figure(section: Section, max_q: float) -> Figure:
         axes.set(aspect="equal", xlim=(low[0], high[0]), ylim=(low[up], high[up]), title=title)
         axes.set(xlabel="x (radii)", ylabel=f"{'xyz'[up]} (radii)")
 
-    for axes, points, label in zip(grid[0], pair.coordinates, pair.labels, strict=True):
+    for axes, points, label in zip(grid[0], pair.coordinates, _brief_labels(pair), strict=True):
         backbone(axes, points, 1, label)
         order = np.argsort(points[:, 2])
         x = points[order, 0]
@@ -146,7 +158,7 @@ def structure_figure(section: Section, max_q: float) -> Figure:
         parts = section.searched.boxed_loci(max_q)
         parts = parts[parts["region"].isin(section.leading)]
         condition = section.searched.on_condition
-        which = "their mean" if condition is None else pair.labels[condition]
+        which = "their mean" if condition is None else _brief_labels(pair)[condition]
         title = f"Regions and boxes on {which}" if len(parts) else f"No region on {which}"
         if len(section.leading) < len(section.regions):
             title = f"The {len(section.leading)} strongest of {len(section.regions)} regions, boxed"
@@ -199,23 +211,6 @@ def null_figure(section: Section, searched: RegionTest, settings: Search) -> Fig
     figure = _titled_figure(section, COLUMN * side, 0.3 + 2.2 * side)
     for axes, each in zip(figure.subplots(side, side, squeeze=False).flat, histograms, strict=True):
         _draw_histogram(axes, each)
-    return figure
-
-
-def fish_figure(section: Section, fish: Agreement) -> Figure:
-    """Draw the paper's histogram beside the correlations that the verdict rests on."""
-    figure = _titled_figure(section, PAGE, 2.5)
-    histogram = fish_histogram(fish, section.pair.labels)
-    left, axes = figure.subplots(1, 2, width_ratios=(3, 2))
-    _draw_histogram(left, histogram)
-    for k, (pin, row) in enumerate(zip(histogram.pins, fish.table.itertuples(), strict=True)):
-        interval = row.residual_correlation_low, row.residual_correlation_high
-        axes.plot(interval, (k, k), color=pin.colour, lw=1.5)
-        axes.plot(row.residual_correlation, k, "o", color=pin.colour, ms=5)
-    axes.axvline(0, color=NEUTRAL, lw=0.4)
-    axes.set_yticks(range(3), [pin.label for pin in histogram.pins])
-    axes.set(title="Agreement beyond genomic separation", ylim=(2.6, -0.6))
-    axes.set_xlabel("Residual correlation, with its 95% interval")
     return figure
 
 

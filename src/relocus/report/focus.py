@@ -2,17 +2,31 @@
 
 from dataclasses import dataclass
 from numbers import Integral
+from typing import NamedTuple
 
 import numpy as np
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_span, longest_stretches
 from relocus.core.base.words import counted
+from relocus.core.features.partners import CLOSER, FARTHER
 from relocus.report.effects import INTERVAL_NAME, format_interval, format_p
 from relocus.report.sections import Section, sections_of
 from relocus.results.locate import locate
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+
+
+class Partner(NamedTuple):
+    """A stretch that a region came closer to, or left."""
+
+    start: int
+    end: int
+    is_closer: bool
+
+    @property
+    def word(self) -> str:
+        return CLOSER if self.is_closer else FARTHER
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +48,7 @@ class Focus:
     name: str
     sentence: str
     region: int = 0
+    partners: tuple[Partner, ...] = ()
 
     @property
     def pair(self) -> Pair:
@@ -78,6 +93,13 @@ def focus_on(result: Pair | Regions, where: int | str) -> Focus:
     return Focus(section, selection.loci, name, _of_loci(section, selection.loci))
 
 
+def strongest(result: Pair | Regions, most: int) -> list[int]:
+    """Number the strongest regions, chromosome by chromosome, so that each is balanced once."""
+    if not isinstance(result, Regions):
+        return []
+    return result.table.head(most).sort_values("chrom", kind="stable")["region"].tolist()
+
+
 def _region(result: Pair | Regions, number: int) -> Focus:
     if not isinstance(result, Regions):
         raise InputError("This pair has no regions yet. Search it, or give a gene or a range.")
@@ -85,7 +107,9 @@ def _region(result: Pair | Regions, number: int) -> Focus:
     for section in sections_of(result):
         if number > 0 and len(loci := np.flatnonzero(section.membership == number)):
             sentence = _of_region(result, number)
-            return Focus(section, loci, f"{noun.capitalize()} {number}", sentence, number)
+            rows = result.partners[result.partners["region"] == number].itertuples()
+            partners = tuple(Partner(row.start, row.end, row.change == CLOSER) for row in rows)
+            return Focus(section, loci, f"{noun.capitalize()} {number}", sentence, number, partners)
     raise InputError(
         f"There is no {noun} {number}: the result has {counted(len(result.table), noun)}, "
         "numbered from 1. A gene or a range can be plotted too."
@@ -99,7 +123,7 @@ def _of_region(regions: Regions, number: int) -> str:
     if regions.searched[0].tests_loci:
         interval = format_interval(row["effect_low"], row["effect_high"])
         evidence = f"{INTERVAL_NAME} {interval}, {evidence}"
-    return f"Effect {row['effect']:.2f} radii ({evidence})."
+    return f"{row['description']} Effect {row['effect']:.2f} ({evidence})."
 
 
 def _of_loci(section: Section, loci: np.ndarray) -> str:

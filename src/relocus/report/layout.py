@@ -17,6 +17,9 @@ from matplotlib.transforms import Affine2D, ScaledTranslation
 from relocus.report.style import JournalFigure
 
 WIDTH = 180  # millimetres, as is every length here
+MARGIN = 11  # to the left of a plot, for its axis
+SIDE = 50  # of each of three plots in a row
+PITCH = 58  # from one of them to the next
 SMALL, USUAL, LARGE = 6, 7, 8  # the sizes of text, in points
 LINE = 3.1  # the height of a line of usual text
 _INCH = 25.4
@@ -93,7 +96,19 @@ class Layout:
         self.write(next(self._letters), left, top + LINE, LARGE, weight="bold")
         self.write(shortened(title, room - 4), left + 4, top + LINE)
 
-    def key(self, entries: Sequence[tuple[str, str]], left: float, y: float, room: float) -> None:
+    def column_heading(self, title: str, column: int, top: float) -> None:
+        """Write the heading of one of three plots in a row."""
+        self.heading(title, MARGIN + column * PITCH - 4 if column else 1, top, SIDE + 3)
+
+    def key(
+        self,
+        entries: Sequence[tuple[str, str]],
+        left: float,
+        y: float,
+        room: float,
+        *,
+        to_the_right: bool = False,
+    ) -> None:
         """Write labels in a row, each after a patch of its colour."""
         patch, gap = 3.6, 3
         spare = room - len(entries) * (patch + gap) + gap
@@ -104,6 +119,8 @@ class Layout:
             if width > (share := spare / (len(widths) - rank)):
                 break
             spare -= width
+        if to_the_right:
+            left += room + gap - sum(patch + min(width, share) + gap for width in widths)
         for (label, colour), width in zip(entries, widths, strict=True):
             swatch = Rectangle((left, y - 1.3), patch - 1, 1.1, fc=colour, lw=0)
             self.figure.add_artist(swatch).set_transform(self.transform)

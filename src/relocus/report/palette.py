@@ -22,6 +22,7 @@ TRACE = "#3fb984"
 # On paper the conditions differ in lightness too, for any colour vision and for grey print.
 PRINTED_SIDES = ("#14609f", "#ea8bbd")
 FOCUS = "#efece4"  # behind the loci that a figure is about, on paper
+MASKED = "#e4e4e4"  # in a map, on paper
 GHOST = "#cfd6dd"  # for the other condition's chain, on paper
 ACTIVE_CHAIN = "#e3b04b"  # the compartments on a chain, beside the colours of the conditions
 INACTIVE_CHAIN = "#6f7a86"

@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 from relocus.core.features.fish.probes import map_assembly
 from relocus.core.settings.keywords import takes_options
 from relocus.report.focus import Focus, focus_on
-from relocus.report.layout import LARGE, WIDTH, Layout
-from relocus.report.region_maps import MARGIN, draw_maps, draw_profile, pyramid_of
+from relocus.report.layout import LARGE, MARGIN, WIDTH, Layout
+from relocus.report.region_maps import draw_maps, draw_profile, pyramid_of
 from relocus.report.region_structure import draw_structure
 from relocus.report.region_tracks import draw_tracks
 from relocus.report.style import styled

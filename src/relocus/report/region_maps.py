@@ -1,6 +1,6 @@
 """The panels of a region's figure that show contacts: both maps, their ratio and the profile."""
 
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,31 +11,42 @@ from relocus.core.base.genome import format_size
 from relocus.core.model.contacts import Contacts
 from relocus.report import palette
 from relocus.report.focus import Focus
-from relocus.report.layout import LINE, SMALL, WIDTH, Layout, shortened, width_of
+from relocus.report.lanes import place_texts
+from relocus.report.layout import (
+    LINE,
+    MARGIN,
+    PITCH,
+    SIDE,
+    SMALL,
+    WIDTH,
+    Layout,
+    shortened,
+    width_of,
+)
 from relocus.report.pyramid import Pyramid, build_pyramid
 from relocus.report.scales import padded_range, usual_range
 from relocus.report.style import INK
 
-MARGIN = 11  # millimetres to the left of a plot, for its axis
-_SIDE = 50
-_PITCH = 58
-_PROFILE_HEIGHT = 22
+_ACROSS = 2 * PITCH + SIDE
+_PROFILE_HEIGHT = 24  # millimetres
 _MB = 1e6
 _BINS_IN_VIEW = 640  # of a longer chromosome, a region's row would be too thin to see
 _LEAST_READS = 20  # in the median pixel; with fewer, a ratio shows only noise
 _LEAST_PIXELS = 60  # along a side
 _MOST_PIXELS = 320
-_MASKED = "#e4e4e4"
-_HEAT = LinearSegmentedColormap.from_list("heat", palette.HEAT).with_extremes(bad=_MASKED)
+_last_pyramid: WeakKeyDictionary[Contacts, Pyramid] = WeakKeyDictionary()
+_HEAT = LinearSegmentedColormap.from_list("heat", palette.HEAT).with_extremes(bad=palette.MASKED)
 _RATIO = LinearSegmentedColormap.from_list(
     "ratio", [*palette.SIGNED[:2], "#fcfcfc", *palette.SIGNED[-2:]]
-).with_extremes(bad=_MASKED)
+).with_extremes(bad=palette.MASKED)
 
 
-@lru_cache(maxsize=1)
 def pyramid_of(contacts: Contacts) -> Pyramid:
     """Balance a chromosome's maps once for all of its figures."""
-    return build_pyramid(contacts)
+    if (pyramid := _last_pyramid.get(contacts)) is None:
+        _last_pyramid.clear()
+        pyramid = _last_pyramid[contacts] = build_pyramid(contacts)
+    return pyramid
 
 
 def draw_maps(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> float:
@@ -54,7 +65,7 @@ def draw_maps(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> flo
         tile[2, placed, placed] = 0
     reach = max(1, np.round(usual_range(np.abs(tile[2]))[1]))
     first, second = focus.pair.labels
-    room = (_SIDE - 12) / 2
+    room = (SIDE - 12) / 2
     panels = (
         ("first map", first, maps[0], _HEAT, floor, ceiling),
         ("second map", second, maps[1], _HEAT, floor, ceiling),
@@ -69,20 +80,20 @@ def draw_maps(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> flo
     )
     images = []
     for column, (name, title, values, colours, least, most) in enumerate(panels):
-        left = MARGIN + column * _PITCH
-        layout.heading(title, left - (MARGIN - 1 if column == 0 else 4), top, _SIDE + 4)
-        axes = layout.axes(name, left, top + 6, _SIDE, _SIDE)
+        left = MARGIN + column * PITCH
+        layout.column_heading(title, column, top)
+        axes = layout.axes(name, left, top + 6, SIDE, SIDE)
         scale = {"vmin": least, "vmax": most, "extent": (low, high, high, low)}
         images.append(axes.imshow(values, colours, aspect="auto", interpolation="none", **scale))
         _frame_map(axes, focus, low, high)
         if column == 0:
             axes.set_ylabel(axes.get_xlabel())
-    top += 6 + _SIDE + 9
+    top += 6 + SIDE + 9
     label = f"Normalized contacts at {format_size(size)}, as a share of those between neighbours"
     bar = layout.colour_bar(images[0], label, MARGIN, top, 30)
     ticks = _round_logarithms(floor, ceiling)
     bar.set_xticks(np.log10(ticks), [f"{tick:g}" for tick in ticks])
-    bar = layout.colour_bar(images[2], "log2 ratio", MARGIN + 2 * _PITCH, top, 30)
+    bar = layout.colour_bar(images[2], "log2 ratio", MARGIN + 2 * PITCH, top, 30)
     bar.set_xticks([-reach, 0, reach], [f"\N{MINUS SIGN}{reach:g}", "0", f"+{reach:g}"])
     return top + 7
 
@@ -133,9 +144,8 @@ def draw_profile(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> 
     title = f"Contacts of {shortened(focus.in_words, 30)} along the chromosome"
     layout.heading(title, 1, top, WIDTH / 2)
     entries = list(zip(pair.labels, palette.PRINTED_SIDES, strict=True))
-    room = min(WIDTH / 2 - 4, sum(width_of(label, SMALL) + 6.7 for label in pair.labels) - 3)
-    layout.key(entries, MARGIN + 2 * _PITCH + _SIDE - room, top + LINE, room)
-    axes = layout.axes("profile", MARGIN, top + 5, 2 * _PITCH + _SIDE, _PROFILE_HEIGHT)
+    layout.key(entries, MARGIN + WIDTH / 2, top + LINE, _ACROSS - WIDTH / 2, to_the_right=True)
+    axes = layout.axes("profile", MARGIN, top + 5, _ACROSS, _PROFILE_HEIGHT)
     places, profiles = pyramid.profile(pair.starts[focus.loci])
     places = places * pyramid.resolution / _MB
     shade(axes, focus, _MB)
@@ -143,12 +153,35 @@ def draw_profile(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> 
     for own, other, colour in zip(profiles, profiles[::-1], palette.PRINTED_SIDES, strict=True):
         axes.fill_between(places, other, np.maximum(own, other), color=colour, alpha=0.18, lw=0)
         axes.plot(places, own, color=colour, lw=0.9)
-    axes.set(xlim=(pair.starts[0] / _MB, pair.ends[-1] / _MB), ylim=padded_range(profiles.ravel()))
+    low, high = padded_range(profiles.ravel())
+    axes.set(xlim=(pair.starts[0] / _MB, pair.ends[-1] / _MB), ylim=(low, high))
+    if _mark_partners(axes, focus):
+        axes.set_ylim(low, high + 0.22 * (high - low))
     axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
     axes.ticklabel_format(useOffset=False)
     axes.set_xlabel(f"Position on {shortened(pair.chrom, 60)} (Mb)")
     axes.set_ylabel("log2 obs./exp.")
     return top + 5 + _PROFILE_HEIGHT + 8
+
+
+def _mark_partners(axes: Axes, focus: Focus) -> bool:
+    """Mark the stretches that the focus came closer to and left, and say if any is in view."""
+    left, right = axes.get_xlim()
+    shown = [each for each in focus.partners if left < (each.start + each.end) / 2 / _MB < right]
+    above = axes.get_xaxis_transform()
+    extents = []
+    for partner in shown:
+        start, end = np.clip(np.array([partner.start, partner.end]) / _MB, left, right)
+        colour = palette.PRINTED_SIDES[partner.is_closer]
+        axes.plot(
+            [start, end], [0.86, 0.86], color=colour, lw=2, solid_capstyle="butt", transform=above
+        )
+        half = (width_of(partner.word, SMALL) / 2 + 0.4) * (right - left) / _ACROSS
+        extents.append(((start + end) / 2 - half, (start + end) / 2 + half))
+    for k, _, start in place_texts(extents, (left, right), 1):
+        middle = start + (extents[k][1] - extents[k][0]) / 2
+        axes.text(middle, 0.905, shown[k].word, size=SMALL, ha="center", transform=above)
+    return bool(shown)
 
 
 def round_ticks(low: float, high: float, most: int) -> tuple[list[float], list[str]]:

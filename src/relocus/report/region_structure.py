@@ -55,7 +55,7 @@ def draw_structure(
     colours, meanings = _chain_colours(pair)
     _draw_tube(axes, chain, colours[loci], 2)
     _draw_focus(axes, focus, seen)
-    _name_ends(axes, pair, seen[-1], width, height)
+    _name_ends(axes, pair, seen, width, height)
     _draw_scale_bar(axes, pair, scale, width, height)
 
     first, second = pair.labels
@@ -116,7 +116,7 @@ def _chain_colours(pair: Pair) -> tuple[np.ndarray, list[tuple[str, str]]]:
     compartments = pair.compartments
     if compartments is None:
         return np.tile(to_rgb(palette.NEUTRAL), (len(pair.starts), 1)), [(name, palette.NEUTRAL)]
-    words = ("active", "inactive") if compartments.track else ("one compartment", "other")
+    words = ("active", "inactive") if compartments.is_oriented else ("one compartment", "other")
     meanings = [(f"{name}, {words[0]}", palette.ACTIVE_CHAIN), (words[1], palette.INACTIVE_CHAIN)]
     is_active = compartments.scores[-1, :, np.newaxis] > 0
     return np.where(
@@ -158,10 +158,11 @@ def _draw_focus(axes: Axes, focus: Focus, seen: np.ndarray) -> None:
             axes.add_artist(arrow).set_path_effects([withStroke(linewidth=2.2, foreground=PAPER)])
 
 
-def _name_ends(axes: Axes, pair: Pair, points: np.ndarray, width: float, height: float) -> None:
+def _name_ends(axes: Axes, pair: Pair, seen: np.ndarray, width: float, height: float) -> None:
     """Write the position of each end of the chain where no locus lies, with a line to it."""
     unit, unit_size = position_unit(pair)
-    taken = points[:, :2]
+    points = seen[-1]
+    taken = np.hstack([seen, (seen[:, 1:] + seen[:, :-1]) / 2])[..., :2].reshape(-1, 2)
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
     offsets = np.multiply.outer(
         [4, 7, 11, 16, 22], np.column_stack([np.cos(angles), np.sin(angles)])

@@ -12,8 +12,8 @@ from relocus.report.effects import LEAST_TOP
 from relocus.report.focus import Focus
 from relocus.report.lane_figures import add_legend, draw_lane_data, legend_handle
 from relocus.report.lanes import Lane, Span, TrackPanel, place_texts
-from relocus.report.layout import SMALL, Layout, shortened, width_of
-from relocus.report.region_maps import MARGIN, round_ticks, shade
+from relocus.report.layout import MARGIN, SMALL, Layout, shortened, width_of
+from relocus.report.region_maps import round_ticks, shade
 from relocus.report.style import INK
 from relocus.report.track_panel import track_panel
 from relocus.results.locate import loci_in
