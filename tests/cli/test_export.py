@@ -33,6 +33,7 @@ def test_with_no_options_it_writes_the_tracks_the_structures_and_svg(on_saved):
         *(f"multimds/chrS_{end}" for end in ("a_structure.tsv", "b_structure.tsv")),
         "multimds/chrS_relocalization.bed",
         *(f"figures/chrS_{kind}.svg" for kind in ("track", "structure", "scalogram", "null")),
+        *(f"figures/region_{number}.svg" for number in (1, 2)),
     }
 
 

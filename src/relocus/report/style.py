@@ -16,7 +16,7 @@ INK = "#22272e"
 PAPER = "#ffffff"
 # a journal's widths, in inches
 COLUMN = 3.5
-PAGE = 7.2
+PAGE = 180 / 25.4
 
 _STYLE: dict[str, Any] = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor"), INK),
