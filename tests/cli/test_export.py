@@ -26,7 +26,7 @@ def listing(folder):
 
 
 def test_with_no_options_it_writes_the_tracks_the_structures_and_svg(on_saved):
-    assert "Wrote 14 files" in on_saved("export", "-o", "x").output
+    assert "Wrote 16 files" in on_saved("export", "-o", "x").output
     assert listing("x") == {
         *("regions.bed", "relocalization.bedgraph", "chrS_a.cif", "chrS_b.cif", "chrS.sw"),
         *("effect.bedgraph", "significance.bedgraph"),
