@@ -1,10 +1,10 @@
-"""Fit the structures to a pair of `Distances` under the chosen settings."""
+"""Fit the structures to their `Distances` under the chosen settings."""
 
 import numpy as np
 from scipy.ndimage import uniform_filter
 
 from relocus.core.base.progress import Progress, portion, silent
-from relocus.core.fit.mds import ANCHORS, JointFit, joint_mds
+from relocus.core.fit.mds import ANCHORS, JointFit, fit_jointly
 from relocus.core.model.bins import Bins
 from relocus.core.normalize.balance import sum_by_class
 from relocus.core.normalize.distances import Distances
@@ -22,26 +22,27 @@ def embed(
     settings: Reconstruction,
     seed: int,
     progress: Progress = silent,
+    ties: np.ndarray | None = None,
 ) -> JointFit:
-    """Fit both structures; ``similarity`` has a weight for each locus."""
+    """Fit all the structures; ``similarity`` has a weight for each locus."""
     start = None
     if settings.smoothing and similarity.any():
         # Several folds often fit within 0.5% of each other, and counting noise would pick among
         # them. The fold is chosen on a blurred map, which deep and shallow libraries agree on.
-        outline = _blurred((distances.a + distances.b) / 2, bins)
-        start = joint_mds(
-            outline,
-            outline,
+        outline = _blurred(distances.targets.mean(axis=0), bins)
+        fold = fit_jointly(
+            [outline],
             weights=distances.weights,
             starts=settings.starts,
             tolerance=_TOLERANCE,
             seed=seed,
             progress=portion(progress, 0, 0.5),
-        ).coordinates
-    return joint_mds(
-        distances.a,
-        distances.b,
+        )
+        start = np.repeat(fold.coordinates, len(distances.targets), axis=0)
+    return fit_jointly(
+        distances.targets,
         similarity,
+        ties=ties,
         weights=distances.weights,
         align_cycles=settings.align_cycles,
         starts=settings.starts,

@@ -1,16 +1,19 @@
-"""Scale two matrices jointly, as multiMDS does (Rieber and Mahony 2019, Nat Commun 10:4189)."""
+"""Scale several matrices jointly, as multiMDS does (Rieber and Mahony 2019, Nat Commun 10:4189)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress, portion, silent
-from relocus.core.base.threads import thread_pool
+from relocus.core.base.threads import in_parallel, thread_pool
 from relocus.core.fit.geometry import superpose
 from relocus.core.fit.lbfgs import Minima, minimize
 from relocus.core.fit.stress import add_coupling, lift, pack, pair_stress
+from relocus.core.fit.ties import ties_among
 from relocus.core.model.structures import Convergence
 from relocus.core.settings import SEED, Reconstruction
 from relocus.core.settings.keywords import takes_options
@@ -27,7 +30,7 @@ _PAIRS_WORTH_A_THREAD = 200_000
 
 @dataclass(frozen=True, eq=False)
 class JointFit:
-    """A fit holds two aligned structures, ``coordinates`` (2, n, 3), in the distances' units."""
+    """A fit holds aligned structures, ``coordinates`` (K, n, 3), in the distances' units."""
 
     coordinates: np.ndarray
     convergence: Convergence
@@ -43,7 +46,8 @@ class JointFit:
 
     @property
     def relocalization(self) -> np.ndarray:
-        return np.linalg.norm(self.coordinates[0] - self.coordinates[1], axis=1)
+        """How far each locus lies in the last structure from its place in the first."""
+        return np.linalg.norm(self.coordinates[0] - self.coordinates[-1], axis=1)
 
 
 @takes_options()
@@ -83,43 +87,69 @@ def joint_mds(
     tolerance
         Stop once the gradient per locus is this small, in mean distances.
     """
+    return fit_jointly(
+        [d_a, d_b],
+        similarity,
+        weights=weights,
+        align_cycles=align_cycles,
+        starts=starts,
+        start=start,
+        tolerance=tolerance,
+        seed=seed,
+        progress=progress,
+    )
+
+
+def fit_jointly(
+    distances: Sequence[ArrayLike] | np.ndarray,
+    similarity: float | ArrayLike = Reconstruction.similarity,
+    *,
+    ties: np.ndarray | None = None,
+    weights: ArrayLike | None = None,
+    align_cycles: bool = False,
+    starts: int = 32,
+    start: np.ndarray | None = None,
+    tolerance: float = CONVERGED_SLOPE,
+    seed: int = SEED,
+    progress: Progress = silent,
+) -> JointFit:
+    """Do as `joint_mds` does, for any number of matrices. ``ties`` come from `ties_among`."""
     problem = _Problem.checked(
-        d_a, d_b, similarity=similarity, weights=weights, tolerance=tolerance
+        distances,
+        ties_among(len(distances)) if ties is None else ties,
+        similarity=similarity,
+        weights=weights,
+        tolerance=tolerance,
     )
     if problem.similarity.any():
         return problem.solve(
             starts=starts, start=start, align=align_cycles, seed=seed, progress=progress
         )
-
-    def fit_alone(side: int) -> JointFit:
-        """Fit one structure by itself, as a pair of two copies."""
-        distances = problem.distances[side]
-        twins = replace(
-            problem, distances=(distances, distances), similarity=problem.similarity + 1
-        )
-        return twins.solve(
+    fits = [
+        replace(problem, distances=(own,), ties=ties_among(1)).solve(
             starts=starts,
-            start=None if start is None else start[[side, side]],
+            start=None if start is None else start[[side]],
             align=False,
             seed=seed,
-            progress=portion(progress, side / 2, (side + 1) / 2),
+            progress=portion(progress, side / len(distances), (side + 1) / len(distances)),
         )
-
-    a = fit_alone(0)
-    b = fit_alone(1)
+        for side, own in enumerate(problem.distances)
+    ]
     convergence = Convergence(
-        converged=a.converged and b.converged,
-        stress=(a.stress + b.stress) / 2,
-        slope=max(a.convergence.slope, b.convergence.slope),
-        evaluations=a.convergence.evaluations + b.convergence.evaluations,
+        converged=all(fit.converged for fit in fits),
+        stress=sum(fit.stress for fit in fits),
+        slope=max(fit.convergence.slope for fit in fits),
+        evaluations=sum(fit.convergence.evaluations for fit in fits),
     )
-    aligned = np.stack([a.coordinates[0], superpose(b.coordinates[0], a.coordinates[0])])
+    first, *others = (fit.coordinates[0] for fit in fits)
+    aligned = np.stack([first, *(superpose(other, first) for other in others)])
     return JointFit(aligned, convergence, seed)
 
 
 @dataclass(frozen=True)
 class _Problem:
-    distances: tuple[np.ndarray, np.ndarray]
+    distances: tuple[np.ndarray, ...]
+    ties: np.ndarray
     similarity: np.ndarray
     weights: np.ndarray | None
     unit: float  # about the mean distance; float32 tolerances are relative to it
@@ -128,25 +158,25 @@ class _Problem:
     @classmethod
     def checked(
         cls,
-        d_a: ArrayLike,
-        d_b: ArrayLike,
+        distances: Sequence[ArrayLike] | np.ndarray,
+        ties: np.ndarray,
         similarity: ArrayLike,
         weights: ArrayLike | None,
         tolerance: float,
     ) -> _Problem:
-        a, b = (np.ascontiguousarray(matrix, float) for matrix in (d_a, d_b))
+        matrices = tuple(np.ascontiguousarray(matrix, float) for matrix in distances)
         w = None if weights is None else np.ascontiguousarray(weights, float)
-        n = len(a)
-        if n < 2 or any(matrix is not None and matrix.shape != (n, n) for matrix in (a, b, w)):
-            raise InputError(
-                f"Distances and weights must be square and of one size; got {a.shape}, {b.shape}."
-            )
+        n = len(matrices[0])
+        if n < 2 or any(each is not None and each.shape != (n, n) for each in (*matrices, w)):
+            shapes = ", ".join(str(matrix.shape) for matrix in matrices)
+            raise InputError(f"Distances and weights must be square and of one size; got {shapes}.")
         per_locus = np.asarray(similarity, float)
         if per_locus.shape not in ((), (n,)) or not np.all((per_locus >= 0) & (per_locus < np.inf)):
             raise InputError(f"The similarity must be one value or {n}, finite and not negative.")
-        unit = float(np.abs(a[-1, :-1]).mean() + np.abs(b[-1, :-1]).mean()) / 2
+        unit = float(np.mean([np.abs(matrix[-1, :-1]).mean() for matrix in matrices]))
         return cls(
-            distances=(a, b),
+            distances=matrices,
+            ties=ties,
             similarity=np.broadcast_to(per_locus, n),
             weights=w,
             unit=unit or 1.0,
@@ -160,25 +190,25 @@ class _Problem:
         if start is None:
             sizes = _level_sizes(n)
             shapes = np.random.default_rng(seed).normal(0, 0.3, (starts, 1, 3, sizes[0]))
-            # Both sides start alike, so swapping them only swaps the result.
-            pairs = np.repeat(shapes, 2, axis=1)
+            # All sides start alike, so their order does not change the result.
+            sets = np.repeat(shapes, len(self.distances), axis=1)
         else:
             sizes = [n]
-            pairs = start.transpose(0, 2, 1)[np.newaxis] / self.unit
+            sets = start.transpose(0, 2, 1)[np.newaxis] / self.unit
         levels = [np.linspace(0, n - 1, size).round().astype(np.int64) for size in sizes]
         for depth, loci in enumerate(levels):
             final = len(loci) == n
             step = portion(progress, depth / len(levels), (depth + 1) / len(levels))
-            minima = self._descend(loci, pairs, final=final, align=align, progress=step)
-            pairs = minima.points.reshape(pairs.shape)
+            minima = self._descend(loci, sets, final=final, align=align, progress=step)
+            sets = minima.points.reshape(sets.shape)
             if not final:
                 finer = levels[depth + 1]
                 most = max(1, starts // 4 ** (depth + 1))
                 kept = _contenders(minima.values, n=len(loci), most=most)
-                pairs = lift(pairs[kept], *self.distances, loci, finer, 1 / self.unit)
+                sets = lift(sets[kept], self._mean_distances, loci, finer, 1 / self.unit)
         best = np.argmin(minima.values)
         slope = float(minima.slopes[best]) / n
-        coordinates = pairs[best].transpose(0, 2, 1).astype(float) * self.unit
+        coordinates = sets[best].transpose(0, 2, 1).astype(float) * self.unit
         convergence = Convergence(
             converged=slope <= max(self.tolerance, CONVERGED_SLOPE),
             stress=float(minima.values[best]) * self.unit**2,
@@ -187,16 +217,19 @@ class _Problem:
         )
         return JointFit(coordinates - coordinates.mean(axis=(0, 1)), convergence, seed)
 
+    @cached_property
+    def _mean_distances(self) -> np.ndarray:
+        return np.mean(self.distances, axis=0)
+
     def _descend(
-        self, loci: np.ndarray, pairs: np.ndarray, *, final: bool, align: bool, progress: Progress
+        self, loci: np.ndarray, sets: np.ndarray, *, final: bool, align: bool, progress: Progress
     ) -> Minima:
         n = len(loci)
-        shape = pairs.shape
-        pool = thread_pool()
-        targets = list(pool.map(lambda d: _packed(d, loci, 1 / self.unit), self.distances))
+        shape = sets.shape
+        targets = in_parallel(lambda each: _packed(each, loci, 1 / self.unit), self.distances)
         weights = None if self.weights is None else _packed(self.weights, loci, 1.0)
         coupling = (n * self.similarity[loci]).astype(np.float32)
-        stress = np.zeros((2, len(pairs)))
+        stress = np.zeros((len(targets), len(sets)))
 
         def objective(
             points: np.ndarray, active: np.ndarray, values: np.ndarray, gradients: np.ndarray
@@ -209,26 +242,27 @@ class _Problem:
                 pair_stress(points, side, targets[side], weights, active, stress, gradients)
 
             if np.count_nonzero(active) * n * n / 2 > _PAIRS_WORTH_A_THREAD:
-                other = pool.submit(fill_stress, 0)
-                fill_stress(1)
-                other.result()
-            else:
+                others = thread_pool().map(fill_stress, range(1, len(targets)))
                 fill_stress(0)
-                fill_stress(1)
-            add_coupling(points, coupling, active, stress, values, gradients)
+                list(others)
+            else:
+                for side in range(len(targets)):
+                    fill_stress(side)
+            add_coupling(points, coupling, self.ties, active, stress, values, gradients)
 
         slope = (self.tolerance if final else _COARSE_SLOPE) * n
         spent = 0
         while True:
             limit = _CYCLE if align and spent < _EVALUATIONS // 10 else _EVALUATIONS
-            flat = pairs.reshape(len(pairs), -1)
+            flat = sets.reshape(len(sets), -1)
             minima = minimize(objective, flat, curvature=n, slope=slope, limit=limit)
             spent += minima.evaluations
             if limit == _EVALUATIONS or minima.evaluations < limit:
                 return minima._replace(evaluations=spent)
-            pairs = minima.points.reshape(shape)
-            for a, b in pairs:
-                b[:] = superpose(b.T, a.T).T
+            sets = minima.points.reshape(shape)
+            for first, *others in sets:
+                for other in others:
+                    other[:] = superpose(other.T, first.T).T
 
 
 def _packed(matrix: np.ndarray, loci: np.ndarray, scale: float) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Compute the multiMDS objective and its gradient.
 
-Coordinates are float32 and axis-major, (starts, 2, 3, n), so that the inner loop runs over
+Coordinates are float32 and axis-major, (starts, K, 3, n), so that the inner loop runs over
 contiguous memory. Targets are the strict lower triangle, packed row by row.
 """
 
@@ -28,7 +28,7 @@ def pack(matrix: np.ndarray, loci: np.ndarray, scale: float) -> np.ndarray:
 
 @simd_kernel
 def pair_stress(
-    pairs: np.ndarray,
+    sets: np.ndarray,
     side: int,
     targets: np.ndarray,
     weights: np.ndarray | None,
@@ -36,9 +36,9 @@ def pair_stress(
     stress: np.ndarray,
     gradients: np.ndarray,
 ) -> None:
-    """Fill in sum w (distance - target)^2, and its gradient, for one side of each pair."""
+    """Fill in sum w (distance - target)^2, and its gradient, for one side of each set."""
     for k in np.flatnonzero(active):
-        x, y, z = pairs[k, side, 0], pairs[k, side, 1], pairs[k, side, 2]
+        x, y, z = sets[k, side, 0], sets[k, side, 1], sets[k, side, 2]
         gx, gy, gz = gradients[k, side, 0], gradients[k, side, 1], gradients[k, side, 2]
         gradients[k, side].fill(0)
         total = 0.0
@@ -70,47 +70,45 @@ def pair_stress(
 
 @simd_kernel
 def add_coupling(
-    pairs: np.ndarray,
+    sets: np.ndarray,
     coupling: np.ndarray,
+    ties: np.ndarray,
     active: np.ndarray,
     stress: np.ndarray,
     totals: np.ndarray,
     gradients: np.ndarray,
 ) -> None:
-    """Join the two sides' stress with sum coupling |a - b|^2, for each active pair."""
+    """Join the sides' stress with sum tie coupling |a - b|^2 over every two, in each active set."""
     for k in np.flatnonzero(active):
-        totals[k] = stress[0, k] + stress[1, k]
-        for axis in range(3):
-            a, b = pairs[k, 0, axis], pairs[k, 1, axis]
-            on_a, on_b = gradients[k, 0, axis], gradients[k, 1, axis]
-            penalty = np.float32(0)
-            for i in range(len(a)):
-                pull = coupling[i] * (a[i] - b[i])
-                penalty += pull * (a[i] - b[i])
-                on_a[i] += pull + pull
-                on_b[i] -= pull + pull
-            totals[k] += penalty
+        totals[k] = stress[:, k].sum()
+        for second in range(len(ties)):
+            for first in range(second):
+                for axis in range(3):
+                    a, b = sets[k, first, axis], sets[k, second, axis]
+                    on_a, on_b = gradients[k, first, axis], gradients[k, second, axis]
+                    penalty = np.float32(0)
+                    for i in range(len(a)):
+                        pull = ties[first, second] * coupling[i] * (a[i] - b[i])
+                        penalty += pull * (a[i] - b[i])
+                        on_a[i] += pull + pull
+                        on_b[i] -= pull + pull
+                    totals[k] += penalty
 
 
 @simd_kernel
 def lift(
-    pairs: np.ndarray,
-    d_a: np.ndarray,
-    d_b: np.ndarray,
-    anchors: np.ndarray,
-    loci: np.ndarray,
-    scale: float,
+    sets: np.ndarray, distances: np.ndarray, anchors: np.ndarray, loci: np.ndarray, scale: float
 ) -> np.ndarray:
-    """Place ``loci`` among the nearest of ``anchors``, whose coordinates are ``pairs``."""
-    known = pairs.reshape(-1, len(anchors))
+    """Place ``loci`` among the nearest of ``anchors``, whose coordinates are ``sets``."""
+    known = sets.reshape(-1, len(anchors))
     placed = np.zeros((len(known), len(loci)), np.float32)
     weights = np.empty(len(loci), np.float32)
     totals = np.zeros(len(loci), np.float32)
     for column, i in enumerate(anchors):
-        row_a, row_b = d_a[i], d_b[i]
+        own = distances[i]
         for k in range(len(loci)):
             j = np.uint64(loci[k])
-            weights[k] = (1 / (abs(row_a[j] + row_b[j]) * scale + 0.1)) ** 8
+            weights[k] = (1 / (2 * abs(own[j]) * scale + 0.1)) ** 8
             totals[k] += weights[k]
         for row in range(len(known)):
             anchor = known[row, column]
@@ -120,7 +118,7 @@ def lift(
     for target in placed:
         for k in range(len(loci)):
             target[k] /= totals[k]
-    return placed.reshape(len(pairs), 2, 3, len(loci))
+    return placed.reshape(len(sets), -1, 3, len(loci))
 
 
 @simd_kernel
@@ -129,18 +127,19 @@ def anchored_stress(
     targets: np.ndarray,
     weights: np.ndarray,
     coupling: np.ndarray,
+    ties: np.ndarray,
     points: np.ndarray,
     active: np.ndarray,
     values: np.ndarray,
     gradients: np.ndarray,
 ) -> None:
-    """Fill in each locus's stress against fixed ``anchors`` (2, 3, m), with its coupling.
+    """Fill in each locus's stress against fixed ``anchors`` (K, 3, m), with its coupling.
 
-    ``points`` and ``gradients`` are (loci, 6): A's place, then B's. ``targets`` is (2, loci, m).
+    ``points`` and ``gradients`` are (loci, 3K): a place for each side. ``targets`` is (K, loci, m).
     """
     for k in np.flatnonzero(active):
         values[k] = 0
-        for side in range(2):
+        for side in range(len(ties)):
             x = anchors[side, 0]
             y = anchors[side, 1]
             z = anchors[side, 2]
@@ -166,8 +165,11 @@ def anchored_stress(
             gradients[k, first + 1] = sy
             gradients[k, first + 2] = sz
             values[k] += total
-        for axis in range(3):
-            apart = points[k, axis] - points[k, 3 + axis]
-            values[k] += coupling[k] * apart * apart
-            gradients[k, axis] += 2 * coupling[k] * apart
-            gradients[k, 3 + axis] -= 2 * coupling[k] * apart
+        for second in range(len(ties)):
+            for first in range(second):
+                stiffness = ties[first, second] * coupling[k]
+                for axis in range(3):
+                    apart = points[k, 3 * first + axis] - points[k, 3 * second + axis]
+                    values[k] += stiffness * apart * apart
+                    gradients[k, 3 * first + axis] += 2 * stiffness * apart
+                    gradients[k, 3 * second + axis] -= 2 * stiffness * apart

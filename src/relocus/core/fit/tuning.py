@@ -48,11 +48,11 @@ def choose_exponent(
     for exponent in EXPONENTS:
         progress(len(scores) / len(EXPONENTS), "Choosing the exponent")
         distances = to_distances(
-            maps[0], maps[1], contacts.bins, replace(settings, exponent=exponent)
+            maps, contacts.bins, replace(settings, exponent=exponent)
         )
         fit = embed(distances, contacts.bins, similarity, settings, seed)
         sides = zip(fit.coordinates, unseen, strict=True)
-        scores.append(sum(_agreement(pdist(mean @ x), -contact) for x, contact in sides) / 2)
+        scores.append(float(np.mean([_agreement(pdist(mean @ x), -contact) for x, contact in sides])))
     return EXPONENTS[np.argmax(scores)], pd.DataFrame({"exponent": EXPONENTS, "agreement": scores})
 
 

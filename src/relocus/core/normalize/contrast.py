@@ -4,6 +4,7 @@ It may have more random ligations, or weaker compartments over the whole chromos
 from P(s) by comparing rich and poor pixels at one separation.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from relocus.core.model.contacts import Margins
 from relocus.core.normalize.balance import expected_contacts
 from relocus.core.normalize.ligations import Ligations
 from relocus.core.normalize.pixel_terms import PRIOR_PRECISION, PixelTerms
-from relocus.core.normalize.windows import window_sums
+from relocus.core.normalize.windows import Windows
 
 _READS_AROUND = 50.0  # expected in the window that gives a pixel its enrichment
 _LEVEL_STEP = 0.08  # in log enrichment
@@ -23,18 +24,23 @@ _SAMPLED_ROWS = 300
 
 
 def with_contrast(
-    terms: PixelTerms, a: np.ndarray, b: np.ndarray, bins: Bins, margins: Margins | None = None
-) -> PixelTerms:
-    """Add random ligations and a slope in log enrichment to the ``terms`` of P(s).
+    terms: PixelTerms,
+    maps: Sequence[np.ndarray],
+    pairs: Sequence[tuple[int, int]],
+    bins: Bins,
+    margins: Margins | None = None,
+) -> list[PixelTerms]:
+    """Add ligations and a slope in log enrichment to the ``terms`` of P(s), for each of ``pairs``.
 
     A curve in place of the slope would take up part of the real moves between cell types.
     """
     counted = terms.counted
-    reads_a = a.sum(where=counted)
-    reads_b = b.sum(where=counted)
-    depth = 2 / (1 / reads_a + 1 / reads_b)
-    # Both maps count alike, or the deeper one's own features would pass for its strength.
-    mean = a * (depth / reads_a / 2) + b * (depth / reads_b / 2)
+    totals = np.array([matrix.sum(where=counted) for matrix in maps])
+    depths = totals * np.mean(1 / totals)
+    # All maps count alike, or the deepest one's own features would pass for its strength.
+    mean = np.zeros(counted.shape)
+    for matrix, depth in zip(maps, depths, strict=True):
+        mean += matrix / (depth * len(maps))
     weights, decay = expected_contacts(mean, bins, smooth=True, balance="coverage")
     expected = decay[bins.pixel_classes()] / np.outer(weights, weights)
     enrichment = _enrichment(mean, expected, bins, counted)
@@ -43,19 +49,20 @@ def with_contrast(
     enrichments = logs.min() + _LEVEL_STEP * np.arange(int(levels.max()) + 1)
     margins = margins or Margins(mean.sum(axis=1), np.ones(len(bins)))
     profiles = np.stack([margins.coverage, 1 / weights, margins.sizes])
-    around = _without_tails(expected * enrichment, counted) * ((reads_a + reads_b) / depth)
-    return replace(
+    profiles /= profiles.mean(axis=1, keepdims=True)
+    around = _without_tails(expected * enrichment, counted)
+    terms = replace(
         terms,
         levels=levels,
         enrichments=enrichments,
         basis=block_diag(terms.basis[: terms.n_classes], enrichments[:, np.newaxis]),
         prior=block_diag(terms.prior, PRIOR_PRECISION),
-        ligations=Ligations(
-            profiles=profiles / profiles.mean(axis=1, keepdims=True),
-            depths=(reads_a / depth, reads_b / depth),
-            rarity=np.reciprocal(around, dtype=np.float32),
-        ),
     )
+
+    def ligations(a: float, b: float) -> Ligations:
+        return Ligations(profiles, (a, b), np.reciprocal(around * (a + b), dtype=np.float32))
+
+    return [replace(terms, ligations=ligations(depths[a], depths[b])) for a, b in pairs]
 
 
 def _enrichment(
@@ -65,12 +72,10 @@ def _enrichment(
 
     The pixel itself is left out, so that its own noise does not choose its level.
     """
-    layers = np.stack([expected, matrix])
-    layers *= counted
-    around = window_sums(layers, bins.numbers, _READS_AROUND, least_reach=1)
-    around -= layers
-    around += 1
-    return around[1] / around[0]
+    expected = expected * counted
+    matrix = matrix * counted
+    windows = Windows(expected, bins.numbers, _READS_AROUND, least_reach=1)
+    return (windows.sums(matrix) - matrix + 1) / (windows.sums(expected) - expected + 1)
 
 
 def _without_tails(values: np.ndarray, counted: np.ndarray) -> np.ndarray:

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from relocus.core.base.progress import Progress, silent
 from relocus.core.base.threads import simd_kernel
 from relocus.core.normalize.ligations import N_KINDS, matching_reads, no_ligations, unligated
 from relocus.core.normalize.pixel_terms import IGNORED, PRIOR_PRECISION, PixelTerms
@@ -24,7 +23,6 @@ OUTLIER = 5.0
 _ROBUST_STEPS = 4
 _MOST_STEPS = 50
 _SMALL_STEP = 0.01  # in log odds
-_PROGRESS_MESSAGE = "Matching depth, coverage and decay"
 
 # What `_evaluate` sums over pixels. The last two have an entry for each amount of ligations: the
 # variance times the pixel's weight in that amount's score, and how fast that amount lowers excess.
@@ -68,8 +66,6 @@ class DepthModel:
         share, so that the pixel shows no difference.
     extra
         The (n, n) reads of B's random ligations beyond A's, or minus those of A beyond B's.
-    matched
-        Both maps, each with the reads that it would have from the other's extra ligations.
     estimates
         The fitted values of the ``pixel_terms``.
     information
@@ -78,7 +74,6 @@ class DepthModel:
 
     share: np.ndarray
     extra: np.ndarray
-    matched: tuple[np.ndarray, np.ndarray]
     pixel_terms: PixelTerms
     estimates: np.ndarray
     amounts: np.ndarray
@@ -111,7 +106,7 @@ class _Sums(NamedTuple):
 
 
 def fit_depth_model(
-    a: np.ndarray, b: np.ndarray, pixel_terms: PixelTerms, progress: Progress = silent
+    a: np.ndarray, b: np.ndarray, pixel_terms: PixelTerms
 ) -> DepthModel:
     """Fit the model to two symmetric (n, n) maps by Newton's method."""
     n = len(a)
@@ -139,15 +134,13 @@ def fit_depth_model(
         size = max(np.abs(step[:-N_KINDS]).max(), np.abs(step[-N_KINDS:]).max() * rarest)
         return step / max(1, size), size, information  # long steps overshoot a logistic curve
 
-    for iteration in range(_MOST_STEPS):
-        progress(iteration / (iteration + 3) / 2, _PROGRESS_MESSAGE)
+    for _ in range(_MOST_STEPS):
         step, size, information = newton_step(outlier=1e9)  # no pixel is an outlier yet
         terms += step
         if size < _SMALL_STEP:
             break
     has_converged = size < _SMALL_STEP
-    for iteration in range(_ROBUST_STEPS):
-        progress((1 + iteration / _ROBUST_STEPS) / 2, _PROGRESS_MESSAGE)
+    for _ in range(_ROBUST_STEPS):
         evaluated = terms.copy()
         terms += newton_step(outlier=OUTLIER)[0]
     extra = ligations.extra(evaluated[-N_KINDS:]) * pixel_terms.counted
@@ -155,11 +148,10 @@ def fit_depth_model(
         to_a, to_b = matching_reads(extra, share)
     if rarest and not (has_converged and to_a.sum() + to_b.sum() < a.sum() + b.sum()):
         # Maps that are very sparse, or wholly unlike, can drive the ligations up without end.
-        return fit_depth_model(a, b, replace(pixel_terms, ligations=no_ligations(n)), progress)
+        return fit_depth_model(a, b, replace(pixel_terms, ligations=no_ligations(n)))
     return DepthModel(
         share=share,
         extra=extra,
-        matched=(a + to_a, b + to_b),
         pixel_terms=pixel_terms,
         estimates=evaluated[n:-N_KINDS],
         amounts=evaluated[-N_KINDS:],

@@ -1,7 +1,7 @@
-"""From two contact maps to the two distance matrices that the structures are fitted to."""
+"""From the contact maps of the conditions to the distances that the structures are fitted to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -10,159 +10,147 @@ from relocus.core.base.threads import in_parallel
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts, Margins
 from relocus.core.normalize.artefacts.affected import affected_pixels
-from relocus.core.normalize.balance import expected_contacts
-from relocus.core.normalize.contrast import with_contrast
-from relocus.core.normalize.depth_model import DepthModel, fit_depth_model
-from relocus.core.normalize.pixel_terms import decay_terms
-from relocus.core.normalize.windows import window_sums
+from relocus.core.normalize.depth_model import DepthModel
+from relocus.core.normalize.equalize import Equalized, equalized
+from relocus.core.normalize.windows import Windows
 from relocus.core.settings import Reconstruction
 
 # Added to a pixel's expectation, so that one stray read cannot make its distance negative.
 _SHARED_DAMPING = 1.0
-_DIFFERENCE_DAMPING = 0.125
+OWN_DAMPING = 0.25
 _PIXELS_AT_ONCE = 50_000  # few enough for the temporaries to stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
-class Distances:
-    """Target distances ``a`` and ``b``, (n, n) with mean 1, and how they depend on the reads.
+class Slopes:
+    """How the difference between the distances of two maps, A and B, depends on their reads.
 
     Attributes
     ----------
-    weights
-        Precision weights with mean 1, if any were asked for.
-    depth_model
-        The model under which the maps were equalized, if they were.
     tangent, fitted
-        Where the maps were smoothed: how far a distance falls per unit of log contact, and the
-        reads of both maps that a pixel's window expects in it.
+        How far a distance falls per unit of log contact, and the reads of both maps that a pixel's
+        window expects in it.
     excess
         The reads of A beyond its share.
     """
 
-    a: np.ndarray
-    b: np.ndarray
-    weights: np.ndarray | None
-    depth_model: DepthModel | None
+    depth_model: DepthModel
     tangent: np.ndarray
     fitted: np.ndarray
     excess: np.ndarray
 
     @property
     def sensitivity(self) -> np.ndarray:
-        assert self.depth_model is not None
         return sensitivity(self.tangent, self.fitted, self.depth_model.share)
-
-    def weights_of(self, row: int) -> np.ndarray:
-        """Give one row of the weights, or of ones, with none on the diagonal."""
-        weights = np.arange(len(self.a)) != row if self.weights is None else self.weights[row]
-        return weights.astype(np.float32)
 
 
 def sensitivity(tangent: np.ndarray, fitted: np.ndarray, share: np.ndarray) -> np.ndarray:
     """Give the change in ``a - b`` when one read of a pixel passes from B to A, near the null."""
-    return -tangent / (fitted * share * (1 - share) + _DIFFERENCE_DAMPING)
+    return -tangent / (fitted * share * (1 - share) + OWN_DAMPING / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """The (K, n, n) ``targets``, each with mean 1, and what they were made of.
+
+    Attributes
+    ----------
+    weights
+        Precision weights with mean 1, if any were asked for.
+    tangent, enrichment
+        Where the maps were smoothed: as in `Slopes`, and the observed/expected of all maps in
+        each pixel's window.
+    """
+
+    targets: np.ndarray
+    weights: np.ndarray | None
+    equalized: Equalized
+    tangent: np.ndarray
+    enrichment: np.ndarray
+
+    def slopes(self, pair: tuple[int, int] = (0, 1)) -> Slopes:
+        """Give the slopes of a ``pair`` of maps that has a depth model."""
+        model = self.equalized.models[pair]
+        a, b = (self.equalized.maps[k] for k in pair)
+        fitted = self.enrichment * sum(self.equalized.expected[k] for k in pair)
+        return Slopes(model, self.tangent, fitted, a - (a + b) * model.share)
+
+    def weights_of(self, row: int) -> np.ndarray:
+        """Give one row of the weights, or of ones, with none on the diagonal."""
+        others = np.arange(self.targets.shape[1]) != row
+        return (others if self.weights is None else self.weights[row]).astype(np.float32)
+
+
+def distances_of(
+    contacts: Contacts,
+    settings: Reconstruction,
+    pools: np.ndarray | None = None,
+    progress: Progress = silent,
+) -> Distances:
+    """Convert the maps of the conditions, or of other ``pools`` of the samples."""
+    return to_distances(
+        contacts.matrices(pools),
+        contacts.bins,
+        settings,
+        progress,
+        ignored=affected_pixels(contacts),
+        margins=contacts.margins,
+    )
 
 
 def to_distances(
-    a: np.ndarray,
-    b: np.ndarray,
+    maps: Sequence[np.ndarray],
     bins: Bins,
     settings: Reconstruction,
     progress: Progress = silent,
     ignored: np.ndarray | None = None,
     margins: Margins | None = None,
 ) -> Distances:
-    """Convert symmetric maps with empty diagonals; ``settings.exponent`` must be a number.
+    """Convert two or more symmetric maps with empty diagonals; the exponent must be a number.
 
-    The pixels that ``ignored`` marks get one distance for both maps, which no read can change.
+    The pixels that ``ignored`` marks get one distance for all maps, which no read can change.
     """
-    separation = bins.pixel_classes()
-    smooth = settings.smoothing > 0
-    model, expected, decays = expectations(
-        a, b, bins, settings, portion(progress, 0, 0.7), ignored, margins
-    )
-    if model:
-        a, b = model.matched
-    total = a + b
-    share = expected[0] / (expected[0] + expected[1])
-    pixels = np.stack(
-        [total * share * (1 - share), a, total, total * share, expected[0] + expected[1]]
-    )
-    pixels[:, range(len(a)), range(len(a))] = 0
-    progress(0.7, "Smoothing")
-    # A read adds at most a quarter to the variance, so unequal maps get wider windows.
-    windows = window_sums(pixels, bins.numbers, settings.smoothing / 4) if smooth else None
+    equal = equalized(maps, bins, settings, portion(progress, 0, 0.7), ignored, margins)
+    del maps
     law = _PowerLaw(float(settings.exponent), settings.prior_weight)
-    result = np.zeros((5, *a.shape))
+    progress(0.7, "Smoothing")
+    windows = _window_sums(equal, bins, settings.smoothing) if settings.smoothing else None
+    separation = bins.pixel_classes()
+    scales = np.array(equal.decays) ** -law.exponent
+    targets = np.empty((len(scales), *separation.shape))
+    typical, tangent, enrichment = np.zeros((3, *separation.shape))
 
     def convert(rows: slice) -> None:
-        scale_a, scale_b = (decay[separation[rows]] ** -law.exponent for decay in decays)
+        reads = np.array([each[rows] for each in equal.maps])
+        expected = np.array([each[rows] for each in equal.expected])
+        scale = scales[:, separation[rows]]
         if windows is None:
-            d_a = scale_a * law.distance(a[rows] / expected[0][rows])
-            d_b = scale_b * law.distance(b[rows] / expected[1][rows])
-            result[:3, rows] = d_a, d_b, (d_a + d_b) / 2
+            targets[:, rows] = scale * law.distance(reads / expected)
+            typical[rows] = targets[:, rows].mean(axis=0)
         else:
-            result[:, rows] = _denoised(
-                pixels[:, rows], windows[:, rows], share[rows], scale_a, scale_b, law
+            targets[:, rows], typical[rows], tangent[rows], enrichment[rows] = _denoised(
+                reads, expected, windows.at(rows), scale, law
             )
 
-    step = max(1, _PIXELS_AT_ONCE // len(a))
-    blocks = [slice(first, first + step) for first in range(0, len(a), step)]
+    step = max(1, _PIXELS_AT_ONCE // (len(bins) * len(scales)))
+    blocks = [slice(first, first + step) for first in range(0, len(bins), step)]
     in_parallel(convert, blocks, portion(progress, 0.8, 1), "Converting contacts to distances")
-    d_a, d_b, typical, tangent, fitted = result
     if ignored is not None:
-        d_a[ignored] = d_b[ignored] = (d_a[ignored] + d_b[ignored]) / 2
+        targets[:, ignored] = targets[:, ignored].mean(axis=0)
         tangent[ignored] = 0
     precision = typical**-settings.precision if settings.precision else None
-    for matrix in (d_a, d_b, tangent, precision):
+    for matrix in (*targets, tangent, precision):
         if matrix is not None:
             np.fill_diagonal(matrix, 0)
-    tangent /= (_mean(d_a) + _mean(d_b)) / 2
-    precision = None if precision is None else precision / _mean(precision)
+    means = np.array([_mean(each) for each in targets])
+    targets /= means[:, np.newaxis, np.newaxis]
     return Distances(
-        a=d_a / _mean(d_a),
-        b=d_b / _mean(d_b),
-        weights=precision,
-        depth_model=model,
-        tangent=tangent,
-        fitted=fitted,
-        excess=a - pixels[3],
+        targets=targets,
+        weights=None if precision is None else precision / _mean(precision),
+        equalized=equal,
+        tangent=tangent / means.mean(),
+        enrichment=enrichment,
     )
-
-
-def expectations(
-    a: np.ndarray,
-    b: np.ndarray,
-    bins: Bins,
-    settings: Reconstruction,
-    progress: Progress,
-    ignored: np.ndarray | None = None,
-    margins: Margins | None = None,
-) -> tuple[DepthModel | None, tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
-    """Give the depth model, if any, then each map's expected reads, and then its P(s).
-
-    Where there is a model, they are those of its ``matched`` maps.
-    """
-    model = None
-    if settings.equalize:
-        terms = decay_terms(bins, ignored)
-        if settings.match_contrast:
-            terms = with_contrast(terms, a, b, bins, margins)
-        model = fit_depth_model(a, b, terms, portion(progress, 0, 0.7))
-    progress(0.7, "Balancing")
-    separation = bins.pixel_classes()
-    smooth = settings.smoothing > 0
-    balance = partial(expected_contacts, bins=bins, smooth=smooth, balance=settings.balance)
-    if model:
-        # Halfway between the maps in depth, coverage and decay, so that neither is favoured.
-        odds = np.sqrt(model.share / (1 - model.share))
-        weights, decay = balance(np.add(*model.matched) / (odds + 1 / odds))
-        halfway = decay[separation] / np.outer(weights, weights)
-        return model, (halfway * odds, halfway / odds), (decay, decay)
-    both = balance(a), balance(b)
-    expected = tuple(decay[separation] / np.outer(w, w) for w, decay in both)
-    return None, expected, (both[0][1], both[1][1])
 
 
 def _mean(matrix: np.ndarray) -> float:
@@ -185,49 +173,59 @@ class _PowerLaw:
         return self.exponent * observed / (observed + self.prior)
 
 
+@dataclass(frozen=True, eq=False)
+class _WindowSums:
+    """Over each pixel's window: each map's ``reads``, its ``fair`` part of all, and ``expected``."""
+
+    reads: np.ndarray
+    fair: np.ndarray
+    expected: np.ndarray
+
+    def at(self, rows: slice) -> _WindowSums:
+        return _WindowSums(self.reads[:, rows], self.fair[:, rows], self.expected[rows])
+
+
+def _window_sums(equal: Equalized, bins: Bins, smoothing: float) -> _WindowSums:
+    """Sum over windows that hold enough reads to compare the two shallowest maps."""
+    expected = sum(equal.expected[1:], start=equal.expected[0])
+    per_expected = sum(equal.maps) / expected
+    np.fill_diagonal(expected, 0)
+    np.fill_diagonal(per_expected, 0)
+    a, b = sorted(equal.expected, key=np.sum)[:2]
+    # A read adds at most a quarter to the variance, so unequal maps get wider windows.
+    windows = Windows(per_expected * a * b / (a + b), bins.numbers, smoothing / 4)
+    reads, fair = np.empty((2, len(equal.maps), *expected.shape))
+
+    def fill(k: int) -> None:
+        reads[k] = windows.sums(equal.maps[k])
+        fair[k] = windows.sums(per_expected * equal.expected[k])
+
+    in_parallel(fill, range(len(reads)))
+    return _WindowSums(reads, fair, windows.sums(expected))
+
+
 def _denoised(
-    pixels: np.ndarray,
-    windows: np.ndarray,
-    share: np.ndarray,
-    scale_a: np.ndarray,
-    scale_b: np.ndarray,
-    law: _PowerLaw,
+    reads: np.ndarray, expected: np.ndarray, window: _WindowSums, scale: np.ndarray, law: _PowerLaw
 ) -> tuple[np.ndarray, ...]:
-    """Give both distances free of low counts' bias; then their smooth mean, tangent and fit.
+    """Give the distances free of low counts' bias; then their smooth mean, tangent and enrichment.
 
     The power law is applied to windows, which hold enough reads for it. What a pixel has beyond
     its window is added back through the law's tangent: that keeps single loci sharp, and being
     linear, it averages out in the fit whatever the depth.
     """
-    _, a, total, fair_a, expected = pixels
-    w_variance, w_a, w_total, w_fair_a, w_expected = windows
-    enrichment = w_total / w_expected
-    w_share = w_fair_a / w_total
+    in_window = window.reads.sum(axis=0)
+    enrichment = in_window / window.expected
     # This pseudo-count cancels the power law's bias in a binomial count, to first order.
-    extra = (1 + law.exponent) / 2
-    d_a = scale_a * law.distance(enrichment * (w_a + extra * (1 - w_share)) / w_fair_a)
-    d_b = scale_b * law.distance(
-        enrichment * (w_total - w_a + extra * w_share) / (w_total - w_fair_a)
-    )
-    typical = (scale_a + scale_b) / 2 * law.distance(enrichment)
+    extra = (1 + law.exponent) / 2 * (1 - window.fair / in_window)
+    smooth = scale * law.distance(enrichment * (window.reads + extra) / window.fair)
+    typical = scale.mean(axis=0) * law.distance(enrichment)
     tangent = typical * law.slope(enrichment)
     fitted = expected * enrichment
-    shared = (d_a + d_b) / 2 - tangent * (total - fitted) / (fitted + _SHARED_DAMPING)
-    variance = fitted * share * (1 - share)
-    curved = d_a - d_b + tangent * (w_a - w_fair_a) / w_variance
-    half = (variance * curved - tangent * (a - fair_a)) / (variance + _DIFFERENCE_DAMPING) / 2
-    return np.maximum(shared + half, 0), np.maximum(shared - half, 0), typical, tangent, fitted
-
-
-def distances_of(
-    contacts: Contacts,
-    settings: Reconstruction,
-    pools: np.ndarray | None = None,
-    progress: Progress = silent,
-) -> Distances:
-    """Convert the maps of the two conditions, or of two other ``pools`` of the samples."""
-    a, b = contacts.matrices(pools)
-    ignored = affected_pixels(contacts)
-    return to_distances(
-        a, b, contacts.bins, settings, progress, ignored=ignored, margins=contacts.margins
-    )
+    total = reads.sum(axis=0)
+    all_fitted = fitted.sum(axis=0)
+    shared = smooth.mean(axis=0) - tangent * (total - all_fitted) / (all_fitted + _SHARED_DAMPING)
+    own = smooth + tangent * (window.reads / window.fair - reads / fitted)
+    # Where a map has few reads, it is drawn towards the others.
+    trust = fitted / (fitted + OWN_DAMPING)
+    own = trust * (own - np.average(own, axis=0, weights=trust))
+    return np.maximum(shared + own, 0), typical, tangent, enrichment

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from relocus.core.normalize.depth_model import OUTLIER
-from relocus.core.normalize.distances import Distances, sensitivity
+from relocus.core.normalize.distances import Slopes, sensitivity
 from relocus.core.normalize.ligations import matching_reads, noise_ratio
 from relocus.core.normalize.pixel_terms import IGNORED
 
@@ -27,7 +27,7 @@ class Residuals:
     shared, difference
         What to add to the mean of the block's two target distances, and to that of A less B's.
     sensitivity, variance
-        As in `Distances`, and the variance of the reads in A if nothing moved.
+        As in `Slopes`, and the variance of the reads in A if nothing moved.
     """
 
     shared: np.ndarray
@@ -37,11 +37,10 @@ class Residuals:
 
 
 def within_block_residuals(
-    a: np.ndarray, b: np.ndarray, block: int, distances: Distances
+    a: np.ndarray, b: np.ndarray, block: int, slopes: Slopes
 ) -> Residuals:
-    """Measure the rows ``a`` and ``b`` of one ``block``, against the blocks' ``distances``."""
-    model = distances.depth_model
-    assert model is not None
+    """Measure the rows ``a`` and ``b`` of one ``block``, against the blocks' ``slopes``."""
+    model = slopes.depth_model
     far = model.pixel_terms.classes[block] != IGNORED
     total = a + b
     parts = total.sum(axis=1) / (total.sum() + _TINY)
@@ -49,7 +48,7 @@ def within_block_residuals(
     a = a * far
     tangent, fitted, share, of_block = (
         each[block].astype(np.float32)
-        for each in (distances.tangent, distances.fitted, model.share, distances.excess)
+        for each in (slopes.tangent, slopes.fitted, model.share, slopes.excess)
     )
     extra = model.pixel_terms.ligations.extra_within(model.amounts, block, parts) * far
     excess, variance, own_share = _beyond_coverage(a, total, share, extra)
