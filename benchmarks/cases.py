@@ -72,7 +72,7 @@ def _model(name, chrom):
     matrix = real_map(name, chrom)
     pair = pair_from_matrices([matrix], [matrix], exponent=0.25)
     origin = pair.origin
-    targets = distances_of(pair.contacts, origin.settings).a
+    targets = distances_of(pair.contacts, origin.settings).targets[0]
     return pair.bins, pair.midpoint, targets / origin.radius + np.eye(len(targets))
 
 

@@ -34,7 +34,7 @@ def stress(pair, targets):
 def published_distances(region):
     pair = relocus.reconstruct(*MAPS, region, preset="published")
     distances = distances_of(pair.contacts, pair.origin.settings)
-    return tuple((d + d.T) / 2 for d in (distances.a, distances.b))
+    return tuple((d + d.T) / 2 for d in distances.targets)
 
 
 def _alias_joblib():

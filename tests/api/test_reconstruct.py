@@ -15,7 +15,7 @@ from relocus.core.model.bins import Bins, separations
 from relocus.core.normalize.balance import balancing_weights, coverage_weights
 from relocus.core.normalize.distances import to_distances
 from relocus.core.normalize.reads import in_reads
-from relocus.core.normalize.windows import window_sums
+from relocus.core.normalize.windows import Windows
 from relocus.core.settings import Reconstruction
 from relocus.simulate.chromosomes import contact_rates, pair_from_matrices, sequence
 
@@ -41,12 +41,12 @@ def test_published_distances_follow_the_formula_and_count_masked_bins(counts):
         0.95 * contact + 0.05 * contact.groupby(separation[below]).transform("mean")
     ) ** -0.25
     kept = Bins.tiling(Interval("chrS", 0, 150), 1).take(bins)
-    found = to_distances(matrix, matrix, kept, Reconstruction.from_preset("published")).a
+    found = to_distances([matrix, matrix], kept, Reconstruction.from_preset("published")).targets[0]
     np.testing.assert_allclose(found[below], expected / expected.mean(), rtol=1e-9)
 
 
 def test_windows_grow_until_they_hold_enough_and_stop_at_gaps():
-    sums = window_sums(np.ones((1, 8, 8)), np.array([0, 1, 2, 3, 50, 51, 52, 53]), 4)[0]
+    sums = Windows(np.ones((8, 8)), np.array([0, 1, 2, 3, 50, 51, 52, 53]), 4).sums(np.ones((8, 8)))
     assert (sums[1, 6], sums[3, 4], sums[3, 5]) == (9, 4, 6)
 
 

@@ -25,7 +25,7 @@ def test_a_cancelled_genome_resumes(
 ):
     monkeypatch.setattr(threads, "CORES", 1)
     searched = []
-    search = driver.run_test
+    search = driver.run_tests
 
     def search_or_wait(frame, settings, seed, progress, track):
         searched.append(frame.bins.chrom)
@@ -34,7 +34,7 @@ def test_a_cancelled_genome_resumes(
             time.sleep(0.02)
         return search(frame, settings, seed, progress, track)
 
-    monkeypatch.setattr(driver, "run_test", search_or_wait)
+    monkeypatch.setattr(driver, "run_tests", search_or_wait)
     panel = open_panel(viewer, RECONSTRUCT)
     panel.map_a.paths = two_chromosomes[:1]
     panel.map_b.paths = two_chromosomes[1:]

@@ -6,7 +6,7 @@ import numpy as np
 
 from relocus.core.base.progress import Progress, silent
 from relocus.core.model.contacts import Contacts
-from relocus.core.normalize.distances import expectations
+from relocus.core.normalize.equalize import equalized
 from relocus.core.settings import Reconstruction
 
 _PSEUDO_READS = 4  # shared between A and B as expected, so that a few reads give no strong ratio
@@ -72,13 +72,10 @@ class Pyramid:
 def build_pyramid(contacts: Contacts, progress: Progress = silent) -> Pyramid:
     places = contacts.bins.numbers - contacts.bins.numbers[0]
     reads = contacts.matrices()
-    model, expected, (decay, _) = expectations(
-        reads[0], reads[1], contacts.bins, Reconstruction(), progress, margins=contacts.margins
-    )
-    assert model is not None
+    equal = equalized(reads, contacts.bins, Reconstruction(), progress, margins=contacts.margins)
     finest = np.zeros((2, 2, places[-1] + 1, places[-1] + 1), np.float32)
     for whole, values in zip(
-        finest.reshape(4, *finest.shape[2:]), (*model.matched, *expected), strict=True
+        finest.reshape(4, *finest.shape[2:]), (*equal.maps, *equal.expected), strict=True
     ):
         whole[np.ix_(places, places)] = values
         np.fill_diagonal(whole, 0)
@@ -86,4 +83,6 @@ def build_pyramid(contacts: Contacts, progress: Progress = silent) -> Pyramid:
     while (size := levels[-1].shape[-1]) > _COARSEST:
         pairs = np.arange(0, size, 2)
         levels.append(np.add.reduceat(np.add.reduceat(levels[-1], pairs, 2), pairs, 3))
-    return Pyramid(contacts.bins.resolution, int(contacts.bins.numbers[0]), tuple(levels), decay)
+    return Pyramid(
+        contacts.bins.resolution, int(contacts.bins.numbers[0]), tuple(levels), equal.decays[0]
+    )

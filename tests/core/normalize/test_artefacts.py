@@ -197,11 +197,11 @@ def test_affected_pixels_exert_no_force_on_blocks_or_on_their_loci(draw):
     ignored = affected_pixels(contacts)
     distances = distances_of(contacts, Reconstruction())
     ignored[np.diag_indices_from(ignored)] = False
-    assert np.ptp(distances.a[ignored] / distances.b[ignored]) < 1e-9  # each has a mean of 1
-    assert not distances.sensitivity[ignored].any()
+    assert np.ptp(np.divide(*distances.targets[:, ignored])) < 1e-9  # each has a mean of 1
+    assert not distances.slopes().sensitivity[ignored].any()
     block = (START + END) // 4
     residuals = within_block_residuals(
-        *contacts.rows(contacts.blocks.runs[block]), block, distances
+        *contacts.rows(contacts.blocks.runs[block]), block, distances.slopes()
     )
     assert not residuals.difference[:, ignored[block]].any()
     assert residuals.difference[:, ~ignored[block]].any()

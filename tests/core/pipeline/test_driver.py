@@ -37,14 +37,14 @@ def command(genome, quick, tmp_path):
 def failing(monkeypatch):
     """Put a chromosome in this, with the error that its search is to raise."""
     errors = {}
-    search = driver.run_test
+    search = driver.run_tests
 
     def find(frame, *others):
         if frame.bins.chrom in errors:
             raise errors[frame.bins.chrom]
         return search(frame, *others)
 
-    monkeypatch.setattr(driver, "run_test", find)
+    monkeypatch.setattr(driver, "run_tests", find)
     return errors
 
 

@@ -51,20 +51,22 @@ def test_the_hessian_is_the_second_difference_of_the_stress(points, targets, wei
 )
 def test_a_refit_moves_as_predicted(points, targets, weights, similarity, rng):
     change = targets * squareform(0.01 * rng.normal(size=N * (N - 1) // 2))
-    distances = SimpleNamespace(a=targets + change, b=targets - change, weights=weights)
+    distances = SimpleNamespace(
+        targets=np.stack([targets + change, targets - change]), weights=weights
+    )
     response = LinearResponse(points, distances, similarity=similarity, radius=RADIUS)
     predicted = response.displacements(response.force(distances)[np.newaxis])[0]
 
     start = np.stack([response.points, response.points])
     a, b = joint_mds(
-        distances.a, distances.b, similarity, weights=weights, start=start, tolerance=1e-7
+        *distances.targets, similarity, weights=weights, start=start, tolerance=1e-7
     ).coordinates
     refitted = (a - b) / RADIUS
     assert np.linalg.norm(predicted - refitted) < 0.005 * np.linalg.norm(refitted)
 
 
 def test_a_force_that_would_shift_or_turn_the_whole_structure_moves_nothing(points, targets):
-    distances = SimpleNamespace(a=targets, b=targets, weights=None)
+    distances = SimpleNamespace(targets=np.stack([targets, targets]), weights=None)
     response = LinearResponse(points, distances, similarity=np.zeros(N), radius=RADIUS)
     forces = rigid_motions(response.points).reshape(-1, N, 3)
     np.testing.assert_allclose(response.displacements(forces), 0, atol=1e-4)

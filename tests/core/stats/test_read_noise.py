@@ -32,12 +32,14 @@ class Maps:
         )
 
     def drawn(self, *streams):
-        return counting_forces(self.total, self.distances, self.response, list(streams), silent)
+        return counting_forces(
+            self.total, self.distances.slopes(), self.response, list(streams), silent
+        )
 
     def force_of_a_split(self, share, rng):
         upper = rng.binomial(np.triu(self.total).astype(int), share).astype(float)
         a = upper + upper.T
-        return self.response.force(to_distances(a, self.total - a, self.bins, self.settings))
+        return self.response.force(to_distances([a, self.total - a], self.bins, self.settings))
 
 
 def power(forces):

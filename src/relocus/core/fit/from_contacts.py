@@ -68,7 +68,7 @@ def fit_structures(
         convergence=fit.convergence,
         exponent_curve=exponent_curve,
         similarity_curve=similarity_curve,
-        contrast_gaps=gaps if len(conditions) > 1 else (),
+        contrast_gaps=gaps if len(conditions) > 1 else {},
     )
     return Structures(contacts.loci, conditions, coordinates, source)
 
@@ -86,14 +86,14 @@ def _fit(
     settings: Reconstruction,
     seed: int,
     progress: Progress,
-) -> tuple[JointFit, tuple[ContrastGap, ...]]:
+) -> tuple[JointFit, dict[tuple[int, int], ContrastGap]]:
     on_maps = portion(progress, 0, 0.5) if contacts.blocks else progress
     distances = distances_of(contacts, settings, progress=portion(on_maps, 0, 0.7))
     by_block = contacts.by_block(similarity)
     ties = ties_among(len(contacts.design.conditions), contacts.design.times)
     fitting = portion(on_maps, 0.7, 1)
     fit = embed(distances, contacts.bins, by_block, settings, seed, fitting, ties)
-    gaps = contrast_gaps(distances.equalized.models) if settings.match_contrast else ()
+    gaps = contrast_gaps(distances.equalized.models) if settings.match_contrast else {}
     if contacts.blocks is None:
         return fit, gaps
     normalized = distances

@@ -52,7 +52,9 @@ def place(
         )
 
     placed = in_parallel(place_block, range(count), progress, "Placing the loci")
-    points = np.concatenate([each.points for each in placed]).reshape(-1, len(ties), 3).swapaxes(0, 1)
+    points = (
+        np.concatenate([each.points for each in placed]).reshape(-1, len(ties), 3).swapaxes(0, 1)
+    )
     slopes = np.concatenate([each.slopes for each in placed]) / count
     slope = max(blocks.convergence.slope, float(np.sqrt(np.square(slopes).mean())))
     ending = replace(blocks.convergence, converged=slope <= CONVERGED_SLOPE, slope=slope)

@@ -47,12 +47,12 @@ def choose_exponent(
     scores: list[float] = []
     for exponent in EXPONENTS:
         progress(len(scores) / len(EXPONENTS), "Choosing the exponent")
-        distances = to_distances(
-            maps, contacts.bins, replace(settings, exponent=exponent)
-        )
+        distances = to_distances(maps, contacts.bins, replace(settings, exponent=exponent))
         fit = embed(distances, contacts.bins, similarity, settings, seed)
         sides = zip(fit.coordinates, unseen, strict=True)
-        scores.append(float(np.mean([_agreement(pdist(mean @ x), -contact) for x, contact in sides])))
+        scores.append(
+            float(np.mean([_agreement(pdist(mean @ x), -contact) for x, contact in sides]))
+        )
     return EXPONENTS[np.argmax(scores)], pd.DataFrame({"exponent": EXPONENTS, "agreement": scores})
 
 

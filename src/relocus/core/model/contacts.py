@@ -48,10 +48,33 @@ class Library:
     rows: np.ndarray | None = None
     treatment: Treatment = ""
 
+    @cached_property
+    def depth(self) -> float:
+        """Its reads off the diagonal."""
+        return float(self.reads.sum(dtype=float))
+
     @property
     def total(self) -> float:
         """All of its reads, with those on the diagonal."""
-        return float(self.coverage.sum() - self.reads.sum(dtype=float))
+        return float(self.coverage.sum() - self.depth)
+
+    def scaled(self, factor: float) -> Library:
+        return self.mixed([self], np.array([factor]))
+
+    def mixed(self, libraries: Sequence[Library], weights: np.ndarray) -> Library:
+        """Replace its reads by a weighted sum of ``libraries``, in which none is negative."""
+
+        def summed(parts: Sequence[np.ndarray]) -> np.ndarray:
+            used = np.flatnonzero(weights).tolist()
+            return np.maximum(sum(float(weights[k]) * parts[k] for k in used), 0)
+
+        rows = [each.rows for each in libraries if each.rows is not None]
+        return replace(
+            self,
+            reads=summed([each.reads for each in libraries]),
+            coverage=summed([each.coverage for each in libraries]),
+            rows=summed(rows) if rows else None,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +115,8 @@ class Contacts:
         The rearrangements and copy changes that were found, as rows of `ARTEFACT_COLUMNS`.
     masked
         The ``chrom start end`` of each masked bin, with its ``reason`` and in which ``samples``.
+    cells
+        Where the maps are of single cells: those of each condition again, dealt into equal pools.
     """
 
     bins: Bins
@@ -101,6 +126,7 @@ class Contacts:
     correction: str = ""
     artefacts: pd.DataFrame = field(default_factory=artefact_table)
     masked: pd.DataFrame = field(default_factory=no_masked_bins)
+    cells: Contacts | None = None
 
     @property
     def is_counts(self) -> bool:

@@ -11,6 +11,8 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
 
 COLUMNS = ("sample", "path", "individual", "batch", "time")
+ANY_DIFFERENCE = "any difference"
+TREND = "trend"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +29,17 @@ class Design:
         A row per sample, with the `COLUMNS`. What is not known is "", or NaN for a time. A sample
         with no individual stands for one of its own.
     null_contrasts
-        Where the samples are a cohort's individuals, each row weighs them into a difference that
-        holds no effect of condition or batch, and as much variation as the tested one does.
-        Otherwise None: the replicates of each condition then give such differences.
+        Where the samples are individuals, each row weighs them into a difference that holds no
+        effect of condition or batch. Otherwise None: replicates then give such differences.
+    mean_covariance
+        The (K, K) covariance of the conditions' means, over the variance of one of those rows.
     """
 
     conditions: tuple[str, ...]
     condition_ids: np.ndarray
     samples: pd.DataFrame
     null_contrasts: np.ndarray | None = None
+    mean_covariance: np.ndarray | None = None
 
     @classmethod
     def of_samples(
@@ -72,6 +76,11 @@ class Design:
         return len(self) > len(self.conditions)
 
     @property
+    def covariance_of_means(self) -> np.ndarray:
+        """The ``mean_covariance``. Without one, each row varies as a pair's difference does."""
+        return np.eye(2) / 2 if self.mean_covariance is None else self.mean_covariance
+
+    @property
     def times(self) -> np.ndarray | None:
         """The time of each condition, or None if they have none."""
         times = self.samples["time"].groupby(self.condition_ids).first().to_numpy()
@@ -95,6 +104,26 @@ class Contrast:
         identity = np.eye(len(conditions))
         weights = identity[other] - identity[reference]
         return cls(f"{conditions[other]} vs {conditions[reference]}", tuple(weights.tolist()))
+
+    @classmethod
+    def any_difference(cls, n_conditions: int) -> Self:
+        """Make the test of whichever two conditions differ most. It has no weights of its own."""
+        return cls(ANY_DIFFERENCE, (0.0,) * n_conditions)
+
+    @classmethod
+    def trend(cls, times: np.ndarray) -> Self:
+        """Make the contrast of a straight line in time: how far that goes over the whole course."""
+        centred = times - times.mean()
+        return cls(TREND, tuple((centred * np.ptp(times) / (centred @ centred)).tolist()))
+
+    @property
+    def is_any_difference(self) -> bool:
+        return not any(self.weights)
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        """The conditions that it runs from and to: those of the least and the greatest weight."""
+        return int(np.argmin(self.weights)), int(np.argmax(self.weights))
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """Apply the contrast to ``values``, whose first axis runs over the conditions."""
@@ -124,3 +153,16 @@ def contrasts_of(design: Design, asked: Sequence[Sequence[str]] = ()) -> tuple[C
             raise InputError(f"The contrast of {pair[0]} and {pair[1]} is asked for twice.")
         pairs.append(indices)
     return tuple(Contrast.between(conditions, *indices) for indices in pairs)
+
+
+def all_contrasts(design: Design, asked: Sequence[Sequence[str]] = ()) -> tuple[Contrast, ...]:
+    """List all that a study tests: any difference, the `contrasts_of` it, and a trend in time.
+
+    Two conditions have only the one difference.
+    """
+    contrasts = contrasts_of(design, asked)
+    if len(design.conditions) <= 2:
+        return contrasts
+    times = design.times
+    trend = [Contrast.trend(times)] if times is not None and len(set(times)) > 2 else []
+    return Contrast.any_difference(len(design.conditions)), *contrasts, *trend

@@ -8,6 +8,7 @@ import pandas as pd
 
 from relocus.core.model.design import Contrast
 from relocus.core.model.moves import Moves
+from relocus.core.model.paths import Paths
 from relocus.core.model.structures import Structures
 from relocus.core.settings.comparison import Search
 
@@ -65,6 +66,8 @@ class RegionTest:
         The (draws, n) scores that resampled reads would give, from which stability is measured.
     moves
         The tested moves and their noise, where every locus was tested. Earlier versions saved none.
+    paths
+        Those of the loci through all conditions. Only the first test of a frame has them.
     """
 
     contrast: Contrast
@@ -80,6 +83,7 @@ class RegionTest:
     constants: dict[str, float]
     resampled_scores: np.ndarray | None = None
     moves: Moves | None = None
+    paths: Paths | None = None
 
     @property
     def noise(self) -> np.ndarray:
@@ -119,9 +123,11 @@ class RegionTest:
 
     def points(self, structures: Structures) -> np.ndarray:
         """Give the structure that the boxes lie on."""
-        if self.on_condition is None:
+        if self.on_condition is not None:
+            return structures.coordinates[self.on_condition]
+        if self.contrast.is_any_difference:
             return structures.mean
-        return structures.coordinates[self.on_condition]
+        return structures.coordinates[list(self.contrast.ends)].mean(axis=0)
 
     def boxed_loci(self, max_q: float) -> pd.DataFrame:
         """List the ``box`` and ``region`` of each ``locus`` in both a called box and a region."""

@@ -1,9 +1,10 @@
 """The 3D structures of K conditions in one frame, and how they were made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from relocus.core.model.bins import Bins
 from relocus.core.model.design import Contrast
@@ -37,6 +38,9 @@ class ContrastGap:
     strength: float
     strength_error: float
 
+    def __neg__(self) -> ContrastGap:
+        return replace(self, ligations=-self.ligations, strength=-self.strength)
+
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
@@ -50,8 +54,8 @@ class Fitted:
         The similarity weight of each locus.
     radius
         The structures' radius of gyration, in mean target distances.
-    contrast_gap
-        This is None unless the maps were matched in contrast.
+    contrast_gaps
+        That of every two conditions, the earlier as A, if the maps were matched in contrast.
     """
 
     preset: str
@@ -62,7 +66,12 @@ class Fitted:
     convergence: Convergence
     exponent_curve: pd.DataFrame | None = None
     similarity_curve: pd.DataFrame | None = None
-    contrast_gap: ContrastGap | None = None
+    contrast_gaps: dict[tuple[int, int], ContrastGap] = field(default_factory=dict)
+
+    @property
+    def contrast_gap(self) -> ContrastGap | None:
+        """That of the first two conditions."""
+        return self.contrast_gaps.get((0, 1))
 
 
 @dataclass(frozen=True)
@@ -123,6 +132,14 @@ class Structures:
     def mean(self) -> np.ndarray:
         """The (n, 3) mean structure over the conditions."""
         return self.coordinates.mean(axis=0)
+
+    def ends_of(self, contrast: Contrast, loci: np.ndarray) -> tuple[int, int]:
+        """Give the `Contrast.ends`; for any difference, where ``loci`` lie furthest apart."""
+        if not contrast.is_any_difference:
+            return contrast.ends
+        places = self.coordinates[:, loci].reshape(len(self.conditions), -1)
+        first, second = divmod(int(cdist(places, places).argmax()), len(places))
+        return first, second
 
     def displacement(self, contrast: Contrast) -> np.ndarray:
         """Give each locus's move under ``contrast``, as (n, 3) vectors."""

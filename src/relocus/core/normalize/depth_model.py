@@ -105,9 +105,7 @@ class _Sums(NamedTuple):
     by_class_and_level: np.ndarray
 
 
-def fit_depth_model(
-    a: np.ndarray, b: np.ndarray, pixel_terms: PixelTerms
-) -> DepthModel:
+def fit_depth_model(a: np.ndarray, b: np.ndarray, pixel_terms: PixelTerms) -> DepthModel:
     """Fit the model to two symmetric (n, n) maps by Newton's method."""
     n = len(a)
     basis = pixel_terms.basis

@@ -175,7 +175,7 @@ class _PowerLaw:
 
 @dataclass(frozen=True, eq=False)
 class _WindowSums:
-    """Over each pixel's window: each map's ``reads``, its ``fair`` part of all, and ``expected``."""
+    """In each window: each map's ``reads``, its ``fair`` part of all, and all ``expected``."""
 
     reads: np.ndarray
     fair: np.ndarray

@@ -36,9 +36,7 @@ class Residuals:
     variance: np.ndarray
 
 
-def within_block_residuals(
-    a: np.ndarray, b: np.ndarray, block: int, slopes: Slopes
-) -> Residuals:
+def within_block_residuals(a: np.ndarray, b: np.ndarray, block: int, slopes: Slopes) -> Residuals:
     """Measure the rows ``a`` and ``b`` of one ``block``, against the blocks' ``slopes``."""
     model = slopes.depth_model
     far = model.pixel_terms.classes[block] != IGNORED

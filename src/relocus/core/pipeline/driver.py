@@ -19,13 +19,14 @@ from relocus.core.base.memory import parse_memory
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Announce, Progress, portion, silent
 from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.model.design import Contrast
 from relocus.core.pipeline.budget import memory_of_more_resamples
 from relocus.core.pipeline.frames import Fitting, fitted_frame
 from relocus.core.pipeline.inputs import Built, Input, Inputs, Reads
 from relocus.core.pipeline.scheduler import LongJob, LongJobs
 from relocus.core.settings.comparison import Search
 from relocus.core.stats.calling import call_regions
-from relocus.core.stats.region_test import run_test
+from relocus.core.stats.region_test import run_tests
 from relocus.core.store.parts import Parts
 
 _READING = 0.1  # its share of a job's time
@@ -36,12 +37,16 @@ _ARITHMETIC = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
 
 @dataclass(frozen=True)
 class Recipe:
-    """All settings of an analysis. ``fitting`` is needed only where an input gives reads."""
+    """All settings of an analysis. ``fitting`` is needed only where an input gives reads.
+
+    Without ``contrasts``, the last condition is tested against the first.
+    """
 
     preset: str
     search: Search
     seed: int
     fitting: Fitting | None = None
+    contrasts: tuple[Contrast, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -94,8 +99,11 @@ class _Task:
             done = _READING + _FITTING
             data = Built(fitted_frame(data, self.recipe.fitting, portion(progress, _READING, done)))
         step = portion(progress, done, 1)
-        test = run_test(data.frame, self.recipe.search, self.recipe.seed, step, data.track)
-        return key, replace(data.frame, tests=(test,))
+        recipe = self.recipe
+        tests = run_tests(
+            data.frame, recipe.search, recipe.seed, step, data.track, recipe.contrasts
+        )
+        return key, replace(data.frame, tests=tests)
 
 
 def analyse(inputs: Inputs, recipe: Recipe, run: Run) -> Analysis:

@@ -32,16 +32,17 @@ class BlockResponse:
     ) -> None:
         assert contacts.blocks is not None
         self._blocks = blocks
-        self._contacts = contacts
         self._runs = contacts.blocks.runs
         self._block = contacts.blocks.of_locus
         self._anchors = np.ascontiguousarray(blocks.points.T, np.float32)
         self._points = points.astype(np.float32)
+        slopes = distances.slopes()
 
         def measure(block: int) -> tuple[np.ndarray, ...]:
-            own = self._residuals(block, distances, None)
+            a, b = contacts.rows(self._runs[block])
+            own = within_block_residuals(a, b, block, slopes)
             weights = distances.weights_of(block)
-            usual = ((distances.a[block] + distances.b[block]) / 2).astype(np.float32)
+            usual = distances.targets[:, block].mean(axis=0).astype(np.float32)
             units, lengths = self._towards(self._points[self._runs[block]])
             return (
                 _curvature(units, lengths, usual + own.shared, weights),
@@ -52,16 +53,12 @@ class BlockResponse:
         measured = in_parallel(measure, range(len(self._runs)), progress, "Measuring each locus")
         own, whole, covariance = map(np.concatenate, zip(*measured, strict=True))
         softness = np.linalg.inv(_stiffness(own, ties(similarity, len(whole))))
-        whole = _stiffness(whole, ties(self._contacts.by_block(similarity), len(whole)))
+        whole = _stiffness(whole, ties(contacts.by_block(similarity), len(whole)))
         self._following = (softness @ whole[self._block]).astype(np.float32)
         self._compliance = (softness * (2 / blocks.radius)).astype(np.float32)
         self._spread = _square_root(covariance).astype(np.float32)
         # Under these weights, counting noise within a block leaves the block's own force alone.
         self._trust = 1 / (np.linalg.norm(self._spread, axis=(1, 2), keepdims=True) + 1e-12)
-
-    def _residuals(self, block: int, distances: Distances, pools: np.ndarray | None) -> Residuals:
-        a, b = self._contacts.rows(self._runs[block], pools)
-        return within_block_residuals(a, b, block, distances)
 
     def _towards(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Give the (points, 3, blocks) unit vectors from every block, and the distances."""
@@ -72,11 +69,16 @@ class BlockResponse:
     def _summed(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, [run.start for run in self._runs])
 
-    def force(self, distances: Distances, pools: np.ndarray | None) -> np.ndarray:
+    def force(
+        self, distances: Distances, contacts: Contacts, pools: np.ndarray | None
+    ) -> np.ndarray:
         """Give the (loci, 3) force between the conditions or ``pools`` that gave ``distances``."""
+        slopes = distances.slopes()
 
         def within(block: int) -> np.ndarray:
-            pull = distances.weights_of(block) * self._residuals(block, distances, pools).difference
+            a, b = contacts.rows(self._runs[block], pools)
+            own = within_block_residuals(a, b, block, slopes)
+            pull = distances.weights_of(block) * own.difference
             return np.vecdot(self._towards(self._points[self._runs[block]])[0], pull[:, np.newaxis])
 
         own = np.concatenate(in_parallel(within, range(len(self._runs))))

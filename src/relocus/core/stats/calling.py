@@ -15,6 +15,7 @@ from relocus.core.model.region_tests import (
     INTERVAL_COLUMNS,
     REGION_COLUMNS,
     RegionCalls,
+    RegionTest,
     at_longest_intervals,
 )
 from relocus.core.settings.comparison import Search
@@ -26,41 +27,64 @@ _EDGE_BINS = 3
 
 
 def call_regions(frames: Sequence[Frame], preset: str, settings: Search, seed: int) -> Analysis:
-    """Call regions over all tested ``frames`` together, and number them from the strongest."""
+    """Call regions with one q over all tests of all ``frames``.
+
+    The regions of each contrast are numbered from its strongest. With more than two conditions,
+    the table names the ``contrast`` of each.
+    """
+    if not frames[0].tests:
+        return Analysis(tuple(frames))
     search = SEARCHES[frames[0].tests[0].search]
-    tests = search.with_q([frame.tests[0] for frame in frames], settings)
+    with_q = iter(search.with_q([test for frame in frames for test in frame.tests], settings))
+    by_frame = [[next(with_q) for _ in frame.tests] for frame in frames]
+    called = [_called(frames, tests, settings, seed) for tests in zip(*by_frame, strict=True)]
+    table = called[0][1]
+    if len(frames[0].structures.conditions) > 2:
+        named = [own.assign(contrast=tests[0].contrast.name) for tests, own in called]
+        table = pd.concat(named, ignore_index=True)
+    frames = [
+        replace(frame, tests=tuple(tests[k] for tests, _ in called))
+        for k, frame in enumerate(frames)
+    ]
+    return Analysis(tuple(frames), RegionCalls(table, preset, settings, seed))
+
+
+def _called(
+    frames: Sequence[Frame], tests: Sequence[RegionTest], settings: Search, seed: int
+) -> tuple[list[RegionTest], pd.DataFrame]:
+    """Outline and describe the regions of one contrast, which has a test in each frame."""
+    search = SEARCHES[tests[0].search]
     called = []
     found = []
     for frame, with_q in zip(frames, tests, strict=True):
         test, regions = search.outline(frame, with_q, settings, seed)
-        test = replace(test, membership=np.zeros_like(test.membership))
-        called.append(replace(frame, tests=(test,)))
-        found += [(called[-1], region) for region in regions]
-    found.sort(key=lambda each: search.rank(each[1]))
+        called.append(replace(test, membership=np.zeros_like(test.membership)))
+        found += [(frame, called[-1], region) for region in regions]
+    found.sort(key=lambda each: search.rank(each[2]))
     rows = []
-    for number, (frame, region) in enumerate(found, 1):
-        frame.tests[0].membership[region.loci] = number
-        rows.append({"region": number, **region.measures, **_describe(frame, region.loci)})
+    for number, (frame, test, region) in enumerate(found, 1):
+        test.membership[region.loci] = number
+        rows.append({"region": number, **region.measures, **_describe(frame, test, region.loci)})
     columns = {
         name: kind
         for name, kind in REGION_COLUMNS.items()
         if name not in INTERVAL_COLUMNS or name in search.measures
     }
-    table = at_longest_intervals(pd.DataFrame(rows, columns=list(columns))).astype(columns)
-    return Analysis(tuple(called), RegionCalls(table, preset, settings, seed))
+    return called, at_longest_intervals(pd.DataFrame(rows, columns=list(columns))).astype(columns)
 
 
-def _describe(frame: Frame, loci: np.ndarray) -> dict[str, Any]:
+def _describe(frame: Frame, test: RegionTest, loci: np.ndarray) -> dict[str, Any]:
     """Fill in the columns of a region's row that every search has."""
     bins = frame.bins
-    test = frame.tests[0]
-    moved = frame.relocalization[loci]
+    pair = list(frame.structures.ends_of(test.contrast, loci))
+    moved = np.linalg.norm(np.subtract(*frame.structures.coordinates[pair][:, loci]), axis=1)
     flags = {
         "coverage": test.search == "published"
         and _coverage_changed(frame.contacts, test.contrast, loci),
         "gap edge": _beside_gap(bins, loci),
     }
     compartments = frame.annotations.compartments
+    compartments = compartments and replace(compartments, scores=compartments.scores[pair])
     return {
         "chrom": bins.chrom,
         "intervals": bins.intervals(loci),

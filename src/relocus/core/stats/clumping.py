@@ -5,7 +5,7 @@ A few cells then give a pixel all its reads, and splitting reads says little abo
 
 import numpy as np
 
-from relocus.core.normalize.distances import Distances
+from relocus.core.normalize.distances import Slopes
 
 # Bulk maps give up to 1.25 between cell types. Pools of 8 to 65 cells give 1.8 or more.
 CLUMPED = 1.7
@@ -18,23 +18,22 @@ _OUTLIER = 9.0
 _SAMPLED_ROWS = 400
 
 
-def clumping(total: np.ndarray, distances: Distances) -> float:
+def clumping(total: np.ndarray, slopes: Slopes) -> float:
     """Give the variance of A against B from pixel to pixel, over that of independent reads.
 
     It is measured across squares of four pixels, so that a change in a whole row, or a smooth one,
     cancels. Real differences show only in the poorest pixels or in the richest, so the least of
     three classes of depth is given. It is 1 for deep maps, and for those too sparse to tell.
     """
-    model = distances.depth_model
-    assert model is not None
+    model = slopes.depth_model
     first = np.arange(0, len(total) - 1, 1 + len(total) // _SAMPLED_ROWS)
     rows = np.stack([first, first + 1])
-    reads = distances.fitted[rows]
+    reads = slopes.fitted[rows]
     if np.median(reads) > _MOST_READS:
         return 1.0
     is_usable = model.pixel_terms.counted[rows] & (reads >= _FEWEST_READS) & (reads <= _MOST_READS)
     variance = total[rows] * model.share[rows] * (1 - model.share[rows])
-    excess = distances.excess[rows]
+    excess = slopes.excess[rows]
 
     across = np.diff(excess[0] - excess[1])
     variance_across = _over_squares(variance)

@@ -14,7 +14,12 @@ _MOST_SKEW = 0.05
 
 
 def tested_displacement(frame: Frame, contrast: Contrast, settings: Search) -> np.ndarray:
-    """Give each locus's move; for the residual, less what its change of compartment predicts."""
+    """Give each locus's move; for the residual, less what its change of compartment predicts.
+
+    For any difference, it is the locus's whole path, with three axes for each condition.
+    """
+    if contrast.is_any_difference:
+        return np.hstack(list(frame.structures.coordinates - frame.structures.mean))
     displacement = frame.structures.displacement(contrast)
     if settings.response == "relocalization":
         return displacement

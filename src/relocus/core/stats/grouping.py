@@ -24,7 +24,7 @@ def moved_together(
     reach = max(1, int(scale / frame.bins.resolution))
     runs = _runs(numbers, _directions(moves, reach), effect, is_called, longest_step=reach)
     centres = np.array([points[run].mean(axis=0) for run in runs])
-    ways = _unit(np.array([moves[run].sum(axis=0) for run in runs]).reshape(-1, 3))
+    ways = _unit(np.array([moves[run].sum(axis=0) for run in runs]).reshape(-1, moves.shape[1]))
     leaders: list[int] = []
     regions: list[list[np.ndarray]] = []
     for k, run in enumerate(runs):
@@ -69,7 +69,7 @@ def _runs(
 
 def _directions(moves: np.ndarray, reach: int) -> np.ndarray:
     """Give the way that each locus went with its neighbours, as one bin alone can be noisy."""
-    sums = np.vstack([np.zeros(3), np.cumsum(moves, axis=0)])
+    sums = np.vstack([np.zeros(moves.shape[1]), np.cumsum(moves, axis=0)])
     loci = np.arange(len(moves))
     return _unit(sums[(loci + reach + 1).clip(max=len(moves))] - sums[(loci - reach).clip(min=0)])
 

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from relocus.core.base.errors import InputError
 from relocus.core.base.threads import simd_kernel
 from relocus.core.fit.geometry import rigid_motions, superpose
-from relocus.core.fit.mds import joint_mds
+from relocus.core.fit.mds import fit_jointly
 from relocus.core.normalize.distances import Distances
 
 # Keeps the curvature invertible: rigid motions cost nothing when the structures are not tied.
@@ -36,8 +36,8 @@ class LinearResponse:
     def __init__(
         self, start: np.ndarray, distances: Distances, *, similarity: np.ndarray, radius: float
     ) -> None:
-        pooled = (distances.a + distances.b) / 2
-        fit = joint_mds(pooled, pooled, weights=distances.weights, start=np.stack([start, start]))
+        pooled = distances.targets.mean(axis=0)
+        fit = fit_jointly([pooled], weights=distances.weights, start=start[np.newaxis])
         self.points = superpose(fit.coordinates[0], start)
         self.weights = 1.0 if distances.weights is None else distances.weights
         self.radius = radius
@@ -53,7 +53,11 @@ class LinearResponse:
 
     def force(self, distances: Distances) -> np.ndarray:
         """Give the (n, 3) force of the difference between the maps that gave ``distances``."""
-        pull = self.weights * (distances.a - distances.b) / (cdist(self.points, self.points) + 1e-9)
+        pull = (
+            self.weights
+            * np.subtract(*distances.targets)
+            / (cdist(self.points, self.points) + 1e-9)
+        )
         return pull.sum(axis=1, keepdims=True) * self.points - pull @ self.points
 
     def displacements(self, forces: np.ndarray) -> np.ndarray:

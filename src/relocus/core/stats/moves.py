@@ -36,28 +36,30 @@ class MoveSearch:
         covariance = noise.counting + noise.variation
         moves = noise.observed
         is_tested = ~question.excluded
-        score = _scores(moves[np.newaxis], covariance)[0]
-        p = np.where(is_tested, p_of_score(score), 1)
-        counting_score = _scores(moves[np.newaxis], noise.counting)[0]
+        comparisons = noise.constants.get("comparisons", 1)
+        score = scores_of(moves[np.newaxis], covariance)[0]
+        p = np.where(is_tested, p_of_score(score, comparisons), 1)
+        counting_score = scores_of(moves[np.newaxis], noise.counting)[0]
         # Against their own covariance, the draws score as any field of the null does. Cultures
         # differ more smoothly, so their highest score would be no higher.
-        null_scores = _scores(noise.draws, noise.counting)
+        null_scores = scores_of(noise.draws, noise.counting)
         simultaneous = threshold(null_scores.max(axis=1), question.settings)
-        resampled = _scores(moves + noise.draws[:STABILITY_DRAWS], covariance) * is_tested
+        simultaneous = float(np.sqrt(simultaneous**2 + 2 * np.log(comparisons)))
+        resampled = scores_of(moves + noise.draws[:STABILITY_DRAWS], covariance) * is_tested
 
         length = np.linalg.norm(moves, axis=1)
         direction = moves / np.maximum(length, 1e-30)[:, np.newaxis]
         direction[length == 0, 0] = 1
         sd = np.sqrt(np.einsum("ia,iab,ib->i", direction, covariance, direction))
         effect = np.sqrt((length**2 - np.trace(noise.counting, axis1=1, axis2=2)).clip(min=0))
-        half_width = ndtri((1 + INTERVAL) / 2) * sd
+        half_width = ndtri(1 - (1 - INTERVAL) / 2 / comparisons) * sd
         loci = {
             "effect": effect,
             "effect_low": (effect - half_width).clip(min=0),
             "effect_high": effect + half_width,
             "p": p,
             "q": np.nan,
-            "p_counting": np.where(is_tested, p_of_score(counting_score), 1),
+            "p_counting": np.where(is_tested, p_of_score(counting_score, comparisons), 1),
             "bound": (length - simultaneous * sd).clip(min=0),
             "score": score,
             "box": 0,
@@ -83,10 +85,11 @@ class MoveSearch:
         """Apply Benjamini-Hochberg over all loci, and see how often each would be called again."""
         q = benjamini_hochberg(np.concatenate([test.loci["p"] for test in tests]))
         largest_p = settings.max_q * max(1, int(np.sum(q <= settings.max_q))) / len(q)
-        least_score = float(np.sqrt(fdtri(3, _FREEDOM, 1 - largest_p) / _F_PER_SQUARE))
         parts = np.split(q, np.cumsum([len(test.loci) for test in tests])[:-1])
         called = []
         for test, own_q in zip(tests, parts, strict=True):
+            own_p = largest_p / test.constants.get("comparisons", 1)
+            least_score = float(np.sqrt(fdtri(3, _FREEDOM, 1 - own_p) / _F_PER_SQUARE))
             test = replace(test, constants=test.constants | {"least_score": least_score})
             loci = test.loci.assign(q=own_q, stability=_called_again(test).mean(axis=0))
             called.append(replace(test, loci=loci))
@@ -113,19 +116,24 @@ class MoveSearch:
             measures["q"] = columns["q"][loci].min()
             measures["stability"] = np.mean(again[:, loci].mean(axis=1) >= 0.5)
             regions.append(Region(loci, measures))
-        boxes, box_of_locus = cores_of(frame.structures.mean, test.loci, groups, settings, seed)
+        boxes, box_of_locus = cores_of(
+            test.points(frame.structures), test.loci, groups, settings, seed
+        )
         return replace(test, boxes=boxes, loci=test.loci.assign(box=box_of_locus)), regions
 
     def rank(self, region: Region) -> tuple[float, ...]:
         return (-region.measures["effect"],)
 
 
-def p_of_score(score: np.ndarray) -> np.ndarray:
-    """Give Hotelling's p: chi-square on three axes, with a covariance that draws have measured."""
-    return fdtrc(3, _FREEDOM, _F_PER_SQUARE * np.square(score))
+def p_of_score(score: np.ndarray, comparisons: float = 1) -> np.ndarray:
+    """Give Hotelling's p: chi-square on three axes, with a covariance that draws have measured.
+
+    For the highest score of several ``comparisons``, it is multiplied by their number.
+    """
+    return np.minimum(comparisons * fdtrc(3, _FREEDOM, _F_PER_SQUARE * np.square(score)), 1)
 
 
-def _scores(fields: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+def scores_of(fields: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """Give the (k, n) Mahalanobis lengths of (k, n, 3) ``fields``."""
     whitening = np.linalg.inv(np.linalg.cholesky(covariance)).mT.astype(fields.dtype)
     whitened = fields.transpose(1, 0, 2) @ whitening

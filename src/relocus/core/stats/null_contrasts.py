@@ -5,18 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from relocus.core.model.contacts import Contacts
+from relocus.core.model.design import Contrast
 
 
 class NullContrast(NamedTuple):
-    """Two pools, each a weight for every library.
-
-    Times ``scale``, their difference holds as much variation between cultures as A against B does,
-    and ``counting`` times its counting variance.
-    """
+    """Two ``pools``, each a weight for every library, whose difference is taken times ``scale``."""
 
     pools: np.ndarray
     scale: float
-    counting: float
 
 
 def null_contrasts(contacts: Contacts) -> list[NullContrast]:
@@ -25,18 +21,49 @@ def null_contrasts(contacts: Contacts) -> list[NullContrast]:
     return [_among_individuals(row) for row in contacts.design.null_contrasts]
 
 
+def relative_to(contrast: Contrast, contacts: Contacts) -> tuple[float, float]:
+    """Give the factor that makes the null contrasts vary between cultures as ``contrast`` does.
+
+    The second number is their counting variance then, over that of ``contrast``.
+    """
+    design = contacts.design
+    weights = np.array(contrast.weights)
+    if design.null_contrasts is not None:
+        return float(np.sqrt(weights @ design.covariance_of_means @ weights)), 1.0
+    depths = _depths(contacts)
+    cultures, counting = _variances(design.pools * depths) @ weights**2
+    own = [
+        each.scale**2 * _variances(each.pools * depths)[1].sum()
+        for each in null_contrasts(contacts)
+    ]
+    return cultures**0.5, cultures * np.mean(own) / counting
+
+
+def sample_offsets(contacts: Contacts, fields: np.ndarray) -> np.ndarray:
+    """Work out from the null contrasts' ``fields`` how each sample differs from its condition."""
+    depths = _depths(contacts)
+
+    def means(pools: np.ndarray) -> np.ndarray:
+        return pools * depths / (pools @ depths)[:, np.newaxis]
+
+    rows = [each.scale * np.subtract(*means(each.pools)) for each in null_contrasts(contacts)]
+    unmixing = np.linalg.pinv(np.vstack([*rows, means(contacts.design.pools)]))
+    return np.tensordot(unmixing[:, : len(rows)], fields, 1)
+
+
+def _depths(contacts: Contacts) -> np.ndarray:
+    return np.array([library.depth for library in contacts.libraries])
+
+
 def _among_replicates(contacts: Contacts) -> list[NullContrast]:
-    """Set each replicate against those before it in its condition."""
-    depths = np.array([each.reads.sum(dtype=float) for each in contacts.libraries])
+    """Set each replicate against those before it, scaled to the variation of one culture."""
+    depths = _depths(contacts)
     order = np.arange(len(depths))
     found = []
-    cultures, counting = _variances(contacts.design.pools * depths)
     for condition in contacts.design.pools:
         for later in np.flatnonzero(condition)[1:]:
             pools = np.array([np.where(order < later, condition, 0), order == later])
-            own_cultures, own_counting = _variances(pools * depths)
-            squared = cultures / own_cultures
-            found.append(NullContrast(pools, squared**0.5, own_counting / counting * squared))
+            found.append(NullContrast(pools, _variances(pools * depths)[0].sum() ** -0.5))
     return found
 
 
@@ -44,10 +71,10 @@ def _among_individuals(row: np.ndarray) -> NullContrast:
     """Split a row of a cohort's design into pools, as deep as would have its counting noise."""
     signs = np.array([row, -row]).clip(min=0)
     pools = signs * (signs.sum(axis=1) / np.square(signs).sum(axis=1))[:, np.newaxis]
-    return NullContrast(pools, signs[0].sum(), 1.0)
+    return NullContrast(pools, signs[0].sum())
 
 
-def _variances(depths: np.ndarray) -> tuple[float, float]:
-    """Give the relative variance from cultures, and from counting, between two rows of depths."""
-    totals = depths.sum(axis=1, keepdims=True)
-    return np.square(depths / totals).sum(), (1 / totals).sum()
+def _variances(depths: np.ndarray) -> np.ndarray:
+    """Give the relative variance of each row of depths from cultures, and then from counting."""
+    totals = depths.sum(axis=1)
+    return np.array([np.square(depths).sum(axis=1) / totals**2, 1 / totals])

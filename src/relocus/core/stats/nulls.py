@@ -1,69 +1,147 @@
-"""The nulls of movement: counting noise, and the variation between cultures."""
+"""The nulls of movement: counting noise, and the variation between cultures.
 
-from dataclasses import replace
+A frame is resampled once. Each contrast then scales the draws to its own conditions' depth.
+"""
+
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.special import chdtri
 
 from relocus.core.base.progress import Progress, portion
 from relocus.core.stats import chain_smoothing, cultures
+from relocus.core.stats.cell_noise import resampled_cells
 from relocus.core.stats.chain_smoothing import chain_weights, smoothed, smoothing_scale
 from relocus.core.stats.clumping import CLUMPED, CLUMPED_VARIANCE
 from relocus.core.stats.cultures import Differences, covariances
 from relocus.core.stats.forces import Forces
-from relocus.core.stats.null_contrasts import null_contrasts
+from relocus.core.stats.null_contrasts import null_contrasts, relative_to, sample_offsets
 from relocus.core.stats.read_noise import Streams
-from relocus.core.stats.seams import Noise, Question
+from relocus.core.stats.seams import Noise, NoiseOf, Question
 
 # These first draws measure each locus's noise. They take nothing from the seed, so no call does.
 CALIBRATION_DRAWS = 256
 _LEAST_VARIANCE = 1e-12  # keeps the covariance of identical structures invertible
 
 
-def counting_alone(question: Question, progress: Progress) -> Noise:
+def counting_alone(question: Question, progress: Progress) -> NoiseOf:
     """Draw the moves that random splits of the pooled reads would give."""
     forces = Forces(question.frame, portion(progress, 0, 0.5))
-    return _counting(question, forces, portion(progress, 0.5, 1))[0]
+    return _counting(question, forces, portion(progress, 0.5, 1)).alone
 
 
-def between_cultures(question: Question, progress: Progress) -> Noise:
+def between_cultures(question: Question, progress: Progress) -> NoiseOf:
     """Add the variation between cultures to the counting noise."""
     forces = Forces(question.frame, portion(progress, 0, 0.5))
     clumping = forces.clumping()
     factor = CLUMPED_VARIANCE if clumping >= CLUMPED else 1.0
-    noise, weights = _counting(question, forces, portion(progress, 0.5, 1), factor)
+    drawn = _counting(question, forces, portion(progress, 0.5, 1), factor)
     constants = {"clumping": clumping, "clumped": CLUMPED, "counting_factor": factor}
-    return _with_cultures(question, replace(noise, constants=noise.constants | constants), weights)
+    return replace(drawn, constants=constants).with_cultures
 
 
-def between_replicates(question: Question, progress: Progress) -> Noise:
+def between_replicates(question: Question, progress: Progress) -> NoiseOf:
     """Add the variation between cultures too, but no less of it than the replicates show."""
     forces = Forces(question.frame, portion(progress, 0, 0.4))
-    noise, weights = _counting(question, forces, portion(progress, 0.4, 0.7))
-    assert noise.counting is not None
-    fields, counting_share = _replicate_moves(forces, portion(progress, 0.7, 1))
-    replicates = Differences(smoothed(weights, fields), counting_share * noise.counting)
-    return _with_cultures(question, noise, weights, replicates)
+    drawn = _counting(question, forces, portion(progress, 0.4, 0.7))
+    replicates = _replicate_moves(forces, portion(progress, 0.7, 1))
+    return replace(drawn, replicates=replicates).with_cultures
 
 
-def between_structures(question: Question, progress: Progress) -> Noise:
+def between_cells(question: Question, progress: Progress) -> NoiseOf:
+    """Resample cells in place of reads, and add the variation of cultures or of individuals."""
+    forces = Forces(question.frame, portion(progress, 0, 0.1))
+    drawn = _Drawn(*resampled_cells(forces, _streams(question), portion(progress, 0.1, 0.9)))
+    if forces.contacts.design.has_replicates:
+        drawn = replace(drawn, replicates=_replicate_moves(forces, portion(progress, 0.9, 1)))
+    return drawn.with_cultures
+
+
+def between_structures(question: Question, progress: Progress) -> NoiseOf:
     """With no reads to resample, take the moves' scatter from locus to locus for their noise."""
     # A second difference has six times the variance of the noise, and little of any smooth move.
     squares = np.square(np.diff(question.observed, 2, axis=0)).sum(axis=1)
     scatter = np.sqrt(np.median(squares) / 6 / chdtri(3, 0.5))
     shape = question.observed.shape
     normals = [rng.standard_normal((k, *shape), np.float32) for k, rng in _streams(question)]
-    noise, weights = _smoothed_noise(question, np.float32(scatter) * np.concatenate(normals))
-    # This covariance is known, and so it is the same along any axes.
-    variances = scatter**2 * weights.power(2).sum(axis=1) + _LEAST_VARIANCE
-    noise = replace(
-        noise,
-        level=np.full(len(variances), max(scatter * 3**0.5, _LEAST_VARIANCE)),
-        counting=variances[:, np.newaxis, np.newaxis] * np.eye(3),
-        constants=noise.constants | {"scatter": float(scatter)},
-    )
-    return _with_cultures(question, noise, weights)
+    drawn = _Drawn(np.float32(scatter) * np.concatenate(normals), np.full((2, shape[0]), 0.5))
+
+    def noise_of(question: Question) -> Noise:
+        noise, weights = drawn.smoothed(question)
+        # This covariance is known, and so it is the same along any axes.
+        variances = scatter**2 * weights.power(2).sum(axis=1) + _LEAST_VARIANCE
+        noise = replace(
+            noise,
+            level=np.full(len(variances), max(scatter * 3**0.5, _LEAST_VARIANCE)),
+            counting=variances[:, np.newaxis, np.newaxis] * np.eye(3),
+            constants=noise.constants | {"scatter": float(scatter)},
+        )
+        return _with_cultures(question, noise, weights)
+
+    return noise_of
+
+
+@dataclass(frozen=True, eq=False)
+class _Drawn:
+    """The moves that resampling gave, before they are smoothed.
+
+    Attributes
+    ----------
+    shares
+        The (K, n) variance of each condition, over that of the ``fields``.
+    replicates
+        The moves of the null contrasts, if there are any.
+    """
+
+    fields: np.ndarray
+    shares: np.ndarray
+    constants: dict[str, float] = field(default_factory=dict)
+    replicates: np.ndarray | None = None
+
+    def alone(self, question: Question) -> Noise:
+        return self.smoothed(question)[0]
+
+    def with_cultures(self, question: Question) -> Noise:
+        noise, weights = self.smoothed(question)
+        if self.replicates is None:
+            return _with_cultures(question, noise, weights)
+        contacts = question.frame.contacts
+        assert contacts is not None
+        assert noise.counting is not None
+        scale, counting_share = relative_to(question.contrast, contacts)
+        fields = smoothed(weights, self.replicates)
+        replicates = Differences(scale * fields, counting_share * noise.counting)
+        noise = replace(noise, sample_offsets=sample_offsets(contacts, fields))
+        return _with_cultures(question, noise, weights, replicates)
+
+    def smoothed(self, question: Question) -> tuple[Noise, csr_array]:
+        """Smooth the observed moves and the drawn ones alike. Give the weights too."""
+        variances = np.square(question.contrast.weights) @ self.shares
+        calibration = self.fields[:CALIBRATION_DRAWS]
+        squares = np.einsum("kia,kia->i", calibration, calibration, dtype=float)
+        level = np.sqrt(variances * squares / CALIBRATION_DRAWS + _LEAST_VARIANCE)
+        weights = chain_weights(question, level)
+        scaled = weights @ diags_array(np.sqrt(variances, dtype=np.float32))
+        fields = smoothed(scaled, self.fields[: CALIBRATION_DRAWS + question.settings.resamples])
+        noise = Noise(
+            observed=weights @ question.observed,
+            draws=fields[CALIBRATION_DRAWS:],
+            calibration=fields[:CALIBRATION_DRAWS],
+            level=level,
+            counting=covariances(fields[:CALIBRATION_DRAWS]) + _LEAST_VARIANCE * np.eye(3),
+            shares=self.shares / variances,
+            constants={
+                "calibration_draws": CALIBRATION_DRAWS,
+                "scale": float(smoothing_scale(question)),
+                "reach": chain_smoothing.REACH,
+                "large_over_noise": chain_smoothing.LARGE_OVER_NOISE,
+                "spill_ratio": chain_smoothing.SPILL_RATIO,
+                "culture_variation": 0.0,
+                **self.constants,
+            },
+        )
+        return noise, weights
 
 
 def _streams(question: Question) -> Streams:
@@ -73,37 +151,12 @@ def _streams(question: Question) -> Streams:
 
 def _counting(
     question: Question, forces: Forces, progress: Progress, factor: float = 1.0
-) -> tuple[Noise, csr_array]:
+) -> _Drawn:
     """Draw the counting noise, with its variance multiplied by ``factor``."""
     counting = forces.of_counting(_streams(question), portion(progress, 0, 0.8))
     counting *= factor**0.5
     progress(0.8, "Measuring how the structures respond")
-    return _smoothed_noise(question, forces.displacements(counting))
-
-
-def _smoothed_noise(question: Question, fields: np.ndarray) -> tuple[Noise, csr_array]:
-    """Smooth the observed moves and the drawn ``fields`` alike. Give the weights too."""
-    calibration = fields[:CALIBRATION_DRAWS]
-    squares = np.einsum("kia,kia->i", calibration, calibration, dtype=float)
-    level = np.sqrt(squares / CALIBRATION_DRAWS + _LEAST_VARIANCE)
-    weights = chain_weights(question, level)
-    fields = smoothed(weights, fields)
-    noise = Noise(
-        observed=weights @ question.observed,
-        draws=fields[CALIBRATION_DRAWS:],
-        calibration=fields[:CALIBRATION_DRAWS],
-        level=level,
-        counting=covariances(fields[:CALIBRATION_DRAWS]) + _LEAST_VARIANCE * np.eye(3),
-        constants={
-            "calibration_draws": CALIBRATION_DRAWS,
-            "scale": float(smoothing_scale(question)),
-            "reach": chain_smoothing.REACH,
-            "large_over_noise": chain_smoothing.LARGE_OVER_NOISE,
-            "spill_ratio": chain_smoothing.SPILL_RATIO,
-            "culture_variation": 0.0,
-        },
-    )
-    return noise, weights
+    return _Drawn(forces.displacements(counting), forces.variance_shares())
 
 
 def _with_cultures(
@@ -142,13 +195,12 @@ def _with_cultures(
     )
 
 
-def _replicate_moves(forces: Forces, progress: Progress) -> tuple[np.ndarray, float]:
-    """Give the moves of each null contrast, and their counting variance over the tested one's."""
+def _replicate_moves(forces: Forces, progress: Progress) -> np.ndarray:
+    """Give the moves of each null contrast."""
     contrasts = null_contrasts(forces.contacts)
     whom = "replicates" if forces.contacts.design.null_contrasts is None else "individuals"
     found: list[np.ndarray] = []
     for contrast in contrasts:
         progress(len(found) / len(contrasts), f"Comparing {whom}")
         found.append(contrast.scale * forces.between(contrast.pools))
-    counting_share = float(np.mean([contrast.counting for contrast in contrasts]))
-    return forces.displacements(np.array(found)), counting_share
+    return forces.displacements(np.array(found))

@@ -9,7 +9,7 @@ from relocus.core.base.jobs import spread
 from relocus.core.base.progress import Progress
 from relocus.core.base.threads import simd_kernel
 from relocus.core.normalize.depth_model import DepthModel
-from relocus.core.normalize.distances import Distances
+from relocus.core.normalize.distances import Slopes
 from relocus.core.normalize.ligations import N_KINDS, noise_ratio
 from relocus.core.normalize.pixel_terms import IGNORED
 from relocus.core.stats.linear_response import LinearResponse, distance_between
@@ -23,18 +23,17 @@ Streams = list[tuple[int, np.random.Generator]]  # how many draws to take from e
 
 def counting_forces(
     total: np.ndarray,
-    distances: Distances,
+    slopes: Slopes,
     response: LinearResponse,
     streams: Streams,
     progress: Progress,
 ) -> np.ndarray:
     """Draw (draws, n, 3) forces, each from a random split of the reads and a new depth model."""
-    model = distances.depth_model
+    model = slopes.depth_model
     points = response.points
-    assert model is not None
     binomial = total * model.share * (1 - model.share) * model.pixel_terms.counted
-    variance = binomial * noise_ratio(model.extra, model.share, distances.fitted)
-    pull = distances.sensitivity * response.weights
+    variance = binomial * noise_ratio(model.extra, model.share, slopes.fitted)
+    pull = slopes.sensitivity * response.weights
     forces, scores = _split_reads(
         points, variance, pull, model=model, streams=streams, progress=progress
     )

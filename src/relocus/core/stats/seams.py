@@ -67,6 +67,10 @@ class Noise:
         Every constant and estimate behind the null, by name. They are saved with the result.
     calibration
         The draws that measured ``counting``. They take nothing from the seed.
+    shares
+        The (K, n) counting variance of each condition, over that of the draws.
+    sample_offsets
+        With replicates, the (samples, n, 3) smoothed move of each from its condition.
     """
 
     observed: np.ndarray
@@ -76,9 +80,11 @@ class Noise:
     variation: np.ndarray | float = 0.0
     constants: dict[str, float] = field(default_factory=dict)
     calibration: np.ndarray | None = None
+    shares: np.ndarray | None = None
+    sample_offsets: np.ndarray | None = None
 
     def at(self, loci: np.ndarray) -> Noise:
-        """Keep some of the loci."""
+        """Keep some of the loci, in all that a search uses."""
         n = len(self.observed)
         return replace(
             self,
@@ -99,7 +105,9 @@ class Noise:
         return Moves(self.observed, draws, variation.astype(np.float32))
 
 
-Null = Callable[[Question, Progress], Noise]
+# A null resamples a frame once, for a first question, and then answers one for each contrast.
+NoiseOf = Callable[[Question], Noise]
+Null = Callable[[Question, Progress], NoiseOf]
 
 
 @dataclass(frozen=True, eq=False)

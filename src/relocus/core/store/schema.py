@@ -17,11 +17,12 @@ from relocus.core.model.contacts import Blocks, Contacts, Library, MapChecks
 from relocus.core.model.design import Contrast, Design
 from relocus.core.model.masked_bins import unrecorded_table
 from relocus.core.model.region_tests import RegionCalls, RegionTest
-from relocus.core.model.structures import ContrastGap, Convergence, Fitted, Imported, Structures
+from relocus.core.model.structures import Convergence, Fitted, Imported, Structures
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.store.hdf5 import Tree
 from relocus.core.store.schema_annotations import annotations_of, annotations_tree, left_out_of
-from relocus.core.store.schema_moves import moves_of, moves_tree
+from relocus.core.store.schema_gaps import gaps_of, gaps_tree
+from relocus.core.store.schema_moves import moves_of, moves_tree, paths_of, paths_tree
 from relocus.core.store.schema_view import view_state, view_tree
 from relocus.core.store.view_state import ViewState
 
@@ -169,29 +170,8 @@ def _fitted_tree(fitted: Fitted) -> Tree:
         "similarity": fitted.similarity,
         "exponent_curve": fitted.exponent_curve,
         "similarity_curve": fitted.similarity_curve,
-        "contrast_gap": _gap_tree(fitted.contrast_gap) if fitted.contrast_gap else None,
+        **gaps_tree(fitted.contrast_gaps),
     }
-
-
-def _gap_tree(gap: ContrastGap) -> Tree:
-    return {
-        "info": {
-            "ligations": gap.ligations,
-            "ligations_error": gap.ligations_error,
-            "strength": gap.strength,
-            "strength_error": gap.strength_error,
-        }
-    }
-
-
-def _gap(tree: Tree) -> ContrastGap:
-    info = tree["info"]
-    return ContrastGap(
-        ligations=info["ligations"],
-        ligations_error=info["ligations_error"],
-        strength=info["strength"],
-        strength_error=info["strength_error"],
-    )
 
 
 def _fitted(tree: Tree) -> Fitted:
@@ -210,7 +190,7 @@ def _fitted(tree: Tree) -> Fitted:
         ),
         exponent_curve=tree.get("exponent_curve"),
         similarity_curve=tree.get("similarity_curve"),
-        contrast_gap=_gap(gap) if (gap := tree.get("contrast_gap")) else None,
+        contrast_gaps=gaps_of(tree),
     )
 
 
@@ -257,11 +237,13 @@ def _contacts_tree(contacts: Contacts) -> Tree:
         "info": {"correction": contacts.correction},
         "samples": contacts.design.samples.assign(condition=contacts.design.condition_ids),
         "null_contrasts": contacts.design.null_contrasts,
+        "mean_covariance": contacts.design.mean_covariance,
         "libraries": libraries,
         "blocks": _bins_tree(contacts.bins) if contacts.blocks else None,
         "block_of_locus": contacts.blocks.of_locus if contacts.blocks else None,
         "artefacts": contacts.artefacts,
         "masked": contacts.masked,
+        "cells": _contacts_tree(contacts.cells) if contacts.cells else None,
     }
 
 
@@ -272,6 +254,7 @@ def _contacts(tree: Tree, loci: Bins, conditions: tuple[str, ...]) -> Contacts:
         condition_ids=samples["condition"].to_numpy(),
         samples=samples.drop(columns="condition"),
         null_contrasts=tree.get("null_contrasts"),
+        mean_covariance=tree.get("mean_covariance"),
     )
     libraries = tuple(
         Library(
@@ -293,6 +276,7 @@ def _contacts(tree: Tree, loci: Bins, conditions: tuple[str, ...]) -> Contacts:
         correction=tree["info"]["correction"],
         artefacts=tree.get("artefacts", artefact_table()),
         masked=tree["masked"] if "masked" in tree else unrecorded_table(loci),
+        cells=_contacts(cells, loci, conditions) if (cells := tree.get("cells")) else None,
     )
 
 
@@ -336,6 +320,7 @@ def _test_tree(test: RegionTest) -> Tree:
         "resampled_scores": test.resampled_scores,
         "region": test.membership,
         "moves": moves_tree(test.moves) if test.moves else None,
+        "paths": paths_tree(test.paths) if test.paths else None,
     }
 
 
@@ -355,6 +340,7 @@ def _test(tree: Tree) -> RegionTest:
         constants=info["constants"],
         resampled_scores=tree.get("resampled_scores"),
         moves=moves_of(moves) if (moves := tree.get("moves")) else None,
+        paths=paths_of(paths) if (paths := tree.get("paths")) else None,
     )
 
 

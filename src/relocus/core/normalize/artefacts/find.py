@@ -38,6 +38,8 @@ def find_artefacts(
     joins
         What the trans contacts of each sample showed, anywhere in the genome.
     """
+    if len(contacts.design.conditions) == 1:  # then none could pass for a move
+        return artefact_table()
     bins = contacts.bins
     pools = contacts.design.pools
     matrices = contacts.matrices()
