@@ -74,7 +74,7 @@ contributions:
     - {command: relocus.cohort, display_name: Cohort, tabify: true}
     - {command: relocus.export, display_name: Export, tabify: true}
     - {command: relocus.tracks, display_name: Tracks, default_dock_area: bottom, tabify: true}
-    - {command: relocus.contacts, display_name: Contacts, default_dock_area: left, tabify: true}
+    - {command: relocus.contacts, display_name: Contacts, default_dock_area: bottom, tabify: true}
   menus:
     napari/file/io_utilities:
       - command: relocus.export

@@ -1,4 +1,10 @@
+from io import StringIO
+
 import numpy as np
+import pandas as pd
+from qtpy.QtCore import Qt
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QApplication
 
 import relocus
 from relocus.scene import actions
@@ -23,13 +29,23 @@ def test_the_dock_shows_what_each_kind_of_result_knows(
     row = rows_of(panel.table)[9]
     assert row["Effect"] == f"{last['effect']:.2f}"
     assert row["Interval"] == f"{last['effect_low']:.2f}-{last['effect_high']:.2f}"
-    assert (row["q"], row["Stable"], row["Core"]) == ("<1e-15", "100%", f"{bound:.2f}")
+    assert (row["q"], row["Stable"]) == ("<1e-15", "100%")
+    assert not panel.table.horizontalScrollBar().isVisible()
     assert panel.artefacts.isHidden()
     panel.table.selectRow(9)
     settle()
     assert f"at least {bound:.2f}" in panel.details.text()
     ((_, lines, _),) = panel.nulls.plots
     assert set(lines.xData) == {many_regions.loci["score"][view.membership == 10].max()}
+
+    control = Qt.KeyboardModifier.ControlModifier
+    for key, rows in (None, [9]), (Qt.Key.Key_A, slice(None)):
+        for pressed in filter(None, (key, Qt.Key.Key_C)):
+            QTest.keyClick(panel.table, pressed, control)
+        pasted = pd.read_table(StringIO(QApplication.clipboard().text()))
+        assert set(many_regions.table) < set(pasted)
+        np.testing.assert_allclose(pasted["effect"], many_regions.table["effect"].iloc[rows])
+    assert view.region == 10
 
     view = relocus.show(inverted, viewer)
     settle()

@@ -26,7 +26,9 @@ def test_dropped_maps_are_checked_then_reconstructed(viewer, maps, pair, qtbot, 
         assert viewer.open(path, plugin="relocus") == []
     panel = viewer.window.dock_widgets["Reconstruct (relocus)"]
     assert (panel.map_a.paths, panel.map_b.paths) == ([maps[0]], [maps[1]])
-    qtbot.waitUntil(lambda: panel.checks.text() == pair.checks.summary(), timeout=PATIENCE)
+    qtbot.waitUntil(
+        lambda: panel.checks.text() == pair.checks.summary(pair.labels), timeout=PATIENCE
+    )
     assert panel.region.native.currentText() == "chrS"
     assert panel.decay.isVisible()
     assert "converged" in finish(panel)
@@ -45,6 +47,19 @@ def test_an_automatic_similarity_is_plotted(viewer, maps, finish):
     assert "Reproducibility chose" in finish(panel)
     assert "region='chrS:0-10Mb', similarity='auto', starts=4" in panel.code.toPlainText()
     assert panel.choices.isVisible()
+
+
+def test_a_reopened_result_fills_in_the_form(viewer, maps, tmp_path):
+    options = {"region": "chrS:0-10000000", "resolution": "100 kb", "labels": ("day 0", "day 9")}
+    options |= {"seed": 3, "starts": 4}
+    saved = relocus.save(relocus.reconstruct(*maps, **options), tmp_path / "x.relocus")
+    relocus.show(relocus.load(saved), viewer)
+    panel = open_panel(viewer, RECONSTRUCT)
+    assert (panel.call().arguments, panel.call().options) == (tuple(maps), options)
+    assert [side.label for side in open_panel(viewer, MARKS).sides] == ["In day 0", "In day 9"]
+    for path in reversed(maps):
+        panel.add_map(path)
+    assert "labels" not in panel.call().options
 
 
 def test_rotate(viewer, pair, finish):
@@ -122,7 +137,7 @@ def test_the_genes_that_were_left_out_are_named(viewer, regions, finish, tmp_pat
     panel = open_panel(viewer, MARKS)
     panel.genes.line.value = str(genes)
     finish(panel)
-    assert "Left out of genes.bed (genes): 1 gene" in panel.message.text()
+    assert "Left out of genes.bed (genes): 1 gene" in panel.left_out.note.text()
 
 
 def test_fish_shows_the_medoid_and_steps_through_traces(viewer, regions, fit, finish, settle):

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 import pytest
 from browser import numbers_of, seen_in_browser
-from qtpy.QtCore import QPointF, Qt
+from qtpy.QtCore import Qt
 
 import relocus
 from relocus.report import track_panel
@@ -17,9 +17,7 @@ from relocus.report.lanes import Band, Shading, Span, Threshold
 from relocus.report.sections import sections_of
 from relocus.report.style import styled
 from relocus.scene import actions
-from relocus.widgets.lanes import LEGEND_HEIGHT, Bands, SpanTexts
-from relocus.widgets.plots import Plots
-from relocus.widgets.track_plots import add_lane
+from relocus.widgets.lanes import Bands, SpanTexts
 
 FLOOR = 0.2
 COLOUR = "#20a37c"
@@ -62,7 +60,7 @@ def legends(annotated, monkeypatch):
     keys = "95% interval", "Interval", "Floor", "Regions", "Artefacts", "Peaks"
     return [
         ["Move (radii)", *curves, *keys],
-        ["Compartment (arbitrary sign)", *annotated.pair.labels],
+        ["Compartment (unoriented)", *annotated.pair.labels],
         ["mark", *annotated.pair.labels],
         ["simulated_gc"],
         ["Genes"],
@@ -81,36 +79,28 @@ def test_the_dock_draws_the_description(viewer, annotated, legends, bands, settl
     actions.open_workspace(viewer)
     relocus.show(annotated, viewer)
     settle()
-    plots = list(actions.opened(viewer, actions.TRACKS).lanes.values())
+    dock = actions.opened(viewer, actions.TRACKS)
+    plots = list(dock.lanes.values())
 
-    def legend(plot):
-        return re.split(r"\s\s\S\s", plot.getViewBox().legend.toPlainText())
+    def words(legend):
+        return [each.strip() for each in re.split(r"\s[^\w\s(]\s", legend.text.toPlainText())]
 
     def items(kind):
         return [item for item in plots[0].items if isinstance(item, kind)]
 
-    assert list(map(legend, plots)) == legends
+    assert list(map(words, dock.legends)) == legends
+    for legend, plot in zip(dock.legends, plots, strict=True):
+        box = plot.getViewBox()
+        assert legend.text.sceneBoundingRect().right() <= box.sceneBoundingRect().left()
+        assert box.height() >= 35
+        assert len(box.lane.ticks) >= 2 or box.lane.genes
+    assert dock.verticalScrollBar().maximum() > 0
     drawn = [(bars.opts["y0"], bars.opts["y1"]) for bars in items(pg.BarGraphItem)]
     np.testing.assert_allclose(drawn, bands)
     assert [line.value() for line in items(pg.InfiniteLine)] == [FLOOR]
     (hatched,) = (x for x in items(Bands) if x.brush.style() == Qt.BrushStyle.BDiagPattern)
     assert hatched.spans.tolist() == [[20, 22]]
     assert set(items(SpanTexts)[0].texts) == {"1", "2", "gain"}
-
-
-def test_a_legend_wraps_in_a_narrow_dock(qtbot, regions):
-    sheet = Plots(200)
-    qtbot.addWidget(sheet)
-    panel = track_panel.track_panel(sections_of(regions)[0])
-    box = add_lane(sheet, 0, panel, panel.lanes[0]).getViewBox()
-    sheet.show()
-    sheet.setFixedWidth(300)
-    qtbot.waitUntil(lambda: 200 < box.width() < 300)
-    legend = box.legend.mapRectToParent(box.legend.boundingRect())
-    assert legend.right() <= box.width()
-    assert legend.height() > LEGEND_HEIGHT
-    highest = box.mapFromView(QPointF(0, panel.lanes[0].limits[1]))
-    assert highest.y() >= legend.bottom() - 1
 
 
 def test_the_figure_draws_the_description(annotated, legends, bands):

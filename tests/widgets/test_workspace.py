@@ -62,11 +62,11 @@ def test_one_menu_entry_leads_from_files_to_regions(viewer, maps, regions, qtbot
     assert bar.view.regions.table.equals(regions.table)
     assert bar.steps[actions.FIND_REGIONS].isChecked()
     assert (bar.window().width(), bar.window().height()) == (1440, 900)
-    assert min(viewer.canvas.size) > 400
     for name in actions.STEPS:
         bar.steps[name].click()
         qtbot.wait(20)
         shown = [dock for dock in viewer.window.dock_widgets.values() if dock.isVisible()]
+        assert np.prod(viewer.canvas.size) >= 0.4 * 1440 * 900, name
         assert len(shown) == 4
         assert not any(dock.horizontalScrollBar().isVisible() for dock in shown)
 
@@ -95,10 +95,13 @@ def test_every_view_follows_every_way_of_selecting(viewer, bar, annotated, qtbot
     )
     assert view.region == 2
 
+    actions.open_panel(viewer, actions.CONTACTS)
+    qtbot.wait(20)
     place = pixel(contacts.ratio, contacts.maps[2].getViewBox(), 20, 7.05)
     QTest.mouseClick(contacts.ratio.viewport(), LEFT, pos=place)
     assert selected_everywhere(viewer, view) == [pytest.approx(70, abs=1)]
 
+    actions.open_panel(viewer, actions.TRACKS)
     gene = annotated.pair.genes.iloc[5]
     QTest.keyClicks(bar.navigator.search, gene["name"].lower())
     QTest.keyClick(bar.navigator.search, Qt.Key.Key_Return)

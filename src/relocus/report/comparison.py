@@ -200,7 +200,12 @@ def _lane_data(lane: Lane) -> dict[str, Any]:
             return _rounded(part, decimals)
         return part
 
-    derived = {"legend": lane.legend, "ticks": lane.ticks, "labelled_spans": lane.labelled_spans}
+    derived = {
+        "legend": lane.legend,
+        "ticks": lane.ticks,
+        "tick_labels": lane.tick_labels,
+        "labelled_spans": lane.labelled_spans,
+    }
     return plain(lane) | {name: plain(value) for name, value in derived.items()}
 
 

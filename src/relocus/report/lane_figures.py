@@ -49,7 +49,7 @@ def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> 
 def draw_lane(axes: Axes, panel: TrackPanel, lane: Lane) -> None:
     """Draw one lane, with positions in the panel's unit."""
     axes.set(title=lane.title, xlim=panel.limits / panel.unit_size)
-    axes.set_yticks(lane.ticks, [f"{tick:g}" for tick in lane.ticks])
+    axes.set_yticks(lane.ticks, lane.tick_labels)
     axes.set_ylim(lane.limits)
     axes.spines["left"].set_visible(lane.has_scale)
     for shading in lane.shadings:

@@ -105,6 +105,8 @@ class Lane:
         The height as a multiple of an ordinary lane's.
     has_scale
         False if the values have no unit that an axis could show.
+    named_ticks
+        The places and labels of the axis's marks, where these are not the plotted values.
     genes
         Their names are written in this order, as far as there is room.
     """
@@ -120,6 +122,7 @@ class Lane:
     shadings: tuple[Shading, ...] = ()
     markers: tuple[Markers, ...] = ()
     genes: tuple[Span, ...] = ()
+    named_ticks: tuple[tuple[float, str], ...] = ()
 
     @property
     def legend(self) -> list[Key]:
@@ -140,14 +143,20 @@ class Lane:
     @property
     def ticks(self) -> list[float]:
         """The axis is marked at round values, of which a taller lane has more."""
-        if not self.has_scale:
-            return []
+        if self.named_ticks or not self.has_scale:
+            return [place for place, _ in self.named_ticks]
         low, high = self.limits
         least_step = (high - low) / (2 + self.height)
         steps = 10 ** np.floor(np.log10(least_step)) * np.array([1, 2, 5, 10])
-        step = steps[steps >= least_step][0]
-        multiples = range(int(np.ceil(low / step)), int(np.floor(high / step)) + 1)
+        for step in steps[: np.searchsorted(steps, least_step) + 1][::-1]:
+            multiples = range(int(np.ceil(low / step)), int(np.floor(high / step)) + 1)
+            if len(multiples) > 1:  # one mark alone gives no scale
+                break
         return [float(f"{multiple * step:.10g}") for multiple in multiples]
+
+    @property
+    def tick_labels(self) -> list[str]:
+        return [label for _, label in self.named_ticks] or [f"{tick:g}" for tick in self.ticks]
 
     @property
     def labelled_spans(self) -> list[Span]:

@@ -173,7 +173,7 @@ def _score_lane(searched: RegionTest) -> Lane:
 
 
 def _compartment_lane(compartments: Compartments, labels: tuple[str, str]) -> Lane:
-    sign = "A is up" if compartments.track else "arbitrary sign"
+    sign = "active is up" if compartments.track else "unoriented"
     return Lane(
         name="compartment",
         title=f"Compartment ({sign})",
@@ -185,13 +185,14 @@ def _compartment_lane(compartments: Compartments, labels: tuple[str, str]) -> La
 
 def _mark_lane(mark: Track, labels: tuple[str, str]) -> Lane:
     """Show a mark's conditions back to back, each as a share of its own high level."""
-    first, second = (np.clip(side / (usual_range(side)[1] or 1), 0, 1) for side in mark.values)
+    tops = [float(f"{usual_range(side)[1] or 1:.2g}") for side in mark.values]
+    first, second = np.clip(mark.values / np.reshape(tops, (2, 1)), 0, 1)
     zeros = np.zeros_like(first)
     return Lane(
         name=f"track {mark.name}",
         title=mark.name,
-        limits=(-1, 1),
-        has_scale=False,
+        limits=(-1.1, 1.1),
+        named_ticks=((-1, f"{tops[1]:g}"), (0, "0"), (1, f"{tops[0]:g}")),
         bands=(
             Band(labels[0], palette.SIDES[0], zeros, first, opacity=1),
             Band(labels[1], palette.SIDES[1], -second, zeros, opacity=1),

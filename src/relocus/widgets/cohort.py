@@ -22,10 +22,10 @@ from relocus.scene.view import View
 from relocus.simulate.sample import sample_cohort
 from relocus.widgets.call import Call, Name, Script
 from relocus.widgets.cohort_tasks import TASKS, DiffTask, GroupsTask, QtlTask, listed
-from relocus.widgets.dock import Note
 from relocus.widgets.figures import Figures
 from relocus.widgets.forms import FileField, FolderField, SettingsFields, text_field
 from relocus.widgets.job import Job
+from relocus.widgets.notes import Note
 from relocus.widgets.panel import TYPING_MILLISECONDS, Panel
 from relocus.widgets.tables import Rows, number
 

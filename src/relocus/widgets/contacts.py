@@ -1,5 +1,6 @@
 """The Contacts dock widget shows the maps behind the structures, and the selection in them."""
 
+import math
 from functools import partial
 from time import monotonic, sleep
 from uuid import UUID
@@ -8,7 +9,7 @@ import napari
 import numpy as np
 import pyqtgraph as pg
 from qtpy.QtCore import QPointF, QRectF, QSize
-from qtpy.QtWidgets import QVBoxLayout, QWidget
+from qtpy.QtWidgets import QBoxLayout, QWidget
 
 from relocus.core.base.progress import Progress
 from relocus.core.model.contacts import Contacts
@@ -19,13 +20,26 @@ from relocus.report.scales import usual_range
 from relocus.results.locate import stretch
 from relocus.scene.captions import short_labels
 from relocus.scene.view import View
-from relocus.widgets.dock import Dock, Note
+from relocus.widgets.dock import Dock, row
 from relocus.widgets.job import Job
 from relocus.widgets.lanes import MB, SELECTED, Bands, PointingBox, spans_of
-from relocus.widgets.plots import AXIS_WIDTH, INK, Plots, entitle
+from relocus.widgets.notes import Note, column
+from relocus.widgets.plots import (
+    AXIS_HEIGHT,
+    AXIS_WIDTH,
+    INK,
+    TITLE_HEIGHT,
+    ColourBar,
+    Plots,
+    entitle,
+)
 
 _MOUSE = "Click a row to select it. Scroll to zoom, drag to pan, right-click to see all."
 _ON_MAPS = "#0b2b2a"  # the maps are light in either theme
+# These three are in pixels.
+_PROFILE_WIDTH = 220
+_LEAST_SIDE = 120
+_SLACK = 20  # for a scroll bar
 _LEAST_FOLD = 2
 _LEAST_BINS = 8
 _MOST_PIXELS = 400  # along a side; more would only show noise
@@ -37,8 +51,9 @@ _LINK_BRUSHES = pg.mkBrush(palette.SIGNED[0]), pg.mkBrush(palette.SIGNED[-1])
 class ContactsDock(Dock):
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer)
-        self.sides = Plots(None)
-        self.ratio = Plots(None)
+        self.sheets = [Plots(None) for _ in range(3)]
+        self.ratio = self.sheets[2]
+        self.bars = ColourBar(palette.HEAT), ColourBar(palette.SIGNED)
         self.curves = Plots(None)
         self.status = Note(small=True)
         self.key = Note(small=True)
@@ -52,38 +67,54 @@ class ContactsDock(Dock):
         self._make_maps()
         self._make_profile()
         holder = QWidget()
-        layout = QVBoxLayout(holder)
-        layout.setContentsMargins(4, 0, 0, 0)
-        layout.setSpacing(2)
-        for widget in self.sides, self.ratio, self.key, self.curves, self.status:
-            layout.addWidget(widget, widget is self.curves)
-        layout.addStretch()
+        self._layout = QBoxLayout(QBoxLayout.Direction.LeftToRight, holder)
+        self._layout.setContentsMargins(0, 0, 4, 0)
+        self._layout.setSpacing(2)
+        first, second, _ = self.sheets
+        for widgets in (first,), (second, self.bars[0]), (self.ratio, self.bars[1]):
+            self._layout.addLayout(row(*widgets))
+        self._layout.addWidget(column(self.curves, self.key, self.status), 1)
         self.curves.setMinimumHeight(110)
-        self.setMinimumWidth(260)
+        self.setToolTip(_MOUSE)
         self.hold(holder)
 
     def sizeHint(self) -> QSize:
-        return QSize(330, 700)
+        return QSize(1000, 240)
 
     def resizeEvent(self, event: pg.QtGui.QResizeEvent) -> None:
+        """Put the maps in a row, or in a column if the dock is upright."""
         super().resizeEvent(event)
-        side = min(self.viewport().width() - 6, int(0.44 * self.height()))
+        beside = AXIS_WIDTH + self.bars[0].width() + _SLACK
+        above = TITLE_HEIGHT + AXIS_HEIGHT
+        if self.width() > self.height():
+            self._layout.setDirection(QBoxLayout.Direction.LeftToRight)
+            side = min(
+                self.height() - above, (self.width() - _PROFILE_WIDTH) // 3 - beside + _SLACK
+            )
+        else:
+            self._layout.setDirection(QBoxLayout.Direction.TopToBottom)
+            side = self.width() - beside
+        side = max(side, _LEAST_SIDE)
         # The maps are kept square by their size: a locked aspect would crop them.
-        self.sides.setFixedSize(side, side // 2 + 18)
-        self.ratio.setFixedSize(side, side + 8)
+        for sheet in self.sheets:
+            sheet.setFixedSize(side + AXIS_WIDTH, side + above)
+        for bar in self.bars:
+            bar.setFixedHeight(side + above)
 
     def _make_maps(self) -> None:
         self.maps = []
         self.images = []
         self.rows = []
-        places = (self.sides, 0), (self.sides, 1), (self.ratio, 0)
         scales = palette.HEAT, palette.HEAT, palette.SIGNED
-        for (sheet, column), scale in zip(places, scales, strict=True):
+        for sheet, scale in zip(self.sheets, scales, strict=True):
             box = PointingBox(invertY=True)
             image = pg.ImageItem(axisOrder="row-major")
-            plot = sheet.panel(" ", 0, column, box=box)
+            plot = sheet.panel(" ", box=box)
             plot.setMouseEnabled(True, True)
-            plot.showAxes(False)
+            plot.getAxis("left").setWidth(AXIS_WIDTH)
+            plot.getAxis("bottom").setHeight(AXIS_HEIGHT)
+            for side in "left", "bottom":
+                plot.getAxis(side).setStyle(tickLength=3, maxTickLevel=0)
             image.setColorMap(pg.ColorMap(None, list(scale)))
             plot.addItem(image)
             self.rows.append(Bands(SELECTED, 0, _ON_MAPS, across=True))
@@ -92,11 +123,6 @@ class ContactsDock(Dock):
             box.sigRangeChanged.connect(self._zoom_with)
             self.maps.append(plot)
             self.images.append(image)
-        for column in 0, 1:
-            self.sides.ci.layout.setColumnPreferredWidth(column, 1)
-            self.sides.ci.layout.setColumnStretchFactor(column, 1)
-        self.maps[2].showAxes((True, False, False, True))
-        self.maps[2].getAxis("left").setWidth(AXIS_WIDTH)
         self.links = pg.ScatterPlotItem(size=5, pen=_ON_MAPS)
         self.maps[2].addItem(self.links, ignoreBounds=True)
         self.ratio.scene().sigMouseMoved.connect(self._hover)
@@ -134,9 +160,9 @@ class ContactsDock(Dock):
     def _show(self, pyramid: Pyramid | None) -> None:
         self.pyramid = None
         self._profiled = None
-        for sheet in self.sides, self.ratio, self.curves:
+        for sheet in *self.sheets, *self.bars, self.curves:
             sheet.setHidden(pyramid is None)
-        self.status.say(_MOUSE if pyramid else "The contacts behind the structures will be here.")
+        self.status.say("" if pyramid else "The contacts behind the structures will be here.")
         self.key.say("")
         if pyramid is None:
             return
@@ -147,6 +173,11 @@ class ContactsDock(Dock):
         self._fold = max(_LEAST_FOLD, round(2 ** np.nanquantile(np.abs(whole[2]), 0.93)))
         map_levels = usual_range(whole[:2])
         self._levels = [map_levels, map_levels, np.log2([1 / self._fold, self._fold])]
+        powers = range(math.ceil(map_levels[0]), math.floor(map_levels[1]) + 1)
+        marks = {power: f"{10.0**power:g}" for power in powers}
+        self.bars[0].span(*map_levels, marks if len(marks) > 1 else _ends(*map_levels))
+        most = np.log2(self._fold)
+        self.bars[1].span(-most, most, {-most: f"{-most:.1f}", 0: "0", most: f"+{most:.1f}"})
         a, b = short_labels(pair)
         titles = zip((a, b, f"log2 {b} / {a}"), (*palette.SIDES, INK), strict=True)
         for plot, title in zip(self.maps, titles, strict=True):
@@ -191,12 +222,12 @@ class ContactsDock(Dock):
         for bands in (*self.rows, self.columns):
             bands.mark(spans)
         if chosen is None:
-            entitle(self.profile, "Select loci to see their contacts in both maps")
+            entitle(self.profile, "Select loci to see their contacts")
             self.profile.setYRange(-2, 2)
             for line in self.lines:
                 line.setData([], [])
         elif chosen is not self._profiled:
-            entitle(self.profile, "The selection's contacts: log2 over expected")
+            entitle(self.profile, "Selection: log2 observed / expected")
             places, profiles = self.pyramid.profile(view.pair.starts[chosen.loci])
             for line, values in zip(self.lines, profiles, strict=True):
                 line.setData(places * self._bin, values)
@@ -211,18 +242,22 @@ class ContactsDock(Dock):
             return
         box = self.maps[2].getViewBox()
         a, b = short_labels(self.view.pair)
-        text = f"Red: up to {self._fold} times more in {b}. Blue: in {a}."
+        text = f"Red: more contact in {b}. Blue: in {a}. Positions are in Mb."
         if place is not None and box.sceneBoundingRect().contains(place):
             point = box.mapSceneToView(place)
             bins = np.array([point.y(), point.x()]) / self._bin - pyramid.first
-            row, column = bins.astype(int).clip(0, pyramid.n_bins - 1)
-            ratio = pyramid.tile(0, slice(row, row + 1), slice(column, column + 1))[2, 0, 0]
-            first, second = pyramid.levels[0][0, :, row, column]
+            down, across = bins.astype(int).clip(0, pyramid.n_bins - 1)
+            ratio = pyramid.tile(0, slice(down, down + 1), slice(across, across + 1))[2, 0, 0]
+            first, second = pyramid.levels[0][0, :, down, across]
             text = f"{point.y():.2f} and {point.x():.2f} Mb: "
             text += (
                 "masked" if np.isnan(ratio) else f"{first:.0f}, {second:.0f} reads; {ratio:+.2f}"
             )
         self.key.say(text)
+
+
+def _ends(*logarithms: float) -> dict[float, str]:
+    return {each: f"{10**each:.2g}" for each in logarithms}
 
 
 def _balance(contacts: Contacts, view: View, progress: Progress) -> Pyramid:

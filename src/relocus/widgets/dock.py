@@ -5,41 +5,16 @@ from functools import partial
 from typing import Any
 
 import napari
-from qtpy.QtCore import QEvent, Qt, QTimer
+from qtpy.QtCore import QEvent, QTimer
 from qtpy.QtGui import QShowEvent
-from qtpy.QtWidgets import QFrame, QHBoxLayout, QLabel, QMainWindow, QScrollArea, QWidget
+from qtpy.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QScrollArea, QWidget
 
 from relocus.core.base.errors import InputError
 from relocus.scene.session import session_of
 from relocus.scene.view import View, at_once
 from relocus.widgets.job import Job
 
-_ERROR_STYLE = "border-left: 3px solid #e0342c; padding-left: 6px;"
 _PAUSE_MILLISECONDS = 5
-
-
-class Note(QLabel):
-    """A note is wrapped plain text, so that a name from a user's file is never taken for markup."""
-
-    def __init__(self, text: str = "", *, bold: bool = False, small: bool = False) -> None:
-        super().__init__()
-        self._style = ""
-        if bold:
-            self._style += "font-weight: bold;"
-        if small:
-            self._style += "font-size: 8pt;"
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setWordWrap(True)
-        self.setMinimumWidth(1)  # a long path must not widen the dock
-        self.say(text)
-
-    def say(self, text: str, *, error: bool = False) -> None:
-        self.setText(text)
-        style = self._style + _ERROR_STYLE if error else self._style
-        if style != self.styleSheet():  # setting it is slow
-            self.setStyleSheet(style)
-        self.setHidden(not text)
 
 
 class Dock(QScrollArea):

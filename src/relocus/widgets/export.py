@@ -16,9 +16,9 @@ from relocus.scene import recording
 from relocus.scene.actions import EXPORT
 from relocus.scene.view import View
 from relocus.widgets.call import Call
-from relocus.widgets.dock import Note
 from relocus.widgets.forms import FolderField, WholeSpinBox, form
 from relocus.widgets.job import Job
+from relocus.widgets.notes import Note
 from relocus.widgets.panel import Panel
 
 

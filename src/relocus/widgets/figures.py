@@ -8,8 +8,8 @@ from qtpy.QtCore import Qt
 from qtpy.QtGui import QPixmap
 from qtpy.QtWidgets import QComboBox, QLabel, QVBoxLayout, QWidget
 
-from relocus.widgets.dock import Note
 from relocus.widgets.job import Job
+from relocus.widgets.notes import Note
 
 _PIXELS_AN_INCH = 84
 _SHARPER = 2

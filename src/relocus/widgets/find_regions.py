@@ -4,6 +4,7 @@ from typing import Any
 
 import napari
 import numpy as np
+import pandas as pd
 from qtpy.QtWidgets import QComboBox
 
 from relocus.api.find_regions import inherited
@@ -14,40 +15,35 @@ from relocus.core.model.region_tests import RegionTest, interval_spans
 from relocus.core.settings import SEED, Search
 from relocus.core.stats.published import ranked_boxes
 from relocus.report.artefacts import ARTEFACT_HEADERS, artefact_rows, set_aside_sentence
-from relocus.report.effects import INTERVAL_NAME, format_interval, format_p, notes_of, with_cores
+from relocus.report.effects import INTERVAL_NAME, format_interval, format_p, with_cores
 from relocus.report.histograms import best_score, null_histograms
 from relocus.results.locate import stretch
 from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS
 from relocus.scene.view import View
 from relocus.widgets.call import Call
-from relocus.widgets.dock import Note
 from relocus.widgets.forms import FileField, SettingsFields
+from relocus.widgets.notes import LeftOut, Note
 from relocus.widgets.panel import Panel
 from relocus.widgets.plots import Nulls
 from relocus.widgets.tables import Rows, number, where
 
 _FIRST = ("max_q", "culture_variation")
 _PLACE_HEADERS = {
-    "": "The region's number, from the strongest. A ! marks one that is in doubt: see Notes.",
-    "Where": "The longest interval, and how many others the region has.",
+    "#": "The region's number, from the strongest. A ! marks one in doubt: click it to see why.",
+    "Where": "Its stretches of the chromosome, from the longest.",
 }
 _LOCUS_TEST_HEADERS = _PLACE_HEADERS | {
     "Effect": "The mean move of its loci beyond counting noise, in radii of gyration.",
     "Interval": f"The effect's {INTERVAL_NAME}, from counting noise and culture variation.",
     "q": "The false discovery rate of its best locus, over every locus of every chromosome.",
     "Stable": "The share of resampled reads in which it is called again.",
-    "Core": "The least that its core moved, allowing for PRIM's search for that box.",
-    "Bins": "Loci in the region.",
-    "Notes": "switch: it changed compartment. gap edge: its loci are placed less surely.",
 }
 _BOX_TEST_HEADERS = _PLACE_HEADERS | {
-    "Bins": "Loci in the region.",
     "Effect": "Movement beyond noise, in radii of gyration.",
     "Ratio": "Movement over noise.",
     "q": "The false discovery rate, over every box of every chromosome.",
     "Stable": "How often its loci are in a significant box under random rotations.",
-    "Notes": "switch: it changed compartment. coverage, gap edge: that could explain the region.",
 }
 _DOUBTS = {
     "coverage": "Its coverage differs between the maps, as a change in copy number would make it.",
@@ -63,10 +59,9 @@ class FindRegionsPanel(Panel):
         self.verdict = Note(bold=True)
         self.findings = Note()
         self.details = Note()
-        self.left_out = Note(small=True)
+        self.left_out = LeftOut()
         self.table = Rows(_LOCUS_TEST_HEADERS)
         self.artefacts = Rows(ARTEFACT_HEADERS)
-        self.artefacts.horizontalHeader().setStretchLastSection(False)  # it would be squeezed
         self.nulls = Nulls()
         self.track = FileField(
             "Hotspots of", "A track to search in place of the relocalization, against surrogates."
@@ -135,18 +130,19 @@ class FindRegionsPanel(Panel):
         self.verdict.say(verdict)
         artefacts = view.result.artefacts.drop_duplicates() if view else artefact_table()
         left_out = regions.left_out_findings() if regions else []
-        self.left_out.say("\n".join(left_out))
+        self.left_out.say(left_out)
         findings = [each for each in findings if each not in left_out]
         findings += set_aside_sentence(artefacts)
         self.findings.say(" ".join(findings) if view else "Reconstruct two structures first.")
-        found = list(with_cores(regions).itertuples()) if regions else []
+        whole = with_cores(regions) if regions else pd.DataFrame()
+        found = list(whole.itertuples())
         named = bool(view and view.pairs[1:])
         searched = view.searched if view else None
         tests_loci = bool(searched and searched.tests_loci)
         self.table.set_headers(_LOCUS_TEST_HEADERS if tests_loci else _BOX_TEST_HEADERS)
         cells = [_cells(row, named=named, tests_loci=tests_loci) for row in found]
-        self.table.fill(cells, [row.region for row in found])
-        self.artefacts.fill(artefact_rows(artefacts), list(artefacts.itertuples()))
+        self.table.fill(cells, [row.region for row in found], whole)
+        self.artefacts.fill(artefact_rows(artefacts), list(artefacts.itertuples()), artefacts)
         self.chromosome.clear()
         self.chromosome.addItems([pair.chrom for pair in regions.pairs] if regions else [])
         self.chromosome.setHidden(self.chromosome.count() < 2)
@@ -206,12 +202,10 @@ def _describe_core(core: Any) -> str:
 
 
 def _cells(region: Any, *, named: bool, tests_loci: bool) -> list[str]:
-    effect = f"{region.effect:.2f}"
-    certainty = format_p(region.q), number(region.stability, ".0%")
     if tests_loci:
-        interval = format_interval(region.effect_low, region.effect_high)
-        measures = [effect, interval, *certainty, f"{region.core_bound:.2f}", region.n_bins]
+        spread = format_interval(region.effect_low, region.effect_high)
     else:
-        measures = [region.n_bins, effect, number(region.ratio_to_noise, ".1f"), *certainty]
-    name = f"{region.region}{' !' * bool(region.flags)}"
-    return [name, where(region, named=named), *measures, notes_of(region)]
+        spread = number(region.ratio_to_noise, ".1f")
+    name = f"{region.region}{'!' * bool(region.flags)}"
+    certainty = format_p(region.q), number(region.stability, ".0%")
+    return [name, where(region, named=named), f"{region.effect:.2f}", spread, *certainty]

@@ -1,5 +1,7 @@
 """The Compare with FISH dock widget checks both structures against chromatin traces."""
 
+from collections.abc import Sequence
+
 import napari
 import numpy as np
 from magicgui.widgets import LineEdit
@@ -13,8 +15,8 @@ from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows
 from relocus.scene.actions import FISH
 from relocus.scene.view import View
 from relocus.widgets.call import Call
-from relocus.widgets.dock import Note
 from relocus.widgets.forms import FileField, SettingsFields
+from relocus.widgets.notes import Note
 from relocus.widgets.panel import Panel
 from relocus.widgets.plots import Plots, plot_dissimilarities
 from relocus.widgets.tables import Rows
@@ -28,9 +30,9 @@ class FishPanel(Panel):
             "Probes",
             "If the traces only number their probes: a table of them, or the region that they "
             "tile, such as chr21:20,000,032-21,950,032.",
-            "if the traces lack positions",
+            "if traces lack positions",
         )
-        self.chain = FileField("Chain", "Lifts the probes to the maps.", "if the assemblies differ")
+        self.chain = FileField("Chain", "Lifts the probes to the maps.", "if assemblies differ")
         self.typed = {
             "assembly": LineEdit(label="Assembly", tooltip="The probes', if the files do not say."),
             "chrom": LineEdit(label="Chromosome", tooltip="If the traces cover several."),
@@ -69,6 +71,9 @@ class FishPanel(Panel):
         options |= {name: f.value.strip() for name, f in self.typed.items() if f.value.strip()}
         return Call("fit", "compare_fish", subject, (self.traces.paths[0],), options)
 
+    def sources(self, view: View) -> dict[FileField, Sequence[str]]:
+        return {self.traces: [view.pair.fish.source]} if view.pair.fish else {}
+
     def fill(self, view: View | None) -> None:
         super().fill(view)
         fish = view.pair.fish if view else None
@@ -79,9 +84,11 @@ class FishPanel(Panel):
             findings = [f"This result has traces on {', '.join(others)}."]
         self.findings.say(" ".join(findings) if view else "Reconstruct two structures first.")
         self.table.fill(fish_rows(fish, labels) if fish else [])
-        plot_dissimilarities(self.histogram, fish)
+        plot_dissimilarities(self.histogram, fish, labels)
         self.stepper.setHidden(fish is None)
         if fish:
+            self.settings.fill(fish.settings)
+            self.settings.seed.value = fish.seed
             compared = np.isfinite(fish.reference).sum()
             self._order = [fish.medoid, *np.argsort(fish.reference)[:compared].tolist()]
             self.over.clear()

@@ -1,6 +1,7 @@
 """Make magicgui fields for the core's settings, and for the inputs that have no stock field."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +13,7 @@ from magicgui.widgets import (
     LineEdit,
     PushButton,
 )
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QFileDialog, QFormLayout, QLabel, QWidget
 
 from relocus.core.settings import SEED, Option, Preset, Settings
@@ -28,6 +30,8 @@ def form(*fields: Any) -> QWidget:
             rows.addRow(field.native)
             continue
         label = QLabel(field.label)
+        label.setTextFormat(Qt.TextFormat.PlainText)
+        field.label_changed.connect(label.setText)  # as to name a condition
         label.setToolTip(field.tooltip)
         rows.addRow(label, field.native)
     return sheet
@@ -135,6 +139,7 @@ class FileField(Container):
         browse = PushButton(text="Browse…")
         self._kinds = f"{kinds};;All files (*)" if kinds else "All files (*)"
         self._several = several
+        self._offered: list[str] = []
         self.line.native.setPlaceholderText(hint)
         super().__init__(
             widgets=[self.line, browse], layout="horizontal", labels=False, label=label
@@ -157,11 +162,21 @@ class FileField(Container):
     def paths(self, paths: list[Any]) -> None:
         self.line.value = "; ".join(map(str, paths))
 
+    def offer(self, paths: Sequence[str]) -> None:
+        """Fill in those of ``paths`` that still exist, unless the user has chosen others."""
+        if self.paths in ([], self._offered):
+            self.paths = self._offered = [path for path in paths if exists(path)]
+
     def _browse(self) -> None:
         folder = str(Path(self.paths[0]).parent) if self.paths else ""
         choose = QFileDialog.getOpenFileNames if self._several else QFileDialog.getOpenFileName
         if chosen := choose(self.native, self.label, folder, self._kinds)[0]:
             self.paths = list(chosen) if self._several else [chosen]
+
+
+def exists(path: str) -> bool:
+    """Say whether there is such a file. A part of it may be named after ``::``."""
+    return os.path.exists(path.partition("::")[0])  # noqa: PTH110
 
 
 class FolderField(FileField):

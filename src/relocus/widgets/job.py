@@ -1,12 +1,14 @@
 """Run core functions off the GUI thread."""
 
+import atexit
 import logging
 from collections.abc import Callable
 from threading import Event
 from time import monotonic
 from typing import Any
+from weakref import WeakSet
 
-from qtpy.QtCore import QCoreApplication, QObject, Signal
+from qtpy.QtCore import QCoreApplication, QObject, QThreadPool, Signal
 from superqt.utils import FunctionWorker
 
 from relocus.core.base.errors import InputError
@@ -14,10 +16,20 @@ from relocus.core.base.progress import Progress
 from relocus.widgets.garbage import collect_here_until_idle
 
 _REPORT_SECONDS = 0.05
+_STOPS: WeakSet[Event] = WeakSet()  # one for each task that is under way
 
 
 class _CancelledError(Exception):
     pass
+
+
+@atexit.register
+def _end_tasks() -> None:
+    """End every task before Qt's objects go. A script that just ends never quits Qt's loop."""
+    for stop in list(_STOPS):
+        stop.set()
+    if _STOPS and (pool := QThreadPool.globalInstance()):
+        pool.waitForDone()
 
 
 class Job(QObject):
@@ -40,6 +52,7 @@ class Job(QObject):
     def start(self, task: Callable[[Progress], Any]) -> None:
         self.cancel()
         stop = self._stop = Event()
+        _STOPS.add(stop)
         reported = 0.0
 
         def progress(done: float, message: str) -> None:
@@ -50,14 +63,11 @@ class Job(QObject):
                 reported = monotonic()
                 self.progressed.emit(done, message)
 
-        def run() -> tuple[Event, Any, str]:
+        def run() -> tuple[Event, Any, Exception | None]:
             try:
-                return stop, task(progress), ""
-            except (InputError, _CancelledError) as error:
-                return stop, None, str(error)
-            except Exception as error:
-                logging.getLogger("relocus").exception("A task failed")
-                return stop, None, f"Something went wrong inside Relocus: {error!r}."
+                return stop, task(progress), None
+            except Exception as error:  # `_finish` reports it, if anyone is still waiting
+                return stop, None, error
 
         endings = self.destroyed, QCoreApplication.instance().aboutToQuit  # type: ignore[union-attr]
         self._guards = [ending.connect(lambda: stop.set()) for ending in endings]
@@ -79,11 +89,15 @@ class Job(QObject):
         while self._guards:
             QObject.disconnect(self._guards.pop())
 
-    def _finish(self, outcome: tuple[Event, Any, str]) -> None:
-        stop, result, problem = outcome
-        if stop is self._stop:
-            self._release()
-            if problem:
-                self.failed.emit(problem)
-            else:
-                self.succeeded.emit(result)
+    def _finish(self, outcome: tuple[Event, Any, Exception | None]) -> None:
+        stop, result, error = outcome
+        if stop is not self._stop:
+            return
+        self._release()
+        if error is None:
+            self.succeeded.emit(result)
+        elif isinstance(error, InputError):
+            self.failed.emit(str(error))
+        elif not isinstance(error, _CancelledError):
+            logging.getLogger("relocus").error("A task failed", exc_info=error)
+            self.failed.emit(f"Something went wrong inside Relocus: {error!r}.")

@@ -15,8 +15,7 @@ from relocus.widgets.plots import INK, small_font
 
 MB = 1e6
 SELECTED = "#35b5b0"  # apart from every colour that data is drawn in
-# These three are in pixels.
-LEGEND_HEIGHT = 15
+# These two are in pixels.
 _TEXT_ROW = 14
 _TEXT_GAP = 5
 _MOST_TEXTS = 150  # that are tried in one view, so that painting stays quick
@@ -77,28 +76,27 @@ class PointingBox(pg.ViewBox):
 
 
 class LaneBox(PointingBox):
-    """This box shows the values of a lane under its ``legend``, which wraps in a narrow dock."""
+    """This box shows the values of a lane."""
 
-    def __init__(self, lane: Lane, legend: str) -> None:
+    def __init__(self, lane: Lane) -> None:
         super().__init__(brushes=True)
         self.lane = lane
-        self.legend = QGraphicsTextItem(self)
-        self.legend.document().setDocumentMargin(1)  # with none, underscores are cut off
-        self.legend.setFont(small_font())
-        self.legend.setDefaultTextColor(QColor(INK))
-        self.legend.setHtml(legend)
-        self.legend.setPos(3, -1)
-        self.legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self.legend_height = LEGEND_HEIGHT
         self.setYRange(*lane.limits, padding=0)
-        self.sigResized.connect(self._fit_values)
 
-    def _fit_values(self) -> None:
-        self.legend.setTextWidth(self.width() - self.legend.x())
-        self.legend_height = max(LEGEND_HEIGHT, round(self.legend.boundingRect().height()))
-        low, high = self.lane.limits
-        enlarged = self.height() / max(self.height() - self.legend_height, 1)
-        self.setYRange(low, low + (high - low) * max(enlarged, 1), padding=0)
+
+class Legend(pg.GraphicsWidget):
+    """A lane's title and keys take a place of their own in a sheet, and wrap to its ``width``."""
+
+    def __init__(self, html: str, width: int) -> None:
+        super().__init__()
+        self.text = QGraphicsTextItem(self)
+        self.text.document().setDocumentMargin(1)  # with none, underscores are cut off
+        self.text.setFont(small_font())
+        self.text.setDefaultTextColor(QColor(INK))
+        self.text.setHtml(html)
+        self.text.setTextWidth(width)
+        self.setFixedWidth(width)
+        self.setMinimumHeight(self.text.boundingRect().height())
 
 
 class Overlay(pg.GraphicsObject):
@@ -144,8 +142,6 @@ class Bands(Overlay):
     def paint(self, painter: QPainter, *_: Any) -> None:
         seen = self.boundingRect()
         to_pixels = painter.transform()
-        if isinstance(box := self.getViewBox(), LaneBox):
-            seen.setBottom(box.lane.limits[1])  # y runs upwards, so this stops under the legend
         painter.resetTransform()  # or a hatching would be stretched with the data
         painter.setPen(self._pen)
         painter.setBrush(self.brush)
@@ -176,7 +172,7 @@ class SpanTexts(Overlay):
     def paint(self, painter: QPainter, *_: Any) -> None:
         seen = self.boundingRect()
         to_pixels = painter.transform()
-        area = to_pixels.mapRect(seen).adjusted(0, self.getViewBox().legend_height, 0, 0)
+        area = to_pixels.mapRect(seen)
         is_seen = (self._edges[:, 1] > seen.left()) & (self._edges[:, 0] < seen.right())
         order = sorted(np.flatnonzero(is_seen), key=lambda k: self.texts[k] != self.selected)
         edges = self._edges[order] * to_pixels.m11() + to_pixels.dx()

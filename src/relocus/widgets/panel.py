@@ -14,10 +14,12 @@ from relocus.scene.actions import WORKSPACE, open_workspace, opened
 from relocus.scene.view import View
 from relocus.simulate.sample import LABELS, sample_file
 from relocus.widgets.call import Call, Script
-from relocus.widgets.dock import Dock, Note, row
+from relocus.widgets.dock import Dock, row
 from relocus.widgets.forms import FileField, form
 from relocus.widgets.job import Job
+from relocus.widgets.notes import Fold, Note
 
+WIDTH = 390  # pixels
 TYPING_MILLISECONDS = 400  # a pause after which typed text is acted on
 
 
@@ -36,6 +38,7 @@ class Panel(Dock):
         self.explore = QPushButton("Explore it in the workspace")
         self._script = Script([])
         self.samples: list[tuple[FileField, str]] = []  # filled in while the sample is on screen
+        self._offered: list[FileField] = []
         self.run_button.setStyleSheet("font-weight: bold; padding: 6px;")
         self.explore.setToolTip("Open the tracks, the contacts and the controls of the view.")
         self.code.setToolTip("Repeats the last run, in napari's console or in a script.")
@@ -57,26 +60,18 @@ class Panel(Dock):
         before_run: Sequence[QWidget] = (),
         after_run: Sequence[QWidget] = (),
     ) -> None:
-        self.more = QPushButton("▸ More options")
-        folded_form = form(*folded)
-        self.more.setCheckable(True)
-        self.more.setStyleSheet("background: transparent; text-align: left;")
-        self.more.toggled.connect(folded_form.setVisible)
-        self.more.toggled.connect(
-            lambda on: self.more.setText("▾ More options" if on else "▸ More options")
-        )
+        self.more = Fold("More options", form(*folded))
         sheet = QWidget()
         layout = QVBoxLayout(sheet)
         layout.setSpacing(6)
-        for widget in (form(*first), self.more, folded_form, *before_run):
+        for widget in (form(*first), self.more, *before_run):
             layout.addWidget(widget)
         layout.addLayout(row(self.run_button, self.progress, self.cancel_button))
         for widget in (self.message, *after_run, self.explore, self.code):
             layout.addWidget(widget)
         layout.addStretch()
-        self.setMinimumWidth(390)
+        self.setMinimumWidth(WIDTH)
         self.code.hide()
-        folded_form.hide()
         self.more.setHidden(not folded)
         self._rest("")
         self.hold(sheet)
@@ -86,7 +81,7 @@ class Panel(Dock):
         self.session.opened.emit(self._title)
 
     def sizeHint(self) -> QSize:
-        return QSize(400, 800)
+        return QSize(WIDTH, 800)
 
     def call(self) -> Call:
         raise NotImplementedError
@@ -111,11 +106,18 @@ class Panel(Dock):
         """Make the call of a function that returns the result on screen, changed."""
         return Call(next(iter(self.subject)), function, self.subject, arguments, options)
 
+    def sources(self, view: View) -> dict[FileField, Sequence[str]]:
+        """Give the files that the result on screen was made from, to fill in the form with."""
+        return {}
+
     def fill(self, view: View | None) -> None:
         is_sample = view is not None and view.pair.labels == LABELS
-        for field, name in self.samples:
-            if field.paths in ([], [sample_file(name)]):
-                field.paths = [sample_file(name)] if is_sample else []
+        offers = self.sources(view) if view else {}
+        if is_sample:
+            offers |= {field: [sample_file(name)] for field, name in self.samples}
+        for field in {*self._offered, *offers}:
+            field.offer(offers.get(field, ()))
+        self._offered = list(offers)
         if not self.job.running:
             self.message.say("")
             self.code.hide()

@@ -6,8 +6,8 @@ from relocus.core.settings import Wavelet
 from relocus.scene.actions import PEAKS
 from relocus.scene.view import View
 from relocus.widgets.call import Call
-from relocus.widgets.dock import Note
 from relocus.widgets.forms import SettingsFields
+from relocus.widgets.notes import Note
 from relocus.widgets.panel import Panel
 from relocus.widgets.plots import Plots
 from relocus.widgets.tables import SITE_HEADERS, Rows, number, where
@@ -49,7 +49,8 @@ class PeaksPanel(Panel):
         self.settings.fill(view.pair.peaks.settings)
         plot_peaks(self.plots, view)
         # The peaks come first, or a hundred regions would bury them.
-        sites = sorted(view.result.sites.itertuples(), key=lambda site: site.kind != "peak")
+        whole = view.result.sites.sort_values("kind", kind="stable")
+        sites = list(whole.itertuples())
         named = len(view.pairs) > 1
         peaks = [site for site in sites if site.kind == "peak"]
         shared = sum(bool(peak.overlaps) for peak in peaks)
@@ -65,7 +66,7 @@ class PeaksPanel(Panel):
             )
             for s in sites
         ]
-        self.table.fill(rows, [(site.kind, site.number) for site in sites])
+        self.table.fill(rows, [(site.kind, site.number) for site in sites], whole)
 
     def refresh(self, view: View | None) -> None:
         super().refresh(view)

@@ -1,5 +1,6 @@
 """The small plots in the dock widgets."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 import numpy as np
@@ -17,8 +18,10 @@ from relocus.results.checks import Checks
 INK = "#848e9b"
 _BARS = "#6f87a6"
 MARK = "#e0342c"
+# These three are in pixels.
 AXIS_WIDTH = 34
-_TITLE_HEIGHT = 20
+AXIS_HEIGHT = 18
+TITLE_HEIGHT = 20
 _MOST_P_VALUES = 5
 
 
@@ -47,7 +50,7 @@ class Plots(pg.GraphicsLayoutWidget):
             entitle(plot, title)
         plot.setMouseEnabled(False, False)
         plot.hideButtons()
-        for axis in map(plot.getAxis, ("left", "bottom", "top")):
+        for axis in map(plot.getAxis, ("left", "bottom", "top", "right")):
             axis.setPen(INK)
             axis.setTextPen(INK)
             axis.setTickFont(small_font())
@@ -58,8 +61,11 @@ class Plots(pg.GraphicsLayoutWidget):
         return QSize(200, 60)
 
     def wheelEvent(self, event: pg.QtGui.QWheelEvent) -> None:
-        plots = (plot for plot in self.ci.items if isinstance(plot, pg.PlotItem))
-        if any(any(plot.getViewBox().mouseEnabled()) for plot in plots):
+        boxes = (plot.getViewBox() for plot in self.ci.items if isinstance(plot, pg.PlotItem))
+        place = self.mapToScene(event.position().toPoint())
+        if any(
+            any(box.mouseEnabled()) and box.sceneBoundingRect().contains(place) for box in boxes
+        ):
             super().wheelEvent(event)
         else:
             event.ignore()  # let the dock scroll
@@ -71,11 +77,39 @@ def small_font() -> QFont:
     return font
 
 
-def entitle(plot: pg.PlotItem, title: str, colour: str = INK) -> None:
-    plot.setTitle(escape(title), color=colour, size="8pt")
+def entitle(
+    plot: pg.PlotItem, title: str, colour: str = INK, keys: Iterable[tuple[str, str]] = ()
+) -> None:
+    """Write a title, and after it the label of each of ``keys`` in that key's colour."""
+    named = [f'<span style="color: {ink}">{escape(label)}</span>' for label, ink in keys]
+    text = f"{escape(title)}: {', '.join(named)}" if named else escape(title)
+    plot.setTitle(text, color=colour, size="8pt")
     plot.titleLabel.setMinimumWidth(1)  # a long name must not widen the plot
-    plot.titleLabel.setMaximumHeight(_TITLE_HEIGHT)
-    plot.layout.setRowFixedHeight(0, _TITLE_HEIGHT)
+    plot.titleLabel.setMaximumHeight(TITLE_HEIGHT)
+    plot.layout.setRowFixedHeight(0, TITLE_HEIGHT)
+
+
+class ColourBar(Plots):
+    """This bar stands beside a map, and gives the values of its colours."""
+
+    def __init__(self, colours: Sequence[str]) -> None:
+        super().__init__(None)
+        self.plot = self.panel(" ")
+        self.plot.showAxes((False, False, True, True), showValues=(False, False, True, False))
+        self.plot.getAxis("bottom").setPen(None)
+        self.plot.getAxis("bottom").setHeight(AXIS_HEIGHT)
+        self.axis = self.plot.getAxis("right")
+        self.axis.setWidth(AXIS_WIDTH + 4)
+        self.axis.setStyle(tickLength=3, hideOverlappingLabels=False)
+        self._image = pg.ImageItem(np.linspace(0, 1, 64)[np.newaxis], axisOrder="col-major")
+        self._image.setColorMap(pg.ColorMap(None, list(colours)))
+        self.plot.addItem(self._image)
+        self.setFixedWidth(AXIS_WIDTH + 16)
+
+    def span(self, low: float, high: float, ticks: Mapping[float, str]) -> None:
+        self._image.setRect(0, low, 1, high - low)
+        self.plot.setRange(xRange=(0, 1), yRange=(low, high), padding=0)
+        self.axis.setTicks([list(ticks.items())])
 
 
 def _decades(values: np.ndarray) -> list[list[tuple[int, str]]]:
@@ -90,11 +124,12 @@ def _bars(histogram: Histogram) -> pg.BarGraphItem:
     )
 
 
-def plot_decay(sheet: Plots, checks: Checks | None) -> None:
+def plot_decay(sheet: Plots, checks: Checks | None, labels: Sequence[str] = ()) -> None:
     sheet.restart(shown=checks is not None)
     if checks is None:
         return
-    plot = sheet.panel("Contact by separation in Mb (A blue, B pink)")
+    plot = sheet.panel("")
+    entitle(plot, "Contact by separation (Mb)", keys=zip(labels, SIDES, strict=True))
     decay = checks.decay[(checks.decay[["a", "b"]] > 0).all(axis=1)]
     megabases = decay["separation"].to_numpy() / 1e6
     for side, colour in zip("ab", SIDES, strict=True):
@@ -167,12 +202,14 @@ def _list_p_values(p_values: np.ndarray) -> str:
     return f"p = {', '.join(listed)}"
 
 
-def plot_dissimilarities(sheet: Plots, fish: Agreement | None) -> None:
+def plot_dissimilarities(sheet: Plots, fish: Agreement | None, labels: tuple[str, str]) -> None:
     sheet.restart(shown=fish is not None)
     if fish is None:
         return
-    histogram = fish_histogram(fish, ("A", "B"))
-    plot = sheet.panel("Misfit to the medoid: traces (bars), A (blue), B (pink), line (grey)")
+    histogram = fish_histogram(fish, labels)
+    plot = sheet.panel("")
+    keys = zip(("traces", *labels, "line"), (_BARS, *SIDES, INK), strict=True)
+    entitle(plot, "Misfit to the medoid", keys=keys)
     plot.addItem(_bars(histogram))
     for value, colour in zip(fish.dissimilarity, (*SIDES, INK), strict=True):
         plot.addLine(x=value, pen=pg.mkPen(colour, width=2))

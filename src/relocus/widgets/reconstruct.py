@@ -1,7 +1,10 @@
 """The Reconstruct dock widget checks two maps and builds their structures, or imports two."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
+from uuid import UUID
 
 import napari
 from magicgui.widgets import CheckBox, LineEdit
@@ -13,6 +16,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size, listed
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress
+from relocus.core.read.given_maps import given_maps
 from relocus.core.read.kinds import MAP_SUFFIXES, STRUCTURE_SUFFIXES, TEXT_SUFFIXES, kind_of
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
@@ -22,13 +26,23 @@ from relocus.results.checks import Checks
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS, RECONSTRUCT, open_panel
+from relocus.scene.view import View
 from relocus.widgets.call import Call, parts_folder
-from relocus.widgets.dock import Note
-from relocus.widgets.forms import FileField, SettingsFields, editable_choice, form
+from relocus.widgets.forms import (
+    FileField,
+    SettingsFields,
+    editable_choice,
+    exists,
+    form,
+    text_field,
+)
 from relocus.widgets.job import Job
+from relocus.widgets.notes import Note
 from relocus.widgets.panel import TYPING_MILLISECONDS, Panel
 from relocus.widgets.plots import Plots, plot_choices, plot_decay
+from relocus.widgets.recall import recipe_of
 
+_SIDES = "First", "Second"
 _AUTO = "auto"
 _GENOME = "All chromosomes"
 _ABOUT_GENOME = (
@@ -38,7 +52,7 @@ _ABOUT_GENOME = (
 _SUFFIXES = (*MAP_SUFFIXES, *STRUCTURE_SUFFIXES, *TEXT_SUFFIXES, ".csv", ".gz", ".bgz")
 _ABOUT_MAPS = (
     "A map, best of raw counts; choose several for replicates. Or a structure made elsewhere.",
-    "cooler, .hic, text or a structure",
+    "a map or a structure",
     f"Maps and structures ({' '.join(f'*{each}' for each in _SUFFIXES)})",
 )
 _WELCOME = "Choose a Hi-C map or a structure for each condition, or drop them on the window."
@@ -48,7 +62,7 @@ class ReconstructPanel(Panel):
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, RECONSTRUCT, "Reconstruct")
         self.map_a, self.map_b = (
-            FileField(f"Map {side}", *_ABOUT_MAPS, several=True) for side in "AB"
+            FileField(f"{side} map", *_ABOUT_MAPS, several=True) for side in _SIDES
         )
         self.region = editable_choice(
             "Region", f"A chromosome, a range such as chr21:20-30Mb, or {_GENOME}."
@@ -61,10 +75,8 @@ class ReconstructPanel(Panel):
             "Resolution", "The bin size. auto takes the one nearest 100 kb that the reads support."
         )
         self.labels = [
-            LineEdit(
-                label=f"Name of {side}", tooltip="Shown on layers. By default the file's name."
-            )
-            for side in "AB"
+            text_field(f"{side} name", "What this condition is called.", "that of its file")
+            for side in _SIDES
         ]
         self.tables = {
             "exclude": FileField("Exclude", "A BED file; bins that it touches are masked."),
@@ -75,12 +87,12 @@ class ReconstructPanel(Panel):
         }
         self.settings = SettingsFields(Reconstruction)
         self.models = [
-            editable_choice(f"Model of {side}", "The homologue, model or chain to take.")
-            for side in "AB"
+            editable_choice(f"{side} model", "The homologue, model or chain to take.")
+            for side in _SIDES
         ]
         self.bins = FileField("Beads' bins", "For files without positions: a BED, a row a bead.")
         self.align = CheckBox(
-            text="Align B to A",
+            text="Align the second to the first",
             value=True,
             tooltip="Untick it if they are aligned, as by multiMDS.",
         )
@@ -90,9 +102,12 @@ class ReconstructPanel(Panel):
         self.choices = Plots(130)
         self.left_out = Note()
         self.next_button = QPushButton()
-        self.left_out.say("")
+        self._lineage: UUID | None = None  # of the result that the form describes
+        self._has_recalled = False
         self.next_button.hide()
         self.next_button.clicked.connect(self._go_on)
+        self._watch_inputs()
+        self._offer_fields(structures=False)
         self.compose(
             [self.map_a, self.map_b, self.region, self.resolution, self.settings.preset],
             [
@@ -105,15 +120,13 @@ class ReconstructPanel(Panel):
             before_run=[self.for_structures, self.checks, self.decay],
             after_run=[self.left_out, self.choices, self.next_button],
         )
-        self._offer_fields(structures=False)
-        self._watch_inputs()
 
     def _watch_inputs(self) -> None:
         """List what the maps share, and check the chosen region, as soon as typing pauses."""
         self.listing = Job(self)
         self.checking = Job(self)
         self.listing.succeeded.connect(self._offer)
-        self.checking.succeeded.connect(self._show_checks)
+        self.checking.succeeded.connect(self._on_checked)
         for job in (self.listing, self.checking):
             job.failed.connect(self._show_problem)
         self.listing.failed.connect(self._clear_choices)
@@ -124,14 +137,54 @@ class ReconstructPanel(Panel):
             timer.setInterval(TYPING_MILLISECONDS)
             timer.timeout.connect(action)
         for field in (self.map_a, self.map_b):
-            field.line.changed.connect(lambda: self._maps_typed.start())
+            field.line.changed.connect(self._on_other_maps)
         for choice in (self.region, self.resolution):
             choice.native.currentTextChanged.connect(lambda: self._region_typed.start())
         for each in (self.tables["exclude"].line, self.settings.fields["min_coverage"]):
             each.changed.connect(lambda: self._region_typed.start())
 
+    def _on_other_maps(self) -> None:
+        if self._has_recalled:  # the names of that result's conditions must not pass to other maps
+            self._has_recalled = False
+            for name in self.labels:
+                name.value = ""
+        self._maps_typed.start()
+
+    def fill(self, view: View | None) -> None:
+        """Fill in the form from a result that was made elsewhere, or opened from a file."""
+        super().fill(view)
+        lineage = view.pairs[0].frame.lineage if view else None
+        is_known = lineage == self._lineage or self.job.running
+        self._lineage = lineage
+        if view is None or is_known or not (recipe := recipe_of(view.result)):
+            return
+        self.map_a.paths, self.map_b.paths = recipe.paths
+        self._has_recalled = True
+        typed = recipe.region or _GENOME, recipe.resolution, *recipe.models
+        for field, text in zip((self.region, self.resolution, *self.models), typed, strict=True):
+            field.choices = []
+            field.native.setCurrentText(text)
+        for name, label in zip(self.labels, view.pair.labels, strict=True):
+            name.value = label
+        self.align.value = recipe.aligns
+        self.settings.preset.value = recipe.preset
+        self.settings.seed.value = recipe.seed
+        self.settings.fill(recipe.settings)
+        self.next_button.hide()
+        plot_choices(self.choices, [])
+        self.left_out.say("")
+        if missing := [path for side in recipe.paths for path in side if not exists(path)]:
+            self._maps_typed.stop()
+            self._region_typed.stop()
+            plot_decay(self.decay, view.pair.checks, view.pair.labels)
+            self.checks.say(f"To build it again, browse for {listed(missing)}: not found here.")
+
+    def _on_success(self, made: dict[str, Any]) -> None:
+        self._lineage = made[self._script.calls[-1].target].pairs[0].frame.lineage
+        super()._on_success(made)
+
     def add_map(self, path: PathLike) -> None:
-        """Put a map in the field of A, or else of B. A third map starts a new comparison."""
+        """Put a map in the first field, or else the second. A third map starts a new comparison."""
         if self.map_a.paths and self.map_b.paths:
             self.map_a.paths = self.map_b.paths = []
         (self.map_b if self.map_a.paths else self.map_a).paths = [path]
@@ -201,7 +254,7 @@ class ReconstructPanel(Panel):
         if (origin := result.origin) is None:
             plot_choices(self.choices, [])
             return " ".join([f"{len(result.starts):,} loci are in both.", *result.findings()])
-        self._show_checks(result.checks)
+        self._show_checks(result.checks, result.labels)
         curves = [
             ("Reproducibility by similarity", origin.similarity_curve, origin.settings.similarity),
             ("Held-out fit by exponent", origin.exponent_curve, origin.settings.exponent),
@@ -215,7 +268,7 @@ class ReconstructPanel(Panel):
 
     def _offer_fields(self, *, structures: bool) -> None:
         """Offer only the fields that bear on the files."""
-        self.for_structures.setVisible(structures)
+        self.for_structures.setHidden(not structures)
         self.run_button.setText("Open the structures" if structures else "Reconstruct")
         fitting = self.settings.preset, self.settings.seed, *self.settings.others()
         for field in (*fitting, *self.tables.values()):
@@ -277,15 +330,25 @@ class ReconstructPanel(Panel):
             self.checks.say(_ABOUT_GENOME)
         else:
             self.checks.say("Reading the maps…")
-            self.checking.start(replace(self.call(), function="check_maps"))
+            self.checking.start(partial(_checked, self.call()))
 
-    def _show_checks(self, checks: Checks | None) -> None:
-        self.checks.say(_WELCOME if checks is None else checks.summary())
-        plot_decay(self.decay, checks)
+    def _on_checked(self, checked: tuple[Checks, Sequence[str]]) -> None:
+        self._show_checks(*checked)
+
+    def _show_checks(self, checks: Checks | None, labels: Sequence[str] = ()) -> None:
+        self.checks.say(_WELCOME if checks is None else checks.summary(labels))
+        plot_decay(self.decay, checks, labels)
 
     def _show_problem(self, problem: str) -> None:
         plot_decay(self.decay, None)
         self.checks.say(problem, error=True)
+
+
+def _checked(call: Call, progress: Progress) -> tuple[Checks, Sequence[str]]:
+    """Check the maps of a call of `reconstruct`, and name their conditions as it would."""
+    a, b = call.arguments
+    design, _ = given_maps(a, b, call.options.get("labels", (None, None)))
+    return replace(call, function="check_maps")(progress), design.conditions
 
 
 def _region_choices(chromosomes: list[str]) -> list[str]:

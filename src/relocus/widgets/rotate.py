@@ -8,9 +8,9 @@ from relocus.core.settings import Reconstruction
 from relocus.scene.actions import ROTATE
 from relocus.scene.view import View
 from relocus.widgets.call import Call
-from relocus.widgets.dock import Note
 from relocus.widgets.forms import FileField, option_field, seed_field
 from relocus.widgets.job import Job
+from relocus.widgets.notes import Note
 from relocus.widgets.panel import Panel
 from relocus.widgets.plots import Plots
 from relocus.widgets.track_plots import plot_compartments
@@ -21,7 +21,9 @@ class RotatePanel(Panel):
         super().__init__(napari_viewer, ROTATE, "Rotate")
         self.axes = option_field(next(o for o in Reconstruction.options() if o.name == "axes"))
         self.orient = FileField(
-            "Orient by", "A track that is high in compartment A.", "GC, genes or an active mark"
+            "Orient by",
+            "A track that is high in the active compartment.",
+            "GC or genes",
         )
         self.seed = seed_field()
         self.scores = Plots(130)
@@ -45,6 +47,9 @@ class RotatePanel(Panel):
     def fill(self, view: View | None) -> None:
         super().fill(view)
         pair = view.pair if view else None
+        if pair:
+            self.axes.value = pair.axes
+            self.seed.value = pair.axes_seed
         plot_compartments(self.scores, view)
         self.compartments.say("")
         self.measuring.cancel()

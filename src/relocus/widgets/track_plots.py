@@ -13,7 +13,7 @@ from relocus.report.sections import sections_of
 from relocus.report.track_panel import track_panel
 from relocus.scene.captions import short_labels
 from relocus.scene.view import View
-from relocus.widgets.lanes import MB, Bands, Genes, LaneBox, SpanTexts, span_edges
+from relocus.widgets.lanes import MB, Bands, Genes, LaneBox, Legend, SpanTexts, span_edges
 from relocus.widgets.plots import AXIS_WIDTH, Plots
 
 _SYMBOLS = {
@@ -23,7 +23,10 @@ _SYMBOLS = {
     "hatching": "\N{SQUARE WITH UPPER RIGHT TO LOWER LEFT FILL}",
     "triangle": "\N{BLACK DOWN-POINTING TRIANGLE}",
 }
-_MARKER_SIZE = 8  # pixels
+# These three are in pixels.
+_MARKER_SIZE = 8
+_NARROW = 350
+_LEAST_HEIGHT = 90
 
 
 def panel_of(view: View) -> TrackPanel:
@@ -31,14 +34,14 @@ def panel_of(view: View) -> TrackPanel:
     return track_panel(sections_of(view.result)[view.index], short_labels(view.pair))
 
 
-def add_lane(sheet: Plots, row: int, panel: TrackPanel, lane: Lane) -> pg.PlotItem:
-    """Draw one lane in a row of ``sheet``."""
-    box = LaneBox(lane, _legend(lane))
-    plot = sheet.panel("", row, box=box)
-    _fit_axes(plot, panel)
+def add_lane(sheet: Plots, row: int, column: int, panel: TrackPanel, lane: Lane) -> pg.PlotItem:
+    """Draw one lane in a place of ``sheet``, without its legend."""
+    box = LaneBox(lane)
+    plot = sheet.panel("", row, column, box=box)
+    fit_axes(plot, panel)
     box.setLimits(xMin=panel.limits[0] / MB, xMax=panel.limits[1] / MB)
-    plot.getAxis("left").setTicks([[(tick, f"{tick:g}") for tick in lane.ticks]])
-    plot.getAxis("left").setStyle(tickLength=3)
+    plot.getAxis("left").setTicks([list(zip(lane.ticks, lane.tick_labels, strict=True))])
+    plot.getAxis("left").setStyle(tickLength=3, hideOverlappingLabels=False)
     for shading in lane.shadings:
         plot.addItem(_shading_item(shading), ignoreBounds=True)
     for band in lane.bands:
@@ -73,7 +76,7 @@ def _pen_style(line: Curve | Threshold) -> Qt.PenStyle:
     return Qt.PenStyle.DashLine if line.is_dashed else Qt.PenStyle.SolidLine
 
 
-def _fit_axes(plot: pg.PlotItem, panel: TrackPanel) -> None:
+def fit_axes(plot: pg.PlotItem, panel: TrackPanel) -> None:
     """Line the plot up with others, and show its positions in the panel's unit."""
     plot.getAxis("left").setWidth(AXIS_WIDTH)
     for side in "top", "bottom":
@@ -107,21 +110,28 @@ def _band_item(panel: TrackPanel, band: Band, limits: tuple[float, float]) -> pg
     )
 
 
-def _legend(lane: Lane) -> str:
-    """Write the title and the keys as HTML, which can break only between keys."""
-    pieces = [escape(lane.title)]
+def legend_of(lane: Lane, width: int) -> Legend:
+    """Write the title over the keys, whose lines break only between keys."""
+    pieces = []
     for key in lane.legend:
         symbol = f'<span style="color: {key.colour}">{_SYMBOLS[key.symbol]}</span>'
-        pieces.append(f"{symbol}&nbsp;{escape(key.label).replace(' ', '&nbsp;')}")
-    return "&nbsp; ".join(pieces)
+        pieces.append(f"{symbol}&nbsp;{escape(key.label).replace(' ', '&nbsp;')}&nbsp;")
+    return Legend(f"<b>{escape(lane.title)}</b>{'<br>' * bool(pieces)}{' '.join(pieces)}", width)
+
+
+def _add_narrow_lane(sheet: Plots, panel: TrackPanel, name: str) -> None:
+    """Draw a lane under its legend, in the first two rows of a step's sheet."""
+    legend = legend_of(panel.lane(name), _NARROW)
+    legend.setMaximumHeight(legend.minimumHeight())
+    sheet.ci.addItem(legend, 0, 0)
+    add_lane(sheet, 1, 0, panel, panel.lane(name)).setMinimumHeight(_LEAST_HEIGHT)
 
 
 def plot_compartments(sheet: Plots, view: View | None) -> None:
     """Draw the lane of the compartment scores, if there are any."""
     sheet.restart(shown=bool(view and view.pair.compartments))
     if view and view.pair.compartments:
-        panel = panel_of(view)
-        add_lane(sheet, 0, panel, panel.lane("compartment"))
+        _add_narrow_lane(sheet, panel_of(view), "compartment")
 
 
 def plot_peaks(sheet: Plots, view: View | None) -> None:
@@ -130,9 +140,9 @@ def plot_peaks(sheet: Plots, view: View | None) -> None:
     if view is None:
         return
     panel = panel_of(view)
-    add_lane(sheet, 0, panel, panel.lane("relocalization"))
+    _add_narrow_lane(sheet, panel, "relocalization")
     peaks = view.pair.peaks
-    plot = sheet.panel(f"Scalogram: scale in bins, by position in {panel.unit}", 1)
+    plot = sheet.panel(f"Scalogram: scale in bins, by position in {panel.unit}", 2)
     image = pg.ImageItem(view.pair.spread(peaks.scalogram), axisOrder="col-major")
     strongest = max(float(np.abs(np.nan_to_num(peaks.scalogram)).max()), 1e-9)
     image.setColorMap(pg.ColorMap(None, list(palette.SIGNED)))
@@ -142,4 +152,4 @@ def plot_peaks(sheet: Plots, view: View | None) -> None:
     plot.addItem(image)
     ticks = [(level, str(scale)) for level, scale in enumerate(peaks.scales)]
     plot.getAxis("left").setTicks([ticks[::4]])
-    _fit_axes(plot, panel)
+    fit_axes(plot, panel)

@@ -1,28 +1,33 @@
 """The Tracks dock widget: everything that is known of the loci, along the chromosome."""
 
 from contextlib import suppress
+from html import escape
 from typing import cast
 from uuid import UUID
 
 import napari
 import numpy as np
 import pyqtgraph as pg
-from qtpy.QtCore import QSize
+from qtpy.QtCore import QEvent, QSize
 from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from relocus.core.base.errors import InputError
 from relocus.report.lanes import Lane, TrackPanel
 from relocus.results.locate import stretch
 from relocus.scene.view import View
-from relocus.widgets.dock import Dock, Note
-from relocus.widgets.lanes import LEGEND_HEIGHT, MB, SELECTED, Bands, Genes, LaneBox, spans_of
+from relocus.widgets.dock import Dock
+from relocus.widgets.lanes import MB, SELECTED, Bands, Genes, LaneBox, Legend, spans_of
+from relocus.widgets.notes import Note, column
 from relocus.widgets.overview import Overview
-from relocus.widgets.plots import Plots
-from relocus.widgets.track_plots import add_lane, panel_of
+from relocus.widgets.plots import AXIS_HEIGHT, Plots
+from relocus.widgets.track_plots import add_lane, fit_axes, legend_of, panel_of
 
 _MOUSE = "Drag or click to select. Scroll to zoom, right-drag to pan, right-click to see all."
-_LANE_HEIGHT = 23  # pixels, at the least
-_AXIS_HEIGHT = 18  # pixels
+# These four are in pixels. A lane grows with the dock, and the dock scrolls before one shrinks.
+_LANE_HEIGHT = 20
+_HEIGHT_STEP = 18  # for each unit of a lane's own height
+_LANE_GAP = 7
+_LEGEND_WIDTH = 185
 _LEAST_BINS = 4  # in view, at the closest zoom
 _FLOWN_BINS = 24  # in view, at the least, after the camera has flown to a selection
 
@@ -32,24 +37,34 @@ class TracksDock(Dock):
         super().__init__(napari_viewer)
         self.overview = Overview()
         self.sheet = Plots(None)
-        self.hint = Note(small=True)
+        self.ruler = Plots(AXIS_HEIGHT + 2)
+        self.hint = Note()
+        self.legends: list[Legend] = []
         self.lanes: dict[str, pg.PlotItem] = {}
         self.marked: list[Bands] = []
         self.genes: Genes | None = None
         self._lineage: UUID | None = None
         self.overview.chosen.connect(self._open)
         self.session.flown.connect(self._frame)
+        self._header = column(self.overview, self.ruler)  # it stays while the lanes scroll
+        self._header.setParent(self)
+        self.sheet.setToolTip(_MOUSE)
+        self.sheet.ci.layout.setVerticalSpacing(_LANE_GAP)
+        self.sheet.ci.setContentsMargins(0, 2, 0, 4)
         holder = QWidget()
         layout = QVBoxLayout(holder)
-        layout.setContentsMargins(0, 2, 4, 0)
-        layout.setSpacing(2)
-        layout.addWidget(self.overview)
+        layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.sheet, 1)
         layout.addWidget(self.hint)
         self.hold(holder)
 
     def sizeHint(self) -> QSize:
-        return QSize(700, 270)
+        return QSize(1000, 240)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._header.resize(self.viewport().width(), self.viewportMargins().top())
+        return super().viewportEvent(event)
 
     def closed(self) -> None:
         self.session.flown.disconnect(self._frame)
@@ -65,7 +80,11 @@ class TracksDock(Dock):
         zoomed = self.box.viewRange()[0] if same else None
         self.overview.fill(view)
         self.sheet.restart(shown=view is not None)
+        self.ruler.restart(shown=view is not None)
+        self._header.layout().invalidate()
+        self.setViewportMargins(0, self._header.layout().minimumSize().height(), 0, 0)
         self.sheet.setMinimumHeight(0)
+        self.legends = []
         self.lanes = {}
         self.marked = []
         self.genes = None
@@ -76,31 +95,40 @@ class TracksDock(Dock):
         panel = panel_of(view)
         for lane in panel.lanes:
             self._add_lane(panel, lane, view.pair.resolution)
-        self.hint.say(f"{panel.position_label}. {_MOUSE}")
+        self._add_ruler(panel)
+        self.hint.say("")
         self.box.show_all()
         if zoomed:
             self.box.setXRange(*zoomed, padding=0)
 
+    def _add_ruler(self, panel: TrackPanel) -> None:
+        self.ruler.ci.addItem(Legend(escape(panel.position_label), _LEGEND_WIDTH), 0, 0)
+        plot = self.ruler.panel("", 0, 1)
+        plot.showAxes((True, True, False, False), showValues=(False, True, False, False))
+        fit_axes(plot, panel)
+        plot.getAxis("left").setPen(None)
+        plot.getAxis("top").setStyle(tickLength=3, maxTickLevel=1)
+        plot.getAxis("top").setHeight(AXIS_HEIGHT)
+        plot.setXLink(self.box)
+
     def _add_lane(self, panel: TrackPanel, lane: Lane, resolution: int) -> None:
         row = len(self.lanes)
-        plot = add_lane(self.sheet, row, panel, lane)
+        legend = legend_of(lane, _LEGEND_WIDTH)
+        self.legends.append(legend)
+        self.sheet.ci.addItem(legend, row, 0)
+        plot = add_lane(self.sheet, row, 1, panel, lane)
         self.lanes[lane.name] = plot
         plot.setMouseEnabled(True, False)
         plot.hideAxis("bottom")
         box = plot.getViewBox()
         box.setLimits(minXRange=_LEAST_BINS * resolution / MB)
-        height = round(_LANE_HEIGHT * lane.height) + LEGEND_HEIGHT
-        if row == 0:
-            height += _AXIS_HEIGHT
-            plot.showAxis("top")
-            plot.getAxis("top").setStyle(tickLength=3, maxTickLevel=1)
-            plot.getAxis("top").setHeight(_AXIS_HEIGHT)
-        else:
+        if row:
             box.setXLink(self.box)
+        height = round(max(_LANE_HEIGHT + _HEIGHT_STEP * lane.height, legend.minimumHeight()))
         plot.setMinimumHeight(height)
         plot.setPreferredHeight(height)
         self.sheet.ci.layout.setRowStretchFactor(row, height)
-        self.sheet.setMinimumHeight(self.sheet.minimumHeight() + height + 2)
+        self.sheet.setMinimumHeight(self.sheet.minimumHeight() + height + _LANE_GAP)
         box.brushed.connect(self._brush)
         # Not a lambda: an item that keeps its dock alive crashes Qt when their scene is freed.
         box.clicked.connect(self._click)

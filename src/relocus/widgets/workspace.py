@@ -5,15 +5,17 @@ from typing import Any
 
 import napari
 from qtpy.QtCore import QPoint, QRect, QSize, Qt, QThread, QTimer
-from qtpy.QtGui import QHideEvent, QShowEvent
+from qtpy.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from qtpy.QtWidgets import (
     QButtonGroup,
     QDockWidget,
     QFileDialog,
+    QMenu,
     QPushButton,
-    QSizePolicy,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
+    QWidgetAction,
 )
 
 import relocus
@@ -23,35 +25,32 @@ from relocus.scene.layers import warm_up
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
 from relocus.widgets.controls import Navigator, ViewControls
-from relocus.widgets.dock import Dock, Note, row
+from relocus.widgets.dock import Dock, row
 from relocus.widgets.job import Job
+from relocus.widgets.notes import Note
 
 _NEEDED = 1440, 900
+_CANVAS_SHARE = 0.41  # of the window's area
+_LEAST_TRACKS = 180  # pixels
 _STEPS = {
     actions.RECONSTRUCT: ("1  Maps", "Choose two Hi-C maps, and build their structures."),
     actions.FIND_REGIONS: ("2  Regions", "Find and test the regions that moved."),
     actions.MARKS: ("3  Genes", "Add genes, histone marks and other tracks."),
-    actions.FISH: ("FISH", "Check the structures against imaging."),
-    actions.PEAKS: ("Peaks", "Set wavelet peaks beside the 3D regions."),
-    actions.ROTATE: ("Rotate", "Turn to other axes, and orient the compartments."),
-    actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
     actions.EXPORT: ("Export", "Save the result, a report, figures, files and movies."),
+    actions.FISH: ("FISH", "Check the structures against imaging."),
 }
+_MORE_STEPS = {
+    actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
+    actions.PEAKS: ("Peaks", "Set wavelet peaks beside the 3D regions."),
+    actions.ROTATE: ("Rotate", "Turn the structures to other axes."),
+}
+_STARTING_STEPS = actions.RECONSTRUCT, actions.COHORT  # these need no result
 
 
 class Workspace(Dock):
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer)
-        self.steps = {}
-        self._group = QButtonGroup(self)
-        for name, (text, about) in _STEPS.items():
-            button = self.steps[name] = QPushButton(text)
-            button.setCheckable(True)
-            button.setToolTip(about)
-            button.clicked.connect(
-                lambda _=None, name=name: actions.open_panel(self.session.viewer, name)
-            )
-            self._group.addButton(button)
+        self._make_steps()
         self.open_button = QPushButton("Open…")
         self.sample_button = QPushButton("Try the sample")
         self.open_button.setToolTip("Open a saved .relocus result.")
@@ -60,20 +59,18 @@ class Workspace(Dock):
         self.sample_button.clicked.connect(lambda: self.open(sample_folder() / "simulated.relocus"))
         self.message = Note()
         self.opening = Job(self)
-        self.message.setWordWrap(False)
-        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.navigator = Navigator(self)
         self.controls = ViewControls(self)
         for signal in self.opening.failed, self.navigator.failed:
-            signal.connect(lambda problem: self.message.say(problem, error=True))
+            signal.connect(lambda problem: self._say(problem, error=True))
         self.opening.succeeded.connect(self._show)
         self.session.opened.connect(self._mark_step)
         holder = QWidget()
         holder.setStyleSheet("QPushButton { padding: 3px 8px; }")
         layout = QVBoxLayout(holder)
-        layout.setContentsMargins(4, 2, 6, 2)
-        layout.setSpacing(4)
-        top = row(self.message, self.sample_button, self.open_button, *self.steps.values())
+        layout.setContentsMargins(4, 0, 6, 0)
+        layout.setSpacing(1)
+        top = row(self.message, self.sample_button, self.open_button, *self._buttons)
         top.setStretch(0, 1)
         top.insertSpacing(3, 12)
         lower = row(self.navigator, self.controls)
@@ -84,8 +81,44 @@ class Workspace(Dock):
         self.hold(holder)
         self._laid_out = False
 
+    def _make_steps(self) -> None:
+        """Make a button for each step. Those that are seldom needed lie in a menu."""
+        self.steps = {}
+        self._group = QButtonGroup(self)
+        self.more = QPushButton("More")
+        self.more.setCheckable(True)
+        menu = QMenu(self.more)
+        self.more.setMenu(menu)
+        for name, (text, about) in (_STEPS | _MORE_STEPS).items():
+            button = self.steps[name] = QPushButton(text)
+            button.setCheckable(True)
+            button.setToolTip(about)
+            button.clicked.connect(
+                lambda _=None, name=name: actions.open_panel(self.session.viewer, name)
+            )
+            self._group.addButton(button)
+            if name in _MORE_STEPS:
+                button.clicked.connect(menu.close)
+                entry = QWidgetAction(menu)
+                entry.setDefaultWidget(button)
+                menu.addAction(entry)
+        self._buttons = [*(self.steps[name] for name in _STEPS), self.more]
+
     def sizeHint(self) -> QSize:
-        return QSize(1200, self.viewportSizeHint().height())
+        return QSize(1200, self.minimumHeight())
+
+    def _say(self, text: str, *, error: bool = False) -> None:
+        self.message.say(text, error=error)
+        self._fit_message()
+
+    def _fit_message(self) -> None:
+        """Keep room for two lines, so that the canvas stays still, and make room for any more."""
+        self.message.setMinimumHeight(2 * self.message.fontMetrics().lineSpacing())
+        self.setFixedHeight(self.widget().layout().totalHeightForWidth(max(self.width(), 900)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_message()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -101,7 +134,7 @@ class Workspace(Dock):
         super().closed()
 
     def lay_out(self, *, again: bool = False) -> None:
-        """Put the contacts on the left, the tracks under the canvas, and one step on the right."""
+        """Put the tracks and the contacts under the canvas, and one step on its right."""
         own_dock: Any = self.parent()
         if (self._laid_out and not again) or own_dock is None:
             return
@@ -121,29 +154,33 @@ class Workspace(Dock):
         )
         for name in "layer list", "layer controls":
             own = window.findChild(QDockWidget, name)
-            if window.dockWidgetArea(own) == window.dockWidgetArea(contacts):
-                window.tabifyDockWidget(contacts, own)
-        contacts.raise_()
+            if window.dockWidgetArea(own) == Qt.DockWidgetArea.LeftDockWidgetArea:
+                window.tabifyDockWidget(panel, own)
+        # Tabs at the side take none of the height that the canvas and the tracks share.
+        window.setTabPosition(Qt.DockWidgetArea.BottomDockWidgetArea, QTabWidget.TabPosition.West)
+        tracks.setWindowTitle(actions.TRACKS)
+        contacts.setWindowTitle(actions.CONTACTS)
+        tracks.raise_()
+        panel.raise_()
         self._mark_step(step)
-        heights = [dock.widget().sizeHint().height() for dock in (own_dock, tracks)]
-        window.resizeDocks([own_dock, tracks], heights, Qt.Orientation.Vertical)
-        widths = [dock.widget().sizeHint().width() for dock in (contacts, panel)]
-        window.resizeDocks([contacts, panel], widths, Qt.Orientation.Horizontal)
+        window.resizeDocks([panel], [panel.widget().sizeHint().width()], Qt.Orientation.Horizontal)
         if window.isVisible():  # so that the canvas has its size when a result is framed
             window.layout().activate()
+            _share_height(window, tracks)
         self.session.changed.emit()
         Job(self).start(lambda progress: warm_up())
 
     def _mark_step(self, name: str) -> None:
         if name in self.steps:
             self.steps[name].setChecked(True)
+            self.more.setChecked(name in _MORE_STEPS)
 
     def _browse(self) -> None:
         if path := QFileDialog.getOpenFileName(self, "Open a result", "", "Relocus (*.relocus)")[0]:
             self.open(path)
 
     def open(self, path: str | Path) -> None:
-        self.message.say(f"Opening {Path(path).name}…")
+        self._say(f"Opening {Path(path).name}…")
         self.opening.start(lambda progress: relocus.load(path))
         actions.open_panel(self.session.viewer, actions.FIND_REGIONS)  # it is made meanwhile
 
@@ -164,14 +201,14 @@ class Workspace(Dock):
     def fill(self, view: View | None) -> None:
         self.sample_button.setHidden(view is not None)
         for name, button in self.steps.items():
-            button.setEnabled(view is not None or name in (actions.RECONSTRUCT, actions.COHORT))
+            button.setEnabled(view is not None or name in _STARTING_STEPS)
         self.navigator.fill(view)
         self.controls.fill(view)
 
     def refresh(self, view: View | None) -> None:
         self.navigator.refresh(view)
         self.controls.refresh(view)
-        self.message.say(captions.selection(view) if view and view.selection else _advice(view))
+        self._say(captions.selection(view) if view and view.selection else _advice(view))
 
 
 def _enlarge(window: QWidget) -> None:
@@ -182,6 +219,16 @@ def _enlarge(window: QWidget) -> None:
         place = QRect(QPoint(), size)
         place.moveCenter(screen.center())
         window.setGeometry(place)
+
+
+def _share_height(window: Any, tracks: QDockWidget) -> None:
+    """Give the canvas its share of the window, and the tracks what that leaves."""
+    canvas = window.centralWidget()
+    due = _CANVAS_SHARE * window.width() * window.height() / canvas.width()
+    left = tracks.height() + canvas.height() - round(due)
+    height = min(max(left, _LEAST_TRACKS), window.height() // 3)
+    window.resizeDocks([tracks], [height], Qt.Orientation.Vertical)
+    window.layout().activate()
 
 
 def _advice(view: View | None) -> str:

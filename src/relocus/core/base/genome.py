@@ -8,6 +8,7 @@ from itertools import combinations
 
 from relocus.core.base.accessions import chromosome_of
 from relocus.core.base.errors import InputError
+from relocus.core.base.words import counted
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 # A comma is taken only between groups of three digits: in 1,5Mb it is a decimal mark.
@@ -74,10 +75,10 @@ def longest_stretches(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]
 
 
 def format_longest(spans: Iterable[tuple[int, int]]) -> str:
-    """Write the longest stretch and the number of the others, like ``20-21.5 Mb +2``."""
+    """Write the longest stretch and count the others: ``20-21.5 Mb (and 2 shorter parts)``."""
     longest, *others = longest_stretches(spans)
     text = format_span(*longest)
-    return f"{text} +{len(others)}" if others else text
+    return f"{text} (and {counted(len(others), 'shorter part')})" if others else text
 
 
 def format_span(start: int, end: int) -> str:

@@ -20,7 +20,7 @@ function ticks([low, high], count, least = 0) {
 }
 
 // Axes as wide as `host`. Gives the element, and the scales from data to pixels.
-function chart(host, { height, x: xs, y: ys, title, xLabel, yLabel, yTicks, top = 28, leastStep = [0, 0], name = tidy }) {
+function chart(host, { height, x: xs, y: ys, title, xLabel, yLabel, yTicks, yNames, top = 28, leastStep = [0, 0], name = tidy }) {
   const width = Math.max(host.clientWidth * squeeze, 280), left = 52, right = width - 12;
   const bottom = height - (xLabel ? 38 : 8);
   const svg = add(host, "svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title ?? yLabel });
@@ -28,7 +28,7 @@ function chart(host, { height, x: xs, y: ys, title, xLabel, yLabel, yTicks, top 
   const y = (value) => bottom - ((value - ys[0]) / (ys[1] - ys[0])) * (bottom - top);
   for (const tick of yTicks ?? ticks(ys, Math.max(3, (bottom - top) / 30), leastStep[1])) {
     add(svg, "path", { class: "grid", d: `M${left} ${y(tick)}H${right}` });
-    add(svg, "text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, name(tick));
+    add(svg, "text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, yNames?.[yTicks.indexOf(tick)] ?? name(tick));
   }
   if (xLabel) {
     add(svg, "path", { class: "axis", d: `M${left} ${bottom}H${right}` });

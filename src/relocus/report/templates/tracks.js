@@ -85,7 +85,7 @@ function drawLane(host, panel, lane, xLabel) {
   drawLegend(host, lane);
   const inUnit = (position) => position / panel.unit_size;
   const height = LANE_HEIGHT * lane.height + (xLabel ? 44 : 14);
-  const axes = chart(host, { height, top: 6, x: panel.limits.map(inUnit), y: lane.limits, yTicks: lane.ticks, xLabel });
+  const axes = chart(host, { height, top: 6, x: panel.limits.map(inUnit), y: lane.limits, yTicks: lane.ticks, yNames: lane.tick_labels, xLabel });
   const [floor, ceiling] = lane.limits;
   const at = (position) => +axes.x(inUnit(position)).toFixed(2);
   const level = (value) => +axes.y(Math.max(floor, Math.min(value, ceiling))).toFixed(1);
