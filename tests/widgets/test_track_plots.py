@@ -95,6 +95,7 @@ def test_the_dock_draws_the_description(viewer, annotated, legends, bands, settl
         assert box.height() >= 35
         assert len(box.lane.ticks) >= 2 or box.lane.genes
     assert dock.verticalScrollBar().maximum() > 0
+    assert dock.ruler.width() == dock.sheet.width()
     drawn = [(bars.opts["y0"], bars.opts["y1"]) for bars in items(pg.BarGraphItem)]
     np.testing.assert_allclose(drawn, bands)
     assert [line.value() for line in items(pg.InfiniteLine)] == [FLOOR]

@@ -37,9 +37,9 @@ from relocus.widgets.plots import (
 _MOUSE = "Click a row to select it. Scroll to zoom, drag to pan, right-click to see all."
 _ON_MAPS = "#0b2b2a"  # the maps are light in either theme
 # These three are in pixels.
-_PROFILE_WIDTH = 220
+_PROFILE_WIDTH = 240
 _LEAST_SIDE = 120
-_SLACK = 20  # for a scroll bar
+_MAP_AXIS = 28
 _LEAST_FOLD = 2
 _LEAST_BINS = 8
 _MOST_PIXELS = 400  # along a side; more would only show noise
@@ -84,22 +84,21 @@ class ContactsDock(Dock):
     def resizeEvent(self, event: pg.QtGui.QResizeEvent) -> None:
         """Put the maps in a row, or in a column if the dock is upright."""
         super().resizeEvent(event)
-        beside = AXIS_WIDTH + self.bars[0].width() + _SLACK
         above = TITLE_HEIGHT + AXIS_HEIGHT
+        bar = self.bars[0].width()
         if self.width() > self.height():
             self._layout.setDirection(QBoxLayout.Direction.LeftToRight)
-            side = min(
-                self.height() - above, (self.width() - _PROFILE_WIDTH) // 3 - beside + _SLACK
-            )
+            room = (self.width() - _PROFILE_WIDTH - 2 * bar) // 3 - _MAP_AXIS
+            side = min(self.height() - above, room)
         else:
             self._layout.setDirection(QBoxLayout.Direction.TopToBottom)
-            side = self.width() - beside
+            side = self.viewport().width() - _MAP_AXIS - bar - 8
         side = max(side, _LEAST_SIDE)
         # The maps are kept square by their size: a locked aspect would crop them.
         for sheet in self.sheets:
-            sheet.setFixedSize(side + AXIS_WIDTH, side + above)
-        for bar in self.bars:
-            bar.setFixedHeight(side + above)
+            sheet.setFixedSize(side + _MAP_AXIS, side + above)
+        for each in self.bars:
+            each.setFixedHeight(side + above)
 
     def _make_maps(self) -> None:
         self.maps = []
@@ -111,7 +110,7 @@ class ContactsDock(Dock):
             image = pg.ImageItem(axisOrder="row-major")
             plot = sheet.panel(" ", box=box)
             plot.setMouseEnabled(True, True)
-            plot.getAxis("left").setWidth(AXIS_WIDTH)
+            plot.getAxis("left").setWidth(_MAP_AXIS)
             plot.getAxis("bottom").setHeight(AXIS_HEIGHT)
             for side in "left", "bottom":
                 plot.getAxis(side).setStyle(tickLength=3, maxTickLevel=0)
@@ -130,6 +129,8 @@ class ContactsDock(Dock):
     def _make_profile(self) -> None:
         self.profile = self.curves.panel(" ")
         self.profile.getAxis("left").setWidth(AXIS_WIDTH)
+        for side in "left", "bottom":
+            self.profile.getAxis(side).setStyle(tickLength=3, maxTickLevel=1)
         self.profile.addLine(y=0, pen=f"{INK}60")
         self.lines = [
             self.profile.plot(pen=colour, connect="finite", antialias=True)
@@ -227,7 +228,7 @@ class ContactsDock(Dock):
             for line in self.lines:
                 line.setData([], [])
         elif chosen is not self._profiled:
-            entitle(self.profile, "Selection: log2 observed / expected")
+            entitle(self.profile, "Selection: log2 over expected")
             places, profiles = self.pyramid.profile(view.pair.starts[chosen.loci])
             for line, values in zip(self.lines, profiles, strict=True):
                 line.setData(places * self._bin, values)

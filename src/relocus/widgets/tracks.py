@@ -8,7 +8,8 @@ from uuid import UUID
 import napari
 import numpy as np
 import pyqtgraph as pg
-from qtpy.QtCore import QEvent, QSize
+from qtpy.QtCore import QSize
+from qtpy.QtGui import QResizeEvent
 from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from relocus.core.base.errors import InputError
@@ -48,6 +49,7 @@ class TracksDock(Dock):
         self.session.flown.connect(self._frame)
         self._header = column(self.overview, self.ruler)  # it stays while the lanes scroll
         self._header.setParent(self)
+        self._header.layout().setSpacing(0)
         self.sheet.setToolTip(_MOUSE)
         self.sheet.ci.layout.setVerticalSpacing(_LANE_GAP)
         self.sheet.ci.setContentsMargins(0, 2, 0, 4)
@@ -61,10 +63,15 @@ class TracksDock(Dock):
     def sizeHint(self) -> QSize:
         return QSize(1000, 240)
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._header.resize(self.viewport().width(), self.viewportMargins().top())
-        return super().viewportEvent(event)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_header()
+
+    def _place_header(self) -> None:
+        sheets = [sheet for sheet in (self.overview, self.ruler) if not sheet.isHidden()]
+        height = sum(sheet.maximumHeight() for sheet in sheets)
+        self.setViewportMargins(0, height, 0, 0)
+        self._header.setFixedSize(self.viewport().width(), height)
 
     def closed(self) -> None:
         self.session.flown.disconnect(self._frame)
@@ -81,8 +88,7 @@ class TracksDock(Dock):
         self.overview.fill(view)
         self.sheet.restart(shown=view is not None)
         self.ruler.restart(shown=view is not None)
-        self._header.layout().invalidate()
-        self.setViewportMargins(0, self._header.layout().minimumSize().height(), 0, 0)
+        self._place_header()
         self.sheet.setMinimumHeight(0)
         self.legends = []
         self.lanes = {}

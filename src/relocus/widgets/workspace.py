@@ -30,7 +30,7 @@ from relocus.widgets.job import Job
 from relocus.widgets.notes import Note
 
 _NEEDED = 1440, 900
-_CANVAS_SHARE = 0.41  # of the window's area
+_CANVAS_SHARE = 0.415  # of the window's area
 _LEAST_TRACKS = 180  # pixels
 _STEPS = {
     actions.RECONSTRUCT: ("1  Maps", "Choose two Hi-C maps, and build their structures."),
@@ -114,7 +114,9 @@ class Workspace(Dock):
     def _fit_message(self) -> None:
         """Keep room for two lines, so that the canvas stays still, and make room for any more."""
         self.message.setMinimumHeight(2 * self.message.fontMetrics().lineSpacing())
-        self.setFixedHeight(self.widget().layout().totalHeightForWidth(max(self.width(), 900)))
+        layout = self.widget().layout()
+        wrapped = layout.totalHeightForWidth(max(self.width(), _NEEDED[0] * 3 // 4))
+        self.setFixedHeight(max(wrapped, layout.totalMinimumSize().height()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -158,8 +160,8 @@ class Workspace(Dock):
                 window.tabifyDockWidget(panel, own)
         # Tabs at the side take none of the height that the canvas and the tracks share.
         window.setTabPosition(Qt.DockWidgetArea.BottomDockWidgetArea, QTabWidget.TabPosition.West)
-        tracks.setWindowTitle(actions.TRACKS)
-        contacts.setWindowTitle(actions.CONTACTS)
+        tracks.setWindowTitle(f" {actions.TRACKS} ")
+        contacts.setWindowTitle(f" {actions.CONTACTS} ")
         tracks.raise_()
         panel.raise_()
         self._mark_step(step)
