@@ -7,17 +7,19 @@ import pandas as pd
 
 from relocus.core.base.correlation import ranks
 from relocus.core.model.agreement import Agreement
+from relocus.core.model.categories import Categories
+from relocus.core.model.gene_tables import GeneTable
 from relocus.core.model.left_out import LeftOut
 from relocus.core.settings.comparison import Wavelet
 
-_SWITCH = 0.5  # the least change of score, so that a locus near 0 does not switch by chance
+LEAST_CHANGE = 0.5  # of score, so that a locus near 0 does not switch by chance
 
 
 @dataclass(frozen=True, eq=False)
 class Compartments:
     """The (K, n) compartment ``scores``, with a root mean square of 1 in each condition.
 
-    With a ``track``, positive is where that is high (A), and ``correlation`` is its agreement with
+    With a ``track``, positive is the active compartment, and ``correlation`` is its agreement with
     each condition. Without one, the sign is the same in all conditions but arbitrary.
     """
 
@@ -30,11 +32,19 @@ class Compartments:
         """The last condition's score less the first's."""
         return self.scores[-1] - self.scores[0]
 
+    @property
+    def is_oriented(self) -> bool:
+        """Whether positive scores are known to be the active compartment."""
+        return bool(self.track)
+
+    @property
+    def switched(self) -> np.ndarray:
+        """This marks the loci that changed compartment."""
+        return (self.scores[0] * self.scores[-1] < 0) & (np.abs(self.change) >= LEAST_CHANGE)
+
     def kind(self, loci: np.ndarray) -> str:
         """Say "switching" if at least half of ``loci`` changed compartment, and else "within"."""
-        changed_sign = self.scores[0] * self.scores[-1] < 0
-        switched = changed_sign & (np.abs(self.change) >= _SWITCH)
-        return "switching" if switched[loci].mean() >= 0.5 else "within"
+        return "switching" if self.switched[loci].mean() >= 0.5 else "within"
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +113,7 @@ class Annotations:
     compartments
         These come from contact maps, so imported structures have none.
     genes
-        A table of ``chrom start end name``.
+        A table of ``chrom start end name``, with an ``id`` if their file gave one.
     links
         Pairs of loci to draw joined, such as differential contacts: the loci ``i`` and ``j``, the
         middles of the ``first`` and ``second`` anchor in base pairs, and a signed ``effect``.
@@ -115,3 +125,5 @@ class Annotations:
     genes: pd.DataFrame | None = None
     links: pd.DataFrame | None = None
     fish: Agreement | None = None
+    gene_tables: tuple[GeneTable, ...] = ()
+    categories: tuple[Categories, ...] = ()
