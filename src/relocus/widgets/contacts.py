@@ -1,6 +1,5 @@
 """The Contacts dock widget shows the maps behind the structures, and the selection in them."""
 
-import math
 from functools import partial
 from time import monotonic, sleep
 from uuid import UUID
@@ -76,6 +75,7 @@ class ContactsDock(Dock):
         self._layout.addWidget(column(self.curves, self.key, self.status), 1)
         self.curves.setMinimumHeight(110)
         self.setToolTip(_MOUSE)
+        self.bars[0].setToolTip("Balanced contact, as a share of the darkest colour's.")
         self.hold(holder)
 
     def sizeHint(self) -> QSize:
@@ -174,9 +174,10 @@ class ContactsDock(Dock):
         self._fold = max(_LEAST_FOLD, round(2 ** np.nanquantile(np.abs(whole[2]), 0.93)))
         map_levels = usual_range(whole[:2])
         self._levels = [map_levels, map_levels, np.log2([1 / self._fold, self._fold])]
-        powers = range(math.ceil(map_levels[0]), math.floor(map_levels[1]) + 1)
-        marks = {power: f"{10.0**power:g}" for power in powers}
-        self.bars[0].span(*map_levels, marks if len(marks) > 1 else _ends(*map_levels))
+        faintest, densest = map_levels
+        shares = [0.1**k for k in range(int(densest - faintest) + 1)]
+        shares += [10 ** (faintest - densest)] * (len(shares) == 1)
+        self.bars[0].span(*map_levels, {densest + np.log10(x): f"{x:.1g}" for x in shares})
         most = np.log2(self._fold)
         self.bars[1].span(-most, most, {-most: f"{-most:.1f}", 0: "0", most: f"+{most:.1f}"})
         a, b = short_labels(pair)
@@ -255,10 +256,6 @@ class ContactsDock(Dock):
                 "masked" if np.isnan(ratio) else f"{first:.0f}, {second:.0f} reads; {ratio:+.2f}"
             )
         self.key.say(text)
-
-
-def _ends(*logarithms: float) -> dict[float, str]:
-    return {each: f"{10**each:.2g}" for each in logarithms}
 
 
 def _balance(contacts: Contacts, view: View, progress: Progress) -> Pyramid:

@@ -38,7 +38,7 @@ def add_lane(sheet: Plots, row: int, column: int, panel: TrackPanel, lane: Lane)
     """Draw one lane in a place of ``sheet``, without its legend."""
     box = LaneBox(lane)
     plot = sheet.panel("", row, column, box=box)
-    fit_axes(plot, panel)
+    _fit_axes(plot, panel)
     box.setLimits(xMin=panel.limits[0] / MB, xMax=panel.limits[1] / MB)
     plot.getAxis("left").setTicks([list(zip(lane.ticks, lane.tick_labels, strict=True))])
     plot.getAxis("left").setStyle(tickLength=3, hideOverlappingLabels=False)
@@ -76,7 +76,7 @@ def _pen_style(line: Curve | Threshold) -> Qt.PenStyle:
     return Qt.PenStyle.DashLine if line.is_dashed else Qt.PenStyle.SolidLine
 
 
-def fit_axes(plot: pg.PlotItem, panel: TrackPanel) -> None:
+def _fit_axes(plot: pg.PlotItem, panel: TrackPanel) -> None:
     """Line the plot up with others, and show its positions in the panel's unit."""
     plot.getAxis("left").setWidth(AXIS_WIDTH)
     for side in "top", "bottom":
@@ -152,4 +152,4 @@ def plot_peaks(sheet: Plots, view: View | None) -> None:
     plot.addItem(image)
     ticks = [(level, str(scale)) for level, scale in enumerate(peaks.scales)]
     plot.getAxis("left").setTicks([ticks[::4]])
-    fit_axes(plot, panel)
+    _fit_axes(plot, panel)

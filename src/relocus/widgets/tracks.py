@@ -20,8 +20,8 @@ from relocus.widgets.dock import Dock
 from relocus.widgets.lanes import MB, SELECTED, Bands, Genes, LaneBox, Legend, spans_of
 from relocus.widgets.notes import Note, column
 from relocus.widgets.overview import Overview
-from relocus.widgets.plots import AXIS_HEIGHT, Plots
-from relocus.widgets.track_plots import add_lane, fit_axes, legend_of, panel_of
+from relocus.widgets.plots import AXIS_HEIGHT, AXIS_WIDTH, INK, Plots, small_font
+from relocus.widgets.track_plots import add_lane, legend_of, panel_of
 
 _MOUSE = "Drag or click to select. Scroll to zoom, right-drag to pan, right-click to see all."
 # These four are in pixels. A lane grows with the dock, and the dock scrolls before one shrinks.
@@ -108,14 +108,15 @@ class TracksDock(Dock):
             self.box.setXRange(*zoomed, padding=0)
 
     def _add_ruler(self, panel: TrackPanel) -> None:
-        self.ruler.ci.addItem(Legend(escape(panel.position_label), _LEGEND_WIDTH), 0, 0)
-        plot = self.ruler.panel("", 0, 1)
-        plot.showAxes((True, True, False, False), showValues=(False, True, False, False))
-        fit_axes(plot, panel)
-        plot.getAxis("left").setPen(None)
-        plot.getAxis("top").setStyle(tickLength=3, maxTickLevel=1)
-        plot.getAxis("top").setHeight(AXIS_HEIGHT)
-        plot.setXLink(self.box)
+        width = _LEGEND_WIDTH + AXIS_WIDTH + 1  # a plot has a margin of one pixel
+        self.ruler.ci.addItem(Legend(escape(panel.position_label), width), 0, 0)
+        axis = pg.AxisItem("top", pen=INK, textPen=INK, linkView=self.box)
+        axis.setStyle(tickLength=3, maxTickLevel=1, tickFont=small_font())
+        axis.setScale(MB / panel.unit_size)
+        axis.setHeight(AXIS_HEIGHT)
+        self.ruler.ci.addItem(axis, 0, 1)
+        self.ruler.ci.layout.setColumnStretchFactor(1, 1)
+        axis.setRange(*self.box.viewRange()[0])
 
     def _add_lane(self, panel: TrackPanel, lane: Lane, resolution: int) -> None:
         row = len(self.lanes)
