@@ -5,6 +5,7 @@ from .api.annotate import find_peaks as find_peaks
 from .api.compare import compare as compare
 from .api.find_regions import find_regions as find_regions
 from .api.fish import compare_fish as compare_fish
+from .api.measure import measure as measure
 from .api.reconstruct import check_maps as check_maps
 from .api.reconstruct import reconstruct as reconstruct
 from .api.rotate import rotate as rotate
@@ -15,6 +16,7 @@ from .api.structures import from_structures as from_structures
 from .core.base.errors import InputError as InputError
 from .report.comparison import write_report as write_report
 from .report.export import export as export
+from .report.region_figure import plot_region as plot_region
 from .results.fish import FishFit as FishFit
 from .results.pair import Pair as Pair
 from .results.regions import Regions as Regions

@@ -26,11 +26,9 @@ def test_dropped_maps_are_checked_then_reconstructed(viewer, maps, pair, qtbot, 
         assert viewer.open(path, plugin="relocus") == []
     panel = viewer.window.dock_widgets["Reconstruct (relocus)"]
     assert (panel.map_a.paths, panel.map_b.paths) == ([maps[0]], [maps[1]])
-    qtbot.waitUntil(
-        lambda: panel.checks.text() == pair.checks.summary(pair.labels), timeout=PATIENCE
-    )
+    qtbot.waitUntil(panel.decay.isVisible, timeout=PATIENCE)
+    assert panel.checks.text() == pair.checks.summary(("simulated_a", "simulated_b"))
     assert panel.region.native.currentText() == "chrS"
-    assert panel.decay.isVisible()
     assert "converged" in finish(panel)
     np.testing.assert_array_equal(panel.view.pair.coordinates, pair.coordinates)
     np.testing.assert_array_equal(replay(panel).coordinates, pair.coordinates)

@@ -59,7 +59,8 @@ def test_one_menu_entry_leads_from_files_to_regions(viewer, maps, regions, qtbot
     assert "step 2" in bar.message.text()
     panel.next_button.click()
     settle()
-    assert bar.view.regions.table.equals(regions.table)
+    found, due = (each.table.drop(columns="description") for each in (bar.view.regions, regions))
+    assert found.equals(due)  # the sentences name the conditions, which here are the files
     assert bar.steps[actions.FIND_REGIONS].isChecked()
     assert (bar.window().width(), bar.window().height()) == (1440, 900)
     for name in actions.STEPS:
