@@ -5,6 +5,7 @@ from .api.annotate import find_peaks as find_peaks
 from .api.compare import compare as compare
 from .api.find_regions import find_regions as find_regions
 from .api.fish import compare_fish as compare_fish
+from .api.gather import gather as gather
 from .api.measure import measure as measure
 from .api.reconstruct import check_maps as check_maps
 from .api.reconstruct import reconstruct as reconstruct

@@ -1,6 +1,5 @@
 """Add peaks, tracks, marks, categories, genes and their tables to a pair or to its regions."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
@@ -12,6 +11,7 @@ from relocus.api.gene_tables import as_rows, joined_to_genes
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
 from relocus.core.base.input_files import notes_inputs
+from relocus.core.base.names import in_natural_order
 from relocus.core.base.progress import Progress, silent
 from relocus.core.features.links import links_on
 from relocus.core.model.analysis import Frame
@@ -176,7 +176,7 @@ def _with_track(frames: Sequence[Frame], name: str, files: Sequence[TrackFile]) 
 def _with_categories(frames: Sequence[Frame], name: str, source: Source) -> list[Frame]:
     records = _checked(read_categories(source), "intervals", frames)
     colour_of = records.rows.groupby("label")["colour"].first()
-    labels = sorted(colour_of.index, key=_in_natural_order)
+    labels = sorted(colour_of.index, key=in_natural_order)
     colours = tuple(colour_of[labels]) if colour_of.is_unique and all(colour_of) else ()
     names = tuple(label or name for label in labels)
     parts = []
@@ -192,11 +192,6 @@ def _with_categories(frames: Sequence[Frame], name: str, source: Source) -> list
     omissions.add_names(others, f"the result covers only {listed(chroms, 5)}")
     left_out = [*records.left_out, *omissions.left_out]
     return _recording(_adding(frames, "categories", parts), f"track {name}", left_out)
-
-
-def _in_natural_order(label: str) -> str:
-    """Pad the numbers in a label, so that state 2 comes before state 10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(12), label)
 
 
 def _with_genes(frames: Sequence[Frame], genes: Records) -> list[Frame]:

@@ -16,6 +16,7 @@ from relocus.cli.options import (
     settings_flags,
     stacked,
 )
+from relocus.cli.searching import conclude, print_found
 from relocus.core.base.errors import InputError
 from relocus.core.settings import Axes, Imaging, Reconstruction, Search, Wavelet
 from relocus.report.parts import DEFAULT_PARTS, PARTS
@@ -188,7 +189,7 @@ def _part_flag(name: str) -> Callable:
 @click.option("--all", "everything", is_flag=True, help="Every part.")
 @stacked(*map(_part_flag, PARTS))
 def export(result: Path, output: Path, overwrite: bool, everything: bool, **flags: bool) -> None:
-    """Write tracks, structures and figures for other programs.
+    """Write tables, tracks, structures and figures for other programs.
 
     Name parts, such as --bed --pdf, to write only those.
     """
@@ -205,4 +206,26 @@ def export(result: Path, output: Path, overwrite: bool, everything: bool, **flag
         say(f"For the FISH figure too, export {traced}")
 
 
-COMMANDS = [rotate, regions, peaks, annotate, fish, export]
+@click.command()
+@click.argument(
+    "results", nargs=-1, required=True, metavar="RESULT...", type=click.Path(path_type=Path)
+)
+@output_flags
+def gather(results: tuple[Path, ...], output: Path, overwrite: bool) -> None:
+    """Join the results of single chromosomes, with one q over all.
+
+    Nothing is fitted or resampled. The exit status is 3 if a chromosome had failed.
+    """
+    from relocus.cli.terminal import working
+    from relocus.core.store.folders import FILES, check_not_inputs
+    from relocus.report.folders import write_folder
+
+    with working(output, FILES, overwrite=overwrite):
+        gathered = relocus.gather(results)
+        check_not_inputs([output / FILES[0]], gathered.inputs)
+        write_folder(gathered, output, overwrite=overwrite)
+    print_found(gathered, output)
+    conclude(gathered, output, remedy="Compare what failed again, and gather that too.")
+
+
+COMMANDS = [gather, rotate, regions, peaks, annotate, fish, export]

@@ -8,6 +8,8 @@ import click
 import relocus
 from relocus.core.base.progress import Progress
 
+_REPEAT = "To try only what failed again, repeat the command with --overwrite."
+
 
 class _IncompleteError(click.ClickException):
     exit_code = 3
@@ -38,13 +40,10 @@ def print_found(regions: relocus.Regions, output: Path) -> None:
     say_written(output, REPORT)
 
 
-def conclude(regions: relocus.Regions, output: Path) -> None:
+def conclude(regions: relocus.Regions, output: Path, remedy: str = _REPEAT) -> None:
     """Say how to go on, and end with status 3 if a chromosome failed."""
     from relocus.cli.terminal import say_how_to_view
 
     say_how_to_view(output)
     if regions.failed:
-        raise _IncompleteError(
-            f"The results lack {', '.join(regions.failed)}. To try only what failed again, repeat "
-            "the command with --overwrite."
-        )
+        raise _IncompleteError(f"The results lack {', '.join(regions.failed)}. {remedy}")

@@ -21,9 +21,12 @@ from relocus.report.browser_tracks import (
     significance_bedgraph,
 )
 from relocus.report.comparison import report_html
+from relocus.report.gene_lists import gene_lists
 from relocus.report.parts import DEFAULT_PARTS, PARTS
 from relocus.report.sections import sections_of, subject_of
 from relocus.report.structure_formats import mmcif, multimds_structure, spacewalk
+from relocus.report.supplement import supplement_sheets
+from relocus.report.workbook import supplement_files
 from relocus.results.fish import Result, unwrapped
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
@@ -41,7 +44,7 @@ def export(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
-    """Write tracks, structures and figures to ``folder``, and return their paths.
+    """Write tables, tracks, structures and figures to ``folder``, and return their paths.
 
     Parameters
     ----------
@@ -64,7 +67,10 @@ def export(
         )
         raise InputError(f"{problem}. Choose from {', '.join(PARTS)}.")
     files = [*_data_files(result), *(_figure_files(result) if wanted & {"svg", "pdf"} else ())]
+    files += _table_files(result, wanted)
     files = [file for file in files if file[0] in wanted]
+    if not files and "genes" in wanted:
+        raise InputError("Gene lists need regions and genes. Find regions, and add genes first.")
     names = [name for _, name, _ in files]
     inputs = _inputs(result)
     check_folder(folder, names, inputs=inputs, overwrite=overwrite)
@@ -105,6 +111,16 @@ def _data_files(result: Pair | Regions) -> Iterator[_File]:
         name = f"multimds/{stem}_relocalization.bed"
         yield "multimds", name, partial(bed_rows, relocalization_table(pair))
         yield "spacewalk", f"{stem}.sw", partial(spacewalk, pair)
+
+
+def _table_files(result: Pair | Regions, wanted: set[str]) -> Iterator[_File]:
+    """Work out only the tables that are wanted, since what they hold decides their files."""
+    if "table" in wanted:
+        for name, make in supplement_files(supplement_sheets(result)).items():
+            yield "table", name, make
+    if "genes" in wanted and isinstance(result, Regions) and len(result.gene_moves):
+        for name, text in gene_lists(result).items():
+            yield "genes", name, partial(str, text)
 
 
 def _figure_files(result: Pair | Regions) -> Iterator[_File]:

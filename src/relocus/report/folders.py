@@ -13,6 +13,7 @@ from relocus.core.store.folders import FILES, FISH_FILES, tab_separated
 from relocus.report.comparison import report_html
 from relocus.report.parts import PARTS
 from relocus.report.sections import subject_of
+from relocus.report.summary import summary_json
 from relocus.results.fish import FishFit
 from relocus.results.fish_findings import fish_findings, fish_numbers
 from relocus.results.pair import Pair
@@ -35,7 +36,7 @@ def write_folder(result: Pair | Regions, folder: Path, *, overwrite: bool = Fals
     tables = [loci, regions, interval_table(regions), result.sites]
     tables += [result.mark_tests, result.overlaps]
     tables += [result.artefacts, result.masked_bins, result.left_out]
-    texts = *map(tab_separated, tables), summary(result), report_html(result)
+    texts = *map(tab_separated, tables), summary(result), summary_json(result), report_html(result)
     contents: list[str | memoryview] = [archive_bytes(as_saved(result)), *texts]
     with writing(
         folder,

@@ -1,6 +1,8 @@
 """These parts can be exported. The flags and the form read this module, so it imports nothing."""
 
 PARTS = {
+    "table": "Supplementary tables (Excel and TSV)",
+    "genes": "Genes and their background, for enrichment (text)",
     "bed": "Regions (BED)",
     "bedgraph": "Effect, q and relocalization (bedGraph)",
     "cif": "Structures for PyMOL or ChimeraX (mmCIF)",

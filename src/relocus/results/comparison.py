@@ -10,6 +10,7 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.input_files import Files, input_files
+from relocus.core.features.gene_moves import gene_move_table
 from relocus.core.features.overlaps import overlap_table
 from relocus.core.features.sites import mark_table, site_table
 from relocus.core.model.analysis import Analysis, Frame
@@ -59,6 +60,14 @@ class Comparison(ABC):
     def mark_tests(self) -> pd.DataFrame:
         """A row per site and mark or gene table: whether it changed there more than elsewhere."""
         return mark_table(self.analysis.frames)
+
+    @cached_property
+    def gene_moves(self) -> pd.DataFrame:
+        """A row per gene: its region, the move of its strongest locus, and its gene tables' values.
+
+        ``locus`` is a row of ``loci``. The genes ``in_background`` could have been called.
+        """
+        return gene_move_table(self.analysis.frames)
 
     @cached_property
     def overlaps(self) -> pd.DataFrame:

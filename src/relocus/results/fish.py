@@ -10,6 +10,7 @@ from relocus.core.base.input_files import Files
 from relocus.core.model.agreement import Agreement
 from relocus.results.fish_findings import fish_findings
 from relocus.results.left_out import left_out_table
+from relocus.results.notebook import notebook_html
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -54,6 +55,10 @@ class FishFit:
     def findings(self) -> list[str]:
         """Give the verdict and what qualifies it, in sentences."""
         return fish_findings(self.agreement, self.pair.labels)
+
+    def _repr_html_(self) -> str:
+        table = self.table.set_axis([*self.pair.labels, "straight line"])
+        return notebook_html(self.findings()[:1], table.reset_index(names="model"), "table")
 
     def __repr__(self) -> str:
         return f"<FishFit: {self.findings()[0]}>"

@@ -23,6 +23,7 @@ from relocus.core.store.view_state import ViewState
 from relocus.results.checks import Checks
 from relocus.results.comparison import Comparison
 from relocus.results.findings import sign_finding, structure_findings
+from relocus.results.notebook import notebook_html
 
 _OWN_COLUMNS = (
     *("chrom", "start", "end", "x", "y", "z", "relocalization", "region", "noise", "score"),
@@ -310,6 +311,11 @@ class Pair(Comparison):
     def findings(self) -> list[str]:
         """Give the `structure_findings`, and say what was left out of the inputs."""
         return [*self.structure_findings(), *self.left_out_findings()]
+
+    def _repr_html_(self) -> str:
+        title = f"{repr(self).removeprefix('<Pair ').removesuffix('>')}. These moved furthest:"
+        table = self.loci[["chrom", "start", "end", "relocalization"]]
+        return notebook_html([title], table.sort_values("relocalization", ascending=False), "loci")
 
     def __repr__(self) -> str:
         return (

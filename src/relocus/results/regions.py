@@ -13,6 +13,7 @@ from relocus.core.features.sites import blank_zeros, site_track
 from relocus.core.model.region_tests import RegionCalls, RegionTest, interval_table
 from relocus.core.settings.comparison import Search
 from relocus.results.comparison import Comparison
+from relocus.results.notebook import notebook_html
 from relocus.results.pair import Pair
 from relocus.results.region_findings import breadth, noise_statement, p_value, unlike_replicates
 from relocus.results.whereabouts import partners_of, with_whereabouts
@@ -175,6 +176,14 @@ class Regions(Comparison):
             )
         found += [f"Skipped: {reason}" for reason in self.skipped]
         return [*found, *self.left_out_findings()]
+
+    def _repr_html_(self) -> str:
+        columns = ["region", "chrom", "start", "end", "n_bins", "direction", "effect"]
+        table = self.table.filter([*columns, "effect_low", "effect_high", "q"])
+        if any(pair.genes is not None for pair in self.pairs):
+            sites = self.sites[self.sites["kind"] == "region"].set_index("number")
+            table = table.join(sites["genes"].str.replace(",", ", "), on="region")
+        return notebook_html([self.verdict()], table, "table")
 
     def __repr__(self) -> str:
         return f"<Regions: {self.verdict()}>"

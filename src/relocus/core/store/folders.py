@@ -15,7 +15,7 @@ REPORT = "report.html"
 FILES = (
     *("result.relocus", "loci.tsv", "regions.tsv", "region_intervals.tsv", "sites.tsv"),
     *("marks.tsv", "overlaps.tsv", "artefacts.tsv", "masked_bins.tsv", "left_out.tsv"),
-    *("summary.txt", REPORT),
+    *("summary.txt", "summary.json", REPORT),
 )
 FISH_FILES = ("fish.relocus", "fish.json", "fish_probes.tsv", "fish_left_out.tsv", "fish.html")
 PARTS = "unfinished"  # the folder from which a run resumes

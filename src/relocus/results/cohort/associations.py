@@ -18,6 +18,7 @@ from relocus.core.settings import Testing
 from relocus.results.cohort.cautions import cohort_cautions, thinning
 from relocus.results.cohort.corrected import Corrected
 from relocus.results.left_out import left_out_findings, left_out_table
+from relocus.results.notebook import notebook_html
 
 ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni": "Bonferroni"}
 _FEW_DF = 4
@@ -219,6 +220,9 @@ class Associations:
                 for part in corrected.cohort.parts
             },
         }
+
+    def _repr_html_(self) -> str:
+        return notebook_html([self.title, self.findings()[0]], self.hits, "hits")
 
     def __repr__(self) -> str:
         return f"<{self.title}, {len(self.hits):,} called of {len(self.tests):,} tests>"

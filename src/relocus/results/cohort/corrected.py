@@ -14,6 +14,7 @@ from relocus.core.normalize.cohort.tallies import decay_slopes
 from relocus.core.normalize.decay import NOTABLE_SLOPE
 from relocus.results.cohort.cautions import cohort_cautions
 from relocus.results.left_out import left_out_table
+from relocus.results.notebook import notebook_html
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,6 +123,10 @@ class Corrected(CorrectedValues):
             if factor == "condition" and self.levelled and np.ptp(means.to_numpy()) > NOTABLE_SLOPE:
                 found[-1] += " That difference is removed too, even if it is biological."
         return found
+
+    def _repr_html_(self) -> str:
+        samples = self.samples.drop(columns="path", errors="ignore")
+        return notebook_html(self.findings()[:2], samples, "samples")
 
     def __repr__(self) -> str:
         regions = ", ".join(dict.fromkeys(part.region.chrom for part in self.parts))

@@ -8,6 +8,7 @@ from relocus.core.base.correlation import correlation
 from relocus.core.base.genome import Interval
 from relocus.core.pipeline.cohort_diagnosis import STAGES
 from relocus.results.cohort.corrected import Corrected
+from relocus.results.notebook import notebook_html
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,6 +93,10 @@ class Diagnosis:
                 f"{kept.median():.2f} (median), and at {kept.min():.2f} in {kept.idxmin()}."
             )
         return found
+
+    def _repr_html_(self) -> str:
+        sentences = ["The cohort before and after correction", *self.findings()[:1]]
+        return notebook_html(sentences, self.summary, "summary")
 
     def __repr__(self) -> str:
         return f"<Diagnosis: {' '.join(self.findings()[:1])}>"
