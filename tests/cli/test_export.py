@@ -25,14 +25,17 @@ def listing(folder):
     return {path.relative_to(folder).as_posix() for path in files} - {RECORD}
 
 
-def test_with_no_options_it_writes_the_tracks_the_structures_and_svg(on_saved):
-    assert "Wrote 16 files" in on_saved("export", "-o", "x").output
+def test_with_no_options_it_writes_tables_tracks_structures_and_svg(on_saved):
+    assert "Wrote 24 files" in on_saved("export", "-o", "x").output
     assert listing("x") == {
         *("regions.bed", "relocalization.bedgraph", "chrS_a.cif", "chrS_b.cif", "chrS.sw"),
         *("effect.bedgraph", "significance.bedgraph"),
         *(f"multimds/chrS_{end}" for end in ("a_structure.tsv", "b_structure.tsv")),
         "multimds/chrS_relocalization.bed",
         *(f"figures/chrS_{kind}.svg" for kind in ("track", "structure", "scalogram", "null")),
+        "supplement.xlsx",
+        *(f"supplement_{name}.tsv" for name in ("regions", "intervals", "genes", "loci")),
+        *(f"supplement_{name}.tsv" for name in ("partners", "about", "legend")),
         *(f"figures/region_{number}.svg" for number in (1, 2)),
     }
 

@@ -38,7 +38,7 @@ def test_the_sheets_hold_the_result_and_equal_their_tsv(full, tmp_path):
     pd.testing.assert_frame_equal(intervals[list(full.intervals)], full.intervals)
     tests = full.mark_tests.query("kind == 'region' and mark == 'mark'")
     np.testing.assert_allclose(regions["mark_test_q"], tests["q"])
-    np.testing.assert_allclose(regions[f"mark_{full.pair.labels[1]}"], tests["mean_b"])
+    np.testing.assert_allclose(regions["mark_Simulated_B"], tests["mean_b"])
     assert regions["calls_share"].dropna().to_dict() == {0: 1}
     assert regions["fish_probes"].sum() > 0
     np.testing.assert_allclose(genes["RNA_logFC"], genes["start"] / 1e7)

@@ -88,10 +88,12 @@ def export(
 
 
 def _inputs(result: Pair | Regions) -> Files:
-    """Add the structures and tracks that a saved result names, which an export could be."""
+    """Add the structures, tracks and tables that a saved result names, which an export could be."""
     structures = [pair.imported.sources for pair in result.pairs if pair.imported]
     tracks = [track.sources for pair in result.pairs for track in pair.tracks]
-    return input_files(result, structures, tracks)
+    held = [frame.annotations for frame in result.analysis.frames]
+    tables = [each.source for added in held for each in (*added.gene_tables, *added.categories)]
+    return input_files(result, structures, tracks, tables)
 
 
 def _data_files(result: Pair | Regions) -> Iterator[_File]:
