@@ -1,4 +1,4 @@
-"""The checks of exponent, FISH, compartments, marks and hotspots, for docs/validation.md.
+"""The checks of exponent, FISH, compartments, marks, gene tables, categories and hotspots.
 
 python benchmarks/features.py [TABLE ...]     (seeded; needs ../shared)
 """
@@ -7,14 +7,19 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from cases import HIC, MAPS, chosen_loci
-from pages import rewrite_named
+from pages import publish, rewrite_named
 from trials import CHROMOSOMES, PRESETS, called, jaccard, rate, recovery, repeat, report
 
 import relocus
+from relocus.core.features.genes import mean_of_genes, touching, whole_genes
 from relocus.core.features.marks import shifted_test
+from relocus.core.model.gene_tables import GeneTable
+from relocus.core.read.categories import read_categories
 from relocus.core.read.tracks import TrackFile
 from relocus.results.fish_findings import fish_rows
+from relocus.results.whereabouts import loci_of_regions
 from relocus.simulate.chromosomes import smooth_field
 
 DATA = HIC.parent
@@ -108,6 +113,60 @@ def marks():
     report("marks", ["Random regions", "p <= 0.05", "p <= 0.01", "p <= 0.001"], rows)
 
 
+def gene_tables():
+    """Give the real genes values at random, alone or shared with their neighbours."""
+    searched = relocus.find_regions([*map(real_pair, CHROMOSOMES)], resamples=19, rotations=0)
+    searched = relocus.annotate(searched, genes=DATA / "tracks/hg19.RefSeq.sorted.bed.gz")
+    rng = np.random.default_rng(0)
+    rows = []
+    for name, reach in ("Independent genes", 0), ("Neighbouring genes alike", 5):
+        null, planted = [], []
+        for frame in searched.analysis.frames:
+            genes = whole_genes(frame.annotations.genes)
+            for loci in [*loci_of_regions(frame).values()] * 10:
+                values = rng.standard_t(4, len(genes)) / 2**0.5
+                if reach:
+                    values = (values + smooth_field(len(genes), reach, rng, axes=1)[:, 0]) / 2**0.5
+                inside = touching(frame.bins.starts[loci], frame.bins.ends[loci], genes)[0]
+                for tests, shift in (null, 0), (planted, 1):
+                    shifted = genes.assign(value=values + shift * genes.index.isin(inside))
+                    table = GeneTable("", "", shifted, {}, mean_of_genes(frame.bins, shifted))
+                    tests.append(shifted_test(table.ranked, loci)[1])
+        power = _shares(planted)[1]
+        rows.append([name, *_shares(null), power])
+    header = ["Values", "Tests", "p <= 0.05", "p <= 0.01", "p <= 0.001", "Shifted: p <= 0.05"]
+    publish("genes.md", "gene_tables", header, rows)
+
+
+def _shares(tests):
+    p = np.array(tests)[np.isfinite(tests)]
+    return [f"{len(p):,}", *(f"{np.mean(p <= level):.2%}" for level in (0.05, 0.01, 0.001))]
+
+
+def categories():
+    """Lay the subcompartments of other, longer chromosomes under the real regions."""
+    searched = relocus.find_regions([*map(real_pair, CHROMOSOMES)], resamples=19, rotations=0)
+    file = DATA / "tracks/GSE63525_GM12878_subcompartments.bed.gz"
+    real = read_categories(file).rows[["chrom", "start", "end", "label"]]
+    rng = np.random.default_rng(0)
+    tables = []
+    for _ in range(40):
+        parts = []
+        for pair in searched.pairs:
+            other = real[real["chrom"] == rng.choice(["chr1", "chr2"])]
+            offset = rng.integers((other["end"].max() - pair.ends[-1]) // 10**5) * 10**5
+            places = (other[["start", "end"]] - offset).clip(0, pair.ends[-1])
+            parts.append(other.assign(chrom=pair.chrom, **places).query("start < end"))
+        tables.append(relocus.annotate(searched, categories=pd.concat(parts)).overlaps)
+    null = pd.concat(tables)
+    rows = [
+        ["All regions together", *_shares(null["p"][null["region"].isna()])],
+        ["Each region", *_shares(null["p"][null["region"].notna()])],
+    ]
+    header = ["Unrelated labels", "Tests", "p <= 0.05", "p <= 0.01", "p <= 0.001"]
+    publish("genes.md", "categories", header, rows)
+
+
 def _hotspot(seed, skewed, height):
     pair = real_pair(CHROMOSOMES[seed % 4])
     rng = np.random.default_rng([seed, skewed, bool(height)])
@@ -133,4 +192,6 @@ def hotspots():
 
 
 if __name__ == "__main__":
-    rewrite_named(exponent, fish, fish_same_line, compartments, marks, hotspots)
+    rewrite_named(
+        exponent, fish, fish_same_line, compartments, marks, gene_tables, categories, hotspots
+    )

@@ -56,6 +56,11 @@ def _tracks(folder):
         rows = pd.read_csv(sample_file(source), sep="\t", header=None)
         rows[0] = _CHROM
         specimens.write(folder / name, rows[rows[2] <= _BINS * RESOLUTION].to_numpy())
+    genes = pd.read_csv(folder / "genes.bed", sep="\t", header=None)
+    changes = pd.DataFrame({"log2FoldChange": np.sin(genes.index), "padj": 0.5})
+    changes.set_axis(list(genes[3])).to_csv(folder / "deseq2.csv")
+    labels = [(_CHROM, k * 10**6, (k + 1) * 10**6, ("A1", "B1")[k % 2]) for k in range(10)]
+    specimens.write(folder / "subcompartments.bed", labels)
     spots = pd.read_csv(sample_file("traces.csv")).assign(chrom=_CHROM)
     spots[spots["end"] <= _BINS * RESOLUTION].to_csv(folder / "traces.csv", index=False)
 

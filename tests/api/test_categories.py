@@ -6,6 +6,8 @@ import pytest
 
 import relocus
 from relocus.core.features.overlaps import overlap_table
+from relocus.report.sections import sections_of
+from relocus.report.track_panel import track_panel
 
 
 def bed(tmp_path, *rows):
@@ -25,6 +27,11 @@ def test_a_bin_takes_the_label_that_covers_most_of_it(pair, tmp_path):
         added = relocus.load(relocus.save(added, tmp_path / "x.relocus"))
         assert added.feature_table["labels"][:6].tolist() == ["B1", "A1", "A1", "", "B1", ""]
         assert added.categories["labels"].colours == ("#008000", "#ff0000")
+        lane = track_panel(sections_of(added)[0]).lane("track labels")
+        assert [(key.label, key.colour) for key in lane.legend] == [
+            ("A1", "#008000"),
+            ("B1", "#ff0000"),
+        ]
         assert "1 record (line 3), because the label is missing" in added.findings()[-1]
 
 

@@ -176,6 +176,19 @@ def _follow_up(pair: Pair) -> Iterator[str]:
             "and the mean change of rank in each region and peak was tested against the same "
             "pattern of loci slid along the chromosome, with Benjamini-Hochberg correction."
         )
+    if tables := [f"{name} ({table.titles['value']})" for name, table in pair.gene_tables.items()]:
+        yield (
+            f"The genes' values in {_listed(tables)} were averaged over the genes that touch each "
+            "bin and ranked along the chromosome. The mean rank in each region and peak was tested "
+            "against the same pattern of loci slid along the chromosome, with Benjamini-Hochberg "
+            "correction."
+        )
+    if pair.categories:
+        yield (
+            f"Each bin took the label of {_listed(list(pair.categories))} that covers most of it. "
+            "The number of the regions' loci with each label was tested, on both sides, against "
+            "every circular shift of each chromosome, with Benjamini-Hochberg correction."
+        )
     if fish := pair.fish:
         yield (
             f"The structures of {pair.chrom} were compared with {len(fish.traces):,} chromatin "

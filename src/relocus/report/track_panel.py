@@ -10,7 +10,10 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.base.genome import stretches
+from relocus.core.features.genes import whole_genes
 from relocus.core.model.annotations import Compartments, Track
+from relocus.core.model.categories import Categories
+from relocus.core.model.gene_tables import GeneTable
 from relocus.core.model.region_tests import RegionTest
 from relocus.report import palette
 from relocus.report.artefacts import artefact_spans
@@ -42,6 +45,8 @@ def track_panel(section: Section, labels: tuple[str, str] | None = None) -> Trac
         lower_lanes.append(_compartment_lane(pair.compartments, labels))
     for track in pair.tracks:
         lower_lanes.append(_mark_lane(track, labels) if track.is_mark else _track_lane(track))
+    lower_lanes += [_category_lane(pair, each) for each in pair.categories.values()]
+    lower_lanes += map(_gene_table_lane, pair.gene_tables.values())
     if pair.genes is not None:
         lower_lanes.append(_gene_lane(pair.genes))
     top_lane = _relocalization_lane(section, labels)
@@ -210,14 +215,43 @@ def _track_lane(track: Track) -> Lane:
     )
 
 
+def _category_lane(pair: Pair, categories: Categories) -> Lane:
+    """Paint each run of loci in the colour of its label."""
+    colours = palette.category_colours(categories)
+    shadings = []
+    for code, (label, colour) in enumerate(zip(categories.labels, colours, strict=True)):
+        if len(loci := np.flatnonzero(categories.codes == code)):
+            spans = tuple(Span(each.start, each.end) for each in pair.frame.bins.spans(loci))
+            shadings.append(Shading(label, colour, spans, opacity=1))
+    return Lane(
+        name=f"track {categories.name}",
+        title=categories.name,
+        limits=(0, 1),
+        height=0.6,
+        has_scale=False,
+        shadings=tuple(shadings),
+    )
+
+
+def _gene_table_lane(table: GeneTable) -> Lane:
+    """Raise or lower a bar at each locus that has genes with a value."""
+    values = np.nan_to_num(table.values)
+    zeros = np.zeros_like(values)
+    return Lane(
+        name=f"track {table.name}",
+        title=f"{table.name} ({table.titles['value']})",
+        limits=padded_range(values),
+        bands=(
+            Band("", palette.SIGNED[-1], zeros, values.clip(min=0), opacity=1),
+            Band("", palette.SIGNED[0], values.clip(max=0), zeros, opacity=1),
+        ),
+        thresholds=(_ZERO,),
+    )
+
+
 def _gene_lane(transcripts: pd.DataFrame) -> Lane:
     """Show the overlapping transcripts of a gene as one, and name the longest genes first."""
-    ordered = transcripts.sort_values(["name", "start"])
-    reached = ordered.groupby("name")["end"].cummax().groupby(ordered["name"]).shift()
-    begins_a_gene = ~(ordered["start"] <= reached)
-    genes = ordered.groupby(begins_a_gene.cumsum()).agg(
-        {"start": "min", "end": "max", "name": "first"}
-    )
+    genes = whole_genes(transcripts)
     genes = genes.iloc[np.argsort(genes["start"] - genes["end"], kind="stable")]
     spans = tuple(map(Span, genes["start"], genes["end"], genes["name"], strict=True))
     return Lane(
