@@ -14,6 +14,7 @@ from .api.saving import load as load
 from .api.saving import save as save
 from .api.structures import compare_structures as compare_structures
 from .api.structures import from_structures as from_structures
+from .api.study import study as study
 from .core.base.errors import InputError as InputError
 from .report.comparison import write_report as write_report
 from .report.export import export as export
@@ -21,4 +22,5 @@ from .report.region_figure import plot_region as plot_region
 from .results.fish import FishFit as FishFit
 from .results.pair import Pair as Pair
 from .results.regions import Regions as Regions
+from .results.study import Study as Study
 from .scene.actions import show as show

@@ -10,16 +10,17 @@ from relocus.core.store.schema import Saved
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+from relocus.results.study import Study
 
 
 @takes_options()
-def save(result: Result, path: PathLike) -> Path:
+def save(result: Result | Study, path: PathLike) -> Path:
     """Write ``result`` to a .relocus file, which needs nothing else to be reopened or searched.
 
     A result already at ``path`` is replaced, but only once the new one is whole.
     """
     path = Path(path).expanduser()
-    if not isinstance(result, Result):
+    if not isinstance(result, Result | Study):
         raise InputError("save takes a result of Relocus, and then a path.")
     if path.suffix.lower() != SUFFIX:
         raise InputError(f"A result's file name must end in {SUFFIX}; got {path.name}.")
@@ -27,7 +28,9 @@ def save(result: Result, path: PathLike) -> Path:
     return path
 
 
-def as_saved(result: Result) -> Saved:
+def as_saved(result: Result | Study) -> Saved:
+    if isinstance(result, Study):
+        return Saved(result.analysis, result.look, result.shown, is_study=True)
     comparison = unwrapped(result)
     return Saved(
         comparison.analysis,
@@ -38,13 +41,15 @@ def as_saved(result: Result) -> Saved:
 
 
 @takes_options()
-def load(path: PathLike) -> Result:
+def load(path: PathLike) -> Result | Study:
     """Open a .relocus file, or the one in a folder: ``result.relocus`` if there are several."""
     path = Path(path).expanduser()
     if path.is_dir():
         held = list(path.glob(f"*{SUFFIX}"))
         path = held[0] if len(held) == 1 else path / f"result{SUFFIX}"
     saved = read_archive(existing(path))
+    if saved.is_study:
+        return Study(saved.analysis, saved.view, saved.shown_frame).with_inputs((path,))
     comparison: Pair | Regions
     if saved.analysis.calls:
         comparison = Regions(saved.analysis, saved.view, saved.shown_frame)

@@ -16,7 +16,7 @@ _NOTABLE_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Checks:
-    """A description of two maps in one region.
+    """A description of the maps in one region.
 
     Attributes
     ----------
@@ -46,14 +46,15 @@ class Checks:
 
     @classmethod
     def of(cls, contacts: Contacts, measured: MapChecks) -> Self:
-        a, b = measured.decay
+        names = "ab" if len(measured.decay) == 2 else contacts.design.conditions
+        curves = dict(zip(names, measured.decay, strict=True))
         return cls(
             chrom=contacts.bins.chrom,
             resolution=contacts.loci.resolution,
             n_bins=len(contacts.loci),
             n_masked=contacts.loci.n_masked,
             table=measured.table,
-            decay=pd.DataFrame({"separation": measured.separations, "a": a, "b": b}),
+            decay=pd.DataFrame({"separation": measured.separations, **curves}),
             block_size=contacts.bins.resolution if contacts.blocks else 0,
             masked_bins=contacts.masked,
             supported_resolution=measured.supported_resolution,
@@ -107,13 +108,15 @@ class Checks:
 
     @property
     def decay_differs(self) -> bool:
-        error = np.hypot(*self.table["decay_slope_error"])
-        return bool(np.ptp(self.table["decay_slope"].to_numpy()) > max(NOTABLE_SLOPE, 3 * error))
+        slopes, errors = self.table[["decay_slope", "decay_slope_error"]].to_numpy().T
+        error = np.hypot(errors[slopes.argmin()], errors[slopes.argmax()])
+        return bool(np.ptp(slopes) > max(NOTABLE_SLOPE, 3 * error))
 
     def decay_finding(self, labels: Sequence[str]) -> str:
         slopes = self.table["decay_slope"].to_numpy()
         if not self.decay_differs:
-            return f"Contacts decay alike with distance (slopes {slopes[0]:.2f}, {slopes[1]:.2f})."
+            each = ", ".join(f"{slope:.2f}" for slope in slopes)
+            return f"Contacts decay alike with distance (slopes {each})."
         return (
             f"Contacts decay faster with distance in {labels[slopes.argmin()]} "
             f"(slope {slopes.min():.2f} against {slopes.max():.2f})."

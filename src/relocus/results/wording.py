@@ -42,6 +42,12 @@ NULL_WORDING = {
         "{variation}, which is no less than the variation {peers}.",
         draws=_SPLITS,
     ),
+    "cells": NullWording(
+        covers="The p-values cover which cells were drawn, and a variation between cultures or "
+        "individuals of {variation}.",
+        draws="Gaussian mixtures of the moves between two halves of each condition's cells, "
+        "propagated through a linear approximation of the fit",
+    ),
     "counting": NullWording(
         covers="The p-values cover counting noise only (reads split at random), and no variation "
         "between cultures: two libraries of one cell line can give regions.",

@@ -1,5 +1,6 @@
-"""Compare two groups of a cohort as structures, against the variation among individuals."""
+"""Compare the groups of a cohort as structures, against the variation among individuals."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
@@ -11,6 +12,8 @@ from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Announce, Progress, portion, silent
+from relocus.core.model.analysis import Analysis
+from relocus.core.model.design import Design
 from relocus.core.model.omissions import Omissions
 from relocus.core.normalize.cohort.depth import depth_ratio, thinned
 from relocus.core.pipeline.cohort_correction import corrected_again
@@ -26,7 +29,7 @@ from relocus.core.read.sheet import SheetSource, read_sheet, require_maps
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.settings.keywords import ComparisonOptions, options_for, takes_options
 from relocus.core.settings.options import SEED, checked_seed
-from relocus.core.stats.cohort.groups import Groups, two_groups
+from relocus.core.stats.cohort.groups import Groups, model_groups, two_levels
 from relocus.results.cohort.cautions import thinning
 from relocus.results.cohort.corrected import Corrected
 from relocus.results.regions import Regions
@@ -44,10 +47,13 @@ def plan(
     """Refuse bad groups before any correction, and choose a resolution as for two maps."""
     sheet = read_sheet(samples)
     require_maps(sheet)
-    design = sheet.design(by, two_groups(sheet, a, b, by).design.conditions)
-    regions = region_texts(regions) or None
-    maps = MapSet(open_maps(design.samples["path"].tolist(), regions, resolution))
-    return choose_resolution(maps, design, regions_of(maps, regions), resolution)
+    design = sheet.design(by, model_groups(sheet, two_levels(sheet, a, b, by), by).design.conditions)
+    return resolution_for(design, region_texts(regions), resolution)
+
+
+def resolution_for(design: Design, regions: Sequence[str], wanted: int | str | None) -> int:
+    maps = MapSet(open_maps(design.samples["path"].tolist(), regions or None, wanted))
+    return choose_resolution(maps, design, regions_of(maps, regions or None), wanted)
 
 
 @takes_options(Reconstruction, Search)
@@ -96,20 +102,6 @@ def compare(
     seed = checked_seed(seed)
     building = Reconstruction.from_preset("default", **options_for(Reconstruction, options))
     search = Search.from_preset("default", **options_for(Search, options))
-    groups = _groups(corrected, a, b, by)
-    steps = corrected.steps
-    texts = region_texts(regions)
-    inputs = group_inputs(corrected, groups, building, steps, texts)  # it refuses before thinning
-    ratio = depth_ratio(corrected.cohort, groups.difference)
-    if ratio != 1 and corrected.settings.method == "bnbc":
-        deeper = groups.members(1 if ratio > 1 else 0)
-        shares = np.where(deeper, min(ratio, 1 / ratio), 1)
-        counts = thinned(corrected.cohort, shares, seed, portion(progress, 0, 0.02))
-        again = corrected_again(corrected, counts, portion(progress, 0.02, 0.1))
-        first, second = groups.design.conditions
-        steps = f"{steps}. {thinning((first, second), ratio)}"
-        inputs = group_inputs(again, groups, building, steps, texts)
-        progress = portion(progress, 0.1, 1)
     run = Run(
         describe=describe_input,
         memory=memory,
@@ -119,28 +111,58 @@ def compare(
         announce=announce,
     )
     recipe = Recipe("default", search, seed, Fitting("default", building, seed))
+    conditions = two_levels(corrected.sheet, a, b, by)
+    return Regions(analyse_groups(corrected, conditions, by, region_texts(regions), recipe, run))
+
+
+def analyse_groups(
+    corrected: Corrected,
+    conditions: Sequence[str],
+    by: str,
+    regions: Sequence[str],
+    recipe: Recipe,
+    run: Run,
+) -> Analysis:
+    """Fit and test any number of a corrected cohort's groups. A study with batches does this."""
+    assert recipe.fitting is not None
+    building = recipe.fitting.settings
+    groups = _groups(corrected, conditions, by)
+    steps = corrected.steps
+    inputs = group_inputs(corrected, groups, building, steps, regions)  # it refuses before thinning
+    means = groups.condition_means
+    ratios = [max(depth_ratio(corrected.cohort, own - other) for other in means) for own in means]
+    if max(ratios) > 1 and corrected.settings.method == "bnbc":
+        shares = np.ones(len(corrected.sheet))
+        for condition, ratio in enumerate(ratios):
+            shares[groups.members(condition)] = 1 / ratio
+        counts = thinned(corrected.cohort, shares, recipe.seed, portion(run.progress, 0, 0.02))
+        again = corrected_again(corrected, counts, portion(run.progress, 0.02, 0.1))
+        named = zip(conditions, ratios, strict=True)
+        steps = ". ".join([steps, *(thinning(("", k), ratio) for k, ratio in named if ratio > 1)])
+        inputs = group_inputs(again, groups, building, steps, regions)
+        run = replace(run, progress=portion(run.progress, 0.1, 1))
     analysis = analyse(inputs, recipe, run)
-    uncorrected = () if texts else corrected.cohort.skipped
+    uncorrected = () if regions else corrected.cohort.skipped
     sheet = corrected.sheet
     omissions = Omissions(sheet.name, "sample")
     ungrouped = sheet.table["sample"][~groups.means.any(axis=0)]
     omissions.add_names(ungrouped, "they are in neither group")
     left_out = *sheet.left_out, *omissions.left_out
     frames = tuple(replace(each, left_out=each.left_out + left_out) for each in analysis.frames)
-    return Regions(replace(analysis, frames=frames, skipped=uncorrected + analysis.skipped))
+    return replace(analysis, frames=frames, skipped=uncorrected + analysis.skipped)
 
 
-def _groups(corrected: Corrected, a: str | None, b: str | None, by: str) -> Groups:
+def _groups(corrected: Corrected, conditions: Sequence[str], by: str) -> Groups:
     sheet = corrected.sheet
     by = str(sheet.column(by).name)
     if not corrected.removed_batches:
-        return two_groups(sheet, a, b, by, corrected.protected)
+        return model_groups(sheet, conditions, by, corrected.protected)
     if by == "batch":
         raise InputError("ComBat removed what tells the batches apart. Compare them without it.")
-    groups = two_groups(sheet, a, b, by, ["batch", *corrected.protected])
+    groups = model_groups(sheet, conditions, by, ["batch", *corrected.protected])
     if by not in corrected.protected or corrected.settings.mean_only:
         return groups
     # ComBat scales the residuals down by this, but not the difference that it protects.
     shrunk = 1 - sheet.table["batch"].nunique() / len(sheet)
-    widened = groups.design.null_contrasts / shrunk**0.5
-    return replace(groups, design=replace(groups.design, null_contrasts=widened))
+    widened = groups.design.covariance_of_means / shrunk
+    return replace(groups, design=replace(groups.design, mean_covariance=widened))

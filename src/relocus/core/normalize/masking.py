@@ -70,7 +70,12 @@ def masked_contacts(
 
 
 def library_on(
-    masked: Contacts, pixels: Pixels, bins: Bins, excluded: np.ndarray, fingerprint: str
+    masked: Contacts,
+    pixels: Pixels,
+    bins: Bins,
+    excluded: np.ndarray,
+    fingerprint: str,
+    window: Interval | None = None,
 ) -> Library:
     """Put estimated reads on the bins and blocks that ``masked`` kept of ``bins``."""
     loci = masked.loci.numbers - bins.numbers[0]
@@ -78,8 +83,9 @@ def library_on(
         reads = square([pixels], len(bins))[np.ix_(loci, loci)]
         return library_of(reads, fingerprint, is_counts=False)
     block = blocks_of(bins, masked.bins.resolution // bins.resolution)
-    rows = pooled_rows([pixels], block, excluded, np.arange(len(bins))).reads
+    row = rows_of(block, bins.within(window or bins.region))
+    rows = pooled_rows([pixels], block, excluded, row).reads
     columns = np.unique(block[loci])
-    reads = map_of_blocks(rows, block)[np.ix_(columns, columns)]
+    reads = map_of_blocks(rows, block[np.unique(row, return_index=True)[1]])[np.ix_(columns, columns)]
     library = library_of(reads, fingerprint, is_counts=False)
-    return replace(library, rows=rows[np.ix_(loci, columns)])
+    return replace(library, rows=rows[np.ix_(row[loci], columns)])

@@ -13,26 +13,28 @@ MAX_BINS = 30_000
 # Each was measured at the peak of a search.
 _BYTES_PER_PIXEL = 280
 _BYTES_PER_MAP_PIXEL = 50
+_BYTES_PER_CONDITION_PIXEL = 30  # of each beyond two
 _BYTES_PER_ROW_PIXEL = 10  # of each map that is read in blocks
 _BYTES_PER_LOCUS = 40_000  # the usual draws of its null
 _BYTES_PER_RESAMPLE = 65  # of one locus
 
 
-def memory_of_maps(n_bins: int, n_maps: int, most_blocks: int) -> int:
+def memory_of_maps(n_bins: int, n_maps: int, most_blocks: int, n_conditions: int = 2) -> int:
     """Estimate the bytes needed from reading maps to their regions, at the usual resamples."""
     blocks = -(-n_bins // block_size(n_bins, most_blocks))
-    return _memory_of_fit(n_bins, n_maps, blocks)
+    return _memory_of_fit(n_bins, n_maps, blocks, n_conditions)
 
 
-def memory_of_whole(n_bins: int, n_in_window: int, n_maps: int, most_blocks: int) -> int:
+def memory_of_whole(n_bins: int, n_in_window: int, n_maps: int, most_blocks: int, n_conditions: int = 2) -> int:
     """Estimate as `memory_of_maps` does, for a chromosome that is fitted for a window on it."""
     size = block_size(n_bins, most_blocks)
     n_loci = n_in_window + -(-(n_bins - n_in_window) // size)
-    return _memory_of_fit(n_loci, n_maps, -(-n_bins // size))
+    return _memory_of_fit(n_loci, n_maps, -(-n_bins // size), n_conditions)
 
 
-def _memory_of_fit(n_loci: int, n_maps: int, blocks: int) -> int:
+def _memory_of_fit(n_loci: int, n_maps: int, blocks: int, n_conditions: int) -> int:
     square_maps = (_BYTES_PER_PIXEL + _BYTES_PER_MAP_PIXEL * n_maps) * blocks**2
+    square_maps += _BYTES_PER_CONDITION_PIXEL * max(0, n_conditions - 2) * blocks**2
     if blocks == n_loci:
         return square_maps
     return square_maps + (_BYTES_PER_ROW_PIXEL * n_maps * blocks + _BYTES_PER_LOCUS) * n_loci

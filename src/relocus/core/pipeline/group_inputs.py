@@ -1,4 +1,4 @@
-"""The inputs of an analysis of two groups of a corrected cohort: a library for each individual."""
+"""The inputs of an analysis of the groups of a corrected cohort: a library for each individual."""
 
 import hashlib
 from collections.abc import Sequence
@@ -39,6 +39,7 @@ def group_inputs(
     ``correction`` names the steps behind the cohort's values.
     """
     n_units = len(groups.design)
+    n_groups = len(groups.design.conditions)
     most = int((2 * _MOST_PIXELS / n_units) ** 0.5)
     each = []
     for index, region in _in_parts(corrected, regions):
@@ -61,7 +62,7 @@ def group_inputs(
                 correction=correction,
                 region=region,
                 n_bins=n_bins,
-                memory=int(averaging) + memory_of_maps(n_bins, 2, settings.blocks),
+                memory=int(averaging) + memory_of_maps(n_bins, n_groups, settings.blocks, n_groups),
             )
         )
     return Inputs(each, identity=(groups.design, corrected.sheet.name, correction))
@@ -125,7 +126,7 @@ class _GroupInput(Input):
     def _contacts(
         self, values: np.ndarray, bins: Bins, excluded: np.ndarray, settings: Reconstruction
     ) -> Contacts:
-        """Mask ``bins`` by the two groups' summed maps, and give each unit a library on them."""
+        """Mask ``bins`` by the groups' summed maps, and give each unit a library on them."""
         part = self.corrected.parts[self.index]
         design = self.groups.design
         rows, columns = part.positions()
@@ -139,7 +140,7 @@ class _GroupInput(Input):
             columns = columns[inside] - first
         values = values[:, inside]
         of_groups = Design.of_samples(
-            design.conditions, (0, 1), pd.DataFrame({"sample": design.conditions})
+            design.conditions, range(len(design.conditions)), pd.DataFrame({"sample": design.conditions})
         )
         summed = [
             [(rows, columns, values.sum(axis=0, where=pool[:, np.newaxis] > 0).round())]

@@ -1,7 +1,7 @@
 """The inputs of an analysis of contact maps: one for each region, at one resolution."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from relocus.core.base.genome import Interval, bare_name, format_size
 from relocus.core.base.memory import require_memory
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.bins import Bins
-from relocus.core.model.contacts import MIN_BINS
+from relocus.core.model.contacts import MIN_BINS, Contacts
 from relocus.core.model.design import Design
 from relocus.core.model.intervals import paint
 from relocus.core.model.left_out import LeftOut
@@ -97,6 +97,16 @@ class MapReader:
             file.name = name or file.name  # messages name a file as the user did, on a worker too
         return MapSet(files)
 
+    @property
+    def n_maps(self) -> int:
+        """The number of square maps that reading a region holds at once."""
+        return len(self.design)
+
+    @property
+    def can_be_sent(self) -> bool:
+        """Whether a worker can open every map by its path."""
+        return not any(file.temporaries for file in self.maps.files)
+
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the open maps: a worker opens them by their absolute paths."""
         state = {name: value for name, value in vars(self).items() if name != "maps"}
@@ -144,12 +154,12 @@ class MapReader:
 
     def _memory(self, region: Interval) -> int:
         n_bins = count_bins(region, self.resolution)
-        n_maps = len(self.design)
-        alone = memory_of_maps(n_bins, n_maps, self._settings.blocks)
+        sizes = self.n_maps, self._settings.blocks, len(self.design.conditions)
+        alone = memory_of_maps(n_bins, *sizes)
         if (whole := self._whole_around(region)) is None:
             return alone
         n_in_whole = count_bins(whole, self.resolution)
-        return max(alone, memory_of_whole(n_in_whole, n_bins, n_maps, self._settings.blocks))
+        return max(alone, memory_of_whole(n_in_whole, n_bins, *sizes))
 
     def read(self, region: Interval, progress: Progress = silent) -> Reads:
         """Read and mask one region of every map, with its chromosome if it is a window on that."""
@@ -159,7 +169,7 @@ class MapReader:
         except SparseError as error:
             if (size := self._supported(region)) <= self.resolution:
                 raise
-            raise SparseError(f"{error} Both conditions support {format_size(size)}.") from error
+            raise SparseError(f"{error} All conditions support {format_size(size)}.") from error
 
     def _supported(self, region: Interval) -> int:
         size = self.resolution * block_size(count_bins(region, self.resolution), _PROBED_BINS)
@@ -188,8 +198,7 @@ class MapReader:
             return replace(alone, checks=replace(alone.checks, whole_refusal=str(error)))
         if around.contacts.loci.within(region).all():
             return self._with_tables(self._masked(bins, on_range))
-        contacts = masked_contacts(
-            self.design,
+        contacts = self._contacts(
             self._pixels(bins, on_range),
             bins,
             masked_in_whole(bins, around.contacts),
@@ -215,11 +224,22 @@ class MapReader:
         pixels = list(
             map(NearDiagonal.noting, diagonals, self._pixels(bins, progress), strict=True)
         )
-        contacts = masked_contacts(
-            self.design, pixels, bins, excluded, self._settings, joins=self._joins, window=window
-        )
+        contacts = self._contacts(pixels, bins, excluded, self._settings, window)
         require_unshifted(diagonals, bins.region, bins.resolution)
         return Reads.of(contacts)
+
+    def _contacts(
+        self,
+        pixels: Sequence[Iterable[Pixels]],
+        bins: Bins,
+        excluded: np.ndarray,
+        settings: Reconstruction,
+        window: Interval | None = None,
+    ) -> Contacts:
+        """Mask the maps together. A reader of individuals or of cells then regroups them."""
+        return masked_contacts(
+            self.design, pixels, bins, excluded, settings, joins=self._joins, window=window
+        )
 
     def _with_tables(self, reads: Reads) -> Reads:
         """Add the similarity weights and the orienting track, on the loci of ``reads``."""
@@ -246,8 +266,7 @@ class _MapInput(Input):
 
     def for_worker(self) -> Input:
         """Send the reads of maps that were converted, since only this machine has those."""
-        is_converted = any(file.temporaries for file in self.reader.maps.files)
-        return self.already_read() if is_converted else self
+        return self if self.reader.can_be_sent else self.already_read()
 
 
 def _reporting(file: MapFile, bins: Bins, progress: Progress) -> Iterator[Pixels]:

@@ -26,7 +26,9 @@ class CoolerMap(MapFile):
         self.name = name
         self._path = path
         with h5py.File(path, "r") as file:
-            groups = self._chosen(list(_cooler_groups(file, "")), address)
+            named = f"/{address.strip('/')}"
+            is_named = address and f"{named}/pixels" in file  # listing every cell would be slow
+            groups = [named] if is_named else self._chosen(list(_cooler_groups(file, "")), address)
             sizes = {each: self._stored_size(file[each]) for each in groups}
             usable = [each for each in groups if sizes[each]]
             if not usable:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
-from relocus.core.base.names import column_names
+from relocus.core.base.names import column_names, in_natural_order
 from relocus.core.base.paths import PathLike
 from relocus.core.model.design import Design
 from relocus.core.model.sheet import Sheet
@@ -75,7 +75,7 @@ def sample_sheet(
     if timed:
         table["time"] = _times(sheet, timed[0])
         _require_one_time(table, sheet.name)
-    order = sorted(table.index, key=lambda row: _natural(table["sample"][row]))
+    order = sorted(table.index, key=lambda row: _by_name(table["sample"][row]))
     sheet = replace(sheet, table=table.loc[order].reset_index(drop=True))
     require_maps(sheet)
     return sheet
@@ -90,14 +90,13 @@ def design_of(sheet: Sheet) -> Design:
     time_of = dict(zip(sheet.table["condition"], times, strict=True))
 
     def place(name: str) -> tuple:
-        return time_of[name], not re.fullmatch(_CONTROL, name, re.IGNORECASE), _natural(name)
+        return time_of[name], not re.fullmatch(_CONTROL, name, re.IGNORECASE), _by_name(name)
 
     return sheet.design("condition", sorted(time_of, key=place))
 
 
-def _natural(name: str) -> tuple[list[str | int], str]:
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if k % 2 else part for k, part in enumerate(parts)], name
+def _by_name(name: str) -> tuple[str, str]:
+    return in_natural_order(name.casefold()), name
 
 
 def _times(sheet: Sheet, column: str) -> np.ndarray:

@@ -37,12 +37,15 @@ class Saved:
         How the analysis was shown, and which of its frames, if it was saved from a viewer.
     fish_frame
         The frame that was compared with FISH, if the file is that comparison's result.
+    is_study
+        True for a study. One of two conditions is otherwise the same as their comparison.
     """
 
     analysis: Analysis
     view: ViewState | None = None
     shown_frame: int = 0
     fish_frame: int | None = None
+    is_study: bool = False
 
 
 def to_tree(saved: Saved) -> Tree:
@@ -52,6 +55,7 @@ def to_tree(saved: Saved) -> Tree:
             "skipped": analysis.skipped,
             "failed": analysis.failed,
             "fish_frame": saved.fish_frame,
+            "is_study": saved.is_study,
         },
         "frames": [_frame_tree(frame) for frame in analysis.frames],
         "regions": _calls_tree(analysis.calls) if analysis.calls else None,
@@ -73,6 +77,7 @@ def from_tree(tree: Tree) -> Saved:
         view=view_state(view) if view else None,
         shown_frame=view["info"]["frame"] if view else 0,
         fish_frame=info["fish_frame"],
+        is_study=info.get("is_study", False),
     )
 
 

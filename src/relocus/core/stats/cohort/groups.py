@@ -1,4 +1,4 @@
-"""Two groups of a cohort as a linear model whose units are individuals."""
+"""The conditions of a sheet as a linear model whose units are individuals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy.linalg import null_space
+from scipy.sparse.csgraph import connected_components
 
 from relocus.core.base.errors import InputError
 from relocus.core.model.design import Design
@@ -17,12 +18,12 @@ NEGLIGIBLE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """A linear model whose units are individuals, or their halves where one is in both groups.
+    """A linear model whose units are individuals, once for each condition that they are in.
 
     Attributes
     ----------
     design
-        Its samples are the units, with those of A first, and it has their null contrasts.
+        Its samples are the units, in the order of their conditions, and it has their null contrasts.
     means
         The (units, samples of the sheet) weights that average each unit's replicates.
     adjusted
@@ -34,23 +35,24 @@ class Groups:
     adjusted: np.ndarray
 
     def members(self, condition: int) -> np.ndarray:
-        """Mark the samples of the sheet that are in group A (0) or in group B (1)."""
+        """Mark the samples of the sheet that are in one condition."""
         return self.means[self.design.members(condition)].any(axis=0)
 
     @property
-    def difference(self) -> np.ndarray:
-        """The weights that sum the samples of the sheet into B less A."""
-        a, b = (self.adjusted[self.design.members(condition)].mean(axis=0) for condition in (0, 1))
-        return b - a
+    def condition_means(self) -> np.ndarray:
+        """The weights that sum the samples of the sheet into each condition's adjusted mean."""
+        pools = self.design.pools
+        return pools @ self.adjusted / pools.sum(axis=1, keepdims=True)
 
 
-def two_groups(
-    sheet: Sheet, a: str | None, b: str | None, by: str, held: Sequence[str] = ()
-) -> Groups:
-    """Model the levels ``a`` and ``b`` of the column ``by``, with the columns ``held`` constant."""
+class NoFreedomError(InputError):
+    """A design leaves nothing from which to measure the variation among individuals."""
+
+
+def two_levels(sheet: Sheet, a: str | None, b: str | None, by: str) -> tuple[str, str]:
+    """Check the levels ``a`` and ``b`` of the column ``by``, and fill in any that is left out."""
     column = sheet.column(by)
-    texts = sheet.levels(by)
-    levels = sorted(set(texts))
+    levels = sorted(set(sheet.levels(by)))
     given = [str(each) for each in (a, b) if each is not None]
     others = [level for level in levels if level not in given]
     if len({*given} & {*levels}) < len(given) or (len(given) < 2 and len(levels) != 2):
@@ -58,50 +60,79 @@ def two_groups(
     first, second = (others.pop(0) if each is None else str(each) for each in (a, b))
     if first == second:
         raise InputError(f"Both groups are {first}. Choose two values of {column.name}.")
+    return first, second
+
+
+def model_groups(
+    sheet: Sheet, conditions: Sequence[str], by: str = "condition", held: Sequence[str] = ()
+) -> Groups:
+    """Model two or more levels of the column ``by``, with the columns ``held`` constant."""
+    name = str(sheet.column(by).name)
+    texts = sheet.levels(by)
     people = sheet.column("individual")
-    units = [(side, who) for side in (first, second) for who in people[texts == side].unique()]
-    means = np.array([(texts == side) & (people == who) for side, who in units], float)
+    units = [(k, who) for k, own in enumerate(conditions) for who in people[texts == own].unique()]
+    means = np.array([(texts == conditions[k]) & (people == who) for k, who in units], float)
     means /= means.sum(axis=1, keepdims=True)
-    names = [who for _, who in units]
-    in_b = np.array([side == second for side, _ in units])
-    held = [name for name in held if name != column.name]
-    # Where only some individuals are in both groups, ignoring that errs on the safe side.
-    paired = 2 * len(set(names)) == len(names)
-    own = pd.get_dummies(names).to_numpy(float) if paired else np.ones((len(units), 1))
+    condition_ids, names = map(list, zip(*units, strict=True))
+    later = np.eye(len(conditions))[condition_ids, 1:]
+    held = [each for each in held if each != name]
+    blocks = _blocks(names, condition_ids)
 
     def centred(terms: Sequence[str]) -> np.ndarray:
         columns = means @ sheet.model_matrix(terms).to_numpy()
         columns -= columns.mean(axis=0)
         return columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-4)
 
-    def effect_beyond(terms: Sequence[str]) -> np.ndarray:
-        free = null_space(np.hstack([centred(terms), own]).T, NEGLIGIBLE)
-        return free @ (free.T @ in_b)
+    def information_beyond(terms: Sequence[str]) -> np.ndarray:
+        effects = null_space(np.hstack([centred(terms), blocks]).T, NEGLIGIBLE).T @ later
+        return effects.T @ effects
 
     def confounds(terms: Sequence[str]) -> bool:
-        return bool(np.square(effect_beyond(terms)).sum() < NEGLIGIBLE)
+        return bool(np.linalg.eigvalsh(information_beyond(terms))[0] < NEGLIGIBLE)
 
-    nuisance = centred(held)
-    effect = effect_beyond(held)
-    if effect @ effect < NEGLIGIBLE:
-        blamed, table = sheet.blame(column.name, held, confounds)
+    tested = " against ".join(conditions) if len(conditions) == 2 else f"The {name}"
+    if confounds(held):
+        blamed, table = sheet.blame(name, held, confounds)
         raise InputError(
-            f"{first} against {second} is confounded with {blamed}. The groups must overlap in "
-            f"that.\n\n{table}"
+            f"{tested} is confounded with {blamed}. The groups must overlap in that.\n\n{table}"
         )
-    model = np.column_stack([nuisance, own, in_b])
+    nuisance = np.hstack([centred(held), blocks])
+    model = np.hstack([nuisance, later])
     residuals = null_space(model.T, NEGLIGIBLE).T
     if not len(residuals):
-        raise InputError(
-            f"{first} against {second} leaves no degrees of freedom between individuals. Add "
-            f"individuals.\n\n{sheet.batch_table(column.name).to_string()}"
+        raise NoFreedomError(
+            f"{tested} leaves no degrees of freedom between individuals. Add "
+            f"individuals.\n\n{sheet.batch_table(name).to_string()}"
         )
+    if len(units) == len(conditions) * blocks.shape[1]:  # whole blocks cancel by themselves
+        nuisance[:, -blocks.shape[1] :] = 0
+    nuisance -= nuisance.mean(axis=0)
     fitted = nuisance @ np.linalg.pinv(model, NEGLIGIBLE)[: nuisance.shape[1]]
     if len(residuals) > _MOST_CONTRASTS:  # a random few, so that every individual has its part
         mixing = np.random.default_rng(0).normal(size=(len(residuals), _MOST_CONTRASTS))
         residuals = np.linalg.qr(mixing).Q.T @ residuals
-    contrasts = residuals / np.linalg.norm(effect)
+    design = replace(
+        Design.of_samples(conditions, condition_ids, _unit_table(sheet, names, means)),
+        null_contrasts=residuals,
+        mean_covariance=np.pad(np.linalg.inv(information_beyond(held)), (1, 0)),
+    )
+    return Groups(design, means, means - fitted @ means)
+
+
+def _blocks(names: Sequence[str], condition_ids: Sequence[int]) -> np.ndarray:
+    """Give each individual a column, if each is in several conditions and they link them all.
+
+    Otherwise there is one column for all. Ignoring who is who errs on the safe side.
+    """
+    shared = pd.crosstab(np.array(names), np.array(condition_ids)).to_numpy()
+    if shared.sum(axis=1).min() > 1 and connected_components(shared.T @ shared)[0] == 1:
+        return pd.get_dummies(names).to_numpy(float)
+    return np.ones((len(names), 1))
+
+
+def _unit_table(sheet: Sheet, names: Sequence[str], means: np.ndarray) -> pd.DataFrame:
     batches = [", ".join(sheet.table["batch"][weights > 0].unique()) for weights in means]
-    individuals = pd.DataFrame({"sample": names, "individual": names, "batch": batches})
-    of_units = Design.of_samples((first, second), in_b.tolist(), individuals)
-    return Groups(replace(of_units, null_contrasts=contrasts), means, means - fitted @ means)
+    table = pd.DataFrame({"sample": names, "individual": names, "batch": batches})
+    if "time" in sheet.table and pd.api.types.is_numeric_dtype(sheet.table["time"]):
+        table["time"] = sheet.table["time"].to_numpy()[means.argmax(axis=1)]
+    return table

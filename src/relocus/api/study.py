@@ -1,0 +1,155 @@
+"""Any number of conditions in one frame: a time course, cell types, or single cells."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
+
+from relocus.api.announcements import describe_input
+from relocus.core.base.errors import InputError
+from relocus.core.base.executors import Client, takes_client
+from relocus.core.base.genome import check_apart
+from relocus.core.base.input_files import input_files, notes_inputs
+from relocus.core.base.paths import PathLike
+from relocus.core.base.progress import Announce, Progress, portion, silent
+from relocus.core.model.analysis import Analysis
+from relocus.core.model.design import Design, all_contrasts
+from relocus.core.model.left_out import LeftOut
+from relocus.core.model.sheet import Sheet
+from relocus.core.pipeline.cell_inputs import CellReader, holds_cells, usable_cells
+from relocus.core.pipeline.driver import Recipe, Run, analyse
+from relocus.core.pipeline.frames import Fitting
+from relocus.core.pipeline.individual_inputs import IndividualsReader, individuals_of
+from relocus.core.pipeline.map_inputs import MapReader
+from relocus.core.read.given_maps import maps_by_condition
+from relocus.core.read.regions import RegionList, region_texts
+from relocus.core.read.samples import Samples, design_of, sample_sheet
+from relocus.core.read.tables import Source
+from relocus.core.settings.comparison import Reconstruction, Search
+from relocus.core.settings.keywords import ComparisonOptions, options_for, takes_options
+from relocus.core.settings.options import SEED, checked_seed
+from relocus.core.stats.cohort.groups import model_groups
+from relocus.results.study import Study
+
+MAX_CONDITIONS = 40
+
+
+@takes_options(Reconstruction, Search)
+@takes_client
+@notes_inputs
+def study(
+    samples: Samples,
+    regions: RegionList | None = None,
+    resolution: int | str | None = None,
+    *,
+    contrasts: Sequence[Sequence[str]] = (),
+    by: str | None = None,
+    scool: PathLike | None = None,
+    seed: int = SEED,
+    exclude: Source | None = None,
+    orient: Source | None = None,
+    memory: int | str | None = None,
+    resume: PathLike | None = None,
+    keep_parts: bool = False,
+    client: Client = None,
+    progress: Progress = silent,
+    announce: Announce = str,
+    **options: Unpack[ComparisonOptions],
+) -> Study:
+    """Build a structure for each condition in one frame, and find the regions that moved.
+
+    Parameters
+    ----------
+    samples
+        A sheet or a table with ``sample``, ``path`` and ``condition``, and perhaps ``time``,
+        ``individual`` and ``batch``. Or a mapping from each condition to its map or maps.
+    contrasts
+        Pairs of conditions, each with its reference first. By default, each against the first.
+        Any difference among all, and a trend in time, are tested too, with one q over everything.
+    by
+        Another column of the sheet that gives the conditions.
+    scool
+        The file of single cells that the sheet's rows name. The sheet then needs no paths.
+    regions, resolution, exclude, orient, memory, resume, keep_parts, client, announce
+        These are as for `relocus.compare`.
+    options
+        Any setting of `relocus.core.settings.Reconstruction` or `relocus.core.settings.Search`.
+    """
+    seed = checked_seed(seed)
+    building = Reconstruction.from_preset("default", **options_for(Reconstruction, options))
+    search = Search.from_preset("default", **options_for(Search, options))
+    named = region_texts(regions)
+    sheet = None
+    left_out: tuple[LeftOut, ...] = ()
+    if isinstance(samples, Mapping):
+        if by is not None or scool is not None:
+            raise InputError("A mapping names its conditions and their maps: by and scool do not.")
+        design, sources = maps_by_condition(samples)
+        reader_of: Any = partial(MapReader, sources=sources)
+    else:
+        sheet = sample_sheet(samples, by, scool)
+        left_out = sheet.left_out
+        design = design_of(sheet)
+        if scool is not None or holds_cells(design):
+            cells, dropped = usable_cells(sheet)
+            design, left_out, reader_of = design_of(cells), left_out + dropped, CellReader
+        elif not design.samples["individual"].is_unique and (groups := individuals_of(design)):
+            reader_of = partial(IndividualsReader, groups)
+        else:
+            reader_of = MapReader
+    _check(design, building, search)
+    fitting = Fitting("default", building, seed)
+    recipe = Recipe("default", search, seed, fitting, all_contrasts(design, contrasts))
+    run = Run(describe_input, memory, resume, keep_parts, progress, announce)
+    if sheet and reader_of is not CellReader and _has_batches(design):
+        analysis = _of_batches(sheet, design, named, resolution, exclude, recipe, run)
+        return _oriented(Study(analysis), orient).with_inputs(sheet.inputs)
+    reader = reader_of(design, named or None, resolution, building, exclude=exclude, orient=orient)
+    reader.left_out += left_out
+    check_apart(reader.regions)
+    recipe = replace(recipe, fitting=replace(fitting, must_orient=len(reader.regions) == 1))
+    analysis = analyse(reader.inputs(are_named=bool(named)), recipe, run)
+    return Study(analysis).with_inputs(input_files(sheet))
+
+
+def _check(design: Design, building: Reconstruction, search: Search) -> None:
+    count = len(design.conditions)
+    if count > MAX_CONDITIONS:
+        raise InputError(
+            f"There are {count:,} conditions, and the limit is {MAX_CONDITIONS}. Samples of one "
+            "kind should share a condition."
+        )
+    if count > 1 and (search.test == "shuffle" or not building.is_normalized):
+        raise InputError(
+            "A study needs equalized and smoothed maps, and a test of each locus. For the "
+            "published recipe, compare two conditions."
+        )
+    if count > 1 and search.test == "replicates" and not design.has_replicates:
+        raise InputError("The replicates test needs two or more maps in a condition.")
+
+
+def _has_batches(design: Design) -> bool:
+    return len(design.conditions) > 1 and design.samples["batch"].nunique() > 1
+
+
+def _of_batches(
+    sheet: Sheet,
+    design: Design,
+    regions: Sequence[str],
+    resolution: int | str | None,
+    exclude: Source | None,
+    recipe: Recipe,
+    run: Run,
+) -> Analysis:
+    """Correct the batches as a cohort's are, and analyse the conditions as its groups."""
+    from relocus.api.cohort.correction import correct  # only such a study needs the cohort's code
+    from relocus.api.cohort.groups import analyse_groups, resolution_for
+
+    sheet.check_batches(["condition"])
+    model_groups(sheet, design.conditions, held=["batch"])
+    resolution = resolution_for(design, regions, resolution)
+    correcting = portion(run.progress, 0, 0.2)
+    corrected = correct(sheet, regions or None, resolution, exclude=exclude, progress=correcting)
+    run.announce("\n".join(corrected.findings()))
+    run = replace(run, progress=portion(run.progress, 0.2, 1))
+    return analyse_groups(corrected, design.conditions, "condition", (), recipe, run)

@@ -1,0 +1,250 @@
+"""The result of a study: any number of conditions in one frame, and the regions that moved."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.errors import InputError
+from relocus.core.base.genome import listed
+from relocus.core.features.sites import blank_zeros
+from relocus.core.features.trajectories import alike_paths, timing
+from relocus.core.model.analysis import Frame
+from relocus.core.model.design import ANY_DIFFERENCE, Contrast, Design, contrasts_of
+from relocus.core.model.region_tests import REGION_COLUMNS, RegionTest
+from relocus.core.model.selection import pair_frame
+from relocus.core.pipeline.frames import with_peaks
+from relocus.core.settings.comparison import Wavelet
+from relocus.results.analysis_view import AnalysisView
+from relocus.results.notebook import notebook_html
+from relocus.results.pair import Pair
+from relocus.results.regions import Regions
+from relocus.results.study_findings import study_findings, study_verdict
+from relocus.results.study_tables import (
+    Found,
+    any_difference_table,
+    path_table,
+    regions_found,
+    timing_sentence,
+)
+from relocus.results.whereabouts import WHERE_COLUMNS
+
+_PATH_COLUMNS = {"from": str, "to": str, "timing": str, "path_group": int}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(AnalysisView):
+    """The structures of K conditions, with a frame for each chromosome, and their tests.
+
+    `contrast` gives any two as the `Regions` that every later step takes.
+    """
+
+    @property
+    def frames(self) -> tuple[Frame, ...]:
+        return self.analysis.frames
+
+    @property
+    def design(self) -> Design:
+        """The samples, or the individuals where those were modelled, and their conditions."""
+        contacts = self.frames[0].contacts
+        assert contacts is not None
+        return contacts.design
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return self.design.conditions
+
+    @property
+    def times(self) -> np.ndarray | None:
+        """The time of each condition, if the sheet gave times."""
+        return self.design.times
+
+    @property
+    def is_time_course(self) -> bool:
+        """Whether three or more conditions follow one another, so that a move has a timing."""
+        return self.times is not None and len(set(self.times)) == len(self.times) > 2
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        """The names of all that was tested, as the tables' column ``contrast`` has them."""
+        return tuple(test.contrast.name for test in self.frames[0].tests)
+
+    @property
+    def contrasts(self) -> tuple[str, ...]:
+        """Those of the `tests` that `contrast` takes: all but that of any difference."""
+        return tuple(name for name in self.tests if name != ANY_DIFFERENCE)
+
+    @property
+    def skipped(self) -> tuple[str, ...]:
+        return self.analysis.skipped
+
+    @property
+    def failed(self) -> tuple[str, ...]:
+        return self.analysis.failed
+
+    def contrast(self, name: str | None = None, other: str | None = None) -> Regions:
+        """Give one contrast, with its q as the whole study took it.
+
+        Name it, as in ``"t2 vs t0"`` or ``"trend"``, or give its reference and the ``other``
+        condition. By default it is the last that sets two conditions against each other. A trend
+        is shown on the first condition and the last.
+        """
+        if not self.contrasts:
+            raise InputError("A study of one condition has no contrast.")
+        if other is not None:
+            name = self._between(str(name), other).name
+        elif name is None:
+            name = [each for each in self.contrasts if " vs " in each][-1]
+        if name not in self.contrasts:
+            raise InputError(
+                f"The study has no contrast {name!r} of two conditions. Choose from "
+                f"{listed(self.contrasts)}."
+            )
+        if name not in self._regions:
+            self._regions[name] = self._as_regions(name)
+        return self._regions[name]
+
+    def pair(self, reference: str, other: str, index: int = 0) -> Pair:
+        """Give any two conditions in the frame at ``index``, whether or not they were tested."""
+        return Pair.of(_pair_frame(self.frames[index], self._between(reference, other).ends))
+
+    def _between(self, reference: str, other: str) -> Contrast:
+        return contrasts_of(self.design, [(reference, other)])[0]
+
+    @cached_property
+    def _regions(self) -> dict[str, Regions]:
+        return {}
+
+    def _as_regions(self, name: str) -> Regions:
+        assert self.analysis.calls is not None
+        index = self.tests.index(name)
+        ends = self.frames[0].tests[index].contrast.ends
+        frames = tuple(_pair_frame(frame, ends, frame.tests[index]) for frame in self.frames)
+        calls = replace(self.analysis.calls, table=self._called(name))
+        return Regions(replace(self.analysis, frames=frames, calls=calls), shown=self.shown)
+
+    def _called(self, name: str) -> pd.DataFrame:
+        assert self.analysis.calls is not None
+        table = self.analysis.calls.table
+        if "contrast" not in table:
+            return table
+        return table[table["contrast"] == name].drop(columns="contrast").reset_index(drop=True)
+
+    @cached_property
+    def found(self) -> list[Found]:
+        """The frame, the loci and the path of each row of the `table`."""
+        return regions_found(self.frames)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row per region and contrast. ``docs/study.md`` describes the columns."""
+        columns = {"contrast": str} | REGION_COLUMNS | WHERE_COLUMNS | _PATH_COLUMNS
+        parts = [self._table_of(name).assign(contrast=name) for name in self.tests]
+        if not self.found:
+            return pd.DataFrame(columns=list(columns)).astype(columns)
+        table = pd.concat(parts, ignore_index=True)
+        table[["from", "to"]] = np.array(self.conditions)[[each.ends for each in self.found]]
+        table["path_group"] = alike_paths([each.path for each in self.found])
+        table["timing"] = ""
+        if self.is_time_course:
+            table["timing"] = [timing(each.path.along) for each in self.found]
+            table["description"] += [f" {timing_sentence(each)}" for each in self.found]
+        return table[[*columns, *table.columns.difference(list(columns))]].astype(columns)
+
+    def _table_of(self, name: str) -> pd.DataFrame:
+        if name != ANY_DIFFERENCE:
+            return self.contrast(name).table
+        own = [each for each in self.found if each.test.contrast.is_any_difference]
+        return any_difference_table(self._called(name), own)
+
+    @cached_property
+    def paths(self) -> pd.DataFrame:
+        """A row per region and condition: its ``move`` from the first, with an interval."""
+        return path_table(self.found, self.times)
+
+    @cached_property
+    def path_groups(self) -> pd.DataFrame:
+        """A row per group of like paths and condition, over the regions of the first test.
+
+        ``move`` is their mean, with each region's furthest move taken as 1.
+        """
+        first = self.table[self.table["contrast"].isin(self.tests[:1])]
+        paths = self.paths.merge(first[["contrast", "region", "path_group", "timing"]])
+        paths["move"] /= paths.groupby("region")["move"].transform("max")
+        groups = paths.groupby(["path_group", "condition"], sort=False, as_index=False).agg(
+            time=("time", "first"),
+            move=("move", "mean"),
+            n_regions=("region", "size"),
+            timing=("timing", lambda timings: timings.mode().iloc[0]),
+        )
+        return groups.sort_values("path_group", kind="stable", ignore_index=True)
+
+    @cached_property
+    def structures(self) -> pd.DataFrame:
+        """A row per condition and locus: its place, and its compartment score."""
+        tables = []
+        for k, condition in enumerate(self.conditions):
+            for frame in self.frames:
+                assert frame.annotations.compartments is not None
+                columns = {"condition": condition, **_places(frame)}
+                columns |= dict(zip("xyz", frame.structures.coordinates[k].T, strict=True))
+                columns["compartment"] = frame.annotations.compartments.scores[k]
+                tables.append(pd.DataFrame(columns))
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def loci(self) -> pd.DataFrame:
+        """A row per contrast and locus: its effect, interval, p, q and region."""
+        tables = [
+            _loci_of(frame, frame.tests[k]) for k in range(len(self.tests)) for frame in self.frames
+        ]
+        if not tables:
+            return pd.DataFrame(columns=["contrast", "chrom", "start", "end", "region", *_MEASURES])
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def sample_distances(self) -> pd.DataFrame:
+        """How far the loci lie apart between every two samples, in radii, beyond counting noise."""
+        design = self.design
+        conditions = np.array(design.conditions)[design.condition_ids]
+        index = pd.MultiIndex.from_arrays([conditions, design.names], names=["condition", "sample"])
+        paths = [frame.tests[0].paths for frame in self.frames if frame.tests]
+        if not paths:
+            return pd.DataFrame(index=index[:0], columns=index[:0], dtype=float)
+        squares = [np.square(each.sample_distances) for each in paths if each]
+        weights = [len(frame.bins) for frame in self.frames]
+        return pd.DataFrame(np.sqrt(np.average(squares, axis=0, weights=weights)), index, index)
+
+    def verdict(self) -> str:
+        """Say in one sentence how many regions moved."""
+        return study_verdict(self.analysis)
+
+    def findings(self) -> list[str]:
+        """Give the verdict and what qualifies it, in sentences."""
+        timings = self.table["timing"][self.table["contrast"] == ANY_DIFFERENCE]
+        return [*study_findings(self.analysis, timings), *self.left_out_findings()]
+
+    def _repr_html_(self) -> str:
+        shown = ["contrast", "region", "intervals", "effect", "q", "direction", "timing"]
+        return notebook_html([self.verdict()], self.table[shown], "table")
+
+    def __repr__(self) -> str:
+        return f"<Study: {self.verdict()}>"
+
+
+_MEASURES = ("effect", "effect_low", "effect_high", "p", "q", "noise", "score", "stability")
+
+
+def _pair_frame(frame: Frame, ends: tuple[int, int], test: RegionTest | None = None) -> Frame:
+    return with_peaks(pair_frame(frame, ends, test), "default", Wavelet())
+
+
+def _places(frame: Frame) -> dict:
+    return {"chrom": frame.bins.chrom, "start": frame.bins.starts, "end": frame.bins.ends}
+
+
+def _loci_of(frame: Frame, test: RegionTest) -> pd.DataFrame:
+    columns = {"contrast": test.contrast.name, **_places(frame)}
+    table = pd.DataFrame(columns).assign(region=blank_zeros(test.membership))
+    return table.join(test.loci[list(_MEASURES)])
