@@ -35,6 +35,8 @@ def left_out(result):
         "baseMean\tlog2FoldChange\tpadj\nAPP\t9\t1.5\tNA\nSOD1\t0\tNA\tNA\nNA1\t3\t-2\t0.1\n",
         '"logFC" "logCPM" "FDR"\n"APP" 1.5 9 1\n"SOD1" NA 0 1\n"NA1" -2 3 0.1\n',
         "Table 2\n\nlogFC;AveExpr;adj.P.Val;Symbol\n1,5;9;1;APP\n;0;1;SOD1\n-2;3;0,1;NA1\n",
+        ",logFC\nAPP,1.5\nSOD1,\nNA1,-2\n",
+        '"logFC"\n"APP" 1.5\n"SOD1" NA\n"NA1" -2\n',
         "gene,mine\nAPP,1.5\nSOD1,\nNA1,-2\n",
         "APP\t1.5\nSOD1\tNA\nNA1\t-2\n",
     ],

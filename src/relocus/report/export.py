@@ -92,8 +92,9 @@ def _inputs(result: Pair | Regions) -> Files:
     structures = [pair.imported.sources for pair in result.pairs if pair.imported]
     tracks = [track.sources for pair in result.pairs for track in pair.tracks]
     held = [frame.annotations for frame in result.analysis.frames]
-    tables = [each.source for added in held for each in (*added.gene_tables, *added.categories)]
-    return input_files(result, structures, tracks, tables)
+    tables = [each.source for added in held for each in added.gene_tables]
+    labels = [each.source for added in held for each in added.categories]
+    return input_files(result, structures, tracks, tables, labels)
 
 
 def _data_files(result: Pair | Regions) -> Iterator[_File]:

@@ -24,6 +24,8 @@ _CREATED = datetime(2000, 1, 1)  # fixed, so that one result always gives the sa
 _LEAST_WIDTH = 7  # in characters, like the other widths
 _MOST_WIDTH = 42
 _PROSE_WIDTH = 100
+_LINE_HEIGHT = 15  # in points
+_MOST_HEIGHT = 409
 _SAMPLED_ROWS = 2000
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#eef1f4", "num_format": "@"}
 
@@ -165,7 +167,8 @@ def _write_sheet(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
     for k, (name, column) in enumerate(table.items()):
         is_prose = name in sheet.prose
         is_text = _kind(column) == "text"
-        looks.append(style(num_format=_number_format(column), text_wrap=is_prose, indent=is_text))
+        place = {"align": "left", "indent": 1, "text_wrap": is_prose} if is_text else {}
+        looks.append(style(num_format=_number_format(column), **place))
         page.set_column(k, k, _PROSE_WIDTH if is_prose else _width(name, column))
     page.freeze_panes(1, sheet.frozen)
     page.autofilter(0, 0, len(table), table.shape[1] - 1)
@@ -173,8 +176,16 @@ def _write_sheet(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
     page.set_landscape()
     _write_row(page, 0, table.columns, [style(**_HEADER)] * len(looks))
     cells = (column.astype(object).where(column.notna(), "") for _, column in table.items())
-    for row, values in enumerate(zip(*cells, strict=True), 1):
+    for row, (lines, *values) in enumerate(zip(_line_counts(sheet), *cells, strict=True), 1):
+        if lines > 1:  # not every spreadsheet fits a row to its wrapped text
+            page.set_row(row, min(lines * _LINE_HEIGHT, _MOST_HEIGHT))
         _write_row(page, row, values, looks)
+
+
+def _line_counts(sheet: Sheet) -> np.ndarray:
+    """Estimate how many lines the prose of each row wraps into."""
+    lengths = sheet.table.filter(sheet.prose).astype(str).fillna("").map(len).to_numpy(int)
+    return np.ceil(lengths.max(axis=1, initial=1) / _PROSE_WIDTH)
 
 
 def _write_row(page: Any, row: int, values: Iterable, looks: Sequence[Any]) -> None:

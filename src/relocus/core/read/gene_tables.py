@@ -62,6 +62,7 @@ def read_gene_table(source: Source) -> GeneRows:
     row_names = [0] if table.find("|x|unnamed 0|index")[:1] == [0] else []
     value = _value_column(table, address, [k for k in numeric if k not in named + row_names])
     keys = [k for k in table.cells if k != value and (k not in numeric or k in named + row_names)]
+    keys = [k for k in keys if (table.cells[k] != "").any()]
     if not keys:
         table.lacks("a column with each gene's name or id")
     omissions = Omissions(str(address), "row")
@@ -102,11 +103,13 @@ def _titled_table(address: Address) -> tuple[Table, list[str]]:
     chosen = [re.escape(name) for name in column_names([address.column]) if not name.isdecimal()]
     heading = "|".join(filter(None, [_KEY, *_VALUE, *_STATISTICS.values(), *chosen]))
     grids = whole_grids(frame, heading)
-    if not any(_title_line(grid, heading) for _, grid in grids):  # so none shows the separator
-        grids = whole_grids(frame)
+    if not any(grid.shape[1] > 1 and _title_line(grid, heading) for _, grid in grids):
+        grids = whole_grids(frame)  # no known name shows the separator
     tables = [found for name, grid in grids if (found := _table_in(name, grid, heading))]
     if not tables:
-        raise EmptyError(f"{address} has no rows of genes. Check the step that wrote it.")
+        raise EmptyError(
+            f"{address} has no rows of a gene and its value. Check the step that wrote it."
+        )
     if len(tables) > 1:
         raise InputError(SEVERAL_SHEETS.format(address, len(tables)))
     return tables[0]
@@ -120,6 +123,8 @@ def _title_line(grid: pd.DataFrame, heading: str) -> int:
 
 
 def _table_in(name: str, grid: pd.DataFrame, heading: str) -> tuple[Table, list[str]] | None:
+    if grid.shape[1] < 2:
+        return None
     if not (line := _title_line(grid, heading)):
         top = grid.head(SAMPLED_LINES)
         filled = [line for line, row in top.iterrows() if is_filled(list(row))]

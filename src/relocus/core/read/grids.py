@@ -211,8 +211,10 @@ def _separator_of(lines: list[str], heading: str = "") -> str:
         return ","
 
     # Words may hold any mark, so only the header can tell which one separates them.
-    def most_headings(mark: str) -> int:
-        return max(count_headings(line.split(mark), heading) for line in lines)
+    def most_headings(mark: str) -> tuple[int, bool]:
+        # A lone name counts with any mark, so one that stands beside it is preferred: ",logFC".
+        counts = ((count_headings(line.split(mark), heading), line) for line in lines)
+        return max((count, count > 0 and mark in line.replace(" ", "")) for count, line in counts)
 
     return max("\t;|, ", key=most_headings)
 
