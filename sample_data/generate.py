@@ -22,6 +22,7 @@ from relocus.simulate.chromosomes import (
 )
 from relocus.simulate.cohort import make_design, simulate_cohort
 from relocus.simulate.sample import LABELS, sample_maps
+from relocus.simulate.time_course import COURSES, time_course, write_study
 
 SEED = 11
 BINS = 360
@@ -29,6 +30,8 @@ GAP = np.arange(150, 165)
 DEPTHS = (6e6, 2e6)
 MOVE = 0.5  # radii of gyration
 RUN = np.arange(60, 72)
+HOURS = (0, 6, 12, 24, 48)
+TIMED_RUNS = (RUN, np.arange(205, 217), np.arange(300, 312))
 
 
 def distant_neighbours(structure):
@@ -47,6 +50,14 @@ def sideways(structure, loci):
     return MOVE * step / np.linalg.norm(step)
 
 
+def library(structure, depth, rng):
+    # In an experiment, a locus gives as many reads wherever it sits.
+    rates = contact_rates(structure)
+    coverage = rng.lognormal(0, 0.2, BINS) * balancing_weights(rates, np.full(rates.shape, BINS))
+    coverage[GAP] = 0
+    return sequence(rates * np.outer(coverage, coverage), depth, rng)
+
+
 def simulate():
     """The two maps and the table of true positions."""
     rng = np.random.default_rng(SEED)
@@ -61,15 +72,7 @@ def simulate():
         b = moved(b, loci, sideways(a, loci))
         truth.loc[loci, "move"] = name
     truth[["x_a", "y_a", "z_a", "x_b", "y_b", "z_b"]] = np.hstack([a, b])
-    maps = []
-    for structure, depth in zip((a, b), DEPTHS, strict=True):
-        # In an experiment, a locus gives as many reads wherever it sits.
-        rates = contact_rates(structure)
-        coverage = rng.lognormal(0, 0.2, BINS) * balancing_weights(
-            rates, np.full(rates.shape, BINS)
-        )
-        coverage[GAP] = 0
-        maps.append(sequence(rates * np.outer(coverage, coverage), depth, rng))
+    maps = [library(*each, rng) for each in zip((a, b), DEPTHS, strict=True)]
     return maps, truth.assign(compartment=compartment).drop(index=GAP)
 
 
@@ -103,6 +106,21 @@ def write_cohort():
     cohort.write(Path(__file__).parent / "cohort")
 
 
+def write_time_course(truth):
+    """Five times that start from A, with an early, a late and a transient move."""
+    rng = np.random.default_rng(SEED + 2)
+    start = truth[["x_a", "y_a", "z_a"]].reindex(range(BINS)).interpolate().to_numpy()
+    runs = dict(zip(COURSES, TIMED_RUNS, strict=True))
+    course = time_course(start, {when: (run, sideways(start, run)) for when, run in runs.items()})
+    maps = [library(structure, rng.uniform(1.5e6, 3e6), rng) for structure in course]
+    names = [f"{hours}h" for hours in HOURS]
+    folder = Path("time_course")
+    write_study(folder, maps, sample=[f"sim_{name}" for name in names], condition=names, time=HOURS)
+    rows = [("chrS", r[0] * RESOLUTION, (r[-1] + 1) * RESOLUTION, when) for when, r in runs.items()]
+    moves = pd.DataFrame(rows, columns=["chrom", "start", "end", "timing"])
+    moves.to_csv(folder / "truth.tsv", sep="\t", index=False)
+
+
 def main():
     os.chdir(Path(__file__).parent)  # the result then names its maps without a folder
     maps, truth = simulate()
@@ -116,6 +134,7 @@ def main():
         cooler.create_cooler(name, bins, pixels, assembly="simulated")
     relocus.save(relocus.compare(*names, labels=LABELS), "simulated.relocus")
     write_cohort()
+    write_time_course(truth)
 
 
 if __name__ == "__main__":

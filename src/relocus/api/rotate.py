@@ -53,7 +53,7 @@ def rotate[SameKind: Comparison](
         of the others say why it cannot.
     """
     before = checked_comparison(result).analysis.frames
-    frames = before if orient is None else _oriented(before, TrackFile(orient))
+    frames = before if orient is None else oriented_frames(before, TrackFile(orient))
     frames = [turned_frame(frame, axes, seed) for frame in frames]
     if all(map(_lie_alike, frames, before, strict=True)):
         return result.with_frames(frames)
@@ -72,7 +72,7 @@ def _lie_alike(first: Frame, second: Frame) -> bool:
     return np.array_equal(first.structures.coordinates, second.structures.coordinates)
 
 
-def _oriented(frames: Sequence[Frame], file: TrackFile) -> Sequence[Frame]:
+def oriented_frames(frames: Sequence[Frame], file: TrackFile) -> Sequence[Frame]:
     """Orient each frame that the track can orient. It is an error only if there is none."""
     all_bins = [frame.as_fitted.bins for frame in frames]
     tracks = track_on(file, all_bins)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from relocus.api.announcements import describe_input
+from relocus.api.rotate import oriented_frames
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.genome import check_apart
@@ -25,6 +26,7 @@ from relocus.core.read.given_maps import maps_by_condition
 from relocus.core.read.regions import RegionList, region_texts
 from relocus.core.read.samples import Samples, design_of, sample_sheet
 from relocus.core.read.tables import Source
+from relocus.core.read.tracks import TrackFile
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.settings.keywords import ComparisonOptions, options_for, takes_options
 from relocus.core.settings.options import SEED, checked_seed
@@ -103,7 +105,10 @@ def study(
     run = Run(describe_input, memory, resume, keep_parts, progress, announce)
     if sheet and reader_of is not CellReader and _has_batches(design):
         analysis = _of_batches(sheet, design, named, resolution, exclude, recipe, run)
-        return _oriented(Study(analysis), orient).with_inputs(sheet.inputs)
+        if orient is not None:
+            frames = oriented_frames(analysis.frames, TrackFile(orient))
+            analysis = replace(analysis, frames=tuple(frames))
+        return Study(analysis).with_inputs(sheet.inputs)
     reader = reader_of(design, named or None, resolution, building, exclude=exclude, orient=orient)
     reader.left_out += left_out
     check_apart(reader.regions)

@@ -1,25 +1,17 @@
 """What a pair and its regions have in common: each is a view of an `Analysis`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.input_files import Files, input_files
 from relocus.core.features.gene_moves import gene_move_table
 from relocus.core.features.overlaps import overlap_table
 from relocus.core.features.sites import mark_table, site_table
-from relocus.core.model.analysis import Analysis, Frame
-from relocus.core.model.artefacts import artefact_table
-from relocus.core.model.left_out import LeftOut
-from relocus.core.model.masked_bins import no_masked_bins
-from relocus.core.store.view_state import ViewState
 from relocus.results.analysis_view import AnalysisView
-from relocus.results.left_out import left_out_findings, left_out_table
 
 if TYPE_CHECKING:
     from relocus.results.pair import Pair

@@ -22,7 +22,11 @@ def noise_statement(frames: Sequence[Frame]) -> str:
     """Say which noise the p-values cover."""
     contacts = frames[0].contacts
     correction = contacts.correction if contacts else ""
-    peers = "among individuals" if contacts and contacts.design.null_contrasts is not None else "between replicates"
+    peers = (
+        "among individuals"
+        if contacts and contacts.design.null_contrasts is not None
+        else "between replicates"
+    )
     nulls = dict.fromkeys(frame.tests[0].null for frame in frames)
     variation = variation_of(frames)
     said = [NULL_WORDING[null].covers.format(peers=peers, variation=variation) for null in nulls]

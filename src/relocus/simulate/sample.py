@@ -24,3 +24,8 @@ def sample_file(name: str) -> str:
 def sample_cohort() -> Path:
     """Find the simulated cohort's sheet. ``genotypes.vcf`` and the truth are beside it."""
     return sample_folder() / "cohort" / "samples.tsv"
+
+
+def sample_time_course() -> Path:
+    """Find the simulated time course's sheet. Its truth is beside it."""
+    return sample_folder() / "time_course" / "samples.tsv"

@@ -10,7 +10,7 @@ from relocus import InputError
 from relocus.cohort import compare, correct, read_sheet
 from relocus.core.base.progress import silent
 from relocus.core.normalize.cohort.depth import thinned
-from relocus.core.stats.cohort.groups import two_groups
+from relocus.core.stats.cohort.groups import model_groups, two_levels
 from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 
 QUICK = {"resamples": 99, "rotations": 0}
@@ -66,22 +66,20 @@ def test_a_run_that_varies_by_individual_is_held_against_individuals_and_not_rep
 @pytest.mark.parametrize("crossed", [False, True])
 def test_the_contrasts_hold_no_batch_or_condition_and_the_variance_of_the_difference(crossed):
     sheet = sheet_of(make_design(((4, 1), (1, 3)), crossed=crossed).drop(index=0))
-    groups = two_groups(sheet, None, None, "condition", ["batch"])
+    groups = model_groups(sheet, ("A", "B"), "condition", ["batch"])
     effects = sheet.model_matrix(["batch", "condition"]).to_numpy()
     in_b = groups.design.condition_ids == 1
     sides = np.where(in_b, 1 / in_b.sum(), -1 / (~in_b).sum())
     assert np.allclose(sides @ groups.adjusted @ effects, [0, 1])
     assert np.allclose(groups.design.null_contrasts @ groups.adjusted @ effects, 0)
     weights = sides @ groups.adjusted @ np.linalg.pinv(groups.means)
-    assert np.allclose(
-        groups.design.null_contrasts @ groups.design.null_contrasts.T,
-        np.eye(9 - 3) * (weights @ weights),
-    )
+    assert np.allclose(groups.design.null_contrasts @ groups.design.null_contrasts.T, np.eye(9 - 3))
+    assert np.allclose([-1, 1] @ groups.design.mean_covariance @ [-1, 1], weights @ weights)
 
 
 def test_individuals_in_both_groups_are_their_own_controls():
     sheet = sheet_of(make_design(((4, 0),)).assign(dose=[0, 10] * 4))
-    groups = two_groups(sheet, "10", None, "dose")
+    groups = model_groups(sheet, two_levels(sheet, "10", None, "dose"), "dose")
     assert groups.design.conditions == ("10", "0")
     assert len(groups.design.null_contrasts) == 3
     assert np.allclose(
@@ -91,7 +89,7 @@ def test_individuals_in_both_groups_are_their_own_controls():
 
 def test_groups_that_cannot_be_compared_are_refused(simulated, corrected):
     with pytest.raises(InputError, match="no degrees of freedom between individuals"):
-        two_groups(sheet_of(make_design(((1, 1),), replicates=5)), "A", "B", "condition")
+        model_groups(sheet_of(make_design(((1, 1),), replicates=5)), ("A", "B"))
     for a, b in ("A", "A"), ("A", "C"):
         with pytest.raises(InputError, match="Choose two values of condition from A, B"):
             compare(corrected, a, b)

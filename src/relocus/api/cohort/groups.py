@@ -47,7 +47,9 @@ def plan(
     """Refuse bad groups before any correction, and choose a resolution as for two maps."""
     sheet = read_sheet(samples)
     require_maps(sheet)
-    design = sheet.design(by, model_groups(sheet, two_levels(sheet, a, b, by), by).design.conditions)
+    design = sheet.design(
+        by, model_groups(sheet, two_levels(sheet, a, b, by), by).design.conditions
+    )
     return resolution_for(design, region_texts(regions), resolution)
 
 

@@ -86,6 +86,8 @@ def library_on(
     row = rows_of(block, bins.within(window or bins.region))
     rows = pooled_rows([pixels], block, excluded, row).reads
     columns = np.unique(block[loci])
-    reads = map_of_blocks(rows, block[np.unique(row, return_index=True)[1]])[np.ix_(columns, columns)]
+    reads = map_of_blocks(rows, block[np.unique(row, return_index=True)[1]])[
+        np.ix_(columns, columns)
+    ]
     library = library_of(reads, fingerprint, is_counts=False)
     return replace(library, rows=rows[np.ix_(row[loci], columns)])

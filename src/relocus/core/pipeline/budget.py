@@ -25,7 +25,9 @@ def memory_of_maps(n_bins: int, n_maps: int, most_blocks: int, n_conditions: int
     return _memory_of_fit(n_bins, n_maps, blocks, n_conditions)
 
 
-def memory_of_whole(n_bins: int, n_in_window: int, n_maps: int, most_blocks: int, n_conditions: int = 2) -> int:
+def memory_of_whole(
+    n_bins: int, n_in_window: int, n_maps: int, most_blocks: int, n_conditions: int = 2
+) -> int:
     """Estimate as `memory_of_maps` does, for a chromosome that is fitted for a window on it."""
     size = block_size(n_bins, most_blocks)
     n_loci = n_in_window + -(-(n_bins - n_in_window) // size)

@@ -102,13 +102,17 @@ class CellReader(MapReader):
         window: Interval | None = None,
     ) -> Contacts:
         masked = super()._contacts(pixels, bins, excluded, settings, window)
-        cells = [cell for each in self._pooled for cell in each.of_cells(bins.region, bins.resolution)]
+        cells = [
+            cell for each in self._pooled for cell in each.of_cells(bins.region, bins.resolution)
+        ]
 
         def libraries(pool_of_cell: np.ndarray, weights: np.ndarray) -> tuple[Library, ...]:
             found = []
             for pool in range(pool_of_cell.max() + 1):
                 members = np.flatnonzero(pool_of_cell == pool)
-                own = summed(((*cells[k][:2], weights[k] * cells[k][2]) for k in members), len(bins))
+                own = summed(
+                    ((*cells[k][:2], weights[k] * cells[k][2]) for k in members), len(bins)
+                )
                 library = library_on(masked, own, bins, excluded, digest(own), window)
                 found.append(replace(library, is_counts=masked.is_counts))
             return tuple(found)
@@ -122,7 +126,9 @@ class CellReader(MapReader):
                 raise InputError(f"The cells of {absent} have no contacts in {bins.region}.")
             weights = (unit_depths(self._groups, sizes) / sizes)[self._unit_of_cell]
             masked = as_individuals(replace(masked, libraries=of_units), self._groups)
-        pools = replace(masked, design=self._pools, libraries=libraries(self._pool_of_cell, weights))
+        pools = replace(
+            masked, design=self._pools, libraries=libraries(self._pool_of_cell, weights)
+        )
         return replace(masked, cells=pools)
 
 

@@ -140,7 +140,9 @@ class _GroupInput(Input):
             columns = columns[inside] - first
         values = values[:, inside]
         of_groups = Design.of_samples(
-            design.conditions, range(len(design.conditions)), pd.DataFrame({"sample": design.conditions})
+            design.conditions,
+            range(len(design.conditions)),
+            pd.DataFrame({"sample": design.conditions}),
         )
         summed = [
             [(rows, columns, values.sum(axis=0, where=pool[:, np.newaxis] > 0).round())]

@@ -18,7 +18,9 @@ def individuals_of(design: Design) -> Groups | None:
         return None
     conditions = np.array(design.conditions)[design.condition_ids]
     try:
-        return model_groups(Sheet("", design.samples.assign(condition=conditions)), design.conditions)
+        return model_groups(
+            Sheet("", design.samples.assign(condition=conditions)), design.conditions
+        )
     except NoFreedomError:
         return None
 

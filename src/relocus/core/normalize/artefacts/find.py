@@ -66,7 +66,7 @@ def find_artefacts(
         by_break += breaks(matrices[k], control, bins, condition)
         in_trans += _joined(contacts, joins, k)
     reach = window_width(bins) * bins.resolution
-    in_cis = named_once(by_junction, by_break, by_coverage, reach)
+    in_cis = named_once(by_junction, by_break, by_coverage, reach, len(maps))
     return artefact_table(with_partners(in_cis, in_trans))
 
 

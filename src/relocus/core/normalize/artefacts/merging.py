@@ -13,10 +13,11 @@ def named_once(
     by_break: Sequence[Artefact],
     by_coverage: Sequence[Artefact],
     reach: int,
+    n_conditions: int = 2,
 ) -> list[Artefact]:
     """Drop the artefacts that a stronger one explains, with a breakpoint within ``reach``."""
     by_junction = [
-        each for each in by_junction if each.differs or _has_twin(each, by_junction, reach)
+        each for each in by_junction if each.differs or _having(each, by_junction, reach) == n_conditions
     ]
     deletions = [each for each in (*by_junction, *by_coverage) if each.kind == "deletion"]
     # The far bands of a weak break may show no more than a strong one further away.
@@ -54,10 +55,10 @@ def are_close(first: Interval, second: Interval, reach: int = 0) -> bool:
     return gap <= reach and bare_name(first.chrom) == bare_name(second.chrom)
 
 
-def _has_twin(shared: Artefact, others: Sequence[Artefact], reach: int) -> bool:
-    """Tell whether an artefact that the control seems to share was found there too."""
+def _having(shared: Artefact, others: Sequence[Artefact], reach: int) -> int:
+    """Count the conditions in which an artefact that the control seems to share was found."""
     alike = (each for each in others if each.kind == shared.kind)
-    return any(each.condition != shared.condition and _meet(shared, each, reach) for each in alike)
+    return len({each.condition for each in alike if _meet(shared, each, reach)})
 
 
 def _could_explain(stronger: Artefact, weaker: Artefact) -> bool:

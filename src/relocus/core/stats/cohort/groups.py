@@ -18,7 +18,7 @@ NEGLIGIBLE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """A linear model whose units are individuals, once for each condition that they are in.
+    """A linear model whose units are individuals, once in each of their conditions.
 
     Attributes
     ----------
