@@ -13,7 +13,7 @@ from npe2 import PluginManager
 import relocus
 from relocus.simulate.chromosomes import RESOLUTION, contact_rates, moved, polymer, sequence
 from relocus.simulate.rearrangements import derivatives, rearranged
-from relocus.simulate.sample import LABELS, sample_file, sample_folder, sample_maps
+from relocus.simulate.sample import LABELS, sample_file, sample_folder, sample_maps, sample_time_course
 
 pytest_plugins = ["cohort_fixtures"]
 
@@ -112,6 +112,12 @@ def inverted(maps, tmp_path_factory):
         pixels = pd.DataFrame({"bin1_id": i, "bin2_id": j, "count": matrix[i, j]})
         cooler.create_cooler(path, whole.bins()[:], pixels)
     return relocus.compare(*paths, resamples=40, rotations=0)
+
+
+@pytest.fixture(scope="session")
+def time_course():
+    """The study of the simulated time course."""
+    return relocus.study(sample_time_course(), resamples=100, rotations=0, starts=8)
 
 
 @pytest.fixture(scope="session")

@@ -8,10 +8,11 @@ import pytest
 from relocus.core.base.genome import Interval
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts, Library
-from relocus.core.model.design import Design
-from relocus.core.stats.null_contrasts import null_contrasts
+from relocus.core.model.design import Contrast, Design
+from relocus.core.stats.null_contrasts import null_contrasts, relative_to, sample_offsets
 
 TRIALS = 100_000
+B_AGAINST_A = Contrast.between("AB", 0, 1)
 DESIGNS = [([100, 100], [100, 100]), ([50, 400, 100], [200]), ([30, 300], [500, 80, 80, 200])]
 
 
@@ -49,8 +50,9 @@ def test_a_contrast_varies_between_cultures_as_a_against_b_does(a, b, rng):
     depths = np.array(a + b)
     reads = depths[:, np.newaxis] * rng.normal(1, 0.1, (len(depths), TRIALS))
     tested = difference(contacts.design.pools, reads, depths).var()
+    scale, _ = relative_to(B_AGAINST_A, contacts)
     for contrast in null_contrasts(contacts):
-        own = contrast.scale * difference(contrast.pools, reads, depths)
+        own = scale * contrast.scale * difference(contrast.pools, reads, depths)
         assert own.var() == pytest.approx(tested, rel=0.03)
 
 
@@ -62,9 +64,21 @@ def test_contrasts_state_their_counting_noise_and_share_none_of_it(a, b, rng):
     tested = difference(contacts.design.pools, reads, depths)
     contrasts = null_contrasts(contacts)
     own = np.array([each.scale * difference(each.pools, reads, depths) for each in contrasts])
-    stated = [each.counting for each in contrasts]
-    np.testing.assert_allclose(own.var(axis=1) / tested.var(), stated, rtol=0.03)
+    scale, stated = relative_to(B_AGAINST_A, contacts)
+    assert np.mean((scale * own).var(axis=1)) / tested.var() == pytest.approx(stated, rel=0.03)
     np.testing.assert_allclose(np.corrcoef([tested, *own]), np.eye(1 + len(own)), atol=0.02)
+
+
+@pytest.mark.parametrize(("a", "b"), DESIGNS)
+def test_the_contrasts_give_back_how_each_sample_differs_from_its_condition(a, b, rng):
+    contacts = contacts_of(a, b)
+    depths = np.array(a + b)
+    places = rng.normal(size=(len(depths), 1))
+    reads = depths[:, np.newaxis] * places
+    fields = [x.scale * difference(x.pools, reads, depths) for x in null_contrasts(contacts)]
+    pools = contacts.design.pools
+    means = (pools @ reads / (pools @ depths)[:, np.newaxis])[contacts.design.condition_ids]
+    np.testing.assert_allclose(sample_offsets(contacts, fields), places - means, atol=1e-9)
 
 
 def test_one_library_a_side_gives_no_contrast():

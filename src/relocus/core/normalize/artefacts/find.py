@@ -55,10 +55,7 @@ def find_artefacts(
     for k, condition in enumerate(contacts.design.conditions):
         _check_not_enriched(totals[k], _others(totals, k), bins, condition)
         control = _others(matrices, k)
-        control_map = (
-            maps[1 - k] if len(maps) == 2 else CisMap.of(control, _others(totals, k), bins)
-        )
-        junctions = cis_junctions(maps[k], control_map)
+        junctions = cis_junctions(maps[k], maps[:k] + maps[k + 1 :])
         by_junction += rearrangements(junctions, may_be_cut(matrices[k], control), bins, condition)
         by_coverage += empty_stretches(unmasked[k], _others(unmasked, k), every_bin, condition)
         if contacts.is_counts:  # balancing erases copy number

@@ -1,6 +1,6 @@
 """Junctions within one chromosome: distant loci that touch as neighbours do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -100,8 +100,8 @@ class CisMap:
         return float(extra / (exposure * self.neighbours))
 
 
-def cis_junctions(own: CisMap, other: CisMap) -> list[Junction]:
-    """Find the junctions of ``own``, and tell from ``other`` which of them differ."""
+def cis_junctions(own: CisMap, others: Sequence[CisMap]) -> list[Junction]:
+    """Find the junctions of ``own``, and tell which of them any of the ``others`` lacks."""
     bins = own.bins
     width = window_width(bins)
     observed = BoxSums(own.reads, width)
@@ -119,14 +119,15 @@ def cis_junctions(own: CisMap, other: CisMap) -> list[Junction]:
         scores = corners.prominence(observed, expected)
         for score, junction in zip(scores, corners.junctions(observed, expected), strict=True):
             span = bins.starts[junction.second.bin] - bins.starts[junction.first.bin]
-            if span >= MIN_SPAN and (confirmed := _confirmed(junction, own, other)):
+            if span >= MIN_SPAN and (confirmed := _confirmed(junction, own, others)):
                 scored.append((score, confirmed))
     return strongest(scored, width)
 
 
-def _confirmed(junction: Junction, own: CisMap, other: CisMap) -> Junction | None:
-    """Hold a corner against the other map, or else against the bar for one that both have."""
+def _confirmed(junction: Junction, own: CisMap, others: Sequence[CisMap]) -> Junction | None:
+    """Hold a corner against the map that has least of it, or else against the bar for all."""
     first, second = junction.first, junction.second
+    other = min(others, key=lambda each: each.fold(first, second))
 
     def over_other(down: End, right: End) -> float:
         return own.fold(down, right) / other.fold(down, right)
