@@ -13,7 +13,13 @@ from npe2 import PluginManager
 import relocus
 from relocus.simulate.chromosomes import RESOLUTION, contact_rates, moved, polymer, sequence
 from relocus.simulate.rearrangements import derivatives, rearranged
-from relocus.simulate.sample import LABELS, sample_file, sample_folder, sample_maps, sample_time_course
+from relocus.simulate.sample import (
+    LABELS,
+    sample_file,
+    sample_folder,
+    sample_maps,
+    sample_time_course,
+)
 
 pytest_plugins = ["cohort_fixtures"]
 

@@ -116,7 +116,9 @@ def test_individuals_are_their_own_controls(chain, rng, tmp_path, missing):
     people = [chain + 0.2 * smooth_field(N, 8, rng) for _ in range(4)]
     step = sideways(chain, RUN, 0.35) - chain
     maps = [
-        library(own + step * (k == 2), rng, rng.uniform(1e6, 8e6)) for k in range(3) for own in people
+        library(own + step * (k == 2), rng, rng.uniform(1e6, 8e6))
+        for k in range(3)
+        for own in people
     ]
     sheet = write_study(tmp_path, maps, condition=np.repeat(list("abc"), 4), donor=list("wxyz") * 3)
     table = pd.read_csv(sheet, sep="\t").drop(index=missing)

@@ -24,7 +24,7 @@ SECTIONS = {
 
 
 def with_rare_members(pair):
-    """Add what only a cohort, links, gene tables, categories and a chosen exponent give."""
+    """Add what only a cohort, cells, links, gene tables, categories and tuning give."""
     links = pd.DataFrame(
         {"chrom1": [pair.chrom], "start1": pair.starts[3], "end1": pair.ends[3]}
         | {"chrom2": pair.chrom, "start2": pair.starts[30], "end2": pair.ends[30], "effect": 1.0}
@@ -34,7 +34,9 @@ def with_rare_members(pair):
     added = {"genes": genes.assign(gene_id="1"), "gene_tables": table, "categories": genes}
     frame = relocus.annotate(pair, links=links, **added).frame
     design = replace(frame.contacts.design, null_contrasts=np.array([[1.0, -1.0]]))
-    return pair.with_frames([replace(frame, contacts=replace(frame.contacts, design=design))])
+    design = replace(design, mean_covariance=np.eye(2))
+    contacts = replace(frame.contacts, design=design, cells=frame.contacts)
+    return pair.with_frames([replace(frame, contacts=contacts)])
 
 
 def names_in(path):

@@ -17,7 +17,9 @@ def named_once(
 ) -> list[Artefact]:
     """Drop the artefacts that a stronger one explains, with a breakpoint within ``reach``."""
     by_junction = [
-        each for each in by_junction if each.differs or _having(each, by_junction, reach) == n_conditions
+        each
+        for each in by_junction
+        if each.differs or _having(each, by_junction, reach) == n_conditions
     ]
     deletions = [each for each in (*by_junction, *by_coverage) if each.kind == "deletion"]
     # The far bands of a weak break may show no more than a strong one further away.

@@ -23,7 +23,7 @@ class Groups:
     Attributes
     ----------
     design
-        Its samples are the units, in the order of their conditions, and it has their null contrasts.
+        Its samples are the units, by condition, and it has their null contrasts.
     means
         The (units, samples of the sheet) weights that average each unit's replicates.
     adjusted
