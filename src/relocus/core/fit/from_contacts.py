@@ -52,7 +52,7 @@ def fit_structures(
         settings = replace(settings, similarity=weight)
         done = 0.9
     similarity = float(settings.similarity) * emphasis
-    fit, gaps = _fit(contacts, similarity, settings, seed, portion(progress, done, 1))
+    fit, gaps, variances = _fit(contacts, similarity, settings, seed, portion(progress, done, 1))
     by_bin = fit.coordinates
     if contacts.blocks:  # outside a window a block is one locus, which weighs as its bins do
         by_bin = np.repeat(by_bin, contacts.loci.widths, axis=1)
@@ -69,6 +69,7 @@ def fit_structures(
         exponent_curve=exponent_curve,
         similarity_curve=similarity_curve,
         contrast_gaps=gaps if len(conditions) > 1 else {},
+        variances=variances if len(conditions) > 2 else None,
     )
     return Structures(contacts.loci, conditions, coordinates, source)
 
@@ -86,7 +87,7 @@ def _fit(
     settings: Reconstruction,
     seed: int,
     progress: Progress,
-) -> tuple[JointFit, dict[tuple[int, int], ContrastGap]]:
+) -> tuple[JointFit, dict[tuple[int, int], ContrastGap], np.ndarray]:
     on_maps = portion(progress, 0, 0.5) if contacts.blocks else progress
     distances = distances_of(contacts, settings, progress=portion(on_maps, 0, 0.7))
     by_block = contacts.by_block(similarity)
@@ -95,7 +96,7 @@ def _fit(
     fit = embed(distances, contacts.bins, by_block, settings, seed, fitting, ties)
     gaps = contrast_gaps(distances.equalized.models) if settings.match_contrast else {}
     if contacts.blocks is None:
-        return fit, gaps
+        return fit, gaps, distances.variances
     normalized = distances
     if not settings.is_normalized:  # a single locus has too few reads for anything else
         usual = replace(settings, equalize=True, smoothing=Reconstruction.smoothing)
@@ -109,4 +110,4 @@ def _fit(
         ties=ties,
         progress=portion(progress, 0.5, 1),
     )
-    return placed, gaps
+    return placed, gaps, distances.variances

@@ -39,9 +39,11 @@ def pair_frame(frame: Frame, pair: tuple[int, int], test: RegionTest | None = No
 
 def _structures(structures: Structures, pair: tuple[int, int]) -> Structures:
     source = structures.source
-    if (fitted := structures.fitted) and fitted.contrast_gaps:
-        gap = fitted.contrast_gaps[min(pair), max(pair)]
-        source = replace(fitted, contrast_gaps={(0, 1): gap if pair[0] < pair[1] else -gap})
+    if fitted := structures.fitted:
+        gap = fitted.contrast_gaps.get((min(pair), max(pair)))
+        gaps = {(0, 1): gap if pair[0] < pair[1] else -gap} if gap else {}
+        variances = None if fitted.variances is None else fitted.variances[list(pair)]
+        source = replace(fitted, contrast_gaps=gaps, variances=variances)
     return replace(
         structures,
         conditions=tuple(structures.conditions[k] for k in pair),

@@ -56,6 +56,8 @@ class Fitted:
         The structures' radius of gyration, in mean target distances.
     contrast_gaps
         That of every two conditions, the earlier as A, if the maps were matched in contrast.
+    variances
+        With more than two conditions: the (K, bins of the maps) counting variance of the targets.
     """
 
     preset: str
@@ -67,6 +69,7 @@ class Fitted:
     exponent_curve: pd.DataFrame | None = None
     similarity_curve: pd.DataFrame | None = None
     contrast_gaps: dict[tuple[int, int], ContrastGap] = field(default_factory=dict)
+    variances: np.ndarray | None = None
 
     @property
     def contrast_gap(self) -> ContrastGap | None:

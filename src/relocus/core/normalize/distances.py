@@ -17,7 +17,7 @@ from relocus.core.settings import Reconstruction
 
 # Added to a pixel's expectation, so that one stray read cannot make its distance negative.
 _SHARED_DAMPING = 1.0
-OWN_DAMPING = 0.25
+_OWN_DAMPING = 0.25
 _PIXELS_AT_ONCE = 50_000  # few enough for the temporaries to stay in the processor's cache
 
 
@@ -46,7 +46,7 @@ class Slopes:
 
 def sensitivity(tangent: np.ndarray, fitted: np.ndarray, share: np.ndarray) -> np.ndarray:
     """Give the change in ``a - b`` when one read of a pixel passes from B to A, near the null."""
-    return -tangent / (fitted * share * (1 - share) + OWN_DAMPING / 2)
+    return -tangent / (fitted * share * (1 - share) + _OWN_DAMPING / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +60,8 @@ class Distances:
     tangent, enrichment
         Where the maps were smoothed: as in `Slopes`, and the observed/expected of all maps in
         each pixel's window.
+    variances
+        The (K, n) sums over each row of its distances' counting variance, if they were smoothed.
     """
 
     targets: np.ndarray
@@ -67,6 +69,7 @@ class Distances:
     equalized: Equalized
     tangent: np.ndarray
     enrichment: np.ndarray
+    variances: np.ndarray
 
     def slopes(self, pair: tuple[int, int] = (0, 1)) -> Slopes:
         """Give the slopes of a ``pair`` of maps that has a depth model."""
@@ -111,7 +114,6 @@ def to_distances(
     The pixels that ``ignored`` marks get one distance for all maps, which no read can change.
     """
     equal = equalized(maps, bins, settings, portion(progress, 0, 0.7), ignored, margins)
-    del maps
     law = _PowerLaw(float(settings.exponent), settings.prior_weight)
     progress(0.7, "Smoothing")
     windows = _window_sums(equal, bins, settings.smoothing) if settings.smoothing else None
@@ -119,6 +121,7 @@ def to_distances(
     scales = np.array(equal.decays) ** -law.exponent
     targets = np.empty((len(scales), *separation.shape))
     typical, tangent, enrichment = np.zeros((3, *separation.shape))
+    variances = np.zeros(targets.shape[:2])
 
     def convert(rows: slice) -> None:
         reads = np.array([each[rows] for each in equal.maps])
@@ -131,6 +134,9 @@ def to_distances(
             targets[:, rows], typical[rows], tangent[rows], enrichment[rows] = _denoised(
                 reads, expected, windows.at(rows), scale, law
             )
+            per_read = tangent[rows] / (expected * enrichment[rows] + _OWN_DAMPING)
+            # Ligations that were added to match another map have no noise.
+            variances[:, rows] = np.vecdot(per_read**2, [each[rows] for each in maps])
 
     step = max(1, _PIXELS_AT_ONCE // (len(bins) * len(scales)))
     blocks = [slice(first, first + step) for first in range(0, len(bins), step)]
@@ -150,6 +156,7 @@ def to_distances(
         equalized=equal,
         tangent=tangent / means.mean(),
         enrichment=enrichment,
+        variances=variances / means.mean() ** 2,
     )
 
 
@@ -226,6 +233,6 @@ def _denoised(
     shared = smooth.mean(axis=0) - tangent * (total - all_fitted) / (all_fitted + _SHARED_DAMPING)
     own = smooth + tangent * (window.reads / window.fair - reads / fitted)
     # Where a map has few reads, it is drawn towards the others.
-    trust = fitted / (fitted + OWN_DAMPING)
+    trust = fitted / (fitted + _OWN_DAMPING)
     own = trust * (own - np.average(own, axis=0, weights=trust))
     return np.maximum(shared + own, 0), typical, tangent, enrichment

@@ -8,13 +8,11 @@ import numpy as np
 from relocus.core.base.progress import Progress, portion
 from relocus.core.model.analysis import Frame
 from relocus.core.model.contacts import Contacts
-from relocus.core.normalize.distances import OWN_DAMPING, distances_of
+from relocus.core.normalize.distances import distances_of
 from relocus.core.stats.block_response import BlockResponse
 from relocus.core.stats.clumping import clumping
 from relocus.core.stats.linear_response import LinearResponse
 from relocus.core.stats.read_noise import Streams, counting_forces
-
-_STRETCHES = 16  # in which each row's reads are summed, to see how deep a condition is there
 
 
 class Forces:
@@ -31,6 +29,7 @@ class Forces:
         self.contacts = frame.contacts
         self._halves = contacts = _in_two_halves(frame.contacts)
         self._settings = fitted.settings
+        self._variances = fitted.variances
         self._distances = distances_of(contacts, fitted.settings, None, portion(progress, 0, 0.6))
         self._slopes = self._distances.slopes()
         progress(0.6, "Measuring how the structures respond")
@@ -63,23 +62,10 @@ class Forces:
 
     def variance_shares(self) -> np.ndarray:
         """Give the (K, loci) counting variance of each condition, over that of `of_counting`."""
-        if self._halves is self.contacts:
+        if self._variances is None:
             return np.full((2, len(self.contacts.loci)), 0.5)
-        return self._variances(self.contacts) / self._variances(self._halves).sum(axis=0)
-
-    def _variances(self, contacts: Contacts) -> np.ndarray:
-        """Estimate how the force on each locus varies in each condition, up to a common factor."""
-        n = len(contacts.bins)
-        firsts = np.unique(np.arange(_STRETCHES) * n // _STRETCHES)
-        widths = np.diff(firsts, append=n)
-        pulls = np.add.reduceat(np.square(self._slopes.tangent), firsts, axis=1)
-        variances = []
-        for pool, coverage in zip(contacts.design.pools, contacts.locus_coverage, strict=True):
-            (matrix,) = contacts.matrices(pool[np.newaxis])
-            reads = (np.add.reduceat(matrix, firsts, axis=1) + 0.5) / widths
-            of_blocks = np.vecdot(pulls, reads / (reads + OWN_DAMPING) ** 2) + 1e-30
-            variances.append((of_blocks * contacts.by_block(coverage))[contacts.block_of_locus])
-        return np.array(variances) / contacts.locus_coverage
+        of_halves = _by_locus(self._distances.variances, self._halves).sum(axis=0)
+        return _by_locus(self._variances, self.contacts) / of_halves
 
     def clumping(self) -> float:
         return clumping(self._total, self._slopes)
@@ -100,6 +86,12 @@ class Forces:
     def displacements(self, forces: np.ndarray) -> np.ndarray:
         """Turn forces into the displacements that they cause, in radii."""
         return (self._of_loci or self._of_bins).displacements(forces)
+
+
+def _by_locus(variances: np.ndarray, contacts: Contacts) -> np.ndarray:
+    """Spread each block's variance over its loci: more to those that have less of its reads."""
+    coverage = contacts.locus_coverage
+    return (variances * contacts.by_block(coverage.T).T)[:, contacts.block_of_locus] / coverage
 
 
 def _in_two_halves(contacts: Contacts) -> Contacts:

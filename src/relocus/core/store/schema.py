@@ -175,6 +175,7 @@ def _fitted_tree(fitted: Fitted) -> Tree:
         "similarity": fitted.similarity,
         "exponent_curve": fitted.exponent_curve,
         "similarity_curve": fitted.similarity_curve,
+        "variances": fitted.variances,
         **gaps_tree(fitted.contrast_gaps),
     }
 
@@ -196,6 +197,7 @@ def _fitted(tree: Tree) -> Fitted:
         exponent_curve=tree.get("exponent_curve"),
         similarity_curve=tree.get("similarity_curve"),
         contrast_gaps=gaps_of(tree),
+        variances=tree.get("variances"),
     )
 
 
