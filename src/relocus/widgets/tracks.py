@@ -27,7 +27,7 @@ _MOUSE = "Drag or click to select. Scroll to zoom, right-drag to pan, right-clic
 # These four are in pixels. A lane grows with the dock, and the dock scrolls before one shrinks.
 _LANE_HEIGHT = 20
 _HEIGHT_STEP = 18  # for each unit of a lane's own height
-_LANE_GAP = 7
+_LANE_GAP = 6
 _LEGEND_WIDTH = 185
 _LEAST_BINS = 4  # in view, at the closest zoom
 _FLOWN_BINS = 24  # in view, at the least, after the camera has flown to a selection
@@ -102,6 +102,8 @@ class TracksDock(Dock):
         for lane in panel.lanes:
             self._add_lane(panel, lane, view.pair.resolution)
         self._add_ruler(panel)
+        for sheet in self.sheet, self.ruler:
+            sheet.refit()
         self.hint.say("")
         self.box.show_all()
         if zoomed:
@@ -122,8 +124,8 @@ class TracksDock(Dock):
         row = len(self.lanes)
         legend = legend_of(lane, _LEGEND_WIDTH)
         self.legends.append(legend)
-        self.sheet.ci.addItem(legend, row, 0)
         plot = add_lane(self.sheet, row, 1, panel, lane)
+        self.sheet.ci.addItem(legend, row, 0)
         self.lanes[lane.name] = plot
         plot.setMouseEnabled(True, False)
         plot.hideAxis("bottom")
