@@ -21,6 +21,7 @@ from relocus.simulate.chromosomes import (
     smooth_field,
 )
 from relocus.simulate.cohort import Effects
+from relocus.simulate.time_course import COURSES, time_course
 
 HIC = Path(__file__).resolve().parents[2] / "shared" / "data" / "hic"
 MAPS = HIC / "IMR90.cool", HIC / "GM12878.cool"
@@ -96,19 +97,42 @@ def _planted(a, b, chrom, *, shape, move, rng):
     follow the distance to the power -4. With no ``move``, the loci get IMR90's contacts, which
     needs no model at all.
     """
-    bins, structure, targets = _model("GM12878", chrom)
+    bins, structure, _ = _model("GM12878", chrom)
     loci = chosen_loci(structure, shape, rng)
-    folds = np.ones(b.shape)
-    if move:
-        shifted = moved(structure, loci, move * direction(rng))
-        stretch = 1 + (cdist(shifted, shifted) - cdist(structure, structure)) / targets
-        folds[np.ix_(bins, bins)] = np.clip(stretch, 0.38, 2.66) ** -4  # at most 50-fold
+    folds = _folds(chrom, moved(structure, loci, move * direction(rng))) if move else 1
     changed = _at_depth(b, folds, rng)
     if not move:
         other = _at_depth(real_map("IMR90", chrom), 1, rng)
         changed[bins[loci]] = other[bins[loci]]
         changed[:, bins[loci]] = other[:, bins[loci]]
     return [_at_depth(a, 1, rng)], [changed], bins[loci]
+
+
+def _folds(chrom, shifted):
+    """Give the change in each of GM12878's contacts if its structure became ``shifted``."""
+    bins, structure, targets = _model("GM12878", chrom)
+    stretch = 1 + (cdist(shifted, shifted) - cdist(structure, structure)) / targets
+    folds = np.ones(real_map("GM12878", chrom).shape)
+    folds[np.ix_(bins, bins)] = np.clip(stretch, 0.38, 2.66) ** -4  # at most 50-fold
+    return folds
+
+
+def planted_course(chrom, steps, rng):
+    """Give five maps, each from its own reads of GM12878, and the bins of each timing's run."""
+    bins, structure, _ = _model("GM12878", chrom)
+    thirds = np.array_split(np.arange(len(bins)), len(COURSES))
+    firsts = rng.permutation([rng.choice(third[5 : -MOVED_LOCI - 5]) for third in thirds])
+    runs = {when: k + np.arange(MOVED_LOCI) for when, k in zip(COURSES, firsts, strict=True)}
+    course = time_course(
+        structure, {when: (runs[when], x) for when, x in zip(runs, steps, strict=True)}
+    )
+    left = real_map("GM12878", chrom)
+    maps = []
+    for k, shifted in enumerate(course):
+        own = thinned(left, 1 / (len(course) - k), rng)
+        left = left - own
+        maps.append(_at_depth(own, _folds(chrom, shifted), rng))
+    return maps, {when: bins[loci] for when, loci in runs.items()}
 
 
 def _at_depth(matrix, folds, rng):

@@ -27,7 +27,6 @@ from relocus.core.settings.comparison import Reconstruction
 
 LEAST_CELLS = 8  # of a condition, and so the fewest pools that they are dealt into
 _MOST_POOLS = 32  # of a condition
-_WANTED_POOLS = 128  # of all conditions
 _LEAST_CELLS_OF_INDIVIDUAL = 5
 
 
@@ -133,17 +132,16 @@ class CellReader(MapReader):
 
 
 def _dealt(cells: Design) -> tuple[np.ndarray, Design]:
-    """Deal each condition's cells into pools, so that all have their part of every individual.
+    """Deal each condition's cells into pools: at random, but evenly from every individual.
 
     The number of pools is a power of two, which allows orthogonal halvings.
     """
-    wanted = np.clip(_WANTED_POOLS // len(cells.conditions), LEAST_CELLS, _MOST_POOLS)
     pool_of_cell = np.empty(len(cells), np.int64)
     condition_ids: list[int] = []
     for condition in range(len(cells.conditions)):
         own = cells.samples.iloc[cells.members(condition)]
-        order = own.sort_values(["individual", "batch"], kind="stable").index
-        count = 2 ** int(np.log2(min(wanted, len(own))))
+        order = own.sample(frac=1, random_state=0).sort_values("individual", kind="stable").index
+        count = 2 ** int(np.log2(min(_MOST_POOLS, len(own))))
         pool_of_cell[order] = len(condition_ids) + np.arange(len(own)) % count
         condition_ids += [condition] * count
     names = pd.DataFrame({"sample": [f"{n} cells" for n in np.bincount(pool_of_cell)]})

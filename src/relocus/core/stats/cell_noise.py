@@ -1,7 +1,8 @@
 """The noise of maps that are pools of single cells: what another draw of cells would change.
 
 Each condition's cells were dealt into equal pools. Setting one half of these against the other
-gives a move in which nothing but the cells differs.
+gives a move in which nothing but the cells differs. A contrast takes its noise from its own
+conditions alone, since one odd cell can move a locus of the condition that it is in.
 """
 
 import numpy as np
@@ -9,37 +10,52 @@ from scipy.linalg import hadamard
 from scipy.special import chdtri, fdtri
 
 from relocus.core.base.progress import Progress
+from relocus.core.model.design import Contrast
 from relocus.core.stats.forces import Forces
 from relocus.core.stats.read_noise import Streams
 
 # A covariance from few halvings is uncertain, so it is widened until this p is exact.
 EXACT_P = 1e-4
+# The largest moves between random groups of cortical cells have up to this many times the variance
+# that halvings predict, since the fit is far from linear at such noise.
+TAIL_FACTOR = 1.5
 
 
-def resampled_cells(
-    forces: Forces, streams: Streams, progress: Progress
-) -> tuple[np.ndarray, np.ndarray, dict[str, float]]:
-    """Give drawn moves, each condition's (K, loci) variance over theirs, and the constants."""
-    cells = forces.contacts.cells
-    assert cells is not None
-    halvings = [_halvings(pool) for pool in cells.design.pools]
-    count = sum(map(len, halvings))
-    found: list[np.ndarray] = []
-    for pools in (each for own in halvings for each in own):
-        progress(len(found) / count, "Resampling the cells")
-        found.append(forces.between(pools, cells))
-    # Two halves differ by twice the error of the whole.
-    fields = forces.displacements(np.array(found)) / 2
-    condition = np.repeat(np.arange(len(halvings)), [len(own) for own in halvings])
-    variances = np.bincount(condition, np.square(fields).mean(axis=(1, 2))) / np.bincount(condition)
-    variances += 1e-30
-    hotelling = 3 * count / (count - 2) * fdtri(3, count - 2, 1 - EXACT_P)
-    widening = float(hotelling / chdtri(3, EXACT_P))
-    fields *= np.sqrt(variances.mean() / variances)[condition, np.newaxis, np.newaxis]
-    normals = np.vstack([rng.standard_normal((k, count), np.float32) for k, rng in streams])
-    draws = np.tensordot(normals * (widening / count) ** 0.5, fields, 1)
-    shares = np.outer(variances / variances.mean(), np.ones(fields.shape[1]))
-    return draws, shares, {"halvings": count, "exact_p": EXACT_P, "cell_widening": widening}
+class CellNoise:
+    """The moves between the halves of each condition's cells, from which noise is drawn."""
+
+    def __init__(self, forces: Forces, streams: Streams, progress: Progress) -> None:
+        cells = forces.contacts.cells
+        assert cells is not None
+        halvings = [_halvings(pool) for pool in cells.design.pools]
+        self._counts = np.array([len(own) for own in halvings])
+        count = int(self._counts.sum())
+        found: list[np.ndarray] = []
+        for pools in (each for own in halvings for each in own):
+            progress(len(found) / count, "Resampling the cells")
+            found.append(forces.between(pools, cells))
+        # Two halves differ by twice the error of the whole.
+        self._fields = forces.displacements(np.array(found)) / 2
+        normals = [rng.standard_normal((k, count), np.float32) for k, rng in streams]
+        self._normals = np.vstack(normals)
+        self.constants = {"halvings": count, "exact_p": EXACT_P, "tail_factor": TAIL_FACTOR}
+
+    @property
+    def variances(self) -> np.ndarray:
+        """The (K, loci) variance of each condition's places."""
+        squares = np.square(self._fields).sum(axis=2)
+        own = np.split(squares, np.cumsum(self._counts)[:-1])
+        return np.array([each.mean(axis=0) for each in own]) + 1e-30
+
+    def draws(self, contrast: Contrast, count: int) -> np.ndarray:
+        """Mix the halvings into the first ``count`` draws of a contrast's noise."""
+        weights = np.array(contrast.weights)
+        parts = weights**2 * self.variances.mean(axis=1)
+        freedom = parts.sum() ** 2 / np.sum(parts**2 / self._counts)  # Satterthwaite's
+        hotelling = 3 * freedom / (freedom - 2) * fdtri(3, freedom - 2, 1 - EXACT_P)
+        scales = weights * np.sqrt(TAIL_FACTOR * hotelling / chdtri(3, EXACT_P) / self._counts)
+        mixing = self._normals[:count] * np.repeat(scales, self._counts).astype(np.float32)
+        return np.tensordot(mixing, self._fields, 1)
 
 
 def _halvings(condition: np.ndarray) -> list[np.ndarray]:

@@ -3,15 +3,17 @@
 A frame is resampled once. Each contrast then scales the draws to its own conditions' depth.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.special import chdtri
 
 from relocus.core.base.progress import Progress, portion
+from relocus.core.model.design import Contrast
 from relocus.core.stats import chain_smoothing, cultures
-from relocus.core.stats.cell_noise import resampled_cells
+from relocus.core.stats.cell_noise import CellNoise
 from relocus.core.stats.chain_smoothing import chain_weights, smoothed, smoothing_scale
 from relocus.core.stats.clumping import CLUMPED, CLUMPED_VARIANCE
 from relocus.core.stats.cultures import Differences, covariances
@@ -52,7 +54,8 @@ def between_replicates(question: Question, progress: Progress) -> NoiseOf:
 def between_cells(question: Question, progress: Progress) -> NoiseOf:
     """Resample cells in place of reads, and add the variation of cultures or of individuals."""
     forces = Forces(question.frame, portion(progress, 0, 0.1))
-    drawn = _Drawn(*resampled_cells(forces, _streams(question), portion(progress, 0.1, 0.9)))
+    cells = CellNoise(forces, _streams(question), portion(progress, 0.1, 0.9))
+    drawn = _Drawn(cells.draws, cells.variances, cells.constants)
     if forces.contacts.design.has_replicates:
         drawn = replace(drawn, replicates=_replicate_moves(forces, portion(progress, 0.9, 1)))
     return drawn.with_cultures
@@ -65,7 +68,7 @@ def between_structures(question: Question, progress: Progress) -> NoiseOf:
     scatter = np.sqrt(np.median(squares) / 6 / chdtri(3, 0.5))
     shape = question.observed.shape
     normals = [rng.standard_normal((k, *shape), np.float32) for k, rng in _streams(question)]
-    drawn = _Drawn(np.float32(scatter) * np.concatenate(normals), np.full((2, shape[0]), 0.5))
+    drawn = _scaled_by_depth(np.float32(scatter) * np.concatenate(normals), np.full((2, shape[0]), 0.5))
 
     def noise_of(question: Question) -> Noise:
         noise, weights = drawn.smoothed(question)
@@ -88,14 +91,16 @@ class _Drawn:
 
     Attributes
     ----------
-    shares
-        The (K, n) variance of each condition, over that of the ``fields``.
+    draws
+        This gives so many of a contrast's (n, 3) fields.
+    variances
+        The (K, n) variance of each condition, up to a factor for each locus.
     replicates
         The moves of the null contrasts, if there are any.
     """
 
-    fields: np.ndarray
-    shares: np.ndarray
+    draws: Callable[[Contrast, int], np.ndarray]
+    variances: np.ndarray
     constants: dict[str, float] = field(default_factory=dict)
     replicates: np.ndarray | None = None
 
@@ -117,20 +122,19 @@ class _Drawn:
 
     def smoothed(self, question: Question) -> tuple[Noise, csr_array]:
         """Smooth the observed moves and the drawn ones alike. Give the weights too."""
-        variances = np.square(question.contrast.weights) @ self.shares
-        calibration = self.fields[:CALIBRATION_DRAWS]
+        fields = self.draws(question.contrast, CALIBRATION_DRAWS + question.settings.resamples)
+        calibration = fields[:CALIBRATION_DRAWS]
         squares = np.einsum("kia,kia->i", calibration, calibration, dtype=float)
-        level = np.sqrt(variances * squares / CALIBRATION_DRAWS + _LEAST_VARIANCE)
+        level = np.sqrt(squares / CALIBRATION_DRAWS + _LEAST_VARIANCE)
         weights = chain_weights(question, level)
-        scaled = weights @ diags_array(np.sqrt(variances, dtype=np.float32))
-        fields = smoothed(scaled, self.fields[: CALIBRATION_DRAWS + question.settings.resamples])
+        fields = smoothed(weights, fields)
         noise = Noise(
             observed=weights @ question.observed,
             draws=fields[CALIBRATION_DRAWS:],
             calibration=fields[:CALIBRATION_DRAWS],
             level=level,
             counting=covariances(fields[:CALIBRATION_DRAWS]) + _LEAST_VARIANCE * np.eye(3),
-            shares=self.shares / variances,
+            shares=self.variances / (np.square(question.contrast.weights) @ self.variances),
             constants={
                 "calibration_draws": CALIBRATION_DRAWS,
                 "scale": float(smoothing_scale(question)),
@@ -142,6 +146,16 @@ class _Drawn:
             },
         )
         return noise, weights
+
+
+def _scaled_by_depth(fields: np.ndarray, shares: np.ndarray) -> _Drawn:
+    """Let one set of ``fields`` serve every contrast, given each condition's share of them."""
+
+    def draws(contrast: Contrast, count: int) -> np.ndarray:
+        scale = np.sqrt(np.square(contrast.weights) @ shares, dtype=np.float32)
+        return fields[:count] if np.all(scale == 1) else fields[:count] * scale[:, np.newaxis]
+
+    return _Drawn(draws, shares)
 
 
 def _streams(question: Question) -> Streams:
@@ -156,7 +170,7 @@ def _counting(
     counting = forces.of_counting(_streams(question), portion(progress, 0, 0.8))
     counting *= factor**0.5
     progress(0.8, "Measuring how the structures respond")
-    return _Drawn(forces.displacements(counting), forces.variance_shares())
+    return _scaled_by_depth(forces.displacements(counting), forces.variance_shares())
 
 
 def _with_cultures(
