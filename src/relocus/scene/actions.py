@@ -45,7 +45,6 @@ def show(result: Result, viewer: ViewerModel | None = None) -> View:
                 session.present(shown)
             shown.display(result, same[0])
             return shown
-    view.layer_sync.mark()
     session.present(view)
     return view
 

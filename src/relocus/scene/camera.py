@@ -1,6 +1,6 @@
-"""Read, place and move napari's camera."""
+"""Read, place and move napari's camera, and go between the scene and the screen."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from napari.components import ViewerModel
@@ -10,7 +10,43 @@ from relocus.scene.layers import SCALE
 
 # The least that is kept in view, in the pair's own radii, so that a locus is seen in its setting.
 _CLOSEST = 1.6 * SCALE
-_FILLED = 0.85
+_FILLED = (0.86, 0.92)  # of the room's width and height; the rest is for labels
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """A screen is what the camera shows in one panel, in pixels right of and above its middle.
+
+    ``axes`` are the scene's directions to the right, upward and ahead. ``room`` has the lower left
+    and upper right corners of the part that no caption takes.
+    """
+
+    centre: np.ndarray
+    axes: np.ndarray
+    zoom: float
+    room: np.ndarray
+
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.centre) @ self.axes[:2].T * self.zoom
+
+    def shift(self, pixels: np.ndarray) -> np.ndarray:
+        """Give the step in the scene that moves a point by so many pixels."""
+        return pixels @ self.axes[:2] / self.zoom
+
+
+def screen_of(
+    viewer: ViewerModel, margins: tuple[float, float, float], panels: tuple[int, int] = (1, 1)
+) -> Screen:
+    """Describe one of (rows, columns) ``panels``, less ``margins`` at the top, bottom and left."""
+    camera = viewer.scene.camera
+    ahead, up = np.array(camera.view_direction), np.array(camera.up_direction)
+    top, bottom, left = margins
+    half = np.divide(viewer.canvas.size, panels)[::-1] / 2
+    # However small the canvas, a third of it stays for the structure.
+    taken = np.minimum([(left, bottom), (0, top)], 2 / 3 * half)
+    room = np.array([taken[0] - half, half - taken[1]])
+    axes = np.array([np.cross(ahead, up), up, ahead])
+    return Screen(np.array(camera.center), axes, camera.zoom, room)
 
 
 def camera_of(viewer: ViewerModel) -> Camera:
@@ -32,21 +68,19 @@ def place(viewer: ViewerModel, camera: Camera) -> None:
 
 
 def face_front(viewer: ViewerModel) -> None:
-    """Turn the camera so that x runs across, from a little above so that boxes show their depth."""
-    viewer.scene.camera.set_view_direction((0, -0.25, -1), up_direction=(0, 1, 0))
-    viewer.scene.camera.perspective = 20
+    """Turn the camera so that x runs across, a little askew so that boxes show their depth."""
+    viewer.scene.camera.set_view_direction((-0.15, -0.25, -1), up_direction=(0, 1, 0))
+    viewer.scene.camera.perspective = 0  # so that the scale bar holds at every depth
 
 
-def framing(viewer: ViewerModel, points: np.ndarray, panels: int, radius: float) -> Camera:
-    """Find the camera that shows ``points`` from the present direction, in each of ``panels``."""
-    ahead = viewer.scene.camera.view_direction
-    up = viewer.scene.camera.up_direction
-    axes = np.array([up, np.cross(ahead, up), ahead])
-    seen = points.reshape(-1, 3) @ axes.T
-    room = np.divide(viewer.canvas.size, (1, panels))
-    zoom = _FILLED * np.min(room / np.maximum(np.ptp(seen, axis=0)[:2], _CLOSEST * radius))
-    center = (seen.min(axis=0) + seen.max(axis=0)) / 2 @ axes
-    return replace(camera_of(viewer), center=tuple(center), zoom=float(zoom))
+def framing(viewer: ViewerModel, screen: Screen, points: np.ndarray, radius: float) -> Camera:
+    """Find the camera that fits ``points`` into the screen's room, from the present direction."""
+    seen = points.reshape(-1, 3) @ screen.axes.T
+    extent = np.maximum(np.ptp(seen, axis=0)[:2], _CLOSEST * radius)
+    zoom = float(np.min(np.ptp(screen.room, axis=0) * _FILLED / extent))
+    middle = (seen.min(axis=0) + seen.max(axis=0)) / 2 @ screen.axes
+    center = middle - replace(screen, zoom=zoom).shift(screen.room.mean(axis=0))
+    return replace(camera_of(viewer), center=tuple(center), zoom=zoom)
 
 
 def between(start: Camera, end: Camera, share: float) -> Camera:

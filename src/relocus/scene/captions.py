@@ -3,11 +3,13 @@
 import numpy as np
 
 from relocus.core.base.genome import format_longest, format_span
+from relocus.core.base.words import counted
 from relocus.core.features.genes import genes_at
 from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report.artefacts import artefact_of_locus
 from relocus.results.pair import Pair
-from relocus.scene.colouring import CONDITION, OF_MOVES, POSITION
+from relocus.scene.colouring import CONDITION, OF_MOVES, POSITION, residual_colouring
+from relocus.scene.overlays import Legend
 from relocus.scene.view import View
 
 _MOST_NAMED = 4
@@ -32,38 +34,55 @@ def short_labels(pair: Pair) -> tuple[str, str]:
 
 
 def title(view: View) -> str:
-    a, b = short_labels(view.pair)
+    first, second = short_labels(view.pair)
     chrom = view.pair.chrom
-    if view.morph in (0, 1):
-        return f"{chrom}: {b if view.morph else a}"
-    if view.morph is not None:
-        return f"{chrom}: {view.morph:.0%} of the way from {a} to {b} (interpolated)"
     if view.side_by_side:
-        return f"{chrom}: {a} (left) and {b} (right)"
-    if view.tube and not view.trace and view.colour != CONDITION:
-        return f"{chrom}: {a} and {b}"
-    return f"{chrom}: {a} (blue chain) and {b} (pink chain)"
+        return f"{chrom}: {first} (left) and {second} (right)"
+    if view.trace:
+        return f"{chrom}: {(first, second)[view.trace[0]]}"
+    if view.morph == 0:
+        return f"{chrom}: {first}"
+    if view.morph not in (None, 1):
+        return f"{chrom}: {view.morph:.0%} of the way from {first} to {second} (interpolated)"
+    return f"{chrom}: {second}, with {first} as a ghost" if view.ghost else f"{chrom}: {second}"
 
 
-def legend(view: View) -> str:
+def legend(view: View) -> Legend:
     fish = view.pair.fish
+    micrometres = None
+    colouring = view.colouring
+    notes = _notes(view)
+    if fish:
+        side = view.trace[0] if view.trace else fish.correlations[0, :2].argmax()
+        micrometres = float(fish.scale[side]) if fish.scale[side] > 0 else None
     if fish and view.trace:
-        side, trace = view.trace
-        which = f"Trace {fish.names[trace]}"
-        if trace == fish.medoid:
-            which += " (the medoid)"
-        over = "each" if view.side_by_side else short_labels(view.pair)[side]
-        return f"{which} over {over}. Probes: residual, in µm"
-    lines = [f"Colour: {view.colouring.caption}"]
+        colouring = residual_colouring(view.pair, np.empty(0))
+        medoid = " (the medoid)" if view.trace[1] == fish.medoid else ""
+        notes = [f"FISH trace {fish.names[view.trace[1]]}{medoid} is laid over it, in green."]
+    return Legend(title(view), " ".join(notes), colouring.caption, colouring.keys, micrometres)
+
+
+def _notes(view: View) -> list[str]:
+    first, second = short_labels(view.pair)
+    notes = []
     n_regions = len(np.unique(view.membership[view.membership > 0]))
-    if n_regions > (n_boxed := len(view.leading)):
-        lines.append(f"Boxes: the cores of the {n_boxed} strongest of {n_regions} regions")
+    n_leading = len(view.leading)
+    if n_regions > n_leading:
+        notes.append(f"Boxed: the {n_leading} strongest of {n_regions} regions.")
+    elif n_regions:
+        notes.append(f"Boxed: {counted(n_regions, 'region')}.")
+    elif view.searched:
+        notes.append("No region was found here.")
+    if n_regions and view.arrows and not view.side_by_side:
+        notes.append(f"Arrows: from {first} to {second}.")
+    if view.tube:
+        notes.append("The chain is smoothed.")
     if artefacts := _artefacts_at(view, slice(None)):
-        look = "Grey" if view.colour in OF_MOVES else "Small"
-        lines.append(f"{look} beads are set aside: {_some(artefacts)}")
+        look = "Dark grey" if view.colour in OF_MOVES else "Thin" if view.tube else "Small"
+        notes.append(f"{look} loci are set aside: {_some(artefacts)}.")
     if view.pair.links is not None:
-        lines.append("Links: red if up, blue if down")
-    return "\n".join(lines)
+        notes.append("Links: red if up, blue if down.")
+    return notes
 
 
 def _artefacts_at(view: View, loci: np.ndarray | slice) -> list[str]:
@@ -81,7 +100,7 @@ def locus(view: View, index: int, side: int) -> str:
     if artefacts := _artefacts_at(view, np.array([index])):
         return f"{text}, set aside: {artefacts[0]}"
     if view.colour not in (RELOCALIZATION, POSITION, CONDITION):
-        text += f", {view.colour} {view.colouring.at(side or view.morph or 0)[index]:.3g}"
+        text += f", {view.colour}: {view.colouring.word(index, view.drawing.blend(side))}"
     return text
 
 

@@ -5,42 +5,107 @@ from functools import cache
 
 import numpy as np
 from napari.utils import Colormap
+from napari.utils.colormaps.standardize_color import rgb_to_hex, transform_color
 
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report import palette
-from relocus.report.effects import LEAST_TOP, significance, where_counted
+from relocus.report.effects import LEAST_TOP, leading_regions, significance, where_counted
 from relocus.report.scales import usual_range
 from relocus.report.units import position_unit
 from relocus.results.pair import Pair
+from relocus.results.regions import Regions
 
+DIRECTION = "direction"
 EFFECT = "effect"
 SIGNIFICANCE = "significance"
 STABILITY = "stability"
 POSITION = "position"
 CONDITION = "condition"
-OF_MOVES = (RELOCALIZATION, EFFECT, SIGNIFICANCE, STABILITY)  # loci that are set aside have none
-_LEAST_DECADES = 3  # of q, at the colour bar's top
+# Loci that are set aside have no value in these.
+OF_MOVES = (DIRECTION, RELOCALIZATION, EFFECT, SIGNIFICANCE, STABILITY)
+QUIET = "#969da6"  # for loci that did not move
+MOVED = (QUIET, "#c4bf9f", *palette.RISING[2:])
+DIRECTIONS = {
+    "toward active": "#f04a35",
+    "toward inactive": "#3593f0",
+    "within": "#e0ac14",
+    "unoriented": "#a884f5",
+}
+_LEAST_DECADES = 3  # of q, at the scale's top
+_WEAK_FADING = 0.5  # of a region that is not among the strongest
+_MOST_KEYS = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Colouring:
-    """A colouring maps ``values`` to colours: (2, n) for A and B apart, or (1, n) for both."""
+    """A colouring maps ``values`` to colours: (2, n) for each condition, or (1, n) for both.
+
+    With ``categories``, the values number those from 0, and ``scale`` has a colour for each.
+    ``fading`` takes each locus so far toward grey.
+    """
 
     values: np.ndarray
     limits: tuple[float, float]
     scale: tuple[str, ...]
     caption: str
+    categories: tuple[str, ...] = ()
+    fading: np.ndarray | None = None
 
     def at(self, blend: float) -> np.ndarray:
-        """Give the values in structure A (0), in B (1), or interpolated between them."""
-        a = self.values[0]
-        b = self.values[-1]
-        return a if blend == 0 else b if blend == 1 else a + blend * (b - a)
+        """Give the values in the first condition (0), in the second (1), or between them."""
+        if self.categories or blend in (0, 1):
+            return self.values[-round(blend)]
+        return self.values[0] + blend * (self.values[-1] - self.values[0])
 
-    def rgba(self, values: np.ndarray) -> np.ndarray:
+    def rgba(self, blend: float) -> np.ndarray:
+        """Give each locus's colour."""
+        values = self.at(blend)
+        if self.categories:
+            codes = np.nan_to_num(values, nan=-1).astype(int)
+            colours = transform_color([*self.scale, palette.UNKNOWN])[codes]
+        else:
+            low, high = self.limits
+            colours = colormap(self.scale).map(np.clip((values - low) / (high - low), 0, 1))
+        if self.fading is not None:
+            colours += self.fading[:, np.newaxis] * (transform_color(QUIET) - colours)
+        return colours
+
+    def word(self, locus: int, blend: float) -> str:
+        """Write one locus's value."""
+        if np.isnan(value := self.at(blend)[locus]):
+            return "none"
+        return self.categories[int(value)] if self.categories else f"{value:.3g}"
+
+    @property
+    def keys(self) -> tuple[tuple[str, str], ...]:
+        """Give the words and colours of a legend: the categories in use, or round values."""
+        if self.categories:
+            used = np.unique(self.values[np.isfinite(self.values)]).astype(int)
+            keys = [(self.categories[k], self.scale[k]) for k in used]
+            if len(keys) > _MOST_KEYS:
+                keys[_MOST_KEYS - 1 :] = [(f"{len(keys) - _MOST_KEYS + 1} more", QUIET)]
+            return tuple(keys)
         low, high = self.limits
-        return colormap(self.scale).map(np.clip((values - low) / (high - low), 0, 1))
+        ticks = round_values(low, high)
+        colours = rgb_to_hex(colormap(self.scale).map((ticks - low) / (high - low)))
+        return tuple((f"{tick:g}", str(c)) for tick, c in zip(ticks, colours, strict=True))
+
+
+def round_values(low: float, high: float) -> np.ndarray:
+    """Choose three to six evenly spaced, round values from ``low`` to ``high``."""
+    least = (high - low) / 5.001
+    decade = 10 ** np.floor(np.log10(least))
+    step = next(step * decade for step in (1, 2, 2.5, 5, 10) if step * decade >= least)
+    return step * np.arange(np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9) + 1) + 0
+
+
+def categorical(
+    codes: np.ndarray, colours: dict[str, str], caption: str, fading: np.ndarray | None = None
+) -> Colouring:
+    """Colour by ``codes``, which number the categories that ``colours`` names."""
+    scale = tuple(colours.values())
+    return Colouring(codes, (0, len(scale) - 1), scale, caption, tuple(colours), fading)
 
 
 @cache
@@ -54,16 +119,23 @@ def colourings(pair: Pair, searched: RegionTest | None) -> list[str]:
         tested.insert(0, EFFECT)
     if searched and np.isfinite(searched.loci["stability"].to_numpy()).any():
         tested.append(STABILITY)
-    return [RELOCALIZATION, *tested, POSITION, CONDITION, *pair.features]
+    called = [DIRECTION] if searched else []
+    return [*called, RELOCALIZATION, *tested, POSITION, CONDITION, *pair.features]
 
 
-def colouring(pair: Pair, searched: RegionTest | None, name: str) -> Colouring:
+def colouring(result: Pair | Regions, index: int, name: str) -> Colouring:
+    """Make the colouring of this name, for the pair at ``index``."""
+    pair = result.pairs[index]
+    searched = result.searched[index] if isinstance(result, Regions) else None
+    if name == DIRECTION and isinstance(result, Regions):
+        return _direction(result, index)
+
     def own(values: np.ndarray, top: float, caption: str) -> Colouring:
-        return Colouring(where_counted(pair, values)[np.newaxis], (0, top), palette.RISING, caption)
+        return Colouring(where_counted(pair, values)[np.newaxis], (0, top), MOVED, caption)
 
     def in_radii(values: np.ndarray) -> Colouring:
         high = np.quantile(np.nan_to_num(where_counted(pair, values)), 0.99)
-        return own(values, max(LEAST_TOP, np.ceil(high * 10) / 10), f"{name}, in radii of gyration")
+        return own(values, max(LEAST_TOP, np.ceil(high * 10) / 10), f"{name}, in radii")
 
     if name == RELOCALIZATION:
         return in_radii(pair.relocalization)
@@ -87,8 +159,27 @@ def colouring(pair: Pair, searched: RegionTest | None, name: str) -> Colouring:
         return Colouring(places, limits, palette.ALONG, f"position, in {unit}")
     if name == CONDITION:
         sides = np.repeat([[0.0], [1.0]], len(pair.starts), axis=1)
-        return Colouring(sides, (0, 1), palette.SIDES, "condition")
+        return Colouring(sides, (0, 1), palette.SIDES, "condition", pair.labels)
     return _feature(pair, name)
+
+
+def _direction(regions: Regions, index: int) -> Colouring:
+    """Colour each region by where it went, and the strongest most strongly."""
+    searched = regions.searched[index]
+    membership = searched.membership
+    colours = DIRECTIONS | {"in no region" if regions.hotspots_of else "no move found": QUIET}
+    directions = regions.table.get("direction", ["unoriented"] * len(regions.table))
+    codes = np.array([len(DIRECTIONS), *map(list(DIRECTIONS).index, directions)])[membership]
+    is_weak = (membership > 0) & ~np.isin(membership, leading_regions(searched))
+    values = where_counted(regions.pairs[index], codes)[np.newaxis]
+    return categorical(values, colours, "compartment", _WEAK_FADING * is_weak)
+
+
+def residual_colouring(pair: Pair, residuals: np.ndarray) -> Colouring:
+    """Colour FISH probes by their distance from the structure, on one scale for both conditions."""
+    assert pair.fish is not None
+    limits = 0, 1.5 * pair.fish.scale[:2].max()
+    return Colouring(residuals[np.newaxis], limits, palette.RISING, "residual, in µm")
 
 
 def _feature(pair: Pair, name: str) -> Colouring:
@@ -96,13 +187,13 @@ def _feature(pair: Pair, name: str) -> Colouring:
     caption = name
     if name == "compartment" and pair.compartments:
         caption += (
-            " A (active) red, B blue" if pair.compartments.track else ", with an arbitrary sign"
+            ", from inactive to active" if pair.compartments.track else ", with an arbitrary sign"
         )
     if (track := pair.tracks_by_feature.get(name)) and track.is_mark:
         values /= np.array([[usual_range(side)[1] or 1] for side in values])  # their scales differ
         caption += ", as a share of each condition's high level"
     low, high = usual_range(values)
     if low < 0 < high:
-        top = float(f"{max(-low, high):.1g}")  # a round number gets a tick on the colour bar
+        top = float(f"{max(-low, high):.1g}")  # a round number gets a key in the legend
         return Colouring(values, (-top, top), palette.SIGNED, caption)
     return Colouring(values, (low, high), palette.RISING, caption)

@@ -1,212 +1,151 @@
-"""Make the layers that draw one pair, as napari's layer data tuples.
+"""Make napari's layer data tuples from arrays, and give a layer that exists new contents."""
 
-``blend`` places a drawing between structure A (0) and structure B (1).
-"""
-
-from contextlib import nullcontext
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from napari.layers import Layer, Points, Surface, Vectors
+from napari.layers import Layer, Points, Shapes, Surface, Vectors
 
-from relocus.core.base.genome import format_span
-from relocus.core.features.fish.agreement import laid_over
-from relocus.core.features.fish.probes import coarsening
-from relocus.report import palette
-from relocus.results.pair import Pair
-from relocus.scene.colouring import Colouring, colormap
-from relocus.scene.tube import tube_mesh
+from relocus.scene.geometry import Mesh
 
 LayerData = tuple[Any, dict[str, Any], str]
 
 SCALE = 100  # layer units in a radius of gyration; napari's size sliders move in whole units
-_TUBE_RADIUS = 0.36  # of a bead's diameter; faded beads stay inside, and selected ones stand out
-_CROWD = 7000
-_MOST_LINKS = 300  # more would hide the structure; the contact map has room for more
-_REFILLED = (
-    *("features", "size", "face_colormap", "face_contrast_limits", "face_color"),
-    *("edge_width", "edge_color", "vertex_colors"),
-)
-# A box's twelve edges. Corner k is high on each axis whose bit is set in k.
-_EDGES = np.array([(k, k | bit) for k in range(8) for bit in (1, 2, 4) if not k & bit])
-_CORNERS = (np.arange(8)[:, np.newaxis] >> np.arange(3)) & 1
+LABEL_POINTS = 10
+ON_TOP = "translucent_no_depth"  # of the layers below it in the list, however near those are
+_REFILLED = ("features", "size", "face_color", "edge_width", "edge_color", "vertex_colors")
 
 
-def bead_size(pair: Pair) -> float:
-    return float(np.clip(45 / len(pair.starts) ** (1 / 3), 2, 12)) * pair.radius
+def tube(name: str, mesh: Mesh, colours: np.ndarray) -> LayerData:
+    """Draw a mesh shaded, with a row of ``colours`` for each locus."""
+    style = {"name": name, "vertex_colors": colours[mesh.rows], "shading": "smooth"}
+    return (mesh.vertices, mesh.faces), style, "surface"
 
 
-def is_crowded(pair: Pair) -> bool:
-    """Tell whether a pair has so many loci that, drawn alike, they would hide its regions."""
-    return len(pair.starts) > _CROWD
-
-
-def points(pair: Pair, blend: float) -> np.ndarray:
-    return ((1 - blend) * pair.coordinates[0] + blend * pair.coordinates[1]) * SCALE
-
-
-def refill(layer: Layer, drawn: LayerData) -> None:
-    """Give a layer new contents, keeping what the user has set: its name, opacity and the like."""
-    data, style, _ = drawn
-    if layer.name == layer.metadata.get("given name") != style["name"]:
-        layer.name = style["name"]
-    layer.metadata["given name"] = style["name"]
-    if isinstance(layer, Surface) and len(layer.vertices) != len(data[0]):
-        layer.vertex_colors = None  # napari would draw the new vertices in the old colours
-    # On hearing of new data, napari redraws every layer. It is enough that it hears of the beads.
-    with nullcontext() if isinstance(layer, Points) else layer.events.data.blocker():
-        held, new = (layer.vertices, data[0]) if isinstance(layer, Surface) else (layer.data, data)
-        if not np.array_equal(held, new):
-            layer.data = data
-        if not layer.visible:
-            layer.set_view_slice()  # napari skips it, then colours the rows that it had before
-        for name in _REFILLED:
-            if name in style:
-                setattr(layer, name, style[name])
-
-
-def warm_up() -> None:
-    """Make a throwaway layer, since napari's first takes a second. This may run in a thread."""
-    Vectors(np.ones((1, 2, 3)))
+def silhouette(name: str, mesh: Mesh, colours: np.ndarray) -> LayerData:
+    """Draw a mesh flat. First in the list it is a ghost, and last it is never hidden."""
+    data, style, kind = tube(name, mesh, colours)
+    return data, style | {"shading": "none", "blending": ON_TOP}, kind
 
 
 def beads(
-    pair: Pair, side: int, blend: float, membership: np.ndarray, colours: Colouring
+    name: str, points: np.ndarray, colours: np.ndarray, sizes: Any, features: pd.DataFrame
 ) -> LayerData:
-    spans = map(format_span, pair.starts.tolist(), pair.ends.tolist(), strict=True)
-    features = pd.DataFrame(
-        {
-            "locus": [f"{pair.chrom}:{span}" for span in spans],
-            "relocalization": pair.relocalization,
-            "region": membership,
-            "bin": pair.bins,
-        }
-    )
     style = {
-        "name": f"{pair.labels[side]} {pair.chrom}",
+        "name": name,
         "features": features,
-        "face_color": colours.rgba(colours.at(blend)),
-        "face_colormap": colormap(colours.scale),
-        "face_contrast_limits": colours.limits,
+        "size": sizes,
+        "face_color": colours,
         "canvas_size_limits": (0, 10_000),  # a bead that napari has to enlarge turns grey
         "border_width": 0,
         "shading": "spherical",
         "antialiasing": 0,
     }
-    return points(pair, blend), style, "points"
+    return points, style, "points"
 
 
-def backbone(pair: Pair, side: int, blend: float) -> LayerData:
-    """Draw segments between consecutive bins only, so that the chain breaks at masked bins."""
-    chain = points(pair, blend)
-    joined = ~pair.breaks()
+def lines(name: str, starts: np.ndarray, ends: np.ndarray, colours: Any, width: float) -> LayerData:
     style = {
-        "name": f"{pair.labels[side]} backbone",
-        "edge_color": colormap(palette.SIDES).map([blend])[0],
-        "edge_width": bead_size(pair) / 8 * min(1, _CROWD / len(pair.starts)) ** 2,
-        "vector_style": "line",
-        "opacity": 0.7,
-    }
-    return _segments(chain[:-1], chain[1:])[joined], style, "vectors"
-
-
-def _segments(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    return np.stack([starts, ends - starts], axis=1)
-
-
-def tube(pair: Pair, side: int, blend: float, colours: Colouring) -> LayerData | None:
-    radius = _TUBE_RADIUS * bead_size(pair)
-    vertices, faces, loci = tube_mesh(points(pair, blend), pair.runs(), radius)
-    style = {
-        "name": f"{pair.labels[side]} tube",
-        "vertex_colors": colours.rgba(colours.at(blend))[loci],
-        "shading": "smooth",
-    }
-    return ((vertices, faces), style, "surface") if len(faces) else None
-
-
-def links(pair: Pair, side: int, blend: float) -> LayerData | None:
-    """Draw the strongest links: red where the effect is positive, and blue where it is negative."""
-    if pair.links is None or pair.links.empty:
-        return None
-    shown = pair.links.head(_MOST_LINKS)
-    chain = points(pair, blend)
-    style = {
-        "name": f"{pair.labels[side]} links",
-        "edge_color": colormap(palette.SIGNED).map((shown["effect"] >= 0).to_numpy(float)),
-        "edge_width": bead_size(pair) / 14,
+        "name": name,
+        "edge_color": colours,
+        "edge_width": width,
         "vector_style": "line",
         "opacity": 0.8,
     }
-    return _segments(chain[shown["i"]], chain[shown["j"]]), style, "vectors"
+    return np.stack([starts, ends - starts], axis=1), style, "vectors"
 
 
-def arrows(pair: Pair) -> LayerData:
+def boxes(
+    name: str, outlines: dict[int, np.ndarray], colours: np.ndarray, width: float
+) -> LayerData:
+    """Draw a shape for each region's `box_outline`."""
     style = {
-        "name": "Displacement",
-        "edge_color": palette.NEUTRAL,
-        "edge_width": bead_size(pair) / 7,
-        "vector_style": "arrow",
+        "name": name,
+        "shape_type": "path",
+        "features": pd.DataFrame({"region": list(outlines)}),
+        "edge_color": colours,
+        "edge_width": width,
         "opacity": 1,
     }
-    return _segments(*pair.coordinates * SCALE), style, "vectors"
+    return list(outlines.values()), style, "shapes"
 
 
-def boxes(pair: Pair, side: int, parts: pd.DataFrame) -> LayerData | None:
-    """Draw each called box tight around its loci, where they lie in this side's structure."""
-    if parts.empty:
-        return None
-    placed = pd.DataFrame(points(pair, side)[parts["locus"]]).groupby(
-        [parts["box"], parts["region"]]
-    )
-    margin = bead_size(pair) * 0.7
-    lowest = placed.min()
-    low = lowest.to_numpy() - margin
-    high = placed.max().to_numpy() + margin
-    corners = np.where(_CORNERS, high[:, np.newaxis], low[:, np.newaxis])
-    edges = corners[:, _EDGES].reshape(-1, 2, 3)
+def texts(name: str, points: np.ndarray, words: Sequence[str], colours: Sequence[str]) -> LayerData:
+    """Write each of ``words`` centred on its point."""
+    text = {
+        "string": {"feature": "text"},
+        "color": {"feature": "colour"},
+        "size": LABEL_POINTS,
+        "blending": ON_TOP,
+    }
     style = {
-        "name": f"{pair.labels[side]} boxes",
-        "features": pd.DataFrame({"region": lowest.index.get_level_values(1).repeat(len(_EDGES))}),
-        "edge_width": 0.6 * pair.radius,
-        "vector_style": "line",
-        "opacity": 0.9,
-    }
-    return _segments(edges[:, 0], edges[:, 1]), style, "vectors"
-
-
-def traced(pair: Pair, side: int, trace: int) -> tuple[LayerData, LayerData]:
-    """Draw one FISH trace over a structure: its path, and its probes coloured by residual."""
-    fish = pair.fish
-    assert fish is not None
-    spans = fish.probes[["start", "end"]].to_numpy()
-    model = coarsening(pair.frame.bins, spans) @ pair.coordinates[side]
-    laid = laid_over(fish.traces[trace], model)
-    seen = np.isfinite(laid[:, 0])
-    features = pd.DataFrame(
-        {
-            "locus": [f"{pair.chrom}:{format_span(*span)}" for span in spans],
-            "colour": np.linalg.norm(laid - model, axis=1) * fish.scale[side],
-        }
-    )
-    spots = laid[seen] * SCALE
-    path = {
-        "name": "FISH trace",
-        "edge_color": palette.TRACE,
-        "edge_width": 1.6 * pair.radius,
-        "opacity": 1,
-    }
-    probes = {
-        "name": "FISH probes",
-        "features": features[seen].reset_index(drop=True),
-        "size": 12 * pair.radius,
-        "face_color": "colour",
-        "face_colormap": colormap(palette.RISING),
-        "face_contrast_limits": (0, 1.5 * fish.scale[side]),
+        "name": name,
+        "features": pd.DataFrame({"text": words, "colour": colours}, dtype=object),
+        "feature_defaults": {"text": "", "colour": "grey"},
+        "text": text,
+        "size": 0,
         "border_width": 0,
-        "shading": "spherical",
-        "antialiasing": 0,
+        "canvas_size_limits": (0, 1),
+        "blending": ON_TOP,
     }
-    steps = _segments(spots[:-1], spots[1:])
-    return (steps, path | {"vector_style": "line"}, "vectors"), (spots, probes, "points")
+    return points, style, "points"
+
+
+def refill(layer: Layer, drawn: LayerData) -> None:
+    """Give a layer new contents, keeping what the user has set: its name, opacity and the like."""
+    data, style, _ = drawn
+    # napari numbers a name that is taken.
+    is_as_given = re.sub(r" \[\d+\]$", "", layer.name) == layer.metadata.get("given name")
+    if is_as_given and layer.name != style["name"]:
+        layer.name = style["name"]
+    layer.metadata["given name"] = style["name"]
+    # On hearing of new data, napari redraws every layer; and this one for each thing that is set.
+    with layer.events.data.blocker(), layer.events.set_data.blocker():
+        _set_data(layer, data)
+        if not layer.visible:
+            layer.set_view_slice()  # napari skips it, then colours the rows that it had before
+        for name in _REFILLED:
+            if name in style and not _holds(layer, name, style[name]):
+                setattr(layer, name, style[name])
+    layer.events.set_data()
+
+
+def _holds(layer: Layer, name: str, value: Any) -> bool:
+    held = getattr(layer, name)
+    if name == "features":
+        return bool(held.equals(value))
+    return bool(np.all(held == value)) if np.isscalar(value) else np.array_equal(held, value)
+
+
+def _set_data(layer: Layer, data: Any) -> None:
+    if isinstance(layer, Shapes):
+        _set_paths(layer, data)
+    elif isinstance(layer, Surface):
+        if not np.array_equal(layer.vertices, data[0]):
+            if len(layer.vertices) != len(data[0]):
+                layer.vertex_colors = None  # napari would look up the new vertices among these
+            layer.data = data
+    elif not np.array_equal(layer.data, data):
+        layer.data = data
+
+
+def _set_paths(layer: Shapes, paths: list[np.ndarray]) -> None:
+    """Replace the paths from the first that differs: napari is slow to make each one."""
+    same = [
+        held.shape == path.shape and np.allclose(held, path, atol=1e-3)
+        for held, path in zip(layer.data, paths, strict=False)
+    ]
+    kept = [*same, False].index(False)
+    if kept < layer.nshapes:
+        layer.remove(list(range(kept, layer.nshapes)))
+    if paths[kept:]:
+        layer.add(paths[kept:], shape_type="path")
+
+
+def warm_up() -> None:
+    """Make throwaway layers, since napari's first ones take a second. This may run in a thread."""
+    Vectors(np.ones((1, 2, 3)))
+    Points(np.ones((1, 3)))
+    Shapes([np.eye(3)], shape_type="path")

@@ -1,73 +1,28 @@
-"""Save pictures and movies of the canvas."""
+"""Save movies of the canvas."""
 
 import os
 import subprocess
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
-import imageio.v3 as iio
 import imageio_ffmpeg
 import numpy as np
-from napari.settings import get_settings
 from scipy.spatial.transform import Rotation
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.paths import PathLike
 from relocus.core.store.atomic import replacing
 from relocus.scene import camera
+from relocus.scene.pictures import snapshot
 
 if TYPE_CHECKING:
     from relocus.scene.view import View
 
 Movie = Literal["turntable", "morph"]
-PICTURE_WIDTH = 3000
 MOVIE_WIDTH = 1280
-WIDTHS = (200, 8000)
 SECONDS = 6.0
 _FRAME_RATE = 30
-
-
-def checked(path: PathLike, suffix: str) -> Path:
-    path = Path(path).expanduser()
-    if path.suffix.lower() != suffix:
-        raise InputError(f"The file's name must end in {suffix}; got {path.name}.")
-    return path
-
-
-def snapshot(viewer: Any, width: int) -> np.ndarray:
-    """Render the canvas as (height, width, 3), enlarging its caption and colour bar to match."""
-    if not hasattr(viewer, "window"):
-        raise InputError("A picture of the viewer needs its window. relocus.export needs none.")
-    rows, columns = viewer.canvas.size
-    scale = width / columns
-    if not WIDTHS[0] <= width <= WIDTHS[1] or rows * scale > WIDTHS[1]:
-        raise InputError(f"A picture can be {WIDTHS[0]} to {WIDTHS[1]:,} pixels each way.")
-    bars = [layer.face_colorbar for layer in viewer.layers if hasattr(layer, "face_colorbar")]
-    sized = [(viewer.canvas.overlays.text, "font_size")]
-    sized += [
-        (bar, name) for bar in bars if bar.visible for name in ("size", "tick_length", "font_size")
-    ]
-    before = [(overlay, name, getattr(overlay, name)) for overlay, name in sized]
-    try:
-        for overlay, name, size in before:
-            setattr(
-                overlay,
-                name,
-                np.multiply(size or get_settings().appearance.font_size, scale).tolist(),
-            )
-        # Half a pixel more, or rounding down could lose one.
-        return viewer.screenshot(scale=(width + 0.5) / columns, flash=False)[..., :3]
-    finally:
-        for overlay, name, size in before:
-            setattr(overlay, name, size)
-
-
-def write_png(image: np.ndarray, path: Path) -> Path:
-    with replacing(path) as temporary:
-        iio.imwrite(temporary, image, extension=".png", dpi=(300, 300))
-    return path
 
 
 def ffmpeg() -> str:
@@ -82,7 +37,9 @@ def filming(view: View, path: Path, kind: Movie, seconds: float, width: int) -> 
         raise InputError(f"A movie is a {' or a '.join(get_args(Movie))}, of over 0 seconds.")
     viewer = view.layer_sync.viewer
     count = max(2, round(seconds * _FRAME_RATE))
-    rows, columns = np.array(snapshot(viewer, width).shape[:2]) // 2 * 2  # H.264 needs even sides
+    rows, columns = (
+        np.array(snapshot(view.overlays, width).shape[:2]) // 2 * 2
+    )  # H.264 needs even sides
     poses = (_turntable if kind == "turntable" else _morph)(view, np.arange(count) / count)
     with replacing(path) as temporary, closing(poses):
         command = [
@@ -96,7 +53,7 @@ def filming(view: View, path: Path, kind: Movie, seconds: float, width: int) -> 
             pair = view.pair
             size = viewer.canvas.size
             for done in poses:
-                encoder.stdin.write(snapshot(viewer, width)[:rows, :columns].tobytes())
+                encoder.stdin.write(snapshot(view.overlays, width)[:rows, :columns].tobytes())
                 yield done
                 if view.pair is not pair or viewer.canvas.size != size or not view.layers():
                     raise InputError("The view changed while it was filmed. No movie was written.")
@@ -119,7 +76,7 @@ def _turntable(view: View, shares: np.ndarray) -> Generator[float]:
 
 
 def _morph(view: View, shares: np.ndarray) -> Generator[float]:
-    """Morph from A to B and back, resting at each, and yield at every frame."""
+    """Morph from the first condition to the second and back, resting at each, and yield at every frame."""
     state = view.look
     try:
         for share in shares:

@@ -1,5 +1,6 @@
-"""Track the views in one viewer: the current one, its caption, and the mouse over its beads."""
+"""Track the results that are open in one viewer: the one on screen, its legend, and the mouse."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,15 +13,18 @@ from psygnal import Signal
 from relocus.results.locate import stretch
 from relocus.scene import captions
 from relocus.scene.layer_sync import ROLES, Role, tag_of
+from relocus.scene.overlays import Overlays
 from relocus.scene.view import Pace, View, at_once
 
 _CLICK_PIXELS = 4  # a press that wanders further is a drag
+_REACH_PIXELS = 6  # from which the mouse finds a bead, however small that is
 
 
 class Session:
     """A session holds the views of one viewer, and `session_of` gives it.
 
-    ``changed`` fires when the current view changes, or another becomes current.
+    Only the ``current`` one of its ``views`` has layers. ``changed`` fires when that view changes,
+    when another becomes current, and when one is closed.
     """
 
     changed = Signal()
@@ -29,13 +33,14 @@ class Session:
 
     def __init__(self, viewer: ViewerModel) -> None:
         self.viewer = viewer
+        self.views: list[View] = []
         self.current: View | None = None
+        self.overlays = Overlays(viewer)
         self.is_working: Callable[[], bool] = lambda: False  # on a result that is on screen
         self._pace: Pace = at_once
         self._named: dict[str, Any] = {}
         self._removals = 0  # under way; moving a layer during one crashes Qt
-        for view in self.views:
-            self._adopt(view)
+        self._has_lost_a_layer = False
         viewer.layers.events.inserted.connect(self._on_inserted, position="last")
         events = viewer.layers.events
         for begins, ends in (
@@ -44,18 +49,23 @@ class Session:
         ):
             begins.connect(self._begin_removal, position="first")
             ends.connect(self._end_removal, position="last")
-        viewer.layers.selection.events.active.connect(self._follow_selection)
         viewer.mouse_move_callbacks.append(self)
         viewer.mouse_drag_callbacks.append(self._on_press)
         self.changed.connect(self._caption)
-        self._follow_selection()
+        self.overlays.moved.connect(self._relabel)
+        viewer.canvas.events.background_color.connect(self._follow_theme)
+        for layer in list(viewer.layers):
+            self._take_in(layer)
 
     @property
-    def views(self) -> list[View]:
-        """List the views that have layers in the viewer, or on their way to it."""
-        tags = map(tag_of, self.viewer.layers)
-        coming = [self.current] if self.current and self.current.layer_sync.stale else []
-        return list(dict.fromkeys([*(tag.view for tag in tags if tag), *coming]))
+    def names(self) -> list[str]:
+        """Name each of the `views` for a list. Those of one name are numbered."""
+        seen: Counter[str] = Counter()
+        names = []
+        for view in self.views:
+            seen[name := view.name] += 1
+            names.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)
+        return names
 
     @contextmanager
     def paced(self, pace: Pace) -> Iterator[None]:
@@ -74,21 +84,41 @@ class Session:
             self.viewer.update_console(variables)
 
     def present(self, view: View) -> None:
-        """Bring ``view`` on screen, in place of any other."""
-        self._adopt(view)
-        for other in self.views:
-            if other is not view:
-                other.hide()
-        self._make_current(view)
-        view.present()
-        active = self.viewer.layers.selection.active
-        if active is not None and (tag := tag_of(active)) and tag.view is not view:
-            self.viewer.layers.selection.active = next(reversed(view.layers()), None)
-
-    def _adopt(self, view: View) -> None:
+        """Bring ``view`` on screen as it was left, in place of any other, and list it."""
+        if view not in self.views:
+            self.views.append(view)
         view.layer_sync.viewer = self.viewer
+        view.overlays = self.overlays
         view.pace = lambda step: self._pace(step)
         view.bring_to_front = lambda: self.present(view)
+        held = []
+        if self.current and self.current is not view:
+            self.current.hide()
+            held = self.current.layers()
+        self._make_current(view)
+        view.layer_sync.take_over(held)
+        view.present()
+
+    def close(self, view: View) -> None:
+        """Take ``view`` off the list. If it is on screen, the last of the others follows it."""
+        others = [other for other in self.views if other is not view]
+        if view is self.current and others:
+            self.present(others[-1])
+        elif view is self.current:
+            self._clear()
+            with self.viewer.layers.batched_update():
+                for layer in view.layers():
+                    self.viewer.layers.remove(layer)
+        self.views = others
+        self.changed.emit()
+
+    def _clear(self) -> None:
+        """Forget the current view, and leave none in its place."""
+        assert self.current is not None
+        self.current.hide()
+        self.views.remove(self.current)
+        self._make_current(None)
+        self.viewer.canvas.grid.enabled = False
 
     def _make_current(self, view: View | None) -> None:
         if self.current:
@@ -98,8 +128,11 @@ class Session:
             view.changed.connect(self.changed.emit)
 
     def _on_inserted(self, event: Any) -> None:
-        # napari's readers add a result's layers themselves, and this one is the last.
-        tag = tag_of(event.value)
+        self._take_in(event.value)
+
+    def _take_in(self, layer: Layer) -> None:
+        """Present a result whose layers napari's readers have added, once the last has come."""
+        tag = tag_of(layer)
         if tag and tag.role == ROLES[-1] and tag.view.layer_sync.viewer is not self.viewer:
             self.present(tag.view)
 
@@ -109,53 +142,47 @@ class Session:
     def _end_removal(self, event: Any) -> None:
         self._removals -= 1
         tag = tag_of(event.value) if event.type == "removed" else None
-        if tag and tag.view.layer_sync.viewer is self.viewer and not tag.view.layers():
-            tag.view.layer_sync.stale.clear()  # the user wants none of it
-        self._follow_selection()
-
-    def _follow_selection(self, event: Any = None) -> None:
-        if self._removals:
-            return
-        active = self.viewer.layers.selection.active
-        views = [view for view in self.views if view.layer_sync.viewer is self.viewer]
-        tag = None if active is None or self.is_drawing else tag_of(active)
-        wanted = [tag and tag.view, self.current, *views[-1:]]
-        current = next((view for view in wanted if view in views), None)
-        if current is None and self.current:
-            self._make_current(None)
-            self.viewer.canvas.grid.enabled = False
-            self.changed.emit()
-        elif current and current is not self.current:
-            self.present(current)
+        self._has_lost_a_layer |= bool(tag and tag.view is self.current)
+        if self._has_lost_a_layer and not self._removals:
+            self._has_lost_a_layer = False
+            if self.current and not self.current.layers():  # the user wants none of it
+                self._clear()
+                self.changed.emit()
 
     @property
     def is_drawing(self) -> bool:
-        return any(view.layer_sync.stale for view in self.views)
+        return bool(self.current and self.current.layer_sync.stale)
 
-    def _caption(self, hovered: str = "") -> None:
-        caption = self.viewer.canvas.overlays.text
-        caption.visible = self.current is not None
-        if self.current:
-            text = f"{captions.title(self.current)}\n{hovered or captions.legend(self.current)}"
-            caption.update({"text": text, "position": "top_left"})
+    def _caption(self) -> None:
+        self.overlays.show(captions.legend(self.current) if self.current else None)
+
+    def _relabel(self) -> None:
+        if self.current and not self._removals:
+            self.current.layer_sync.relabel()
+
+    def _follow_theme(self, *_: Any) -> None:
+        if self.current and not self.overlays.is_held:  # as it is while a picture is taken
+            self.current.layer_sync.emphasize()  # arrows and labels are in the theme's ink
 
     def _under_mouse(self, event: Any) -> tuple[Layer, Role, int] | None:
         """Find the foremost bead or probe under the mouse, and its row, in any visible layer."""
-        if self.current is None or self.current.layer_sync.stale:
-            return None
         viewer = self.viewer
+        if self.current is None or self.is_drawing or viewer.dims.ndisplay != 3:
+            return None
         hits = []
         held = viewer.canvas.grid.contents_at(getattr(event, "viewbox", (0, 0)), viewer.layers)
-        ray = {"view_direction": event.view_direction, "dims_displayed": event.dims_displayed}
+        ahead = np.asarray(event.view_direction)[-3:]
+        reach = _REACH_PIXELS / viewer.scene.camera.zoom
         for layer, role in self.current.layer_sync.tagged("probes", "beads"):
-            if layer.visible and (
-                not viewer.canvas.grid.enabled or viewer.layers.index(layer) in held
-            ):
-                row = layer.get_value(event.position, world=True, **ray)
-                if row is not None:
-                    hits.append((layer, role, row))
-        ahead = viewer.scene.camera.view_direction
-        return min(hits, key=lambda hit: hit[0].data[hit[2]] @ ahead, default=None)
+            if layer.visible and viewer.layers.index(layer) in held and len(layer.data):
+                away = layer.data - layer.world_to_data(event.position)
+                off = np.linalg.norm(np.cross(away, ahead), axis=1)
+                # A bead that is hit comes before those that are only near.
+                missed = np.maximum(0, off - layer.size / 2)
+                row = np.lexsort((away @ ahead, missed))[0]
+                if missed[row] <= reach:
+                    hits.append((layer, role, int(row)))
+        return hits[0] if hits else None
 
     def __call__(self, viewer: ViewerModel, event: Any) -> None:
         """Name what is under the mouse."""
@@ -169,9 +196,9 @@ class Session:
                     self.current, self.current.layer_sync.loci(layer)[row], role.side
                 )
             else:
-                span, off = layer.features.iloc[row][["locus", "colour"]]
+                span, off = layer.features.iloc[row][["locus", "residual"]]
                 text = f"The probe at {span} lies {off:.2f} µm from the structure"
-        self._caption(text)
+        self.overlays.remark(text)
 
     def _on_press(self, viewer: ViewerModel, event: Any) -> Iterator[None]:
         """Select the bead under the mouse, if the press turns out to be a click and not a drag."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from napari.components import ViewerModel
 from napari.layers import Layer
 from psygnal import Signal
 
@@ -18,10 +19,12 @@ from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, Vie
 from relocus.report.effects import leading_regions
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.locate import locate
+from relocus.scene.overlays import Overlays
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
-from relocus.scene import camera, recording
-from relocus.scene.colouring import colouring, colourings
+from relocus.scene import camera, pictures, recording
+from relocus.scene.colouring import DIRECTION, colouring, colourings
+from relocus.scene.drawing import Drawing
 from relocus.scene.layer_sync import ROLES, LayerSync
 from relocus.scene.layers import SCALE, LayerData
 
@@ -32,11 +35,12 @@ Pace = Callable[[Callable[[], bool]], object]
 _EXCLUDES: dict[str, dict[str, Any]] = {
     "colour": {"trace": None},
     "selection": {"trace": None},
-    "side_by_side": {"arrows": False, "morph": None},
+    "side_by_side": {"morph": None},
     "arrows": {"side_by_side": False, "trace": None},
+    "ghost": {"side_by_side": False, "trace": None},
     "tube": {"trace": None},
     "morph": {"side_by_side": False, "trace": None},
-    "trace": {"morph": None, "arrows": False},
+    "trace": {"morph": None},
 }
 
 
@@ -51,6 +55,11 @@ def _is_on(value: Any) -> bool:
     return value is not None and value is not False
 
 
+def _layout(state: ViewState) -> tuple:
+    """Give the part of a state on which every layer depends."""
+    return state.tube, state.side_by_side, state.trace and state.trace[0]
+
+
 def at_once(step: Callable[[], bool]) -> None:
     while step():
         pass
@@ -60,14 +69,16 @@ class View:
     """A view shows one result. Set an attribute, and the layers and every dock widget follow."""
 
     changed = Signal()
+    overlays: Overlays  # those of the session that the view is in
 
     colour = _attribute("colour", "The beads are coloured by this, one of `colourings`.")
     color = colour
     selection = _attribute("selection", "These loci are selected, if any. `select` sets them.")
     side_by_side = _attribute("side_by_side", "If true, each structure has a panel of its own.")
-    arrows = _attribute("arrows", "If true, an arrow runs from each locus in A to its place in B.")
-    tube = _attribute("tube", "If true, a smooth tube replaces the beads on a chain.")
-    morph = _attribute("morph", "One structure is drawn, from A (0) to B (1). None draws both.")
+    arrows = _attribute("arrows", "If true, each region shown and the selection have an arrow.")
+    ghost = _attribute("ghost", "If true, the first condition is drawn faintly behind the second.")
+    tube = _attribute("tube", "If true, the chain is a smooth tube; if not, a bead for each locus.")
+    morph = _attribute("morph", "The chain lies between the first condition (0) and the second.")
     trace = _attribute(
         "trace", "This names a structure (0 or 1) and the row of a FISH trace over it, or is None."
     )
@@ -85,7 +96,7 @@ class View:
         if comparison.look is None:
             frames = comparison.analysis.frames
             index = next((k for k, frame in enumerate(frames) if 1 in frame.membership), 0)
-        saved = comparison.look or ViewState()
+        saved = comparison.look or ViewState(colour=DIRECTION)
         self._state = replace(saved, camera=None)
         self._camera = saved.camera
         self._reframe = True
@@ -114,10 +125,18 @@ class View:
         self._state = (
             state if state.colour in self.colourings else replace(state, colour=RELOCALIZATION)
         )
-        self.colouring = colouring(self.pair, self.searched, self._state.colour)
+        self.colouring = colouring(self.result, self.index, self._state.colour)
+        self.drawing = Drawing(self)
 
     def __deepcopy__(self, memo: dict) -> View:
         return self  # a duplicated layer belongs to the same view
+
+    @property
+    def name(self) -> str:
+        """Name the result, by its conditions and what it covers."""
+        first, second = self.pair.labels
+        covered = f"{len(self.pairs)} chromosomes" if self.pairs[1:] else self.pair.chrom
+        return f"{covered}: {first} to {second}"
 
     @property
     def regions(self) -> Regions | None:
@@ -155,10 +174,12 @@ class View:
         return self._state
 
     def layers(self, kind: str = "") -> list[Layer]:
-        """List the layers of a kind in ``docs/napari.md``: "beads", or "beads a" for one side."""
+        """List the layers of a kind in ``docs/napari.md``: "beads", or "beads b" for one side."""
         return [layer for layer, role in self.layer_sync.tagged() if str(role).startswith(kind)]
 
     def layer_data(self) -> list[LayerData]:
+        """Give the layers for napari to add. Whichever viewer they come to will redraw them."""
+        self.overlays = Overlays(ViewerModel())
         return [drawn for role in ROLES if (drawn := self.layer_sync.drawing(role))]
 
     def present(self) -> None:
@@ -173,8 +194,12 @@ class View:
         if not self.is_hidden:
             self._state = self.layer_sync.with_user_visibility(self._state)
             self.is_hidden = True
-            self._camera = self._camera or camera.camera_of(self.layer_sync.viewer)
-            self.layer_sync.reveal()
+            self._camera = self._camera or self._seen_from()
+            self.layer_sync.stale.clear()
+
+    def _seen_from(self) -> Camera | None:
+        """Give the camera, unless it has yet to be placed for this view."""
+        return None if self._reframe else camera.camera_of(self.layer_sync.viewer)
 
     def display(self, result: Result, index: int = 0) -> None:
         """Show another result, or another of its chromosomes, in the same layers."""
@@ -186,8 +211,11 @@ class View:
         if is_another_fit:
             self._state = replace(self._state, selection=None, trace=None)
         elif isinstance(result, Regions) and not had_regions:
-            self._state = replace(self._state, trace=None)  # it would hide the regions just found
+            # A trace would hide the regions just found.
+            colour = DIRECTION if self.colour == RELOCALIZATION else self.colour
+            self._state = replace(self._state, trace=None, colour=colour)
         self._take(result, index)
+        self._reframe |= isinstance(result, FishFit)  # a trace reaches beyond the structure
         if is_another_fit or not np.array_equal(self.pair.coordinates, pair.coordinates):
             self._reframe = True
             self._turn = True
@@ -209,24 +237,21 @@ class View:
             raise InputError(f"{clash[0]} cannot go with the others of {', '.join(attributes)}.")
         state = self._state = replace(before, **excluded | attributes)
         if state.colour != before.colour:
-            self.colouring = colouring(self.pair, self.searched, state.colour)
-            layer_sync.recolour()
-        if state.tube and (not before.tube or state.colour != before.colour):
-            layer_sync.mark("tube")
-        if state.trace != before.trace or (
-            state.trace and state.side_by_side != before.side_by_side
-        ):
+            self.colouring = colouring(self.result, self.index, state.colour)
+        if state.tube != before.tube:
+            self.drawing = Drawing(self)
+        self._reframe |= state.side_by_side != before.side_by_side
+        if _layout(state) != _layout(before):
+            layer_sync.mark()
+        elif state.trace != before.trace:
             layer_sync.mark("trace", "probes")
-        if state.side_by_side != before.side_by_side:
-            self._reframe = True
-            sides = [role.side for _, role in layer_sync.tagged()]
-            if state.side_by_side and sides.count(0) < sides.count(1):
-                layer_sync.mark()  # napari's grid needs as many layers on the left
-        if state.selection is not before.selection or state.tube != before.tube:
+        if state.colour != before.colour:
+            layer_sync.recolour()
+        if state.selection is not before.selection:
             layer_sync.emphasize()
         if state.morph != before.morph:
             layer_sync.morph()
-        self._draw(slow=layer_sync.reveal(before) or state.side_by_side != before.side_by_side)
+        self._draw(slow=layer_sync.reveal(before))
 
     def _ready(self) -> ViewState:
         """Bring this view on screen, and return its state with what the user did to its layers."""
@@ -249,7 +274,10 @@ class View:
         if trace and not (trace[0] in (0, 1) and 0 <= trace[1] < count):
             raise InputError(f"Give a structure, 0 or 1, and one of this pair's {count} traces.")
         if morph is not None and not 0 <= morph <= 1:
-            raise InputError(f"morph goes from 0 (A) to 1 (B), or is None; got {morph}.")
+            first, second = self.pair.labels
+            raise InputError(
+                f"morph goes from 0 ({first}) to 1 ({second}), or is None; got {morph}."
+            )
 
     def _draw(self, *, slow: bool = False) -> None:
         """Redraw the view. It is ``slow`` if napari must rebuild its scene, as to show a layer."""
@@ -262,15 +290,16 @@ class View:
     def _step(self) -> bool:
         """Draw one stale layer, or else arrange them all, and say whether there is more to do."""
         viewer = self.layer_sync.viewer
+        if self.is_hidden:
+            return False
         if drew := bool(self.layer_sync.stale):
             self.layer_sync.step()
-        if self.is_hidden:
-            return drew
         # napari resets the camera for its first layer.
         if self._reframe and self.layer_sync.tagged():
-            if self._turn:
-                camera.face_front(viewer)
-            camera.place(viewer, self._camera or self.framing())
+            with self.overlays.held():
+                if self._turn:
+                    camera.face_front(viewer)
+                camera.place(viewer, self._camera or self.framing())
             self._reframe = False
             self._turn = False
             self._camera = None
@@ -319,11 +348,14 @@ class View:
             raise InputError("There are no regions to step through.")
         self.region = ((self.region or int(step < 0)) + step - 1) % count + 1
 
+    def screen(self) -> camera.Screen:
+        return self.overlays.screen((1, 2 if self.side_by_side else 1))
+
     def framing(self, selection: Selection | None = None) -> Camera:
-        loci = selection.loci if selection else slice(None)
-        points = self.pair.coordinates[:, loci] * SCALE
-        panels = 2 if self.side_by_side else 1
-        return camera.framing(self.layer_sync.viewer, points, panels, self.pair.radius)
+        points = self.drawing.extent()
+        if selection:
+            points = self.pair.coordinates[:, selection.loci] * SCALE
+        return camera.framing(self.layer_sync.viewer, self.screen(), points, self.pair.radius)
 
     def fly(self) -> None:
         """Frame the selection, or everything if there is none."""
@@ -334,11 +366,12 @@ class View:
         if self._reframe:
             self._camera = target  # the layers are still coming
         else:
-            camera.place(self.layer_sync.viewer, target)
+            with self.overlays.held():
+                camera.place(self.layer_sync.viewer, target)
 
     def as_seen(self) -> Pair | Regions:
         """Return the result with the present state of the view, which `relocus.show` restores."""
-        seen = self._camera or camera.camera_of(self.layer_sync.viewer)
+        seen = self._camera or self._seen_from()
         state = replace(self.layer_sync.with_user_visibility(self._state), camera=seen)
         return replace(self.result, look=state, shown=self.index)
 
@@ -346,11 +379,22 @@ class View:
         """Save the result, so that the file reopens with these colours, selection and camera."""
         return save(self.as_seen(), path)
 
-    def save_picture(self, path: PathLike, width: int = recording.PICTURE_WIDTH) -> Path:
-        """Save the canvas as a PNG, ``width`` pixels wide."""
-        path = recording.checked(path, ".png")
+    def save_picture(
+        self,
+        path: PathLike,
+        width: int = pictures.PICTURE_WIDTH,
+        *,
+        transparent: bool = False,
+        captions: bool = True,
+    ) -> Path:
+        """Save a PNG of the canvas, cropped tight and ``width`` pixels wide.
+
+        Without ``captions`` it has no title, notes or colour key; labels and the scale bar stay.
+        """
+        path = pictures.checked(path, ".png")
         self._ready()
-        return recording.write_png(recording.snapshot(self.layer_sync.viewer, width), path)
+        at_once(self._step)
+        return pictures.shoot(self.overlays, width, transparent, captions).save(path)
 
     def save_movie(
         self,
@@ -359,8 +403,8 @@ class View:
         seconds: float = recording.SECONDS,
         width: int = recording.MOVIE_WIDTH,
     ) -> Path:
-        """Save an MP4 of one turn about the vertical, or of a "morph" from A to B and back."""
-        path = recording.checked(path, ".mp4")
+        """Save an MP4 of one turn about the vertical, or of a "morph" there and back."""
+        path = pictures.checked(path, ".mp4")
         self._ready()
         list(recording.filming(self, path, kind, seconds, width))
         return path

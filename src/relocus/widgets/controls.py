@@ -22,16 +22,18 @@ from relocus.report.units import position_unit
 from relocus.results.locate import gene_names
 from relocus.results.pair import Pair
 from relocus.scene import camera
+from relocus.scene.captions import short_labels
 from relocus.scene.layer_sync import tag_of
 from relocus.scene.view import View
-from relocus.widgets.dock import Dock, row
+from relocus.widgets.dock import Dock, Note, row
 
 _FLIGHT_MILLISECONDS = 450
 _MORPH_STEPS = 100
 _SWITCHES = {
     "side_by_side": ("Side by side", "Show each structure in a panel of its own, or overlaid."),
-    "arrows": ("Arrows", "Draw an arrow from each locus in A to the same one in B."),
-    "tube": ("Tube", "Draw each chain as a smooth tube, for figures."),
+    "ghost": ("Ghost", "Draw the first condition faintly behind the second."),
+    "arrows": ("Arrows", "Draw the move of each of the strongest regions, and of the selection."),
+    "tube": ("Smooth", "Draw the chain as a smooth tube, or as a bead at each locus's own place."),
 }
 
 
@@ -170,13 +172,16 @@ class ViewControls(QWidget):
         self.colour = QComboBox()
         self.morphing = QCheckBox("Morph")
         self.morph = QSlider(Qt.Orientation.Horizontal)
-        self.ends = (QLabel("A"), QLabel("B"))
+        self.ends = (Note(), Note())
         self.colour.setToolTip("What the beads are coloured by.")
-        self.colour.setFixedWidth(180)
-        self.morphing.setToolTip("Show one structure, anywhere between A and B.")
-        self.morph.setToolTip("Drag to turn A into B. Each locus moves in a straight line.")
+        self.colour.setFixedWidth(150)
+        self.morphing.setToolTip("Draw the chain anywhere between the two conditions.")
+        self.morph.setToolTip("Drag from one condition to the other. Loci move in straight lines.")
         self.morph.setRange(0, _MORPH_STEPS)
-        self.morph.setFixedWidth(130)
+        self.morph.setFixedWidth(80)
+        self.morph.setValue(_MORPH_STEPS)
+        for end in self.ends:
+            end.setWordWrap(False)
         self.colour.textActivated.connect(lambda name: dock.set("colour", name))
         self.morph.valueChanged.connect(lambda step: dock.set("morph", step / _MORPH_STEPS))
         self.morphing.clicked.connect(
@@ -193,6 +198,8 @@ class ViewControls(QWidget):
         self.setEnabled(view is not None)
         self.colour.clear()
         self.colour.addItems(view.colourings if view else [])
+        for end, name in zip(self.ends, short_labels(view.pair) if view else ("", ""), strict=True):
+            end.say(name)
 
     def refresh(self, view: View | None) -> None:
         if view is None:
@@ -204,3 +211,43 @@ class ViewControls(QWidget):
                 self.morph.setValue(round(view.morph * _MORPH_STEPS))
         for name, switch in self.switches.items():
             switch.setChecked(getattr(view, name))
+        for name in "ghost", "arrows":  # neither is drawn in these views
+            self.switches[name].setEnabled(not (view.side_by_side or view.trace))
+
+
+class ResultList(QWidget):
+    """This lists the results that are open, to choose or close one. It hides if there is none."""
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__()
+        self._dock = dock
+        self.choice = QComboBox()
+        self.close_button = QPushButton("Close")
+        self.choice.setToolTip("The results that are open. Each comes back as it was left.")
+        self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.choice.setMaximumWidth(230)
+        self.choice.setPlaceholderText("Choose a result")
+        self.close_button.setToolTip("Close the result on screen, without saving it.")
+        self.choice.activated.connect(self._choose)
+        self.close_button.clicked.connect(self._close)
+        self.setLayout(row(self.choice, self.close_button))
+
+    def _choose(self, index: int) -> None:
+        session = self._dock.session
+        if session.views[index] is not session.current:
+            with self._dock.paced():
+                session.present(session.views[index])
+
+    def _close(self) -> None:
+        with self._dock.paced():
+            self._dock.session.close(self._dock.view)
+
+    def refresh(self, view: View | None) -> None:
+        session = self._dock.session
+        names = session.names
+        if names != [self.choice.itemText(k) for k in range(self.choice.count())]:
+            self.choice.clear()
+            self.choice.addItems(names)
+        self.choice.setCurrentIndex(session.views.index(view) if view else -1)
+        self.close_button.setEnabled(view is not None)
+        self.setHidden(not names)

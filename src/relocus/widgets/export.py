@@ -12,7 +12,7 @@ from qtpy.QtWidgets import QFileDialog, QGridLayout, QPushButton, QWidget
 import relocus
 from relocus.core.base.errors import InputError
 from relocus.report.parts import DEFAULT_PARTS, PARTS
-from relocus.scene import recording
+from relocus.scene import pictures, recording
 from relocus.scene.actions import EXPORT
 from relocus.scene.view import View
 from relocus.widgets.call import Call
@@ -31,15 +31,19 @@ class ExportPanel(Panel):
             for name, about in PARTS.items()
         }
         self.overwrite = CheckBox(text="Replace earlier files")
-        low, high = recording.WIDTHS
+        low, high = pictures.WIDTHS
         self.picture_width, self.movie_width = (
             WholeSpinBox(
                 value=width, min=low, max=high, step=100, label=label, tooltip="In pixels."
             )
             for label, width in (
-                ("Picture width", recording.PICTURE_WIDTH),
+                ("Picture width", pictures.PICTURE_WIDTH),
                 ("Movie width", recording.MOVIE_WIDTH),
             )
+        )
+        self.transparent = CheckBox(text="Transparent picture", tooltip="Leave out the background.")
+        self.captions = CheckBox(
+            text="Captions in the picture", value=True, tooltip="Its title, notes and colour key."
         )
         self.seconds = WholeSpinBox(
             value=round(recording.SECONDS), min=1, max=60, label="Movie seconds"
@@ -69,8 +73,9 @@ class ExportPanel(Panel):
             "Save what is on screen. A result reopens with its colours, selection and camera."
         )
         sizes = form(self.picture_width, self.movie_width, self.seconds)
+        looks = self.transparent.native, self.captions.native
         boxes = [box.native for box in (*self.parts.values(), self.overwrite)]
-        self.compose([self.folder], [], boxes, [about, self.saves, sizes])
+        self.compose([self.folder], [], boxes, [about, self.saves, *looks, sizes])
 
     def call(self) -> Call:
         subject = self.subject
@@ -94,7 +99,7 @@ class ExportPanel(Panel):
         dialog.setDefaultSuffix(suffix)  # added before the dialog asks about replacing
         if dialog.exec():
             try:
-                write(recording.checked(dialog.selectedFiles()[0], suffix))
+                write(pictures.checked(dialog.selectedFiles()[0], suffix))
             except InputError as error:
                 self.message.say(str(error), error=True)
 
@@ -104,9 +109,14 @@ class ExportPanel(Panel):
         self.writing.start(lambda progress: relocus.save(seen, path))
 
     def save_picture(self, path: Path) -> None:
-        image = recording.snapshot(self.session.viewer, self.picture_width.value)
+        shot = pictures.shoot(
+            self.session.overlays,
+            self.picture_width.value,
+            self.transparent.value,
+            self.captions.value,
+        )
         self.message.say(f"Saving {path.name}…")
-        self.writing.start(lambda progress: recording.write_png(image, path))
+        self.writing.start(lambda progress: shot.save(path))
 
     def film(self, path: Path, kind: recording.Movie) -> None:
         """Start a movie, a frame at each turn of the event loop: only the GUI thread may draw."""

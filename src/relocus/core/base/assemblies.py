@@ -23,8 +23,8 @@ _NAME = re.compile("|".join([r"(?<![a-z])(?:hg\d\d|mm\d\d?|hs1)(?!\d)", *_ALIASE
 
 
 @cache
-def _lengths() -> pd.DataFrame:
-    table = pd.read_csv(Path(__file__).with_suffix(".tsv"), sep="\t", comment="#", index_col=0)
+def _table(name: str) -> pd.DataFrame:
+    table = pd.read_csv(Path(__file__).with_name(name), sep="\t", comment="#", index_col=0)
     return table.rename(index=bare_name)
 
 
@@ -50,7 +50,7 @@ def same_length(length: int, stated: int, resolution: int) -> bool:
 
 def known_lengths(chrom: str) -> dict[int, str]:
     """Return each length that ``chrom`` is known to have, with its assembly."""
-    known = _lengths().reindex([bare_name(chrom)], fill_value=0).iloc[0]
+    known = _table("assemblies.tsv").reindex([bare_name(chrom)], fill_value=0).iloc[0]
     return {int(size): str(name) for name, size in known.items() if size}
 
 
@@ -71,6 +71,12 @@ def measured_assembly(chrom: str, length: int, resolution: int = 0) -> str:
 def length_in(assembly: str, chrom: str) -> int:
     """Return the length of ``chrom`` in an assembly, or 0 if it is not known."""
     return next((size for size, name in known_lengths(chrom).items() if name == assembly), 0)
+
+
+def centromere_in(assembly: str, chrom: str) -> int | None:
+    """Return the position at which the arms of ``chrom`` meet in an assembly, if it is known."""
+    position = _table("centromeres.tsv").get(assembly, {}).get(bare_name(chrom))
+    return None if position is None else int(position)
 
 
 def genome_assembly(genome: object) -> str:

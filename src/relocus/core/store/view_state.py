@@ -31,14 +31,15 @@ class Camera:
 class ViewState:
     """The attributes of the same names on the view that `relocus.show` returns.
 
-    ``hidden`` names the layers that the user hid, such as "boxes a".
+    ``hidden`` names the layers that the user hid, such as "boxes b".
     """
 
     colour: str = RELOCALIZATION
     selection: Selection | None = None
     side_by_side: bool = False
-    arrows: bool = False
-    tube: bool = False
+    arrows: bool = True
+    ghost: bool = True
+    tube: bool = True
     morph: float | None = None
     trace: tuple[int, int] | None = None
     hidden: tuple[str, ...] = ()

@@ -1,0 +1,108 @@
+"""Make the shapes of a picture from arrays: smooth chains, tubes, arrows and boxes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
+
+# Long chains get fewer rings to a locus, and fewer sides to a ring, and so stay quick to draw.
+_RINGS = 2500
+_MOST_PER_LOCUS = 8
+_VERTICES = 18_000
+_SIDES = (3, 10)
+_HEAD_RADIUS = 3.2  # in radii of the arrow's shaft
+_HEAD_LENGTH = 8.5
+# Corner k of a box is high on each axis whose bit is set in k.
+_CORNERS = (np.arange(8)[:, np.newaxis] >> np.arange(3)) & 1
+_ALL_EDGES = [0, 1, 3, 2, 0, 4, 5, 1, 3, 7, 5, 4, 6, 7, 3, 2, 6]  # a walk that never turns back
+
+
+class Mesh(NamedTuple):
+    """A mesh of triangles. ``rows`` gives the locus, or the arrow, that each vertex belongs to."""
+
+    vertices: np.ndarray
+    faces: np.ndarray
+    rows: np.ndarray
+
+
+def smoothed(values: np.ndarray, runs: Sequence[np.ndarray], sd: float) -> np.ndarray:
+    """Average the rows of ``values`` along each run, with Gaussian weights of ``sd`` rows."""
+    smooth = values.astype(float)
+    for run in runs:
+        smooth[run] = gaussian_filter1d(smooth[run], sd, axis=0, mode="nearest")
+    return smooth
+
+
+def tube_mesh(points: np.ndarray, runs: Sequence[np.ndarray], radii: ArrayLike) -> Mesh:
+    """Make a closed tube through each run of points, with one radius or one for each point."""
+    per_locus = int(np.clip(_RINGS // len(points), 1, _MOST_PER_LOCUS))
+    radii = np.broadcast_to(radii, len(points))
+    pieces = []
+    for run in (run for run in runs if len(run) > 1):
+        curve = CubicSpline(run, points[run], bc_type="natural")
+        places = np.linspace(run[0], run[-1], per_locus * (len(run) - 1) + 1)
+        places = np.pad(places, 1, "edge")  # for a ring of no radius, which closes each end
+        widths = np.pad(np.interp(places[1:-1], run, radii[run]), 1)
+        pieces.append((curve(places), curve(places, 1), widths, places.round().astype(int)))
+    return _swept(pieces)
+
+
+def arrow_mesh(starts: np.ndarray, ends: np.ndarray, radius: float) -> Mesh:
+    """Make an arrow from each start to its end, with a shaft of ``radius`` and a conical head."""
+    pieces = []
+    for row, (start, step) in enumerate(zip(starts, ends - starts, strict=True)):
+        # A short arrow is drawn smaller all over, so that its head takes half of it at most.
+        length = max(float(np.linalg.norm(step)), 1e-9)
+        shaft = min(radius, length / 2 / _HEAD_LENGTH)
+        neck = 1 - shaft * _HEAD_LENGTH / length
+        centres = start + np.outer([0, 0, neck, neck, 1], step)
+        widths = shaft * np.array([0, 1, 1, _HEAD_RADIUS, 0])
+        pieces.append((centres, np.tile(step, (5, 1)), widths, np.full(5, row)))
+    return _swept(pieces)
+
+
+def box_outline(points: np.ndarray, margin: float) -> np.ndarray:
+    """Give one path along all twelve edges of the box around ``points``."""
+    corners = np.where(_CORNERS, points.max(axis=0) + margin, points.min(axis=0) - margin)
+    walk = corners[_ALL_EDGES]
+    # napari flattens a path that turns at one vertex, so each edge has two of its own.
+    inset = 0.002 * np.diff(walk, axis=0)
+    return np.stack([walk[:-1] + inset, walk[1:] - inset], axis=1).reshape(-1, 3)
+
+
+def _swept(pieces: Sequence[tuple[np.ndarray, ...]]) -> Mesh:
+    """Join rings into a surface. Each piece has its rings' centres, tangents, radii and rows."""
+    if not pieces:
+        return Mesh(np.empty((0, 3)), np.empty((0, 3), int), np.empty(0, int))
+    centres, tangents, radii, rows = map(np.concatenate, zip(*pieces, strict=True))
+    sides = int(np.clip(_VERTICES // len(rows), *_SIDES))
+    angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(sides)])
+    vertices = centres[:, np.newaxis] + radii.reshape(-1, 1, 1) * (circle @ _frames(tangents))
+    last_rings = np.cumsum([len(piece[0]) for piece in pieces]) - 1
+    here = np.delete(np.arange(len(rows) * sides).reshape(-1, sides), last_rings, axis=0)
+    beside = np.roll(here, -1, axis=1)
+    triangles = [here, beside, here + sides, beside, beside + sides, here + sides]
+    faces = np.stack(triangles, axis=-1).reshape(-1, 3)
+    return Mesh(vertices.reshape(-1, 3), faces, np.repeat(rows, sides))
+
+
+def _frames(tangents: np.ndarray) -> np.ndarray:
+    """Give each ring two normals and its tangent, (n, 3, 3), twisting as little as they can."""
+    along = tangents + 1e-9  # loci in one place have no direction
+    along /= np.linalg.norm(along, axis=1, keepdims=True)
+    across = np.cross(along, np.eye(3)[np.abs(along).argmin(axis=1)])
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    # Carry each normal to the next ring, and undo the twist between it and that ring's own.
+    middle = along[:-1] + along[1:]
+    lean = np.vecdot(across[:-1], along[1:]) / np.maximum(np.vecdot(middle, along[1:]), 1e-9)
+    carried = across[:-1] - lean[:, np.newaxis] * middle
+    twist = np.arctan2(
+        np.vecdot(np.cross(across[1:], carried), along[1:]), np.vecdot(across[1:], carried)
+    )
+    across = Rotation.from_rotvec(along * np.append(0, twist.cumsum())[:, np.newaxis]).apply(across)
+    return np.stack([across, np.cross(along, across), along], axis=1)
