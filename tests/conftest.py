@@ -66,6 +66,12 @@ def pair(maps):
 
 
 @pytest.fixture(scope="session")
+def part(maps):
+    """Another result, of the sample's first 10 Mb."""
+    return relocus.reconstruct(*maps, "chrS:0-10Mb", labels=LABELS)
+
+
+@pytest.fixture(scope="session")
 def regions(pair):
     return relocus.find_regions(pair)
 

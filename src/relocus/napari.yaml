@@ -46,7 +46,7 @@ contributions:
       title: Overlaid or side by side
       python_name: relocus.scene.actions:toggle_side_by_side
     - id: relocus.arrows
-      title: Displacement arrows
+      title: Arrows of the regions
       python_name: relocus.scene.actions:toggle_arrows
     - id: relocus.tube
       title: Beads or tube

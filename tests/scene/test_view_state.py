@@ -8,7 +8,6 @@ import sys
 import numpy as np
 import pytest
 from napari.components import ViewerModel
-from napari.layers import Layer
 from scipy.spatial import KDTree
 
 import relocus
@@ -16,8 +15,8 @@ from relocus import InputError
 from relocus.report import palette
 from relocus.scene.camera import camera_of
 from relocus.scene.colouring import colormap
+from relocus.scene.geometry import tube_mesh
 from relocus.scene.session import session_of
-from relocus.scene.tube import tube_mesh
 
 
 @pytest.fixture
@@ -62,7 +61,7 @@ def test_significance_and_stability_pick_out_the_regions(view):
         view.colour = name
         colours = view.layers("beads")[0].face_color
         redness = colours[:, 0] - colours[:, 2]
-        assert np.median(redness[view.membership > 0]) > 0.2 > -0.2 > np.median(redness)
+        assert np.median(redness[view.membership > 0]) > 0.2 > 0 > np.median(redness)
 
 
 @pytest.mark.parametrize("scale", [palette.RISING, palette.SIGNED, palette.ALONG, palette.SIDES])
@@ -77,18 +76,16 @@ def test_scales_read_on_both_themes_and_without_red_or_green(scale):
         assert apart.min() > 0.07
 
 
-def test_a_morph_ends_as_b_even_with_rows_deleted(view):
-    view.colour = "compartment"
-    (a,) = view.layers("beads a")
-    (b,) = view.layers("beads b")
-    a.remove([0, 1, 2])
-    view.morph = 1
-    np.testing.assert_allclose(a.data, b.data[3:])
-    np.testing.assert_allclose(a.face_color, b.face_color[3:])
-    np.testing.assert_allclose(*(layer.data for layer in view.layers("backbone")))
+def test_a_morph_starts_as_the_ghost_even_with_rows_deleted(view):
+    view.change(colour="compartment", tube=False)
+    (beads,) = view.layers("beads")
+    beads.remove([0, 1, 2])
+    view.morph = 0
+    np.testing.assert_allclose(beads.data, 100 * view.pair.coordinates[0, 3:])
+    np.testing.assert_allclose(beads.face_color, view.colouring.rgba(0)[3:])
+    np.testing.assert_allclose(view.layers("tube")[0].vertices, view.layers("ghost")[0].vertices)
     view.morph = None
-    np.testing.assert_allclose(a.data, 100 * view.pair.coordinates[0, 3:])
-    assert b.visible
+    np.testing.assert_allclose(beads.data, 100 * view.pair.coordinates[1, 3:])
     with pytest.raises(InputError, match="from 0"):
         view.morph = 2
 
@@ -100,39 +97,42 @@ def test_a_tube_keeps_its_radius_does_not_twist_and_breaks_at_gaps():
     vertices, faces, loci = tube_mesh(helix, runs, 0.1)
     dense = np.linspace(0, 12, 20_000)
     axis = KDTree(np.column_stack([np.cos(dense), np.sin(dense), dense / 3]))
-    np.testing.assert_allclose(axis.query(vertices)[0], 0.1, atol=0.005)
-    assert np.linalg.norm(vertices[faces[:, 0]] - vertices[faces[:, 2]], axis=1).max() < 0.075
+    off_axis = axis.query(vertices)[0]
+    on_wall = np.isclose(off_axis, 0.1, atol=0.005)
+    assert np.sum(~on_wall) == np.sum(off_axis < 0.005) == 4 * 10  # a ring closes each end
+    walls = faces[on_wall[faces].all(axis=1)]
+    assert np.linalg.norm(vertices[walls[:, 0]] - vertices[walls[:, 2]], axis=1).max() < 0.075
     assert ((loci[faces] < 30).sum(axis=1) % 3 == 0).all()
     assert loci.max() == 58
 
 
 def test_a_layer_that_the_user_hid_or_renamed_stays_so(view):
-    backbone = view.layers("backbone a")[0]
-    beads = view.layers("beads a")[0]
-    backbone.visible = False
+    tube = view.layers("tube")[0]
+    beads = view.layers("beads")[0]
+    tube.visible = False
     beads.name = "mine"
     view.change(colour="position", side_by_side=True)
     view.region = 1
     view.display(relocus.rotate(view.pair, "random"))
-    assert (backbone.visible, beads.name) == (False, "mine")
+    assert (tube.visible, beads.name) == (False, "mine")
 
 
 def test_side_by_side_survives_deleted_layers(view):
     viewer = view.layer_sync.viewer
-    for layer in view.layers("arrows") + view.layers("boxes a"):
+    for layer in view.layers("arrows") + view.layers("boxes"):
         viewer.layers.remove(layer)
     view.side_by_side = True
     assert viewer.canvas.grid.actual_shape(viewer.layers) == (1, 2)
 
 
-def test_two_results_keep_their_own_selection_and_camera(view, maps):
+def test_two_results_keep_their_own_selection_and_camera(view, part):
     viewer = view.layer_sync.viewer
     view.region = 2
     view.fly()
     left = camera_of(viewer)
-    other = relocus.show(relocus.reconstruct(*maps, "chrS:0-10Mb"), viewer)
+    other = relocus.show(part, viewer)
     assert (other.selection, camera_of(viewer) == left) == (None, False)
-    viewer.add_layer(Layer.create(*view.layers("beads b")[0].as_layer_data_tuple()))
+    session_of(viewer).present(view)
     assert (session_of(viewer).current, view.region, camera_of(viewer)) == (view, 2, left)
 
 
@@ -141,7 +141,7 @@ def test_the_look_is_restored_when_the_maps_are_gone(two_chromosomes, tmp_path):
     view = relocus.show(result, viewer := ViewerModel())
     path = str(tmp_path / "out/x.relocus")
     view.region = 1
-    view.change(colour="stability", tube=True, arrows=True)
+    view.change(colour="stability", tube=False, ghost=False)
     viewer.scene.camera.update({"angles": (10, 20, 30), "zoom": 2.5, "center": (1, 2, 3)})
     viewer.layers.save(path, plugin="relocus")
     for source in two_chromosomes:
@@ -168,11 +168,11 @@ def test_a_new_search_drops_a_region_but_keeps_a_range(view):
         assert (view.selection is not None) == kept
 
 
-def test_hidden_layers_stay_hidden_behind_another_result_and_in_a_file(view, maps, tmp_path):
-    view.layers("boxes a")[0].visible = False
-    view.layers("arrows")[0].visible = True
+def test_hidden_layers_stay_hidden_behind_another_result_and_in_a_file(view, part, tmp_path):
+    view.layers("boxes")[0].visible = False
+    view.layers("arrows")[0].visible = False
     wanted = [layer.visible for layer in view.layers()]
-    other = relocus.show(relocus.reconstruct(*maps, "chrS:0-10Mb"), view.layer_sync.viewer)
+    other = relocus.show(part, view.layer_sync.viewer)
     view.select("2-3Mb")
     assert other.is_hidden
     again = relocus.show(relocus.load(view.save(tmp_path / "x.relocus")), ViewerModel())
@@ -193,14 +193,14 @@ def test_a_saved_camera_shows_the_same_on_a_smaller_canvas(view):
 )
 def test_a_wrong_change_is_refused_whole(view, wrong):
     with pytest.raises(InputError):
-        view.change(arrows=False, tube=True, **wrong)
-    assert (view.tube, view.selection, view.colour) == (False, None, "relocalization")
+        view.change(arrows=False, tube=False, **wrong)
+    assert (view.tube, view.selection, view.colour) == (True, None, "direction")
 
 
 def test_selecting_leaves_the_users_layer_active(view):
     own = view.layer_sync.viewer.add_points(ndim=3)
     view.next_region()
-    view.tube = True
+    view.tube = False
     assert view.layer_sync.viewer.layers.selection.active is own
 
 

@@ -50,6 +50,7 @@ def test_differential_contacts_become_links_on_the_groups(viewer, panel, finish,
     view = panel.view
     assert len(view.regions.table) == 1
     ends = np.searchsorted(view.pair.starts, links[["start1", "start2"]].head(5))
+    view.change(tube=False, side_by_side=True)
     for layer, structure in zip(view.layers("links"), view.pair.coordinates, strict=True):
         np.testing.assert_allclose(layer.data[:5].cumsum(axis=1), 100 * structure[ends], atol=1e-3)
         is_red = layer.edge_color[:, 0] > layer.edge_color[:, 2]

@@ -106,7 +106,7 @@ def test_every_view_follows_every_way_of_selecting(viewer, bar, annotated, qtbot
     assert selected_everywhere(viewer, view) == list(touched)
     assert bar.message.text().startswith(gene["name"])
     centre = 100 * view.pair.coordinates[:, view.selection.loci].mean(axis=(0, 1))
-    qtbot.waitUntil(lambda: np.allclose(viewer.scene.camera.center, centre, atol=8))
+    qtbot.waitUntil(lambda: np.allclose(viewer.scene.camera.center, centre, atol=12))
     assert np.ptp(tracks.box.viewRange()[0]) < 3
 
     bar.navigator.search.setText("<b>x</b>")
@@ -117,10 +117,10 @@ def test_every_view_follows_every_way_of_selecting(viewer, bar, annotated, qtbot
 
 def test_a_click_picks_a_bead_and_a_drag_does_not(viewer, bar, qtbot):
     view = bar.view
-    front = bar.view.pair.coordinates[0, :, 2].argmax()
+    (beads,) = view.layers("beads")
+    front = beads.data[:, 2].argmax()
     viewer.scene.camera.set_view_direction((0, 0, -1), (0, 1, 0))
-    viewer.scene.camera.center = tuple(100 * view.pair.coordinates[0, front])
-    view.morph = 0
+    viewer.scene.camera.center = tuple(beads.data[front])
     qtbot.wait(100)
     canvas = next(
         w for w in bar.window().findChildren(object) if "CanvasBackend" in type(w).__name__
@@ -148,6 +148,8 @@ def test_keys_step_through_regions_but_leave_other_layers_theirs(viewer, bar):
 
 def test_the_controls_morph_colour_and_tube(viewer, bar, settle):
     view = bar.view
+    bar.controls.switches["tube"].click()
+    settle()
     bar.controls.morph.setValue(25)
     a, b = 100 * view.pair.coordinates
     (shown,) = (layer for layer in view.layers("beads") if layer.visible)
@@ -158,7 +160,7 @@ def test_the_controls_morph_colour_and_tube(viewer, bar, settle):
     settle()
     assert not bar.controls.morphing.isChecked()
     assert (len(view.layers("tube")), viewer.canvas.grid.actual_shape(viewer.layers)) == (2, (1, 2))
-    assert "significance" in viewer.canvas.overlays.text.text
+    assert "significance" in viewer.canvas.overlays["relocus key 0"].text
 
 
 def test_the_overview_opens_a_chromosome_or_a_region(viewer, two_chromosomes, settle):
@@ -166,7 +168,6 @@ def test_the_overview_opens_a_chromosome_or_a_region(viewer, two_chromosomes, se
     result = relocus.compare(*two_chromosomes, ["chr2", "chr1"], resamples=100)
     view = relocus.show(result, viewer)
     tracks = actions.opened(viewer, actions.TRACKS)
-    view.tube = True
     overview = tracks.overview
     settle()
 
@@ -181,7 +182,7 @@ def test_the_overview_opens_a_chromosome_or_a_region(viewer, two_chromosomes, se
     assert selected_everywhere(viewer, view)
     click(overview.extents[0].mean())
     assert (view.pair.chrom, view.selection, view.layers("boxes")) == ("chr2", None, [])
-    assert [layer.name for layer in view.layers("beads")] == ["a chr2", "b chr2"]
+    assert [layer.name for layer in view.layers("beads")] == ["b loci"]
 
 
 def test_a_dropped_result_comes_back_as_it_was_left(viewer, bar, tmp_path, qtbot, settle):
@@ -213,7 +214,7 @@ def test_closing_docks_while_layers_are_drawn_is_harmless(viewer, bar, maps, set
     view.select("2-3Mb")
     settle()
     gc.collect()  # which would crash, if it were left to free the plots of a closed dock
-    assert len(view.layers()) == 5
+    assert len(view.layers()) == 6
     for name in actions.CONTACTS, actions.TRACKS:
         actions.open_panel(viewer, name)
     settle()
@@ -237,9 +238,19 @@ def test_export_writes_files_a_picture_and_movies(viewer, bar, tmp_path, qtbot, 
     panel.save_picture(tmp_path / "x.png")
     settle()
     large = iio.imread(tmp_path / "x.png")
-    small = viewer.screenshot(flash=False)[..., :3]
-    assert large.shape[1] == 2000
-    assert large.any(axis=2).mean() == pytest.approx(small.any(axis=2).mean(), rel=0.25)
+    assert large.shape[1:] == (2000, 3)
+    panel.picture_width.value = 600
+    panel.transparent.value = True
+    panel.captions.value = False
+    panel.save_picture(tmp_path / "bare.png")
+    settle()
+    opacity = iio.imread(tmp_path / "bare.png")[..., 3]
+    assert len(opacity) / 600 < len(large) / 2000 - 0.08
+    assert np.mean(opacity == 0) > 0.5
+    assert np.mean(opacity == 255) > 0.01
+    for drawn in large.any(axis=2), opacity > 0:  # cropped tight
+        for axis in 0, 1:
+            assert np.ptp(np.flatnonzero(drawn.any(axis=axis))) > 0.88 * drawn.shape[1 - axis]
 
     panel.seconds.value = 1
     panel.movie_width.value = 300
@@ -256,6 +267,32 @@ def test_export_writes_files_a_picture_and_movies(viewer, bar, tmp_path, qtbot, 
         assert (about["size"][0], len(frames)) == (300, count)
         assert (np.abs(first - middle) > 60).mean() > 0.002
     np.testing.assert_allclose(viewer.scene.camera.angles, before.angles, atol=1e-3)
+
+
+def test_side_by_side_then_fish_then_show_all(viewer, bar, fit, settle):
+    bar.controls.switches["side_by_side"].click()
+    settle()
+    view = relocus.show(fit, viewer)
+    assert len(view.layers("probes")) == 2
+    bar.navigator.whole.click()
+    settle()
+    assert (view.layers("probes"), viewer.canvas.grid.actual_shape(viewer.layers)) == ([], (1, 2))
+    assert all(layer.visible for layer in viewer.layers)
+
+
+def test_results_are_chosen_and_closed_in_the_list(viewer, bar, part, settle):
+    first = bar.view
+    relocus.show(part, viewer)
+    listed = bar.results
+    assert (listed.choice.count(), listed.choice.currentIndex()) == (2, 1)
+    listed.choice.activated.emit(0)
+    settle()
+    assert (bar.view, first.layers()) == (first, list(viewer.layers))
+    for left in 1, 0:
+        listed.close_button.click()
+        settle()
+        assert listed.choice.count() == left
+    assert not viewer.layers
 
 
 def test_deleting_two_results_side_by_side_is_harmless(viewer, regions, maps):

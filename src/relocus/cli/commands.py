@@ -216,7 +216,13 @@ def demo(no_window: bool, output: Path) -> None:
 
 @main.command()
 @click.argument("path", type=_FOLDER, required=False)
-def view(path: Path | None) -> None:
+@click.option("--picture", type=_FOLDER, help="Save the result's view as this PNG, and quit.")
+@click.option("--at", "where", help="The picture's chromosome, or a gene or range to label in it.")
+@click.option("--width", type=int, help="The picture's width in pixels.  [default: 3000]")
+@click.option("--theme", type=click.Choice(["light", "dark"]), help="[default: light]")
+@click.option("--transparent", is_flag=True, default=None, help="Leave out its background.")
+@click.option("--captions/--no-captions", default=None, help="Its title, notes and colour key.")
+def view(path: Path | None, picture: Path | None, **look: Any) -> None:
     """Open napari on a result, its folder, a map or a structure, or on nothing."""
     from relocus.core.read.inputs import check_input
     from relocus.core.store.archive import SUFFIX
@@ -225,8 +231,16 @@ def view(path: Path | None) -> None:
     if path and is_input:
         check_input(path)
     result = relocus.load(path) if path and not is_input else None
+    look = {name: value for name, value in look.items() if value is not None}
+    if look and not picture:
+        raise InputError("These options are those of a picture. Name its file with --picture.")
+    if picture and result is None:
+        raise InputError("--picture needs a result, or its folder. Run relocus compare first.")
     if reason := why_no_window():
         raise InputError(f"Cannot open a window: {reason}.")
-    from relocus.scene.actions import run_window
+    from relocus.scene.actions import photograph, run_window
 
-    run_window(result, [path] if path and is_input else [])
+    if picture and result is not None:
+        click.echo(f"Wrote {photograph(result, picture, **look)}.")
+    else:
+        run_window(result, [path] if path and is_input else [])

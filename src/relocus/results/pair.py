@@ -28,7 +28,7 @@ _OWN_COLUMNS = (
     *("chrom", "start", "end", "x", "y", "z", "relocalization", "region", "noise", "score"),
     *("box", "stability", "peak", "found_by", "locus", "bin"),
     *("effect", "effect_low", "effect_high", "p", "q", "p_counting", "bound"),
-    *("significance", "position", "condition", "coverage_ratio"),
+    *("direction", "significance", "position", "condition", "coverage_ratio"),
 )
 
 

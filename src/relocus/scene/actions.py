@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import napari
@@ -26,6 +27,7 @@ ROTATE = "Rotate"
 EXPORT = "Export"
 COHORT = "Cohort"
 STEPS = (RECONSTRUCT, FIND_REGIONS, MARKS, FISH, PEAKS, ROTATE, COHORT, EXPORT)
+_PHOTOGRAPHED = 960, 680
 
 
 @takes_options()
@@ -94,6 +96,25 @@ def run_window(result: Result | None, maps: Sequence[PathLike] = ()) -> None:
         show(result, viewer)
     gc.freeze()  # or each collection, as napari makes for every layer removed, takes 0.3 s
     napari.run()
+
+
+def photograph(
+    result: Result, path: PathLike, where: str | None = None, theme: str = "light", **options: Any
+) -> Path:
+    """Save a result's picture from a window of its own. ``options`` go to `View.save_picture`."""
+    viewer = napari.Viewer(title="Relocus")
+    try:
+        viewer.theme = theme
+        # Always one size, so that a command gives the same picture on any screen.
+        canvas = viewer.window.file_menu.parent().centralWidget()
+        canvas.setFixedSize(*_PHOTOGRAPHED)
+        canvas.window().layout().activate()
+        view = show(result, viewer)
+        if where:
+            view.select(where)
+        return view.save_picture(path, **options)
+    finally:
+        viewer.close()
 
 
 def toggle_side_by_side(viewer: napari.viewer.Viewer) -> None:

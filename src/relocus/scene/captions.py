@@ -78,8 +78,8 @@ def _notes(view: View) -> list[str]:
     if view.tube:
         notes.append("The chain is smoothed.")
     if artefacts := _artefacts_at(view, slice(None)):
-        look = "Dark grey" if view.colour in OF_MOVES else "Thin" if view.tube else "Small"
-        notes.append(f"{look} loci are set aside: {_some(artefacts)}.")
+        look = ", in dark grey" if view.colour in OF_MOVES else ""
+        notes.append(f"Set aside{look}: {_some(artefacts)}.")
     if view.pair.links is not None:
         notes.append("Links: red if up, blue if down.")
     return notes

@@ -7,12 +7,14 @@ import numpy as np
 from napari.utils import Colormap
 from napari.utils.colormaps.standardize_color import rgb_to_hex, transform_color
 
+from relocus.core.model.categories import UNLABELLED
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report import palette
 from relocus.report.effects import LEAST_TOP, leading_regions, significance, where_counted
 from relocus.report.scales import usual_range
 from relocus.report.units import position_unit
+from relocus.results.descriptions import TOWARD_ACTIVE, TOWARD_INACTIVE, UNORIENTED, WITHIN
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -26,15 +28,15 @@ CONDITION = "condition"
 OF_MOVES = (DIRECTION, RELOCALIZATION, EFFECT, SIGNIFICANCE, STABILITY)
 QUIET = "#969da6"  # for loci that did not move
 MOVED = (QUIET, "#c4bf9f", *palette.RISING[2:])
+# The words in a legend, and the colour, of each direction.
 DIRECTIONS = {
-    "toward active": "#f04a35",
-    "toward inactive": "#3593f0",
-    "within": "#e0ac14",
-    "unoriented": "#a884f5",
+    TOWARD_ACTIVE: (TOWARD_ACTIVE, "#f04a35"),
+    TOWARD_INACTIVE: (TOWARD_INACTIVE, "#3593f0"),
+    WITHIN: ("within a compartment", "#d9a514"),
+    UNORIENTED: ("unoriented", "#a070f0"),
 }
 _LEAST_DECADES = 3  # of q, at the scale's top
-_WEAK_FADING = 0.5  # of a region that is not among the strongest
-_MOST_KEYS = 12
+_WEAK_FADING = 0.55  # of a region that is not among the strongest
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +84,7 @@ class Colouring:
         """Give the words and colours of a legend: the categories in use, or round values."""
         if self.categories:
             used = np.unique(self.values[np.isfinite(self.values)]).astype(int)
-            keys = [(self.categories[k], self.scale[k]) for k in used]
-            if len(keys) > _MOST_KEYS:
-                keys[_MOST_KEYS - 1 :] = [(f"{len(keys) - _MOST_KEYS + 1} more", QUIET)]
-            return tuple(keys)
+            return tuple((self.categories[k], self.scale[k]) for k in used)
         low, high = self.limits
         ticks = round_values(low, high)
         colours = rgb_to_hex(colormap(self.scale).map((ticks - low) / (high - low)))
@@ -120,7 +119,7 @@ def colourings(pair: Pair, searched: RegionTest | None) -> list[str]:
     if searched and np.isfinite(searched.loci["stability"].to_numpy()).any():
         tested.append(STABILITY)
     called = [DIRECTION] if searched else []
-    return [*called, RELOCALIZATION, *tested, POSITION, CONDITION, *pair.features]
+    return [*called, RELOCALIZATION, *tested, POSITION, CONDITION, *pair.features, *pair.categories]
 
 
 def colouring(result: Pair | Regions, index: int, name: str) -> Colouring:
@@ -160,6 +159,10 @@ def colouring(result: Pair | Regions, index: int, name: str) -> Colouring:
     if name == CONDITION:
         sides = np.repeat([[0.0], [1.0]], len(pair.starts), axis=1)
         return Colouring(sides, (0, 1), palette.SIDES, "condition", pair.labels)
+    if categories := pair.categories.get(name):
+        codes = np.where(categories.codes == UNLABELLED, np.nan, categories.codes)[np.newaxis]
+        colours = zip(categories.labels, palette.category_colours(categories), strict=True)
+        return categorical(codes, dict(colours), name)
     return _feature(pair, name)
 
 
@@ -167,12 +170,13 @@ def _direction(regions: Regions, index: int) -> Colouring:
     """Colour each region by where it went, and the strongest most strongly."""
     searched = regions.searched[index]
     membership = searched.membership
-    colours = DIRECTIONS | {"in no region" if regions.hotspots_of else "no move found": QUIET}
-    directions = regions.table.get("direction", ["unoriented"] * len(regions.table))
+    colours = dict(DIRECTIONS.values())
+    colours["in no region" if regions.hotspots_of else "no move found"] = QUIET
+    directions = regions.table["direction"]
     codes = np.array([len(DIRECTIONS), *map(list(DIRECTIONS).index, directions)])[membership]
     is_weak = (membership > 0) & ~np.isin(membership, leading_regions(searched))
     values = where_counted(regions.pairs[index], codes)[np.newaxis]
-    return categorical(values, colours, "compartment", _WEAK_FADING * is_weak)
+    return categorical(values, colours, "move", _WEAK_FADING * is_weak)
 
 
 def residual_colouring(pair: Pair, residuals: np.ndarray) -> Colouring:
@@ -186,9 +190,10 @@ def _feature(pair: Pair, name: str) -> Colouring:
     values = pair.features[name].astype(float)
     caption = name
     if name == "compartment" and pair.compartments:
-        caption += (
-            ", from inactive to active" if pair.compartments.track else ", with an arbitrary sign"
-        )
+        is_oriented = pair.compartments.is_oriented
+        caption += ", from inactive to active" if is_oriented else ", with an arbitrary sign"
+    if table := pair.gene_tables.get(name):
+        caption += f", as the mean {table.titles['value']} of the genes"
     if (track := pair.tracks_by_feature.get(name)) and track.is_mark:
         values /= np.array([[usual_range(side)[1] or 1] for side in values])  # their scales differ
         caption += ", as a share of each condition's high level"

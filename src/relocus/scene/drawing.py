@@ -30,10 +30,11 @@ if TYPE_CHECKING:
 # The chain is averaged over this sd, in loci. A long one is averaged more outside its strongest
 # regions, so that it takes about as many turns as a short one.
 _SMOOTHING = 1.5
-_LOCI_TO_AN_SD = 220
-_RADII = (0.9, 3.4)  # of the tube, where nothing moved and in the strongest regions
-_WEAK = 0.3  # where the other regions lie between those
-_GHOST_OPACITY = (0.07, 0.2)  # likewise
+_LOCI_TO_AN_SD = 130
+_RADII = (0.8, 3.2)  # of the tube, where nothing moved and in the strongest regions
+_WEAK = 0.2  # where the other regions lie between those
+_PLAIN = 0.4  # and where a chain without regions does
+_GHOST_OPACITY = (0.06, 0.16)  # where nothing moved, and in the strongest regions
 _FADED = 0.55  # the size of beads that are not the point of interest
 # a few selected beads must stand out from thousands
 _CHOSEN = 1.6
@@ -76,8 +77,8 @@ class Drawing:
         membership = self.view.membership
         strongest = np.isin(membership, self.leading)
         emphasis = np.where(strongest, 1, _WEAK * (membership > 0))
-        if self.view.searched is None:
-            emphasis = np.where(set_aside(pair), 0, _WEAK)
+        if not self.leading:
+            emphasis = np.where(set_aside(pair), 0, _PLAIN)
         places = pair.coordinates * SCALE
         if not self.is_smooth:
             return Chain(places, pair.runs(), emphasis)
@@ -230,7 +231,8 @@ class Drawing:
     def _traced(self, side: int) -> tuple[np.ndarray, pd.DataFrame]:
         """Lay the FISH trace over a structure, and give its spots and their residuals."""
         pair, fish, trace = self.pair, self.pair.fish, self.view.trace
-        assert fish is not None and trace is not None
+        assert fish is not None
+        assert trace is not None
         condition = int(self.blend(side))
         spans = fish.probes[["start", "end"]].to_numpy()
         model = coarsening(pair.frame.bins, spans) @ pair.coordinates[condition]
@@ -269,7 +271,8 @@ class Drawing:
             runs = pair.runs(np.flatnonzero(view.membership == number))
             longest = max(runs, key=len)
             span = format_span(pair.starts[longest[0]], pair.ends[longest[-1]])
-            named.append((f"Region {number}\n{span}", core))
+            where = "" if view.side_by_side else f"\n{span}"  # half a canvas has no room for it
+            named.append((f"Region {number}{where}", core))
         ink = view.overlays.ink
         labels = [Label(text, _most_central(points[loci]), ink) for text, loci in named]
         return labels + [
@@ -290,7 +293,10 @@ class Drawing:
         drawn = [self._mesh(f"side {side}", self.blend(side)).vertices[::3]]
         if view.trace:
             drawn.append(self._traced(side)[0])
-        elif not view.side_by_side:
+        else:
+            for outline in self._outlines(side).values():
+                drawn.append(np.linspace(outline[::2], outline[1::2], 12).reshape(-1, 3))
+        if not (view.trace or view.side_by_side):
             starts, ends = self._moves()
             drawn += [*np.linspace(starts, ends, 20), self.chain.at(0)[self.chain.emphasis > 0.5]]
         return label_layers(self._labels(side), np.vstack(drawn), view.screen(), self._suffix(side))

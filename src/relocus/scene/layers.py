@@ -13,21 +13,23 @@ from relocus.scene.geometry import Mesh
 LayerData = tuple[Any, dict[str, Any], str]
 
 SCALE = 100  # layer units in a radius of gyration; napari's size sliders move in whole units
-LABEL_POINTS = 10
+LABEL_POINTS = 8
 ON_TOP = "translucent_no_depth"  # of the layers below it in the list, however near those are
+_LIT = (1.25, 1.25, 1.25, 1)  # or, once shaded, a tube would be darker than its legend
 _REFILLED = ("features", "size", "face_color", "edge_width", "edge_color", "vertex_colors")
 
 
 def tube(name: str, mesh: Mesh, colours: np.ndarray) -> LayerData:
     """Draw a mesh shaded, with a row of ``colours`` for each locus."""
-    style = {"name": name, "vertex_colors": colours[mesh.rows], "shading": "smooth"}
+    lit = np.minimum(1, colours * _LIT)
+    style = {"name": name, "vertex_colors": lit[mesh.rows], "shading": "smooth"}
     return (mesh.vertices, mesh.faces), style, "surface"
 
 
 def silhouette(name: str, mesh: Mesh, colours: np.ndarray) -> LayerData:
     """Draw a mesh flat. First in the list it is a ghost, and last it is never hidden."""
-    data, style, kind = tube(name, mesh, colours)
-    return data, style | {"shading": "none", "blending": ON_TOP}, kind
+    style = {"name": name, "vertex_colors": colours[mesh.rows], "shading": "none"}
+    return (mesh.vertices, mesh.faces), style | {"blending": ON_TOP}, "surface"
 
 
 def beads(

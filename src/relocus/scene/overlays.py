@@ -14,9 +14,9 @@ from psygnal import Signal
 from relocus.scene.camera import Screen, screen_of
 from relocus.scene.layers import SCALE
 
-TITLE_POINTS = 13
-NOTE_POINTS = 9
-_LETTER = (0.74, 1.7)  # a letter's usual width and its line's height, in pixels for each point
+TITLE_POINTS = 11
+NOTE_POINTS = 8
+_LETTER = (0.93, 2.1)  # a letter's usual width and its line's height, in pixels for each point
 _PADDING = 10  # napari's, between overlays
 _LONGEST_BAR = 110  # pixels
 _SWATCH = "\N{BLACK CIRCLE} "

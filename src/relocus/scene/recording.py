@@ -76,7 +76,7 @@ def _turntable(view: View, shares: np.ndarray) -> Generator[float]:
 
 
 def _morph(view: View, shares: np.ndarray) -> Generator[float]:
-    """Morph from the first condition to the second and back, resting at each, and yield at every frame."""
+    """Morph to the second condition and back, resting at each end, and yield at every frame."""
     state = view.look
     try:
         for share in shares:

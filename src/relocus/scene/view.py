@@ -19,7 +19,6 @@ from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, Vie
 from relocus.report.effects import leading_regions
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.locate import locate
-from relocus.scene.overlays import Overlays
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 from relocus.scene import camera, pictures, recording
@@ -27,6 +26,7 @@ from relocus.scene.colouring import DIRECTION, colouring, colourings
 from relocus.scene.drawing import Drawing
 from relocus.scene.layer_sync import ROLES, LayerSync
 from relocus.scene.layers import SCALE, LayerData
+from relocus.scene.overlays import Overlays
 
 # Runs a step of drawing until it says that there is no more, now or later.
 Pace = Callable[[Callable[[], bool]], object]

@@ -25,7 +25,7 @@ from relocus.scene import camera
 from relocus.scene.captions import short_labels
 from relocus.scene.layer_sync import tag_of
 from relocus.scene.view import View
-from relocus.widgets.dock import Dock, Note, row
+from relocus.widgets.dock import Dock, row
 
 _FLIGHT_MILLISECONDS = 450
 _MORPH_STEPS = 100
@@ -172,7 +172,7 @@ class ViewControls(QWidget):
         self.colour = QComboBox()
         self.morphing = QCheckBox("Morph")
         self.morph = QSlider(Qt.Orientation.Horizontal)
-        self.ends = (Note(), Note())
+        self.ends = (QLabel(), QLabel())
         self.colour.setToolTip("What the beads are coloured by.")
         self.colour.setFixedWidth(150)
         self.morphing.setToolTip("Draw the chain anywhere between the two conditions.")
@@ -181,7 +181,7 @@ class ViewControls(QWidget):
         self.morph.setFixedWidth(80)
         self.morph.setValue(_MORPH_STEPS)
         for end in self.ends:
-            end.setWordWrap(False)
+            end.setTextFormat(Qt.TextFormat.PlainText)
         self.colour.textActivated.connect(lambda name: dock.set("colour", name))
         self.morph.valueChanged.connect(lambda step: dock.set("morph", step / _MORPH_STEPS))
         self.morphing.clicked.connect(
@@ -199,7 +199,7 @@ class ViewControls(QWidget):
         self.colour.clear()
         self.colour.addItems(view.colourings if view else [])
         for end, name in zip(self.ends, short_labels(view.pair) if view else ("", ""), strict=True):
-            end.say(name)
+            end.setText(name)
 
     def refresh(self, view: View | None) -> None:
         if view is None:
