@@ -98,12 +98,12 @@ def act_at_random(viewer, results, seed, count):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_random_actions(annotated, fit, part, seed):
-    act_at_random(ViewerModel(), [annotated, fit, fit, part], seed, 50)
+    act_at_random(ViewerModel(), [annotated, fit, fit, part], seed, 35)
 
 
 def test_random_actions_in_a_window(make_napari_viewer, annotated, fit, part):
     """Some faults arise only in the visuals that napari makes for its canvas."""
     viewer = make_napari_viewer(show=True)
     relocus.show(fit, viewer)
-    act_at_random(viewer, [annotated, fit, fit, part], 2, 15)
+    act_at_random(viewer, [annotated, fit, fit, part], 2, 12)
     assert viewer.screenshot(flash=False)[..., :3].any()

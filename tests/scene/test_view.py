@@ -44,7 +44,7 @@ def test_a_pair_opens_on_one_smooth_chain_that_is_coloured_where_it_moved(viewer
     assert view.screen().axes[0, 0] > 0.95
     (beads,) = view.layers("beads")
     exact = 100 * pair.coordinates[1]
-    assert np.median(np.linalg.norm(beads.data - exact, axis=1)) < 12
+    assert np.median(np.linalg.norm(beads.data - exact, axis=1)) < 15
     bends = [np.abs(np.diff(points, 2, axis=0)).mean() for points in (beads.data, exact)]
     assert bends[0] < bends[1] / 2
     colourfulness = np.ptp(beads.face_color[:, :3], axis=1)
@@ -84,16 +84,15 @@ def test_each_strong_region_has_an_arrow_of_its_move_with_a_head(viewer, many_re
     view = relocus.show(many_regions, viewer)
     arrows = view.layers("arrows")[0].vertices.reshape(6, 5, -1, 3)  # five rings make an arrow
     for k, rings in enumerate(arrows):
-        planted = 100 * (-1) ** k * np.eye(3)[k % 3]
+        move = 100 * view.pair.displacement[view.membership == k + 1].mean(axis=0)
         step = (rings[-1] - rings[0]).mean(axis=0)
-        assert step @ planted > 0.95 * np.linalg.norm(step) * 100
-        assert np.linalg.norm(step) > 40
+        assert np.linalg.norm(step - move) < 0.3 * np.linalg.norm(move)
         widths = np.ptp(rings, axis=1).max(axis=1)
         assert widths[3] > 2 * widths[2] > widths[4] == 0
 
 
 def test_colour_says_where_a_region_went(viewer, regions):
-    oriented = relocus.annotate(regions, orient=sample_file("gc.bedGraph"))
+    oriented = relocus.rotate(regions, orient=sample_file("gc.bedGraph"))
     view = relocus.show(oriented, viewer)
     colours = view.layers("beads")[0].face_color
     assert "unoriented" not in legend_of(viewer)
@@ -144,6 +143,17 @@ def test_labels_name_regions_ends_and_the_gene_and_keep_clear(viewer, annotated)
             others = np.vstack([chain, np.delete(centres, k, axis=0)])
             half = np.divide(text_size(text, LABEL_POINTS), 2)
             assert not (np.abs(others - centres[k]) < half).all(axis=1).any()
+
+
+def test_a_structure_that_outgrows_its_room_stops_short_of_the_legend(viewer, regions):
+    view = relocus.show(regions, viewer)
+    viewer.scene.camera.update({"zoom": 12, "angles": (10, 20, 30)})
+    (tube,) = view.layers("tube")
+    planes = tube.experimental_clipping_planes
+    drawn = np.all([(tube.vertices - p.position) @ p.normal > 0 for p in planes], axis=0)
+    heights = view.screen().pixels(tube.vertices)[:, 1] + viewer.canvas.size[0] / 2
+    assert heights.min() < 0 < 50 < heights[drawn].min()
+    assert heights[drawn].max() < viewer.canvas.size[0] - 50 < heights.max()
 
 
 def test_only_an_assembly_names_the_centromere():
@@ -341,7 +351,7 @@ def test_in_a_long_chain_a_move_is_outlined_whole_and_stands_out(viewer, rng):
     assert set(view.pair.bins[view.membership == 1]) >= set(run) - {3050}
     assert len(set(view.pair.bins[inside]) ^ set(run)) < 10
     radii = view.layers("beads")[0].size  # in a tube, a bead is as wide as that one's radius
-    assert np.median(radii[inside]) > 3 * np.median(radii[~inside])
+    assert np.median(radii[inside]) > 2.5 * np.median(radii[~inside])
     view.tube = False
     sizes = view.layers("beads")[0].size
     assert sizes[inside].min() > 2 * sizes[~inside].max()

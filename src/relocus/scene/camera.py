@@ -33,6 +33,13 @@ class Screen:
         """Give the step in the scene that moves a point by so many pixels."""
         return pixels @ self.axes[:2] / self.zoom
 
+    @property
+    def walls(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Give a point on, and the inward normal of, the room's left, lower and upper edges."""
+        low, high = self.centre + self.shift(self.room)
+        right, up, _ = self.axes
+        return [(low, right), (low, up), (high, -up)]
+
 
 def screen_of(
     viewer: ViewerModel, margins: tuple[float, float, float], panels: tuple[int, int] = (1, 1)

@@ -36,7 +36,7 @@ DIRECTIONS = {
     UNORIENTED: ("unoriented", "#a070f0"),
 }
 _LEAST_DECADES = 3  # of q, at the scale's top
-_WEAK_FADING = 0.55  # of a region that is not among the strongest
+_WEAK_FADING = 0.62  # of a region that is not among the strongest
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,12 +27,13 @@ from relocus.scene.layers import SCALE, LayerData
 if TYPE_CHECKING:
     from relocus.scene.view import View
 
-# The chain is averaged over this sd, in loci. A long one is averaged more outside its strongest
-# regions, so that it takes about as many turns as a short one.
+# The chain is averaged over this sd, in loci. A long one is averaged more outside the strongest
+# cores, so that it takes about as many turns as a short one.
 _SMOOTHING = 1.5
 _LOCI_TO_AN_SD = 130
-_RADII = (0.8, 3.2)  # of the tube, where nothing moved and in the strongest regions
-_WEAK = 0.2  # where the other regions lie between those
+_RADII = (0.8, 3.4)  # of the tube, where nothing moved and in the strongest regions' cores
+_STRONG = 0.55  # where the rest of those regions lies between the two
+_WEAK = 0.15  # where the other regions do
 _PLAIN = 0.4  # and where a chain without regions does
 _GHOST_OPACITY = (0.06, 0.16)  # where nothing moved, and in the strongest regions
 _FADED = 0.55  # the size of beads that are not the point of interest
@@ -48,7 +49,7 @@ _MOST_LINKS = 300  # more would hide the structure; the contact map has room for
 class Chain:
     """A chain is drawn through ``places`` (2, n, 3), unbroken along each of its ``runs``.
 
-    Its ``emphasis`` rises from 0, where nothing moved, to 1 in the strongest regions.
+    Its ``emphasis`` rises from 0, where nothing moved, to 1 in the strongest regions' cores.
     """
 
     places: np.ndarray
@@ -75,8 +76,9 @@ class Drawing:
     def chain(self) -> Chain:
         pair = self.pair
         membership = self.view.membership
-        strongest = np.isin(membership, self.leading)
-        emphasis = np.where(strongest, 1, _WEAK * (membership > 0))
+        emphasis = np.where(np.isin(membership, self.leading), _STRONG, _WEAK * (membership > 0))
+        for number in self.leading:
+            emphasis[self._core(number)] = 1
         if not self.leading:
             emphasis = np.where(set_aside(pair), 0, _PLAIN)
         places = pair.coordinates * SCALE
@@ -86,12 +88,12 @@ class Drawing:
         # A gap that is narrower than the smoothing is bridged.
         breaks = pair.breaks() & (np.diff(pair.bins) > 1 + 2 * sd)
         runs = np.split(np.arange(len(pair.starts)), np.flatnonzero(breaks) + 1)
-        detail = np.minimum(1, 3 * smoothed(strongest, runs, sd))[:, np.newaxis]
+        detail = np.minimum(1, 3 * smoothed(emphasis == 1, runs, sd))[:, np.newaxis]
         smooth = [
             detail * smoothed(each, runs, _SMOOTHING) + (1 - detail) * smoothed(each, runs, sd)
             for each in places
         ]
-        return Chain(np.array(smooth), runs, smoothed(emphasis, runs, 0.7))
+        return Chain(np.array(smooth), runs, smoothed(emphasis, runs, 1))
 
     @cached_property
     def _radii(self) -> np.ndarray:
@@ -111,8 +113,10 @@ class Drawing:
     def _shown_regions(self) -> dict[int, np.ndarray]:
         """Give the cores of the strongest regions and of the selected one."""
         numbers = filter(None, [*self.leading, self.view.region])
-        membership = self.view.membership
-        return {n: self._cores.get(n, np.flatnonzero(membership == n)) for n in numbers}
+        return {number: self._core(number) for number in numbers}
+
+    def _core(self, number: int) -> np.ndarray:
+        return self._cores.get(number, np.flatnonzero(self.view.membership == number))
 
     def blend(self, side: int) -> float:
         """Say where a side's layers are drawn. With one panel, the second side's are the chain."""
@@ -298,7 +302,10 @@ class Drawing:
                 drawn.append(np.linspace(outline[::2], outline[1::2], 12).reshape(-1, 3))
         if not (view.trace or view.side_by_side):
             starts, ends = self._moves()
-            drawn += [*np.linspace(starts, ends, 20), self.chain.at(0)[self.chain.emphasis > 0.5]]
+            drawn += [
+                *np.linspace(starts, ends, 20),
+                self.chain.at(0)[self.chain.emphasis > _PLAIN],
+            ]
         return label_layers(self._labels(side), np.vstack(drawn), view.screen(), self._suffix(side))
 
 

@@ -39,8 +39,9 @@ def label_layers(
     labels = [label for label in labels if _within(screen.pixels(label.point), *screen.room)]
     points = np.reshape([label.point for label in labels], (-1, 3))
     sizes = np.reshape([text_size(label.text, LABEL_POINTS) for label in labels], (-1, 2))
+    room = screen.room + np.array([[_CLEARANCE], [-_CLEARANCE]])
     anchors = screen.pixels(points)
-    tips, centres = placed(anchors, sizes, screen.pixels(structure), screen.room)
+    tips, centres = placed(anchors, sizes, screen.pixels(structure), room)
     ends = points + screen.shift(tips - anchors)
     leaders = layers.lines(f"Label lines{suffix}", points, ends, palette.NEUTRAL, 1.1 / screen.zoom)
     leaders[1]["blending"] = ON_TOP

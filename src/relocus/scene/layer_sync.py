@@ -77,6 +77,7 @@ class LayerSync:
         self.view = view
         self.viewer: Any = None
         self.stale: set[Role] = set()
+        self._room: list = []
         self.retired: list[Layer] = []  # those of another result, which are due to be removed
 
     def tagged(self, *kinds: str) -> list[tuple[Layer, Role]]:
@@ -160,11 +161,22 @@ class LayerSync:
                 layers.refill(layer, drawn)
 
     def relabel(self) -> None:
-        """Place the labels anew, as when the camera has moved."""
+        """Place the labels anew."""
         held = self._current(*LABELS)
         drawn = {side: self.view.drawing.labelled(side) for side in {role.side for _, role in held}}
         for layer, role in held:
             layers.refill(layer, drawn[role.side][LABELS.index(role.kind)])
+
+    def follow_camera(self) -> None:
+        """Keep the labels clear of the structure, and the structure clear of the legend."""
+        self.relabel()
+        self._clip()
+
+    def _clip(self) -> None:
+        walls = self.view.screen().walls if self.viewer.dims.ndisplay == 3 else []
+        for layer, role in self.tagged():
+            if role.kind not in LABELS:
+                layers.clip(layer, walls)
 
     def emphasize(self) -> None:
         """Make the selection stand out: by its beads, its arrow, its box and its label."""
@@ -215,8 +227,18 @@ class LayerSync:
                 touched = True
         return touched
 
+    def pair_up(self) -> None:
+        """Remove the layers whose twins the user removed: napari's panels hold as many each."""
+        held = self.tagged()
+        roles = {role for _, role in held}
+        with self.viewer.layers.batched_update():
+            for layer, role in held:
+                if Role(role.kind, 1 - role.side) not in roles:
+                    self.viewer.layers.remove(layer)
+        self.arrange()
+
     def arrange(self) -> None:
-        """Set up the grid for side by side."""
+        """Set up the grid for side by side, and the room that the legend leaves."""
         viewer = self.viewer
         state = self.view.look
         held = sorted(self.tagged(), key=lambda each: ROLES.index(each[1]))
@@ -227,3 +249,9 @@ class LayerSync:
             left = sum(role.side == 0 for _, role in held)
             viewer.canvas.grid.update({"stride": max(1, left), "shape": (1, -1)})
         viewer.canvas.grid.enabled = state.side_by_side
+        for layer, _ in held:
+            layers.rename(layer, layer.metadata["given name"])
+        if self._room != (room := self.view.screen().room.tolist()):
+            self._room = room
+            self.relabel()
+        self._clip()

@@ -21,15 +21,19 @@ _REFILLED = ("features", "size", "face_color", "edge_width", "edge_color", "vert
 
 def tube(name: str, mesh: Mesh, colours: np.ndarray) -> LayerData:
     """Draw a mesh shaded, with a row of ``colours`` for each locus."""
-    lit = np.minimum(1, colours * _LIT)
-    style = {"name": name, "vertex_colors": lit[mesh.rows], "shading": "smooth"}
-    return (mesh.vertices, mesh.faces), style, "surface"
+    return _surface(mesh, np.minimum(1, colours * _LIT), name=name, shading="smooth")
 
 
 def silhouette(name: str, mesh: Mesh, colours: np.ndarray) -> LayerData:
     """Draw a mesh flat. First in the list it is a ghost, and last it is never hidden."""
-    style = {"name": name, "vertex_colors": colours[mesh.rows], "shading": "none"}
-    return (mesh.vertices, mesh.faces), style | {"blending": ON_TOP}, "surface"
+    return _surface(mesh, colours, name=name, shading="none", blending=ON_TOP)
+
+
+def _surface(mesh: Mesh, colours: np.ndarray, **style: str) -> LayerData:
+    if not len(mesh.faces):  # napari refuses an empty surface, so it gets a triangle of no size
+        mesh = Mesh(np.zeros((3, 3)), np.array([[0, 1, 2]]), np.zeros(3, int))
+        colours = np.zeros((1, 4))
+    return (mesh.vertices, mesh.faces), style | {"vertex_colors": colours[mesh.rows]}, "surface"
 
 
 def beads(
@@ -98,11 +102,7 @@ def texts(name: str, points: np.ndarray, words: Sequence[str], colours: Sequence
 def refill(layer: Layer, drawn: LayerData) -> None:
     """Give a layer new contents, keeping what the user has set: its name, opacity and the like."""
     data, style, _ = drawn
-    # napari numbers a name that is taken.
-    is_as_given = re.sub(r" \[\d+\]$", "", layer.name) == layer.metadata.get("given name")
-    if is_as_given and layer.name != style["name"]:
-        layer.name = style["name"]
-    layer.metadata["given name"] = style["name"]
+    rename(layer, style["name"])
     # On hearing of new data, napari redraws every layer; and this one for each thing that is set.
     with layer.events.data.blocker(), layer.events.set_data.blocker():
         _set_data(layer, data)
@@ -112,6 +112,25 @@ def refill(layer: Layer, drawn: LayerData) -> None:
             if name in style and not _holds(layer, name, style[name]):
                 setattr(layer, name, style[name])
     layer.events.set_data()
+
+
+def rename(layer: Layer, name: str) -> None:
+    """Name a layer, unless the user has. napari numbers a name while another layer has it."""
+    is_as_given = re.sub(r" \[\d+\]$", "", layer.name) == layer.metadata.get("given name")
+    if is_as_given and layer.name != name:
+        layer.name = name
+    layer.metadata["given name"] = name
+
+
+def clip(layer: Layer, planes: list[tuple[np.ndarray, np.ndarray]]) -> None:
+    """Draw only what lies on the side that each plane's normal points to, from its position."""
+    held = layer.experimental_clipping_planes
+    wanted = [{"position": tuple(position), "normal": tuple(normal)} for position, normal in planes]
+    if len(held) != len(wanted):
+        layer.experimental_clipping_planes = wanted
+    else:
+        for plane, place in zip(held, wanted, strict=True):
+            plane.update(place)
 
 
 def _holds(layer: Layer, name: str, value: Any) -> bool:

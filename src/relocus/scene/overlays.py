@@ -19,7 +19,6 @@ NOTE_POINTS = 8
 _LETTER = (0.93, 2.1)  # a letter's usual width and its line's height, in pixels for each point
 _PADDING = 10  # napari's, between overlays
 _LONGEST_BAR = 110  # pixels
-_SWATCH = "\N{BLACK CIRCLE} "
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ class Overlays:
         self._write("title", legend.title, "top_left", font_size=TITLE_POINTS)
         self.remark("")
         self._rescale()
-        keys = [(legend.heading, None), *((_SWATCH + words, c) for words, c in legend.keys)]
+        keys = [(legend.heading, None), *legend.keys]
         sizes = np.array([text_size(words, NOTE_POINTS) for words, _ in keys]) + _PADDING
         fits_a_row = sizes[:, 0].sum() < self.viewer.canvas.size[1] - _LONGEST_BAR - _PADDING
         if not fits_a_row:  # a column is stacked from the bottom
@@ -122,14 +121,14 @@ class Overlays:
         tiling = "horizontal" if fits_a_row else "vertical"
         self.viewer.canvas.overlay_tiling.bottom_left = tiling
         for k, (words, colour) in enumerate(keys):
-            self._write(f"key {k}", words, "bottom_left", color=colour)
+            self._write(f"key {k}", words, "bottom_left", box_color=colour)
         for k in range(len(keys), len(self._own)):
             if unused := self._own.get(f"key {k}"):
                 unused.visible = False
         top = text_size("", TITLE_POINTS)[1] + text_size(self._own["notes"].text, NOTE_POINTS)[1]
         widest = max(text_size(words, NOTE_POINTS)[0] for words, _ in keys)
         left = 0 if fits_a_row else widest + 2 * _PADDING
-        self._margins = top + 2.5 * _PADDING, 5.5 * _PADDING, left
+        self._margins = top + 2.5 * _PADDING, 6.5 * _PADDING, left
 
     def _rescale(self) -> None:
         if self.legend:

@@ -52,7 +52,8 @@ class Session:
         viewer.mouse_move_callbacks.append(self)
         viewer.mouse_drag_callbacks.append(self._on_press)
         self.changed.connect(self._caption)
-        self.overlays.moved.connect(self._relabel)
+        self.overlays.moved.connect(self._follow_camera)
+        viewer.dims.events.ndisplay.connect(self._follow_camera)
         viewer.canvas.events.background_color.connect(self._follow_theme)
         for layer in list(viewer.layers):
             self._take_in(layer)
@@ -148,6 +149,8 @@ class Session:
             if self.current and not self.current.layers():  # the user wants none of it
                 self._clear()
                 self.changed.emit()
+            elif self.current and self.current.side_by_side and not self.is_drawing:
+                self.current.layer_sync.pair_up()
 
     @property
     def is_drawing(self) -> bool:
@@ -156,9 +159,9 @@ class Session:
     def _caption(self) -> None:
         self.overlays.show(captions.legend(self.current) if self.current else None)
 
-    def _relabel(self) -> None:
+    def _follow_camera(self, *_: Any) -> None:
         if self.current and not self._removals:
-            self.current.layer_sync.relabel()
+            self.current.layer_sync.follow_camera()
 
     def _follow_theme(self, *_: Any) -> None:
         if self.current and not self.overlays.is_held:  # as it is while a picture is taken

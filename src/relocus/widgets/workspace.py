@@ -22,7 +22,7 @@ from relocus.scene import actions, captions
 from relocus.scene.layers import warm_up
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
-from relocus.widgets.controls import Navigator, ViewControls
+from relocus.widgets.controls import Navigator, ResultList, ViewControls
 from relocus.widgets.dock import Dock, Note, row
 from relocus.widgets.job import Job
 
@@ -64,6 +64,7 @@ class Workspace(Dock):
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.navigator = Navigator(self)
         self.controls = ViewControls(self)
+        self.results = ResultList(self)
         for signal in self.opening.failed, self.navigator.failed:
             signal.connect(lambda problem: self.message.say(problem, error=True))
         self.opening.succeeded.connect(self._show)
@@ -76,6 +77,7 @@ class Workspace(Dock):
         top = row(self.message, self.sample_button, self.open_button, *self.steps.values())
         top.setStretch(0, 1)
         top.insertSpacing(3, 12)
+        top.insertWidget(1, self.results)
         lower = row(self.navigator, self.controls)
         lower.insertStretch(1)
         layout.addLayout(top)
@@ -171,6 +173,7 @@ class Workspace(Dock):
     def refresh(self, view: View | None) -> None:
         self.navigator.refresh(view)
         self.controls.refresh(view)
+        self.results.refresh(view)
         self.message.say(captions.selection(view) if view and view.selection else _advice(view))
 
 
