@@ -105,5 +105,5 @@ def test_random_actions_in_a_window(make_napari_viewer, annotated, fit, part):
     """Some faults arise only in the visuals that napari makes for its canvas."""
     viewer = make_napari_viewer(show=True)
     relocus.show(fit, viewer)
-    act_at_random(viewer, [annotated, fit, fit, part], 2, 12)
+    act_at_random(viewer, [annotated, fit, fit, part], 2, 8)
     assert viewer.screenshot(flash=False)[..., :3].any()

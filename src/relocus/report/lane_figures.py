@@ -62,7 +62,7 @@ def draw_lane(axes: Axes, panel: TrackPanel, lane: Lane) -> None:
 def draw_lane_data(axes: Axes, panel: TrackPanel, lane: Lane) -> None:
     """Draw a lane without its words and genes."""
     axes.set_xlim(panel.limits / panel.unit_size)
-    axes.set_yticks(lane.ticks, [f"{tick:g}" for tick in lane.ticks])
+    axes.set_yticks(lane.ticks, lane.tick_labels)
     axes.set_ylim(lane.limits)
     axes.spines["left"].set_visible(lane.has_scale)
     for shading in lane.shadings:

@@ -41,6 +41,7 @@ _FADED = 0.55  # the size of beads that are not the point of interest
 _CHOSEN = 1.6
 _LEAST_CHOSEN = 10
 _FEW = 12
+_SELECTED = "#17a86b"  # its label
 _CROWD = 7000  # so many beads, drawn alike, would hide the regions
 _MOST_LINKS = 300  # more would hide the structure; the contact map has room for more
 
@@ -70,6 +71,7 @@ class Drawing:
         self.leading = view.leading
         self.bead_size = float(np.clip(45 / len(self.pair.starts) ** (1 / 3), 2, 12))
         self.bead_size *= self.pair.radius
+        self._displacement = self.pair.displacement * SCALE
         self._meshes: dict[str, tuple[float, Mesh]] = {}
 
     @cached_property
@@ -194,12 +196,16 @@ class Drawing:
         return sizes
 
     def _moves(self) -> np.ndarray:
-        """Give the (2, arrows, 3) centres of the cores shown and of a selection, unsmoothed."""
+        """Give the (2, arrows, 3) ends of the moves of the cores shown, and of a selection.
+
+        Each ends on the chain as it is drawn, and is as long as the move was before smoothing.
+        """
         groups = list(self._shown_regions().values())
         if self.view.selection and not self.view.region:
             groups.append(self.view.selection.loci)
-        centres = [self.pair.coordinates[:, loci].mean(axis=1) for loci in groups]
-        return np.reshape(centres, (-1, 2, 3)).swapaxes(0, 1) * SCALE
+        ends = np.reshape([self.chain.places[1, loci].mean(axis=0) for loci in groups], (-1, 3))
+        moves = np.reshape([self._displacement[loci].mean(axis=0) for loci in groups], (-1, 3))
+        return np.array([ends - moves, ends])
 
     def arrows(self, side: int) -> LayerData:
         starts, ends = self._moves()
@@ -270,26 +276,22 @@ class Drawing:
         points = self.chain.at(self.blend(side))
         named = []
         if view.selection and not view.region:
-            named.append((view.selection.label, view.selection.loci))
+            named.append((view.selection.label, view.selection.loci, _SELECTED))
         for number, core in () if view.trace else self._shown_regions().items():
             runs = pair.runs(np.flatnonzero(view.membership == number))
             longest = max(runs, key=len)
             span = format_span(pair.starts[longest[0]], pair.ends[longest[-1]])
             where = "" if view.side_by_side else f"\n{span}"  # half a canvas has no room for it
-            named.append((f"Region {number}{where}", core))
-        ink = view.overlays.ink
-        labels = [Label(text, _most_central(points[loci]), ink) for text, loci in named]
-        return labels + [
-            Label(text, _most_central(points[loci]), palette.NEUTRAL)
-            for text, loci in self._landmarks
-        ]
+            named.append((f"Region {number}{where}", core, view.overlays.ink))
+        named += [(text, loci, palette.NEUTRAL) for text, loci in self._landmarks]
+        return [Label(text, _most_central(points[loci]), colour) for text, loci, colour in named]
 
     def extent(self) -> np.ndarray:
         """Give points that span all that is drawn."""
         sides = (0, 1) if self.view.side_by_side else (1,)
         spots = [self._traced(side)[0] for side in sides if self.view.trace]
         outlines = [path for side in sides for path in self._outlines(side).values()]
-        return np.vstack([*self.chain.places, *spots, *outlines])
+        return np.vstack([*self.chain.places, *spots, *outlines, *self._moves()])
 
     def labelled(self, side: int) -> tuple[LayerData, LayerData]:
         """Draw the labels' lines and their words, as they must lie from the present camera."""

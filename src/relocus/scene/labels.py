@@ -73,7 +73,8 @@ def placed(
         for other in range(k):
             corners = centres[other] - sizes[other] / 2, centres[other] + sizes[other] / 2
             line = anchors[other] + _ALONG_A_LINE * (tips[other] - anchors[other])
-            cost += _CLASH * _within(tried, corners[0] - half - 2, corners[1] + half + 2)
+            apart = half + _CLEARANCE
+            cost += _CLASH * _within(tried, corners[0] - apart, corners[1] + apart)
             cost += _CROSSING * (_within(own_line, *corners) | _within(line, low, high)).any(axis=0)
         best = cost.argmin()
         tips[k], centres[k] = tried_tips[best], tried[best]

@@ -121,21 +121,21 @@ class LayerSync:
 
     def step(self) -> None:
         """Add, refill or remove the layer of the lowest stale role."""
+        held = self.tagged()
+        self.retired += [layer for layer, role in held if not _has_layer(role, self.view.look)]
         if self.retired:
-            if (layer := self.retired.pop()) in self.viewer.layers:
-                self.viewer.layers.remove(layer)
+            self.remove(self.retired)
+            self.retired = []
             return
         present: list[Layer] = []
         drawn = None
-        held = self.tagged()
         while self.stale and not (drawn or present):
             role = min(self.stale, key=ROLES.index)
             self.stale.remove(role)
             drawn = self.drawing(role)
             present = [layer for layer, its_role in held if its_role == role]
         if drawn is None:
-            for layer in present:
-                self.viewer.layers.remove(layer)
+            self.remove(present)
         elif present:
             for layer in present:
                 layers.refill(layer, drawn)
@@ -148,6 +148,13 @@ class LayerSync:
             self.viewer.layers.move(len(self.viewer.layers) - 1, place)
             if active is not None and (role.kind != "beads" or tag_of(active) is None):
                 self.viewer.layers.selection.active = active
+
+    def remove(self, unwanted: list[Layer]) -> None:
+        """Remove layers together, since napari collects all garbage after each removal."""
+        if held := [layer for layer in self.viewer.layers if layer in unwanted]:
+            with self.viewer.layers.batched_update():
+                for layer in held:
+                    self.viewer.layers.remove(layer)
 
     def loci(self, layer: Layer) -> np.ndarray:
         """Find the locus of each of a layer's rows, which the user may have deleted or added."""
@@ -231,10 +238,7 @@ class LayerSync:
         """Remove the layers whose twins the user removed: napari's panels hold as many each."""
         held = self.tagged()
         roles = {role for _, role in held}
-        with self.viewer.layers.batched_update():
-            for layer, role in held:
-                if Role(role.kind, 1 - role.side) not in roles:
-                    self.viewer.layers.remove(layer)
+        self.remove([layer for layer, role in held if Role(role.kind, 1 - role.side) not in roles])
         self.arrange()
 
     def arrange(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from napari.components import ViewerModel
 from napari.components.overlays import TextOverlay
+from napari.utils.colormaps.standardize_color import transform_color
 from psygnal import Signal
 
 from relocus.scene.camera import Screen, screen_of
@@ -40,6 +41,12 @@ def text_size(text: str, points: float) -> tuple[float, float]:
     """Estimate the width and height of text, in pixels."""
     lines = text.split("\n")
     return max(map(len, lines)) * _LETTER[0] * points, len(lines) * _LETTER[1] * points
+
+
+def ink_on(background: Any) -> str:
+    """Choose the dark or the light ink, whichever reads better on a colour."""
+    brightness = transform_color(background)[0, :3] @ [0.3, 0.59, 0.11]
+    return "#14171a" if brightness > 0.55 else "#ffffff"
 
 
 def scale_bar(zoom: float, micrometres: float | None) -> tuple[float, str]:
@@ -74,8 +81,7 @@ class Overlays:
     @property
     def ink(self) -> str:
         """Give the colour of text and arrows on the canvas's background."""
-        is_light = self.viewer.canvas.background_color[:3].mean() > 0.5
-        return "#1c1f23" if is_light else "#f4f5f6"
+        return ink_on(self.viewer.canvas.background_color)
 
     def screen(self, panels: tuple[int, int] = (1, 1)) -> Screen:
         return screen_of(self.viewer, self._margins, panels)
@@ -121,7 +127,8 @@ class Overlays:
         tiling = "horizontal" if fits_a_row else "vertical"
         self.viewer.canvas.overlay_tiling.bottom_left = tiling
         for k, (words, colour) in enumerate(keys):
-            self._write(f"key {k}", words, "bottom_left", box_color=colour)
+            ink = ink_on(colour) if colour else None
+            self._write(f"key {k}", words, "bottom_left", color=ink, box_color=colour)
         for k in range(len(keys), len(self._own)):
             if unused := self._own.get(f"key {k}"):
                 unused.visible = False

@@ -107,9 +107,7 @@ class Session:
             self.present(others[-1])
         elif view is self.current:
             self._clear()
-            with self.viewer.layers.batched_update():
-                for layer in view.layers():
-                    self.viewer.layers.remove(layer)
+            view.layer_sync.remove(view.layers())
         self.views = others
         self.changed.emit()
 

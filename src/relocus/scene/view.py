@@ -25,7 +25,7 @@ from relocus.scene import camera, pictures, recording
 from relocus.scene.colouring import DIRECTION, colouring, colourings
 from relocus.scene.drawing import Drawing
 from relocus.scene.layer_sync import ROLES, LayerSync
-from relocus.scene.layers import SCALE, LayerData
+from relocus.scene.layers import LayerData
 from relocus.scene.overlays import Overlays
 
 # Runs a step of drawing until it says that there is no more, now or later.
@@ -354,7 +354,7 @@ class View:
     def framing(self, selection: Selection | None = None) -> Camera:
         points = self.drawing.extent()
         if selection:
-            points = self.pair.coordinates[:, selection.loci] * SCALE
+            points = self.drawing.chain.places[:, selection.loci]
         return camera.framing(self.layer_sync.viewer, self.screen(), points, self.pair.radius)
 
     def fly(self) -> None:
