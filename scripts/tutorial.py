@@ -130,7 +130,6 @@ def main(folder, scratch):
     export = walk.step(actions.EXPORT)
     walk.press(Qt.Key.Key_Escape)
     walk.viewer.theme = "light"
-    walk.click(bar.controls.switches["tube"])
     walk.click(bar.controls.switches["side_by_side"])
     walk.keep("export")
     walk.type(export.folder.line.native, scratch)

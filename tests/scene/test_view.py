@@ -119,6 +119,16 @@ def test_categories_colour_the_loci_and_are_listed(viewer, pair, tmp_path):
     assert "{B2}" in legend_of(viewer)
 
 
+def test_a_gene_table_colours_the_loci_of_its_genes(viewer, annotated):
+    genes = annotated.pair.genes.iloc[[5, 40]]
+    table = pd.DataFrame({"gene": genes["name"], "log2FoldChange": [3.0, -3.0]})
+    view = relocus.show(relocus.annotate(annotated, gene_tables={"RNA": table}), viewer)
+    view.colour = "RNA"
+    up, down = view.layers("beads")[0].face_color[np.searchsorted(view.pair.ends, genes["end"])]
+    assert up[0] - up[2] > 0.3 > -0.3 > down[0] - down[2]
+    assert "log2FoldChange" in legend_of(viewer)
+
+
 def test_labels_name_regions_ends_and_the_gene_and_keep_clear(viewer, annotated):
     view = relocus.show(annotated, viewer)
     gene = annotated.pair.genes["name"].iloc[5]

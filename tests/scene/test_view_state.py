@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,6 +159,17 @@ def test_the_look_is_restored_when_the_maps_are_gone(two_chromosomes, tmp_path):
         for new, old in zip(again.layers("beads"), view.layers("beads"), strict=True):
             np.testing.assert_array_equal(new.face_color, old.face_color)
             np.testing.assert_array_equal(new.size, old.size)
+
+
+@pytest.mark.parametrize("name", ["version_1_look", "version_2", "version_3"])
+def test_results_of_earlier_versions_open_as_they_were_left(name):
+    result = relocus.load(Path(__file__).parents[1] / f"fixtures/{name}.relocus")
+    view = relocus.show(result, ViewerModel())
+    assert len(view.layers("beads")[0].data) == len(view.pair.bins)
+    if saved := result.look:
+        for attribute in "colour", "tube", "arrows", "side_by_side", "morph", "trace":
+            assert getattr(view, attribute) == getattr(saved, attribute)
+        assert camera_of(view.layer_sync.viewer).center == pytest.approx(saved.camera.center)
 
 
 def test_a_new_search_drops_a_region_but_keeps_a_range(view):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from napari.utils.colormaps.standardize_color import transform_color
 
-from relocus.core.base.genome import format_span
+from relocus.core.base.genome import format_span, longest_stretches
 from relocus.core.features.fish.agreement import laid_over
 from relocus.core.features.fish.probes import coarsening
 from relocus.report import palette
@@ -279,8 +279,8 @@ class Drawing:
             named.append((view.selection.label, view.selection.loci, _SELECTED))
         for number, core in () if view.trace else self._shown_regions().items():
             runs = pair.runs(np.flatnonzero(view.membership == number))
-            longest = max(runs, key=len)
-            span = format_span(pair.starts[longest[0]], pair.ends[longest[-1]])
+            spans = ((pair.starts[run[0]], pair.ends[run[-1]]) for run in runs)
+            span = format_span(*longest_stretches(spans)[0])
             where = "" if view.side_by_side else f"\n{span}"  # half a canvas has no room for it
             named.append((f"Region {number}{where}", core, view.overlays.ink))
         named += [(text, loci, palette.NEUTRAL) for text, loci in self._landmarks]

@@ -85,6 +85,10 @@ class LayerSync:
         own = ((layer, tag.role) for layer, tag in tags if tag and tag.view is self.view)
         return [(layer, role) for layer, role in own if not kinds or role.kind in kinds]
 
+    def _lasting(self, state: ViewState) -> list[tuple[Layer, Role]]:
+        """List the layers that ``state`` has a use for. The others are about to be removed."""
+        return [(layer, role) for layer, role in self.tagged() if _has_layer(role, state)]
+
     def _current(self, *kinds: str) -> list[tuple[Layer, Role]]:
         return [each for each in self.tagged(*kinds) if each[1] not in self.stale]
 
@@ -145,8 +149,9 @@ class LayerSync:
             active = self.viewer.layers.selection.active
             # Inserting in mid-list makes napari's layer list print warnings.
             self.viewer.layers.append(Layer.create(*drawn))
-            self.viewer.layers.move(len(self.viewer.layers) - 1, place)
-            if active is not None and (role.kind != "beads" or tag_of(active) is None):
+            if place < (last := len(self.viewer.layers) - 1):
+                self.viewer.layers.move(last, place)
+            if active is not None and (role != ("beads", 1) or tag_of(active) is None):
                 self.viewer.layers.selection.active = active
 
     def remove(self, unwanted: list[Layer]) -> None:
@@ -211,7 +216,7 @@ class LayerSync:
 
     def with_user_visibility(self, state: ViewState) -> ViewState:
         """Update ``state`` with what the user has hidden or shown in napari's layer list."""
-        if self.view.is_hidden or not (held := self.tagged()):
+        if self.view.is_hidden or not (held := self._lasting(state)):
             return state
         seen = {role for layer, role in held if layer.visible}
         unseen = {role for _, role in held if _belongs(role, state)} - seen
@@ -227,7 +232,7 @@ class LayerSync:
     def reveal(self, before: ViewState | None = None) -> bool:
         """Show and hide layers, and say if any was. With ``before``, only those it changes."""
         touched = False
-        for layer, role in self.tagged():
+        for layer, role in self._lasting(self.view.look):
             visible = is_visible(role, self.view.look)
             if visible != layer.visible and not (before and visible == is_visible(role, before)):
                 layer.visible = visible

@@ -1,5 +1,6 @@
 """These controls of the Relocus bar move the camera and choose how a view is drawn."""
 
+import html
 from collections.abc import Callable
 from typing import Any
 
@@ -22,7 +23,6 @@ from relocus.report.units import position_unit
 from relocus.results.locate import gene_names
 from relocus.results.pair import Pair
 from relocus.scene import camera
-from relocus.scene.captions import short_labels
 from relocus.scene.layer_sync import tag_of
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, row
@@ -172,16 +172,12 @@ class ViewControls(QWidget):
         self.colour = QComboBox()
         self.morphing = QCheckBox("Morph")
         self.morph = QSlider(Qt.Orientation.Horizontal)
-        self.ends = (QLabel(), QLabel())
         self.colour.setToolTip("What the beads are coloured by.")
         self.colour.setFixedWidth(150)
         self.morphing.setToolTip("Draw the chain anywhere between the two conditions.")
-        self.morph.setToolTip("Drag from one condition to the other. Loci move in straight lines.")
         self.morph.setRange(0, _MORPH_STEPS)
-        self.morph.setFixedWidth(80)
+        self.morph.setFixedWidth(100)
         self.morph.setValue(_MORPH_STEPS)
-        for end in self.ends:
-            end.setTextFormat(Qt.TextFormat.PlainText)
         self.colour.textActivated.connect(lambda name: dock.set("colour", name))
         self.morph.valueChanged.connect(lambda step: dock.set("morph", step / _MORPH_STEPS))
         self.morphing.clicked.connect(
@@ -191,15 +187,16 @@ class ViewControls(QWidget):
         for name, switch in self.switches.items():
             switch.setToolTip(_SWITCHES[name][1])
             switch.clicked.connect(lambda on, name=name: dock.set(name, on))
-        slider = self.morphing, self.ends[0], self.morph, self.ends[1]
+        slider = self.morphing, self.morph
         self.setLayout(row(QLabel("Colour"), self.colour, *self.switches.values(), *slider))
 
     def fill(self, view: View | None) -> None:
         self.setEnabled(view is not None)
         self.colour.clear()
         self.colour.addItems(view.colourings if view else [])
-        for end, name in zip(self.ends, short_labels(view.pair) if view else ("", ""), strict=True):
-            end.setText(name)
+        if view:
+            first, second = map(html.escape, view.pair.labels)
+            self.morph.setToolTip(f"<p>Drag from {first}, on the left, to {second}.</p>")
 
     def refresh(self, view: View | None) -> None:
         if view is None:
@@ -225,7 +222,7 @@ class ResultList(QWidget):
         self.close_button = QPushButton("Close")
         self.choice.setToolTip("The results that are open. Each comes back as it was left.")
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.choice.setMaximumWidth(230)
+        self.choice.setMaximumWidth(290)
         self.choice.setPlaceholderText("Choose a result")
         self.close_button.setToolTip("Close the result on screen, without saving it.")
         self.choice.activated.connect(self._choose)
