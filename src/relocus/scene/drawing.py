@@ -41,7 +41,7 @@ _FADED = 0.55  # the size of beads that are not the point of interest
 _CHOSEN = 1.6
 _LEAST_CHOSEN = 10
 _FEW = 12
-_SELECTED = "#17a86b"  # its label
+_SELECTED = "#17a86b"  # its label and its arrow
 _CROWD = 7000  # so many beads, drawn alike, would hide the regions
 _MOST_LINKS = 300  # more would hide the structure; the contact map has room for more
 
@@ -210,6 +210,7 @@ class Drawing:
     def arrows(self, side: int) -> LayerData:
         starts, ends = self._moves()
         colours = np.repeat(transform_color(self.view.overlays.ink), len(starts), axis=0)
+        colours[len(self._shown_regions()) :] = transform_color(_SELECTED)
         return layers.silhouette("Arrows", arrow_mesh(starts, ends, self.pair.radius), colours)
 
     def _outlines(self, side: int) -> dict[int, np.ndarray]:

@@ -39,6 +39,7 @@ def label_layers(
     labels = [label for label in labels if _within(screen.pixels(label.point), *screen.room)]
     points = np.reshape([label.point for label in labels], (-1, 3))
     sizes = np.reshape([text_size(label.text, LABEL_POINTS) for label in labels], (-1, 2))
+    sizes[:, 0] += _CLEARANCE  # a gene's capitals are wider than the usual letter
     room = screen.room + np.array([[_CLEARANCE], [-_CLEARANCE]])
     anchors = screen.pixels(points)
     tips, centres = placed(anchors, sizes, screen.pixels(structure), room)

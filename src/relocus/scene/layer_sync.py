@@ -220,7 +220,7 @@ class LayerSync:
             return state
         seen = {role for layer, role in held if layer.visible}
         unseen = {role for _, role in held if _belongs(role, state)} - seen
-        switches = {
+        switches: dict[str, Any] = {
             role.kind: role in seen
             for _, role in held
             if role.kind in _SWITCHED and (role in unseen or (role in seen and not state.trace))

@@ -73,7 +73,7 @@ class Shot:
         """Crop the structure, and give it a strip above for the title, and one below for keys."""
         margin = round(_MARGIN * self.width)
         inner = self.width - 2 * margin
-        structure = Image.fromarray(self._cropped())
+        structure = self._cropped()
         reduced = inner / structure.width
         size = inner, max(1, round(structure.height * reduced))
         bar, words = scale_bar(self.zoom, self.legend.micrometres)
@@ -84,6 +84,7 @@ class Shot:
         parts = [
             strip([(word, "") for word in legend.title.split()], _TITLE),
             strip([(word, "") for word in legend.notes.split()], _TEXT),
+            Image.new("RGBA", (inner, margin if legend.title else 0)),
             structure.resize(size, Image.Resampling.LANCZOS),
             _bar(bar, words, inner, self.ink),
             strip(keys, _TEXT),
@@ -96,7 +97,7 @@ class Shot:
             top += part.height
         return picture.convert("RGB") if self.background else picture
 
-    def _cropped(self) -> np.ndarray:
+    def _cropped(self) -> Image.Image:
         """Crop every panel alike, so that they can still be compared, and join them again."""
         if self.background:
             image = self.renders[0]
@@ -106,8 +107,14 @@ class Shot:
             is_drawn = image[..., 3] > _FAINTEST
         rows, columns = _drawn_part(is_drawn, self.panels)
         panels = _split(image, self.panels)[:, rows, :, columns]
-        joined = panels.reshape(self.panels[0] * panels.shape[1], -1, image.shape[2])
-        return np.asarray(Image.fromarray(joined).convert("RGBA"))
+        _, height, _, width, _ = panels.shape
+        gap = round(2 * _MARGIN * width)
+        size = self.panels[1] * (width + gap) - gap, self.panels[0] * (height + gap) - gap
+        joined = Image.new("RGBA", size)
+        for row, column in np.ndindex(self.panels):
+            place = column * (width + gap), row * (height + gap)
+            joined.paste(Image.fromarray(panels[row, :, column]), place)
+        return joined
 
 
 def shoot(overlays: Overlays, width: int, transparent: bool, captions: bool) -> Shot:
