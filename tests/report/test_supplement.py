@@ -40,6 +40,8 @@ def test_the_sheets_hold_the_result_and_equal_their_tsv(full, tmp_path):
     np.testing.assert_allclose(regions["mark_test_q"], tests["q"])
     np.testing.assert_allclose(regions["mark_Simulated_B"], tests["mean_b"])
     assert regions["calls_share"].dropna().to_dict() == {0: 1}
+    tested = sheets["probe_pairs"].query("role == 'test' and region == 1")["predicted_change"]
+    assert abs(regions["probe_change"][0]) == tested.abs().max()
     assert regions["fish_probes"].sum() > 0
     np.testing.assert_allclose(genes["RNA_logFC"], genes["start"] / 1e7)
     own = genes[genes["region"] == 1]

@@ -53,6 +53,8 @@ class JoinedTables:
                 row["genes"] = ",".join(genes)
             rows[number] = row | self._summary(among_all) | _fish_at(frame, loci)
         added = pd.DataFrame(list(rows.values()), list(rows)).join(self._tests())
+        if isinstance(self._result, Regions):
+            added = added.join(_best_probes(self._result.probe_pairs))
         added = added.drop(columns=self._regions.columns, errors="ignore")
         leading = [*_LEADING, *(["n_genes", "core_genes", "genes"] if self._has_genes else [])]
         return _led_by(self._regions.join(added, on="region"), leading)
@@ -140,6 +142,17 @@ def _genes_by_locus(frame: Frame) -> pd.Series:
         pairs = pd.DataFrame({"name": genes["name"].to_numpy()[gene], "locus": locus})
         names = pairs.drop_duplicates().groupby("locus")["name"].agg(",".join)
     return names.astype(str).reindex(range(len(frame.bins)), fill_value="")
+
+
+def _best_probes(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Give each region the test pair whose distance should change most."""
+    tests = pairs[pairs["role"] == "test"].sort_values("predicted_change", key=abs)
+    best = tests.drop_duplicates("region", keep="last").set_index("region")
+    places = [
+        f"{row.chrom}:{row.start1}-{row.end1},{row.chrom}:{row.start2}-{row.end2}"
+        for row in best.itertuples()
+    ]
+    return pd.DataFrame({"probe_pair": places, "probe_change": best["predicted_change"]})
 
 
 def _fish_at(frame: Frame, loci: np.ndarray) -> dict[str, float]:

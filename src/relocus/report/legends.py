@@ -87,6 +87,8 @@ REGIONS = {
     "n_genes": "The number of genes that touch it.",
     "core_genes": "The genes that touch its core, led by those of the strongest loci.",
     "genes": _GENES,
+    "probe_pair": "The two places at which FISH would best test it. See the sheet probe_pairs.",
+    "probe_change": "The predicted change of their distance from {first} to {second}, in radii.",
     "fish_probes": "The number of FISH probes that touch it.",
     "fish_residual_{condition}": "The mean distance from those probes' spots in the medoid trace "
     "to the structure of {condition}, in micrometres.",
@@ -131,6 +133,23 @@ PARTNERS = {
     "contacts_{condition}": "The reads that join the region and the stretch in {condition}.",
     "enrichment_{condition}": "Those reads over the number expected in {condition}.",
     "log2_ratio": "The log2 of the enrichment in {second} over that in {first}.",
+}
+
+PROBE_PAIRS = {
+    "region": "The region.",
+    "change": "Whether the test pair should be closer in {second}, or farther apart.",
+    "role": "A test pair joins the region to a partner. Its control lies outside the region, is "
+    "about as far apart in sequence, and should keep its distance.",
+    "chrom": "The chromosome.",
+    "start1": "Where the first probe starts. In a test pair it lies in the region.",
+    "end1": "Where the first probe ends.",
+    "start2": "Where the second probe starts.",
+    "end2": "Where the second probe ends.",
+    "separation": "The base pairs from the start of one probe to that of the other.",
+    "distance_{condition}": "Their distance in the structure of {condition}, in radii.",
+    "predicted_change": "Their distance in {second} less that in {first}, in radii.",
+    "contacts_{condition}": "The reads between them, with the bins beside them, in {condition}.",
+    "log2_ratio": "The log2 of those reads' enrichment in {second} over that in {first}.",
 }
 
 OVERLAPS = {

@@ -60,6 +60,8 @@ def _further_sheets(result: Pair | Regions) -> Iterator[Sheet]:
     if isinstance(result, Regions):
         about = "The stretches that each region came closer to or left, which are not tested."
         yield Sheet("partners", about, result.partners, legends.PARTNERS)
+        about = "The pairs of FISH probes that would best test each region, with their controls."
+        yield Sheet("probe_pairs", about, result.probe_pairs, legends.PROBE_PAIRS, frozen=3)
     about = "How the regions overlap each category, together and then one by one."
     yield Sheet("overlaps", about, result.overlaps, legends.OVERLAPS, frozen=3)
     if traced := [(pair, pair.fish) for pair in result.pairs if pair.fish]:
