@@ -81,8 +81,8 @@ def _opened(given: Given, number: int) -> tuple[str, Analysis]:
         result = result.result
     if not isinstance(result, Regions):
         raise InputError(
-            f"Only results that were searched for regions can be gathered, and {source} is not "
-            "one. Give what compare or find_regions returns, or its file or folder."
+            f"Only a search for regions between two conditions can be gathered, and {source} is "
+            "not one. Give what compare or find_regions returns, or its file or folder."
         )
     if any(NULLS.get(test.null, (None, ""))[1] != test.search for test in result.searched):
         raise InputError(
