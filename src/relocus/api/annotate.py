@@ -20,6 +20,7 @@ from relocus.core.model.categories import UNLABELLED, Categories
 from relocus.core.model.left_out import LeftOut
 from relocus.core.model.omissions import Omissions
 from relocus.core.pipeline.frames import leaving_out, with_peaks
+from relocus.core.pipeline.orienting import oriented_by_annotations
 from relocus.core.read.categories import holds_categories, read_categories
 from relocus.core.read.gene_tables import GeneRows, read_gene_table
 from relocus.core.read.genes import read_genes
@@ -72,7 +73,8 @@ def annotate[SameKind: Comparison](
 
     What it holds already is kept, unless it has the same name. The files must be on the maps'
     assembly. See ``.mark_tests``, ``.overlaps`` and ``.sites`` of the regions for the outcome, and
-    ``.left_out`` for the rows that were not used.
+    ``.left_out`` for the rows that were not used. Genes, GC content and active marks also orient
+    the compartments.
 
     Parameters
     ----------
@@ -115,15 +117,18 @@ def annotate[SameKind: Comparison](
         progress(names.index(name) / (len(names) + 1), f"Reading {name}")
 
     frames = [_without(frame, names) for frame in frames]
+    opened: dict[str, list[TrackFile]] = {}
     for name, files in pairs:
         begin(name)
-        frames = _with_track(frames, name, list(map(TrackFile, files)))
+        opened[name] = list(map(TrackFile, files))
+        frames = _with_track(frames, name, opened[name])
     for name, source in singles:
         begin(name)
         if holds_categories(source):
             frames = _with_categories(frames, name, source)
         else:
-            frames = _with_track(frames, name, [TrackFile(source)])
+            opened[name] = [TrackFile(source)]
+            frames = _with_track(frames, name, opened[name])
     for name, source in labelled:
         begin(name)
         frames = _with_categories(frames, name, source)
@@ -138,7 +143,7 @@ def annotate[SameKind: Comparison](
         frames = _with_gene_table(frames, name, read_gene_table(source), all_genes)
     if links is not None:
         frames = _with_links(frames, links)
-    return result.with_frames(frames)
+    return result.with_frames([oriented_by_annotations(frame, opened) for frame in frames])
 
 
 def _named(sources: Sources, of_table: str) -> list[tuple[str, Source]]:

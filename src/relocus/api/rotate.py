@@ -18,6 +18,7 @@ from relocus.core.pipeline.frames import (
     track_on,
     turned_frame,
 )
+from relocus.core.pipeline.orienting import oriented_by_annotations
 from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
 from relocus.core.settings import SEED, Axes, Reconstruction
@@ -48,12 +49,14 @@ def rotate[SameKind: Comparison](
         ``"principal_b"`` use one structure's axes. ``"compartment"`` puts the compartment axis
         on x. ``"random"`` draws a rotation from ``seed``.
     orient
-        A track that is high in compartment A, such as GC content, genes or an active mark. It
-        fixes the sign of the compartment scores, on every chromosome that it can; the findings
-        of the others say why it cannot.
+        A track that is high in the active compartment, such as GC content, genes or an active
+        mark. It fixes the sign of the compartment scores, on every chromosome that it can; the
+        findings of the others say why it cannot.
     """
     before = checked_comparison(result).analysis.frames
     frames = before if orient is None else _oriented(before, TrackFile(orient))
+    if orient is None:  # an earlier version did not orient by what it added
+        frames = [oriented_by_annotations(frame, {}) for frame in frames]
     frames = [turned_frame(frame, axes, seed) for frame in frames]
     if all(map(_lie_alike, frames, before, strict=True)):
         return result.with_frames(frames)

@@ -19,47 +19,50 @@ def regions_bed(result: Pair | Regions) -> str:
     """Format BED6 with a row for each interval of a region. The score is -100 log10 q."""
     found = result.table.itertuples() if isinstance(result, Regions) else ()
     rows = [
-        (row.chrom, *span, f"region_{row.region}", _score(row.q), ".")
+        (row.chrom, *span, f"region_{row.region}", bed_score(row.q), ".")
         for row in found
         for span in interval_spans(row.intervals)
     ]
     about = result.verdict() if isinstance(result, Regions) else "Not searched for regions."
     table = pd.DataFrame(rows, columns=_BED).sort_values(["chrom", "start"])
-    return f'track name="Regions" description="{_quotable(about)}"\n{bed_rows(table)}'
+    return f'track name="Regions" description="{quotable(about)}"\n{bed_rows(table)}'
 
 
-def _score(q: float) -> int:
+def bed_score(q: float) -> int:
     return round(-100 * np.log10(max(q, _LEAST_Q)))
 
 
 def relocalization_bedgraph(result: Pair | Regions) -> str:
     moves = [pair.relocalization for pair in result.pairs]
-    return _bedgraph("Relocalization", "in radii", result.pairs, moves)
+    return bedgraph("Relocalization", "in radii", result.pairs, moves)
 
 
 def effect_bedgraph(regions: Regions) -> str:
     """Format the effect of each locus that was tested."""
     tests = zip(regions.pairs, regions.searched, strict=True)
     effects = [where_counted(pair, test.loci["effect"]) for pair, test in tests]
-    return _bedgraph("Effect", "in radii", regions.pairs, effects)
+    return bedgraph("Effect", "in radii", regions.pairs, effects)
 
 
 def significance_bedgraph(regions: Regions) -> str:
     """Format -log10 q of each locus that was tested."""
     tests = zip(regions.pairs, regions.searched, strict=True)
     decades = [where_counted(pair, significance(test)) for pair, test in tests]
-    return _bedgraph("Significance", "as -log10 q", regions.pairs, decades)
+    return bedgraph("Significance", "as -log10 q", regions.pairs, decades)
 
 
-def _bedgraph(name: str, unit: str, pairs: Sequence[Pair], values: Sequence[np.ndarray]) -> str:
+def bedgraph(
+    name: str, unit: str, pairs: Sequence[Pair], values: Sequence[np.ndarray], look: str = ""
+) -> str:
+    """Format a value for each locus of the ``pairs``. ``look`` ends the track line."""
     table = pd.concat([pair.loci[["chrom", "start", "end"]] for pair in pairs], ignore_index=True)
     table = table.assign(value=np.concatenate(values)).dropna()
     table = table.sort_values(["chrom", "start", "end"])
     # A bedGraph's rows may not overlap, and two ranges of one chromosome can.
     reached = table.groupby("chrom")["end"].shift(fill_value=0).groupby(table["chrom"]).cummax()
     table["start"] = np.maximum(table["start"], reached)
-    about = _quotable(" to ".join(pairs[0].labels))
-    header = f'track type=bedGraph name="{name}" description="{about}, {unit}"'
+    about = quotable(" to ".join(pairs[0].labels))
+    header = f'track type=bedGraph name="{name}" description="{about}, {unit}"{look}'
     return f"{header}\n{bed_rows(table[table['start'] < table['end']])}"
 
 
@@ -78,5 +81,5 @@ def one_word(chrom: str) -> str:
     return re.sub(r'[\s"]', "_", chrom)
 
 
-def _quotable(text: str) -> str:
+def quotable(text: str) -> str:
     return re.sub(r'[\s"]+', " ", text)

@@ -24,6 +24,7 @@ from relocus.report.comparison import report_html
 from relocus.report.parts import DEFAULT_PARTS, PARTS
 from relocus.report.sections import sections_of, subject_of
 from relocus.report.structure_formats import mmcif, multimds_structure, spacewalk
+from relocus.report.where_tracks import where_files
 from relocus.results.fish import Result, unwrapped
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
@@ -95,6 +96,7 @@ def _data_files(result: Pair | Regions) -> Iterator[_File]:
     if isinstance(result, Regions) and result.searched[0].tests_loci:
         yield "bedgraph", "effect.bedgraph", partial(effect_bedgraph, result)
         yield "bedgraph", "significance.bedgraph", partial(significance_bedgraph, result)
+    yield from where_files(result)
     for section in sections_of(result):
         pair = section.pair
         stem = section.stem

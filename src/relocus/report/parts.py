@@ -2,7 +2,8 @@
 
 PARTS = {
     "bed": "Regions (BED)",
-    "bedgraph": "Effect, q and relocalization (bedGraph)",
+    "bedgraph": "Effect, q and signed moves (bedGraph)",
+    "probes": "Probe pairs for FISH (BED, TSV)",
     "cif": "Structures for PyMOL or ChimeraX (mmCIF)",
     "spacewalk": "Structures for Spacewalk (.sw)",
     "multimds": "Structures and relocalization (multiMDS)",

@@ -74,7 +74,10 @@ def _extent(bins: Bins) -> str:
 
 
 def _import_findings(imported: Imported, frame: Frame) -> list[str]:
-    how = "B was scaled and laid over A" if imported.aligned else "are taken as aligned"
+    first, second = frame.structures.conditions
+    how = (
+        f"{second} was scaled and laid over {first}" if imported.aligned else "are taken as aligned"
+    )
     found = [f"The structures were made elsewhere, and {how}."]
     if imported.dropped and not frame.left_out:  # saved by a release that did not name them
         found.append(f"Loci that only one of them has were dropped: {imported.dropped:,}.")
@@ -110,7 +113,13 @@ def _fit_findings(fitted: Fitted, contacts: Contacts, checks: Checks) -> list[st
 
 
 def sign_finding(compartments: Compartments) -> str:
-    if not compartments.track:
-        return "The compartments' sign is arbitrary: a GC, gene or activity track orients it."
+    if not compartments.is_oriented:
+        return (
+            "The compartments are unoriented, so their sign is arbitrary: add genes, GC content or "
+            "an active mark."
+        )
     a, b = compartments.correlation
-    return f"Compartment A is positive, as oriented by {compartments.track} (r = {a:.2f}, {b:.2f})."
+    return (
+        f"The active compartment is positive, as oriented by {compartments.track} "
+        f"(r = {a:.2f}, {b:.2f})."
+    )

@@ -297,8 +297,8 @@ class Pair(Comparison):
             return []
         a, b, share = self.compartment_report().values()
         return [
-            f"PC1 correlates with the compartment scores at {a:.2f} in {self.labels[0]} and "
-            f"{b:.2f} in {self.labels[1]}.",
+            f"The structures' longest axis correlates with the compartment scores at {a:.2f} in "
+            f"{self.labels[0]} and {b:.2f} in {self.labels[1]}.",
             f"{share:.0%} of the movement is along the compartment axis; chance gives 33%.",
             sign_finding(self.compartments),
         ]

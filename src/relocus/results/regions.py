@@ -9,12 +9,14 @@ import pandas as pd
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
 from relocus.core.base.words import counted
+from relocus.core.features.fish.design import ProbeDesign
 from relocus.core.features.sites import blank_zeros, site_track
 from relocus.core.model.region_tests import RegionCalls, RegionTest, interval_table
 from relocus.core.settings.comparison import Search
 from relocus.results.comparison import Comparison
 from relocus.results.pair import Pair
 from relocus.results.region_findings import breadth, noise_statement, p_value, unlike_replicates
+from relocus.results.where_findings import where_findings
 from relocus.results.whereabouts import partners_of, with_whereabouts
 
 
@@ -36,6 +38,13 @@ class Regions(Comparison):
     def partners(self) -> pd.DataFrame:
         """The stretches that each region came closer to and left, and the contacts that show it."""
         return partners_of(self.analysis.frames)
+
+    @cached_property
+    def probe_pairs(self) -> pd.DataFrame:
+        """The pairs of probes that would best test each region by FISH, each with a control."""
+        frames = self.analysis.frames
+        tables = [ProbeDesign(frame).table(partners_of([frame])) for frame in frames]
+        return pd.concat(tables).sort_values("region", kind="stable", ignore_index=True)
 
     @property
     def intervals(self) -> pd.DataFrame:
@@ -173,6 +182,7 @@ class Regions(Comparison):
             found.append(
                 f"As a whole, the structures {differ} beyond that ({p_value(self.global_p)})."
             )
+        found += where_findings(frames)
         found += [f"Skipped: {reason}" for reason in self.skipped]
         return [*found, *self.left_out_findings()]
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from relocus.core.base.genome import Interval
 from relocus.core.features.partners import CLOSER, FARTHER, partner_table
+from relocus.core.features.sites import compartment_kind
 from relocus.core.features.whereabouts import Estimate, Whereabouts
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import LEAST_CHANGE
@@ -67,12 +68,14 @@ def with_whereabouts(regions: pd.DataFrame, frames: Sequence[Frame]) -> pd.DataF
             closer, farther = clearest.get((number, CLOSER)), clearest.get((number, FARTHER))
             row = move_columns(frame, whereabouts, loci)
             rows[number] = row | {
+                "compartment": compartment_kind(frame, loci),  # which orienting can change
                 "closer_to": str(closer or ""),
                 "away_from": str(farther or ""),
                 "description": description(frame, loci, called[number] | row, closer, farther),
             }
-    added = pd.DataFrame(list(rows.values()), list(rows), list(WHERE_COLUMNS))
-    added = added.astype(WHERE_COLUMNS).loc[regions["region"]].set_axis(regions.index)
+    columns = {"compartment": str} | WHERE_COLUMNS
+    added = pd.DataFrame(list(rows.values()), list(rows), list(columns))
+    added = added.astype(columns).loc[regions["region"]].set_axis(regions.index)
     return regions.assign(**added)
 
 
@@ -91,7 +94,7 @@ def move_columns(frame: Frame, whereabouts: Whereabouts, loci: np.ndarray) -> di
         "compartment_b": second,
         **lengths,
         "territory": _territory(estimates[2]),
-        "direction": _direction(frame, loci),
+        "direction": direction_of(frame, loci),
     }
 
 
@@ -101,7 +104,7 @@ def _territory(outward: Estimate) -> str:
     return TOWARD_CENTRE if outward.high < 0 else ""
 
 
-def _direction(frame: Frame, loci: np.ndarray) -> str:
+def direction_of(frame: Frame, loci: np.ndarray) -> str:
     compartments = frame.annotations.compartments
     if compartments is None or not compartments.is_oriented:
         return UNORIENTED

@@ -1,14 +1,12 @@
-"""Score the compartments, tell the active one, and find the 3D axis that they lie along."""
+"""Score the compartments, and find the 3D axis that they lie along."""
 
 from collections.abc import Iterable
-from itertools import product
 
 import numpy as np
 
-from relocus.core.base.correlation import correlation, ranks
 from relocus.core.base.errors import InputError
 from relocus.core.model.analysis import Frame
-from relocus.core.model.annotations import Compartments, Track
+from relocus.core.model.annotations import Compartments
 from relocus.core.model.bins import separations
 from relocus.core.model.contacts import Contacts
 from relocus.core.normalize.balance import IGNORED_DIAGONALS, coverage_weights, expected_contacts
@@ -22,50 +20,6 @@ _CLIP = 0.999
 _MERE_STEP = 0.85
 _REWEIGHTINGS = 50
 _LEAST_ERROR = 1e-3
-_LEAST_EVIDENCE = 0.2  # a track's correlation with the scores
-_LEAST_COVERED = 0.5  # share of the loci
-
-
-class UnorientedError(InputError):
-    """A track cannot tell compartment A from B, for the ``reason`` given."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
-
-    def __str__(self) -> str:
-        return (
-            f"The compartments were not oriented, because {self.reason}. "
-            "Give GC content, genes or an active mark along the whole chromosome."
-        )
-
-
-def oriented(compartments: Compartments, track: Track) -> Compartments:
-    """Sign two conditions' scores to agree with a track that is high in A, and with each other."""
-    values = track.values[0]
-    known = np.isfinite(values)
-    # Genes and peaks are 0 wherever they have no row, also beyond the part that the file is of.
-    filled = np.flatnonzero(known & (values != 0))
-    covered = known[filled[0] : filled[-1] + 1].sum() if len(filled) else 0
-    if covered < _LEAST_COVERED * len(values):
-        raise UnorientedError(
-            f"{track.name} covers only {covered:,} of {len(values):,} loci, and half are needed"
-        )
-    a, b = (correlation(ranks(values[known]), each[known]) for each in compartments.scores)
-    mutual = correlation(*compartments.scores)
-
-    def agreement(signs: tuple[int, ...]) -> float:
-        return signs[0] * (a + signs[1] * mutual) + signs[1] * b
-
-    signs = max(product((1, -1), repeat=2), key=agreement)
-    a, b, mutual = signs[0] * a, signs[1] * b, signs[0] * signs[1] * mutual
-    # A condition that the track hardly follows may take its sign from the other one.
-    if min(max(a, b), max(min(a, b), mutual)) < _LEAST_EVIDENCE or min(a, b) < 0:
-        raise UnorientedError(
-            f"{track.name} does not follow the compartments closely (r = {a:.2f}, {b:.2f}), "
-            "and so cannot tell A from B"
-        )
-    return Compartments(compartments.scores * np.array(signs)[:, np.newaxis], track.name, (a, b))
 
 
 def compartments_of(contacts: Contacts) -> Compartments:

@@ -28,7 +28,7 @@ class Whereabouts:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self._noise = frame.test.moves if frame.test else None
-        self._moves = self._noise.smoothed if self._noise else frame.displacement
+        self.moves = self._noise.smoothed if self._noise else frame.displacement
 
     @cached_property
     def _axis(self) -> np.ndarray | None:
@@ -50,11 +50,11 @@ class Whereabouts:
 
     def along_each(self) -> np.ndarray:
         """Give each locus's move along the compartment axis; NaN without compartments."""
-        return self._moves @ (np.full(3, np.nan) if self._axis is None else self._axis)
+        return self.moves @ (np.full(3, np.nan) if self._axis is None else self._axis)
 
     def outward_each(self) -> np.ndarray:
         """Give each locus's move away from the centre of the territory."""
-        return np.vecdot(self._moves, self._outward)
+        return np.vecdot(self.moves, self._outward)
 
     def along(self, loci: np.ndarray) -> Estimate:
         """Give the mean move of ``loci`` in the direction in which compartment scores rise."""
@@ -71,7 +71,7 @@ class Whereabouts:
         if self._axis is None:
             return Estimate()
         plane = self._plane
-        rest = plane @ self._moves[loci].mean(axis=0)
+        rest = plane @ self.moves[loci].mean(axis=0)
         length = float(np.linalg.norm(rest))
         if self._noise is None:
             return Estimate(length)
@@ -85,7 +85,7 @@ class Whereabouts:
         return Estimate(length, max(0, beyond_noise - half_width), length + half_width)
 
     def _signed(self, loci: np.ndarray, ways: np.ndarray) -> Estimate:
-        value = float(np.vecdot(self._moves[loci], ways).mean())
+        value = float(np.vecdot(self.moves[loci], ways).mean())
         if self._noise is None:
             return Estimate(value)
         half_width = self._half_width(self._variance(loci, ways))

@@ -13,6 +13,7 @@ from relocus.core.model.gene_tables import GeneTable
 from relocus.core.model.left_out import LeftOut
 from relocus.core.settings.comparison import Wavelet
 
+BY_MAPS = "the maps' contact decay"  # in place of the track that oriented the compartments
 LEAST_CHANGE = 0.5  # of score, so that a locus near 0 does not switch by chance
 
 

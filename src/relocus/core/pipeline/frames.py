@@ -7,12 +7,8 @@ import numpy as np
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress, portion, silent
-from relocus.core.features.compartments import (
-    UnorientedError,
-    compartment_axis,
-    compartments_of,
-    oriented,
-)
+from relocus.core.features.compartments import compartment_axis, compartments_of
+from relocus.core.features.orientation import UnorientedError, oriented, oriented_by_maps
 from relocus.core.features.peaks import call_peaks
 from relocus.core.fit.alignment import turn_to, turned
 from relocus.core.fit.from_contacts import fit_structures
@@ -37,7 +33,7 @@ class Fitting:
     Attributes
     ----------
     must_orient
-        If False, compartments that a track cannot orient keep their arbitrary sign, as the
+        If False, compartments that a track cannot orient keep the sign that they have, as the
         findings then say. That suits one chromosome among several.
     """
 
@@ -68,7 +64,8 @@ def _oriented_fit(reads: Reads, fitting: Fitting, progress: Progress) -> Frame:
     )
     progress(0.9, "Finding the compartments")
     frame = Frame(structures, reads.contacts, reads.checks)
-    frame = frame.annotated(compartments=compartments_of(reads.contacts))
+    compartments = oriented_by_maps(compartments_of(reads.contacts), reads.contacts)
+    frame = frame.annotated(compartments=compartments)
     if reads.orient:
         orient = oriented_frame if fitting.must_orient else oriented_if_possible
         frame = orient(frame, reads.orient)
@@ -87,13 +84,18 @@ def with_peaks(frame: Frame, preset: str, settings: Wavelet) -> Frame:
 
 def oriented_frame(frame: Frame, track: Track) -> Frame:
     """Sign the compartments by a ``track`` on the bins of `Frame.as_fitted`."""
-    earlier = (each for each in frame.left_out if each.kind != _ORIENTATION)
-    frame = leaving_out(replace(frame, left_out=tuple(earlier)), track.left_out)
+    frame = leaving_out(without_failed_orientation(frame), track.left_out)
     if frame.whole:
         return window_compartments(replace(frame, whole=oriented_frame(frame.whole, track)))
     if (compartments := frame.annotations.compartments) is None:
         raise InputError("Compartments come from contact maps, and this pair has none to orient.")
     return frame.annotated(compartments=oriented(compartments, track))
+
+
+def without_failed_orientation(frame: Frame) -> Frame:
+    """Forget why an earlier track could not orient the compartments."""
+    others = (each for each in frame.left_out if each.kind != _ORIENTATION)
+    return replace(frame, left_out=tuple(others))
 
 
 def oriented_if_possible(frame: Frame, track: Track) -> Frame:
