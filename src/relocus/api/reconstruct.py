@@ -58,7 +58,7 @@ def reconstruct(
     similarity_weights
         A bedGraph file or table. Its values multiply the similarity weight of their bins.
     orient
-        A track that is high in compartment A, to fix the sign of the compartment scores.
+        A track that is high in the active compartment, to fix the sign of the scores.
     options
         Any setting of `relocus.core.settings.Reconstruction`.
 

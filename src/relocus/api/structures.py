@@ -48,10 +48,11 @@ def from_structures(
     resolution
         One of a g3d file's; or, with ``region``, that of beads that have no positions.
     align
-        Scale both to one size and lay B over A, mirrored if that fits better. Otherwise they are
+        Scale both to one size and lay the second over the first, mirrored if that fits better.
+        Otherwise they are
         taken as aligned, as multiMDS writes them.
     models
-        The homologue, model or chain of A and of B, in files that have several: ``("mat", "pat")``.
+        The homologue, model or chain of each, in files that have several: ``("mat", "pat")``.
     bins
         A BED with a row for each bead, for beads that have no positions. Without this or a region
         and resolution, such beads go by their numbers. A bead with one position takes the row

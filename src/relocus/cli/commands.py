@@ -74,15 +74,15 @@ def _place_options(about_resolution: str) -> Callable:
             help="Such as chr21 or chr21:20-30Mb. Repeatable.  [default: all main chromosomes]",
         ),
         click.option("--resolution", help=about_resolution),
-        click.option("--label-a", help="A name for A.  [default: its file's]"),
-        click.option("--label-b", help="A name for B.  [default: its file's]"),
+        click.option("--label-a", help="A name for the first condition.  [default: its file's]"),
+        click.option("--label-b", help="A name for the second.  [default: its file's]"),
     )
 
 
 _MAPS: dict[str, Any] = {"multiple": True, "required": True, "metavar": "FILE"}
 _map_options = stacked(
-    click.option("-a", help="A map of A: cooler, .hic or text. Repeat for replicates.", **_MAPS),
-    click.option("-b", help="A map of B. Repeat for replicates.", **_MAPS),
+    click.option("-a", help="The first condition's map. Repeat for replicates.", **_MAPS),
+    click.option("-b", help="The second's map: cooler, .hic or text.", **_MAPS),
     _place_options("Such as 100kb.  [default: one that both maps support]"),
     click.option("--exclude", metavar="BED", help="Mask the bins that these intervals touch."),
 )
@@ -116,15 +116,17 @@ def compare(output: Path, overwrite: bool, label_a: str, label_b: str, **options
 @click.option(
     "-a", required=True, metavar="FILE", help="multiMDS, 3dg, n3d, g3d, cmm, PDB, mmCIF or xyz."
 )
-@click.option("-b", required=True, metavar="FILE", help="The structure of B. It may be A's file.")
+@click.option(
+    "-b", required=True, metavar="FILE", help="The second structure. It may be in the same file."
+)
 @_place_options("A g3d file's, or that of beads without positions.")
-@click.option("--model-a", help="A's homologue, model or chain, if it has several: mat, 2.")
-@click.option("--model-b", help="B's homologue, model or chain.")
+@click.option("--model-a", help="The first's homologue, model or chain, if it has several: mat, 2.")
+@click.option("--model-b", help="The second's homologue, model or chain.")
 @click.option("--bins", metavar="BED", help="A row for each bead, for files without positions.")
 @click.option(
     "--align/--as-aligned",
     default=None,
-    help="Scale B and lay it over A, or leave it.  [default: align]",
+    help="Scale the second and lay it over the first, or leave it.  [default: align]",
 )
 @output_flags
 @seed_flag

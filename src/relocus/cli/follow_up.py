@@ -136,7 +136,8 @@ def peaks(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
 @output_flags
 def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options: Any) -> None:
     """List the genes of each region, and test marks, gene tables and categories there."""
-    from relocus.cli.terminal import print_marks, print_overlaps, print_sites
+    from relocus.cli.terminal import print_marks, print_overlaps, print_sites, say
+    from relocus.results.findings import sign_finding
 
     marks = {name: files for name, *files in mark}
     if len(marks) < len(mark):
@@ -146,6 +147,9 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
         return relocus.annotate(loaded, marks=marks, progress=progress, **options)
 
     annotated = _run(step, result, output, overwrite)
+    for pair in annotated.pairs:
+        if pair.compartments:
+            say(f"{pair.chrom}: {sign_finding(pair.compartments)}")
     print_sites(annotated)
     print_marks(annotated)
     print_overlaps(annotated)

@@ -11,7 +11,7 @@ from relocus.core.settings import Option, Preset, Settings
 
 seed_flag = click.option("--seed", type=click.IntRange(0), help="The same seed, the same result.")
 orient_flag = click.option(
-    "--orient", metavar="TRACK", help="GC, genes or activity, to tell compartment A from B."
+    "--orient", metavar="TRACK", help="GC, genes or activity, to tell the active compartment."
 )
 preset_flag = click.option(
     "--preset",

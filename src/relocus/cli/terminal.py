@@ -28,6 +28,7 @@ from relocus.results.regions import Regions
 
 _MOST_ROWS = 20
 _MOST_REGIONS = 10
+_MOST_DESCRIBED = 3
 _MOST_SPANS = 3
 _MOST_GENES = 4
 
@@ -95,7 +96,17 @@ def print_regions(regions: Regions) -> None:
     say("\n" + "\n".join(regions.findings()))
     if regions.searched[0].tests_loci:
         _print_moves(regions)
-        return
+    else:
+        _print_boxes(regions)
+    print_descriptions(regions)
+
+
+def print_descriptions(regions: Regions) -> None:
+    for row in regions.table.head(_MOST_DESCRIBED).itertuples():
+        say(f"Region {row.region}: {row.description}")
+
+
+def _print_boxes(regions: Regions) -> None:
     rows = [
         (
             *(row.region, _where(row), row.n_bins, f"{row.effect:.2f}"),

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from relocus.api.saving import as_saved
+from relocus.core.features.partners import PARTNER_COLUMNS
 from relocus.core.model.region_tests import REGION_COLUMNS, at_longest_intervals, interval_table
 from relocus.core.store.archive import archive_bytes
 from relocus.core.store.batches import writing
@@ -28,11 +29,13 @@ def write_folder(result: Pair | Regions, folder: Path, *, overwrite: bool = Fals
     if isinstance(result, Regions):
         loci = result.loci
         regions = at_longest_intervals(result.table)  # 0.2.0 saved the span of all intervals
+        partners = result.partners
     else:
         pair = result.pairs[0]
         loci = pair.loci.join(pair.feature_table)
         regions = pd.DataFrame(columns=list(REGION_COLUMNS | WHERE_COLUMNS))
-    tables = [loci, regions, interval_table(regions), result.sites]
+        partners = pd.DataFrame(columns=list(PARTNER_COLUMNS))
+    tables = [loci, regions, interval_table(regions), partners, result.sites]
     tables += [result.mark_tests, result.overlaps]
     tables += [result.artefacts, result.masked_bins, result.left_out]
     texts = *map(tab_separated, tables), summary(result), report_html(result)

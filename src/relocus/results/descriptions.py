@@ -16,6 +16,8 @@ WITHIN = "within"
 UNORIENTED = "unoriented"
 TOWARD_CENTRE = "toward centre"
 TOWARD_SURFACE = "toward surface"
+_BORDER = 0.1  # a score this near 0 is in neither compartment
+_LARGE_PART = 0.2  # of the loci; with as many going each way, their mean would mislead
 
 type Row = Mapping[str, Any]
 
@@ -30,7 +32,7 @@ def description(
     """Put a ``row`` into words, with the stretches that its ``loci`` neared and left."""
     first, second = frame.structures.conditions
     test = frame.tests[0]
-    compartment = _compartment(frame, loci, row)
+    compartment, exceptions = _compartment(frame, loci, row)
     # Only a test of each locus has the length of the move for its effect.
     length = row["effect"] if test.tests_loci else frame.relocalization[loci].mean()
     moved = f"moved {length:.2f} radii"
@@ -48,52 +50,70 @@ def description(
         moved += f", {' and '.join(partners)}"
     opening = f"It is a hotspot of {test.track}; from" if test.track else "From"
     said = f"{compartment} and {moved}" if compartment else moved
-    return f"{opening} {first} to {second} it {said}{_exceptions(frame, loci, row)}."
+    return f"{opening} {first} to {second} it {said}{exceptions}."
 
 
 def _place(stretch: Interval) -> str:
     return f"{stretch.chrom}:{format_span(stretch.start, stretch.end)}"
 
 
-def _compartment(frame: Frame, loci: np.ndarray, row: Row) -> str:
+def _compartment(frame: Frame, loci: np.ndarray, row: Row) -> tuple[str, str]:
+    """Word the change of compartment, and any parts that went otherwise than the whole."""
     if (compartments := frame.annotations.compartments) is None:
-        return ""
+        return "", ""
     before, after = row["compartment_a"], row["compartment_b"]
     scores = f"score {before:+.2f} to {after:+.2f}"
+    change = compartments.change[loci]
+    shifted = {sign: sign * change >= LEAST_CHANGE for sign in (1, -1)}
+    goes_both_ways = min(each.mean() for each in shifted.values()) >= _LARGE_PART
     if row["direction"] == UNORIENTED:
+        if goes_both_ways:
+            return "changed compartment both ways, in different parts (unoriented)", ""
         if compartments.kind(loci) == "switching":
-            return f"changed compartment (unoriented {scores})"
-        verb = "shifted between the compartments" if abs(after - before) >= LEAST_CHANGE else ""
-        return f"{verb or 'kept its compartment'} (unoriented {scores})"
+            return f"changed compartment (unoriented {scores})", ""
+        if abs(after - before) >= LEAST_CHANGE:
+            return f"shifted along the compartments (unoriented {scores})", ""
+        return f"kept its compartment (unoriented {scores})", ""
+    if goes_both_ways:
+        parts = (_part(_longest(frame, loci[marked]), sign) for sign, marked in shifted.items())
+        return f"split ({', and '.join(parts)})", ""
+    others = []
+    for sign, direction in (1, TOWARD_ACTIVE), (-1, TOWARD_INACTIVE):
+        marked = shifted[sign]
+        if row["direction"] == WITHIN:
+            marked = marked & compartments.switched[loci]
+        if direction != row["direction"] and marked.any():
+            part = _longest(frame, loci[marked])
+            if part.end - part.start > frame.bins.resolution:  # one bin alone may be noise
+                others.append(_part(part, sign))
+    exceptions = f"; within it, {' and '.join(others)}" if others else ""
+    return f"{_passage(before, after, row['direction'])} ({scores})", exceptions
+
+
+def _passage(before: float, after: float, direction: str) -> str:
     origin, goal = _side(before), _side(after)
-    if row["direction"] == WITHIN:
+    if direction == WITHIN:
         where = f"in the {origin} compartment" if origin == goal else "between the compartments"
-        return f"stayed {where} ({scores})"
-    toward = row["direction"].removeprefix("toward ")
-    if origin != goal:
-        return f"left the {origin} compartment for the {goal} one ({scores})"
-    if toward == origin:
-        return f"went deeper into the {toward} compartment ({scores})"
-    return f"went toward the {toward} compartment without entering it ({scores})"
+        return f"stayed {where}"
+    toward = direction.removeprefix("toward ")
+    if abs(after) < _BORDER:
+        return f"went to the border of the {toward} compartment"
+    if toward != goal:
+        return f"went toward the {toward} compartment without entering it"
+    if abs(before) < _BORDER:
+        return f"went from the border into the {goal} compartment"
+    if origin == goal:
+        return f"went deeper into the {goal} compartment"
+    return f"left the {origin} compartment for the {goal} one"
 
 
 def _side(score: float) -> str:
     return "active" if score > 0 else "inactive"
 
 
-def _exceptions(frame: Frame, loci: np.ndarray, row: Row) -> str:
-    """Name the longest part that changed compartment in a way that the whole did not."""
-    compartments = frame.annotations.compartments
-    if compartments is None or not compartments.is_oriented:
-        return ""
-    said = []
-    for direction, sign in (TOWARD_ACTIVE, 1), (TOWARD_INACTIVE, -1):
-        is_part = sign * compartments.change[loci] >= LEAST_CHANGE
-        if row["direction"] == WITHIN:
-            is_part &= compartments.switched[loci]
-        if direction == row["direction"] or not is_part.any():
-            continue
-        part = max(frame.bins.spans(loci[is_part]), key=lambda span: span.end - span.start)
-        if part.end - part.start > frame.bins.resolution:  # one bin alone may be noise
-            said.append(f"{_place(part)} went toward the {_side(sign)} compartment")
-    return f"; within it, {' and '.join(said)}" if said else ""
+def _longest(frame: Frame, loci: np.ndarray) -> Interval:
+    return max(frame.bins.spans(loci), key=lambda span: span.end - span.start)
+
+
+def _part(stretch: Interval, sign: int) -> str:
+    return f"{_place(stretch)} went toward the {_side(sign)} compartment"

@@ -34,7 +34,7 @@ _OWN_COLUMNS = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pair(Comparison):
-    """The structures of conditions A and B on one chromosome, with n loci that have a place."""
+    """The structures of two conditions on one chromosome, with n loci that have a place."""
 
     @classmethod
     def of(cls, frame: Frame, look: ViewState | None = None) -> Self:
@@ -100,7 +100,7 @@ class Pair(Comparison):
 
     @property
     def displacement(self) -> np.ndarray:
-        """The (n, 3) vectors from each locus in A to the same one in B."""
+        """The (n, 3) vectors from each locus in the first condition to its place in the second."""
         return self.frame.displacement
 
     @property
@@ -110,9 +110,9 @@ class Pair(Comparison):
 
     @property
     def coverage_ratio(self) -> np.ndarray:
-        """Each locus's reads in B over those in A, with a median of 1; NaN without maps.
+        """Each locus's reads in the second condition over those in the first; NaN without maps.
 
-        A window has the ratios of its chromosome.
+        The median is 1. A window has the ratios of its chromosome.
         """
         if (contacts := self.frame.as_fitted.contacts) is None:
             return np.full(len(self.starts), np.nan)

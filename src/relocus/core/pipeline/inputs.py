@@ -26,7 +26,7 @@ class Reads:
     emphasis
         This multiplies the similarity weight of each locus.
     orient
-        A track that is high in compartment A.
+        A track that is high in the active compartment.
     whole
         Where these are a window's: the reads of its chromosome, which are fitted in their place.
     left_out

@@ -110,8 +110,8 @@ class Reconstruction(Settings):
     axes: Axes = setting(
         "principal",
         "Axes",
-        "Turn the pair to the principal axes of both structures, of A or of B, to the axis from "
-        "compartment B to A, or at random.",
+        "Turn the pair to the principal axes of both structures, of the first or of the second, to "
+        "the axis from the inactive compartment to the active, or at random.",
     )
     artefacts: bool = setting(
         True,

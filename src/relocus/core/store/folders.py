@@ -13,9 +13,9 @@ from relocus.core.base.input_files import Files
 
 REPORT = "report.html"
 FILES = (
-    *("result.relocus", "loci.tsv", "regions.tsv", "region_intervals.tsv", "sites.tsv"),
-    *("marks.tsv", "overlaps.tsv", "artefacts.tsv", "masked_bins.tsv", "left_out.tsv"),
-    *("summary.txt", REPORT),
+    *("result.relocus", "loci.tsv", "regions.tsv", "region_intervals.tsv", "partners.tsv"),
+    *("sites.tsv", "marks.tsv", "overlaps.tsv", "artefacts.tsv", "masked_bins.tsv"),
+    *("left_out.tsv", "summary.txt", REPORT),
 )
 FISH_FILES = ("fish.relocus", "fish.json", "fish_probes.tsv", "fish_left_out.tsv", "fish.html")
 PARTS = "unfinished"  # the folder from which a run resumes
