@@ -47,8 +47,8 @@ def cell_types():
 def directions():
     regions = cell_types()
     assert {pair.compartments.track for pair in regions.pairs} == {"genes"}
-    tests = relocus.annotate(regions, marks={"H3K27ac": H3K27AC}).mark_tests
-    gain = tests[tests["kind"] == "region"].set_index("number")["change"]
+    loci = relocus.annotate(regions, marks={"H3K27ac": H3K27AC}).loci
+    gain = loci.groupby("region")["H3K27ac_change"].mean().rename("change")
     table = regions.table.join(gain, on="region")
     toward = table[table["direction"].str.startswith("toward")]
     sign = np.where(toward["direction"] == "toward active", 1, -1)
@@ -90,11 +90,17 @@ def orientation():
             *("genome/IMR90*", "coarse/*"),
         ),
         "Set on: HCT116, K562, and pooled cortex cells of one donor": (
-            *("replicates/HCT*", "fine/K562*", "cancer/*", "single_cell/pseudobulk*21yr*"),
+            *(
+                "replicates/HCT*",
+                "series/HCT*",
+                "fine/K562*",
+                "cancer/*",
+                "single_cell/pseudobulk*21yr*",
+            ),
         ),
         "Held out: pooled cortex cells of another donor": ("single_cell/pseudobulk*29yr*",),
-        "Held out: other libraries of GM12878, IMR90 and HCT116": (
-            *("genome/GM12878_primary*", "sparse/GM*", "fine/IMR90*", "series/HCT116*"),
+        "Held out: other libraries of GM12878 and IMR90": (
+            *("genome/GM12878_primary*", "sparse/GM*", "fine/IMR90*"),
         ),
     }
     rows = []

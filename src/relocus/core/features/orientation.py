@@ -23,7 +23,7 @@ _STRETCH = 500_000
 _CHANCE_ERRORS = 2.5
 # The maps' own evidence is contacts within the first distance, over those between the other two.
 _NEAR, _BEYOND, _FAR = 500_000, 1_000_000, 5_000_000
-LEAST_MAP_EVIDENCE = 0.3
+_LEAST_MAP_EVIDENCE = 0.3
 _HUMAN = ("hg18", "hg19", "hg38", "hs1")
 
 _ACTIVE = re.compile(
@@ -133,19 +133,20 @@ def oriented_by_maps(compartments: Compartments, contacts: Contacts) -> Compartm
     if not (is_whole and is_human) or contacts.correction:
         return compartments
     scores = contacts.by_block(compartments.scores.T).T
-    evidence = np.array(
-        [
-            decay_evidence(matrix, bins.numbers, bins.resolution, own)
-            for matrix, own in zip(contacts.matrices(), scores, strict=True)
-        ]
-    )
-    sign = np.sign(evidence.mean())
-    if abs(evidence.mean()) < LEAST_MAP_EVIDENCE or (sign * evidence).min() <= 0:
+    coverage = contacts.design.pools @ [library.coverage for library in contacts.libraries]
+    decay, within_bins = [], []
+    for matrix, reads, own in zip(contacts.matrices(), coverage, scores, strict=True):
+        decay.append(_decay_evidence(matrix, bins.numbers, bins.resolution, own))
+        within_bins.append(correlation(ranks((reads / matrix.sum(axis=1)).round(4)), own))
+    sign = np.sign(np.mean(decay))
+    evidence = sign * np.array(decay)
+    # Without cohesin the decay can mislead. Active bins still keep more of their reads within.
+    if evidence.mean() < _LEAST_MAP_EVIDENCE or evidence.min() <= 0 or sign * sum(within_bins) < 0:
         return compartments
-    return Compartments(sign * compartments.scores, BY_MAPS, tuple((sign * evidence).tolist()))
+    return Compartments(sign * compartments.scores, BY_MAPS, tuple(evidence.tolist()))
 
 
-def decay_evidence(
+def _decay_evidence(
     matrix: np.ndarray, bins: np.ndarray, resolution: int, scores: np.ndarray
 ) -> float:
     """Correlate ``scores`` with each bin's near contacts over its farther ones, by rank."""
