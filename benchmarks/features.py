@@ -88,7 +88,7 @@ def compartments():
     header = [
         "Sign agrees",
         "Without B1",
-        "PC1 against scores",
+        "Longest axis against scores",
         "Movement on the axis",
     ]
     report("compartments", ["Chromosome", *header], rows)

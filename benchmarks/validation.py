@@ -64,7 +64,7 @@ def ligations():
     rows = [
         [f"{share:.0%}", *map(rate, repeat(_ligated, 16, share).T)] for share in (0.02, 0.05, 0.2)
     ]
-    report("ligations", ["Random ligations in B", "Any region", "Reported"], rows)
+    report("ligations", ["Random ligations in one map", "Any region", "Reported"], rows)
 
 
 def _cultures(seed, replicates, in_contacts, move):

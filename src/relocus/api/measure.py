@@ -64,7 +64,8 @@ def measure(
     frames = regions.analysis.frames
     places = list(_Finder(frames, targets).places())
     if not any(len(place["loci"]) for place in places):
-        names, note = listed((place["name"] for place in places), 5), places[0]["note"]
+        note = places[0]["note"]
+        names = listed((place["name"] for place in places if place["note"] == note), 5)
         remedy = " Add them with annotate, or give them as genes." if note == _NO_GENES else ""
         raise InputError(f"Cannot measure {names}, because {note}.{remedy}")
     return measurement_table(frames, places, regions.settings.max_q, portion(progress, 0.5, 1))
