@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from altered import with_annotations, with_structures, without_maps
 from planted import RUN, library, search, sideways
-from scipy.spatial.transform import Rotation
 
 import relocus
 from relocus.core.features.whereabouts import Whereabouts
@@ -57,14 +56,12 @@ def test_intervals_of_counting_noise_hold_zero_at_their_rate(structure, rng):
 
 def test_the_territory_is_named_only_if_the_interval_says_so(structure, rng):
     centre = structure[RUN].mean(axis=0)
-    is_moved = np.isin(np.arange(len(structure)), RUN)[:, np.newaxis]
     ways = {
-        "toward surface": moved(structure, RUN, 0.4 * centre / np.linalg.norm(centre)),
-        # A turn about the centre keeps every distance from it.
-        "": np.where(is_moved, Rotation.from_rotvec([0, 0, 0.5]).apply(structure), structure),
+        "toward centre": moved(structure, RUN, -0.4 * centre / np.linalg.norm(centre)),
+        "": sideways(structure, RUN, 0.35),
     }
     for territory, after in ways.items():
-        found = search([library(structure, rng)], [library(after, rng)], culture_variation=0.035)
+        found = search([library(structure, rng)], [library(after, rng)], culture_variation=0.025)
         assert found.table["territory"][0] == territory
 
 
@@ -131,7 +128,7 @@ def test_signed_tracks_and_coloured_beds_are_exported(regions, tmp_path):
     ones = np.ones(len(regions.pair.starts))
     is_first = regions.searched[0].membership == 1
     oriented = with_scores(regions, ones, np.where(is_first, -1, ones))
-    relocus.export(oriented, tmp_path, parts=["bed", "bedgraph", "probes"])
+    relocus.export(oriented, tmp_path, parts=["directions", "probes"])
     bed = table_of(tmp_path / "directions.bed")
     assert dict(bed[[3, 8]].to_numpy()) == {
         "region_1_toward_inactive": "47,111,192",
@@ -155,7 +152,7 @@ def test_a_result_without_regions_has_empty_tables(regions, tmp_path):
         replace(regions.analysis, frames=(replace(frame, tests=(test,)),), calls=calls)
     )
     assert none.table.dtypes.equals(regions.table.dtypes)
-    relocus.export(none, tmp_path, parts=["bed", "probes"])
+    relocus.export(none, tmp_path, parts=["directions", "probes"])
     assert len((tmp_path / "probes.bed").read_text().splitlines()) == 1
 
 

@@ -103,7 +103,9 @@ def test_rotate_to_the_compartment_axis(viewer, pair, qtbot, finish):
     finish(panel)
     assert (view.colour, view.pair.compartments.track) == ("compartment", "simulated_gc")
     np.testing.assert_array_equal(replay(panel, pair=pair).coordinates, view.pair.coordinates)
-    qtbot.waitUntil(lambda: "A is positive" in panel.compartments.text(), timeout=PATIENCE)
+    qtbot.waitUntil(
+        lambda: "active compartment is positive" in panel.compartments.text(), timeout=PATIENCE
+    )
 
 
 def test_peaks_stand_beside_the_regions(viewer, regions, finish):
