@@ -26,7 +26,7 @@ def listing(folder):
 
 
 def test_with_no_options_it_writes_tables_tracks_structures_and_svg(on_saved):
-    assert "Wrote 30 files" in on_saved("export", "-o", "x").output
+    assert "Wrote 31 files" in on_saved("export", "-o", "x").output
     assert listing("x") == {
         *("regions.bed", "relocalization.bedgraph", "chrS_a.cif", "chrS_b.cif", "chrS.sw"),
         *("effect.bedgraph", "significance.bedgraph"),
@@ -37,7 +37,7 @@ def test_with_no_options_it_writes_tables_tracks_structures_and_svg(on_saved):
         *(f"figures/chrS_{kind}.svg" for kind in ("track", "structure", "scalogram", "null")),
         "supplement.xlsx",
         *(f"supplement_{name}.tsv" for name in ("regions", "intervals", "genes", "loci")),
-        *(f"supplement_{name}.tsv" for name in ("partners", "about", "legend")),
+        *(f"supplement_{name}.tsv" for name in ("partners", "probe_pairs", "about", "legend")),
         *(f"figures/region_{number}.svg" for number in (1, 2)),
     }
 
