@@ -31,7 +31,7 @@ def singles(pairs):
 
 def test_gathering_equals_one_run(pairs, singles, tmp_path, monkeypatch):
     whole = relocus.find_regions(pairs, **QUICK)
-    monkeypatch.setattr("relocus.core.pipeline.driver.run_test", None)
+    monkeypatch.setattr("relocus.core.pipeline.driver.run_tests", None)
     files = [str(relocus.save(each, tmp_path / f"{k}.relocus")) for k, each in enumerate(singles)]
     run = CliRunner().invoke(main, ["gather", *files[::-1], "-o", str(tmp_path / "out")])
     assert run.exit_code == 0, run.output
