@@ -7,7 +7,7 @@ from relocus.core.base.paths import PathLike
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.batches import writing
 from relocus.core.store.folders import check_folder, tab_separated
-from relocus.report.page import inline, number, render
+from relocus.report.page import assembly_of, inline, number, render
 from relocus.results.cohort.diagnosis import Diagnosis
 
 _TABLES = (
@@ -66,6 +66,7 @@ def diagnosis_html(diagnosis: Diagnosis) -> str:
         name=Path(sheet.name).name,
         chromosomes=list(dict.fromkeys(part.region.chrom for part in corrected.parts)),
         resolution=format_size(corrected.cohort.resolution),
+        assembly=assembly_of(corrected.cohort.lengths, corrected.cohort.resolution),
         colours=batch_colours(sheet),
         figures=figures,
         summary=[(m, number(x), number(y)) for m, x, y in diagnosis.summary.to_numpy()],

@@ -13,7 +13,7 @@ from relocus.core.base.progress import Progress, silent
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.batches import writing
 from relocus.core.store.folders import check_folder, tab_separated
-from relocus.report.page import inline, render
+from relocus.report.page import assembly_of, inline, render
 from relocus.results.cohort.associations import Associations
 
 _ROWS_AT_ONCE = 100_000
@@ -117,6 +117,7 @@ def associations_html(found: Associations) -> str:
         name=Path(corrected.sheet.name).name,
         chromosomes=list(found.tests["chrom"].cat.categories),
         resolution=format_size(corrected.cohort.resolution),
+        assembly=assembly_of(corrected.cohort.lengths, corrected.cohort.resolution),
         numbers=numbers,
         findings=[each for each in found.findings() if each not in cautions],
         cautions=cautions,

@@ -1,6 +1,6 @@
 """The report of a comparison: one page that needs no network.
 
-Its script draws the charts from numbers, so that writing it does not wait for matplotlib.
+Its script draws the charts from numbers. Only the figures for a journal wait for matplotlib.
 """
 
 from dataclasses import is_dataclass
@@ -12,13 +12,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import format_size, format_span, longest_stretches
+from relocus.core.base.genome import format_size
 from relocus.core.base.paths import PathLike, short_name
-from relocus.core.model.region_tests import interval_spans
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.atomic import write_file
 from relocus.core.store.folders import check_not_inputs
-from relocus.report import palette
 from relocus.report.artefacts import (
     ARTEFACT_HEADERS,
     artefact_of_locus,
@@ -27,52 +25,60 @@ from relocus.report.artefacts import (
 )
 from relocus.report.effects import (
     INTERVAL_NAME,
-    LEAST_TOP,
     MOST_LEADING,
     format_interval,
     format_p,
     with_cores,
 )
+from relocus.report.focus import focus_on, strongest
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.lanes import Lane, TrackPanel
 from relocus.report.methods import methods_text, references
-from relocus.report.page import render
+from relocus.report.page import assembly_of, picture, render
+from relocus.report.page_tables import (
+    overlaps_of_all,
+    signal_tables,
+    stretches_of_sites,
+    tables_of_regions,
+)
+from relocus.report.page_view import view_data
 from relocus.report.sections import Section, sections_of
 from relocus.report.track_panel import track_panel
-from relocus.results.fish import Result, unwrapped
+from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows, fish_verdict
+from relocus.results.pair import Pair
 from relocus.results.region_findings import variation_of
 from relocus.results.regions import Regions
 from relocus.results.wording import NULL_WORDING
+
+MOST_FIGURES = 3  # of regions, and of FISH
 
 
 @takes_options()
 def write_report(result: Result, path: PathLike) -> Path:
     """Write the page of a pair, its regions or a FISH fit. One already at ``path`` is replaced."""
-    result = unwrapped(result)
+    inputs = unwrapped(result).inputs
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's file name must end in .html; got {path.name}.")
-    check_not_inputs([path], result.inputs)
+    check_not_inputs([path], inputs)
     write_file(path, report_html(result))
     return path
 
 
-def _longest_first(intervals: str) -> list[str]:
-    return [format_span(*span) for span in longest_stretches(interval_spans(intervals))]
-
-
 def report_html(result: Result) -> str:
+    opens_on = _opening_section(result)
     result = unwrapped(result)
     sections = sections_of(result)
     regions = result if isinstance(result, Regions) else None
-    sites = result.sites.copy()
     methods = methods_text(result)
-    sites["where"] = list(map(_longest_first, sites["intervals"]))
-    sites["genes"] = [genes.split(",") if genes else [] for genes in sites["genes"]]
-    found = sites[sites["kind"] == "region"]
-    if regions:
-        found = with_cores(regions).join(found.set_index("number")[["where", "genes"]], on="region")
+    stretches = stretches_of_sites(result)
+    peaks = result.sites.query("kind == 'peak'").to_dict("records")
+    found = with_cores(regions).to_dict("records") if regions else []
+    tables = tables_of_regions(regions) if regions else {}
+    for row in found:
+        row |= {"stretches": stretches["region", row["region"]], "tables": tables[row["region"]]}
+    lengths = {pair.chrom: pair.chrom_length for pair in result.pairs}
     artefacts = result.artefacts.drop_duplicates()
     return render(
         "report.html",
@@ -84,7 +90,10 @@ def report_html(result: Result) -> str:
         warning=_warning(regions),
         qualifiers=_qualifiers(sections, regions) + set_aside_sentence(artefacts),
         tiles=_tiles(sections, regions),
-        found=found.to_dict("records"),
+        assembly=assembly_of(lengths, sections[0].pair.resolution),
+        found=found,
+        figures=_region_figures(result),
+        fish_figures=_fish_figures(sections),
         tests_loci=bool(regions and regions.searched[0].tests_loci),
         most_leading=MOST_LEADING,
         interval_name=INTERVAL_NAME,
@@ -92,8 +101,9 @@ def report_html(result: Result) -> str:
         format_p=format_p,
         artefact_headers=ARTEFACT_HEADERS,
         artefacts=artefact_rows(artefacts),
-        peaks=sites[sites["kind"] == "peak"].to_dict("records"),
-        marks=result.mark_tests.sort_values("p", kind="stable").to_dict("records"),
+        peaks=[row | {"stretches": stretches["peak", row["number"]]} for row in peaks],
+        signals=signal_tables(result, "hotspot" if regions and regions.hotspots_of else "region"),
+        overlaps=overlaps_of_all(result),
         fish_header=FISH_HEADER,
         fish_findings=fish_findings,
         fish_rows=fish_rows,
@@ -103,12 +113,42 @@ def report_html(result: Result) -> str:
         methods=methods,
         references=references(methods),
         data={
-            "ramp": palette.RISING,
-            "least_top": LEAST_TOP,
-            "tints": {"weak": palette.WEAK_REGION, "aside": palette.UNKNOWN},
+            "opens_on": opens_on,
             "sections": [_section_data(section, regions) for section in sections],
         },
     )
+
+
+def _opening_section(result: Result) -> int:
+    """Open on the chromosome of the traces, or else on that of the strongest region."""
+    if isinstance(result, FishFit):
+        return result.index
+    frames = unwrapped(result).analysis.frames
+    return max(
+        range(len(frames)),
+        key=lambda k: (bool(frames[k].annotations.fish), 1 in frames[k].membership),
+    )
+
+
+def _region_figures(result: Pair | Regions) -> dict[int, tuple[str, str]]:
+    """Give the picture and the title of each of the strongest regions."""
+    figures = {}
+    for number in strongest(result, MOST_FIGURES):
+        from relocus.report.region_figure import region_figure  # only these wait for matplotlib
+
+        focus = focus_on(result, number)
+        figures[number] = picture(region_figure(focus)), f"{focus.name}, {focus.place}"
+    return figures
+
+
+def _fish_figures(sections: list[Section]) -> dict[str, str]:
+    figures = {}
+    traced = [(section, fish) for section in sections if (fish := section.pair.fish)]
+    for section, fish in traced[:MOST_FIGURES]:
+        from relocus.report.fish_figure import fish_figure
+
+        figures[section.name] = picture(fish_figure(section, fish))
+    return figures
 
 
 def _warning(regions: Regions | None) -> str:
@@ -159,11 +199,7 @@ def _section_data(section: Section, regions: Regions | None) -> dict[str, Any]:
     nulls = null_histograms(searched, regions.settings) if searched and regions else []
     peaks = zip(section.peak_numbers, pair.peaks.table.itertuples(), strict=True)
     return {
-        "labels": pair.labels,
-        "breaks": [run[0] for run in pair.runs()],
-        "points": _rounded(pair.coordinates.reshape(2, -1)),
-        "moved": _rounded(pair.relocalization),
-        "effect": _rounded(searched.loci["effect"]) if searched and searched.tests_loci else None,
+        **view_data(section),
         "region": section.membership,
         "leading": section.leading,
         "aside": {
@@ -205,7 +241,7 @@ def _lane_data(lane: Lane) -> dict[str, Any]:
 
 
 def _decay(decay: pd.DataFrame) -> list:
-    """Give P(s) as three rows of logarithms: separation in Mb, then contact in A and in B."""
+    """Give P(s) as three rows of logarithms: separation in Mb, then contact in each condition."""
     seen = decay.loc[(decay[["a", "b"]] > 0).all(axis=1), ["separation", "a", "b"]]
     return _rounded(np.log10(seen / np.array([1e6, 1, 1])).T)
 

@@ -1,6 +1,8 @@
 """Self-contained pages from the files in ``templates``. Each extends ``base.html``."""
 
 import re
+from base64 import b64encode
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
@@ -9,6 +11,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from relocus.core.base.assemblies import measured_assembly
 from relocus.report import palette
 
 if TYPE_CHECKING:
@@ -18,6 +21,12 @@ if TYPE_CHECKING:
 def number(value: float, spec: str = ".2f") -> str:
     """Format a number, or NaN as a dash. A template writes ``{{ p | number(".2g") }}``."""
     return "\N{EN DASH}" if pd.isna(value) else format(value, spec)
+
+
+def assembly_of(lengths: Mapping[str, int], resolution: int) -> str:
+    """Name the assembly that the chromosomes' lengths point to, or give "" if none does."""
+    names = {measured_assembly(chrom, length, resolution) for chrom, length in lengths.items()}
+    return " and ".join(sorted(names - {""}))
 
 
 @cache
@@ -53,3 +62,10 @@ def inline(figure: Figure) -> Markup:
     for colour, themed in (INK, "currentColor"), (PAPER, "var(--card)"):
         svg = re.sub(rf"(fill|stroke): {colour}", rf"\1: {themed}", svg)
     return Markup(svg)
+
+
+def picture(figure: Figure) -> str:
+    """Turn a figure into the address of an SVG image, which keeps its paper in any theme."""
+    from relocus.report.style import figure_bytes
+
+    return "data:image/svg+xml;base64," + b64encode(figure_bytes(figure, "svg")).decode()

@@ -26,6 +26,7 @@ MASKED = "#e4e4e4"  # in a map, on paper
 GHOST = "#cfd6dd"  # for the other condition's chain, on paper
 ACTIVE_CHAIN = "#e3b04b"  # the compartments on a chain, beside the colours of the conditions
 INACTIVE_CHAIN = "#6f7a86"
+QUIET = "#a3abb5"  # for a chain where nothing moved
 NEUTRAL = "#8a939e"
 UNKNOWN = "#55595e"
 

@@ -11,11 +11,10 @@ from matplotlib.patheffects import withStroke
 from scipy.interpolate import CubicSpline
 
 from relocus.report import palette
-from relocus.report.chains import arms, smooth_chains
+from relocus.report.chains import arms, end_names, smooth_chains
 from relocus.report.focus import Focus
 from relocus.report.layout import SMALL, Layout, shortened, width_of
 from relocus.report.style import INK, PAPER
-from relocus.report.units import position_unit
 from relocus.results.pair import Pair
 
 _MOST_PIECES = 300  # of a chain; each is a path in the file
@@ -160,15 +159,13 @@ def _draw_focus(axes: Axes, focus: Focus, seen: np.ndarray) -> None:
 
 def _name_ends(axes: Axes, pair: Pair, seen: np.ndarray, width: float, height: float) -> None:
     """Write the position of each end of the chain where no locus lies, with a line to it."""
-    unit, unit_size = position_unit(pair)
     points = seen[-1]
     taken = np.hstack([seen, (seen[:, 1:] + seen[:, :-1]) / 2])[..., :2].reshape(-1, 2)
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
     offsets = np.multiply.outer(
         [4, 7, 11, 16, 22], np.column_stack([np.cos(angles), np.sin(angles)])
     )
-    for end, position in (points[0, :2], pair.starts[0]), (points[-1, :2], pair.ends[-1]):
-        text = f"{round(position / unit_size, 1):g} {unit}"
+    for end, text in zip(points[[0, -1], :2], end_names(pair), strict=True):
         half = np.array([width_of(text, SMALL) / 2 + 0.5, 1.6])
         reach = np.array([width, height]) / 2 - half
         places = np.clip(end + offsets.reshape(-1, 2), [-reach[0], 5 - reach[1]], reach)

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from relocus.core.base.digests import digest
 from relocus.core.base.genome import format_span
+from relocus.core.model.analysis import Frame
 from relocus.core.model.region_tests import RegionTest
 from relocus.report.effects import leading_regions
 from relocus.results.comparison import Comparison
@@ -35,6 +36,11 @@ class Section:
     pair: Pair
     searched: RegionTest | None
     peak_numbers: range
+
+    @property
+    def frame(self) -> Frame:
+        """The pair's frame with its test, by which genes are ranked."""
+        return replace(self.pair.frame, tests=(self.searched,) if self.searched else ())
 
     @property
     def membership(self) -> np.ndarray:

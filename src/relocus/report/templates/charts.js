@@ -12,6 +12,23 @@ function add(parent, tag, attributes, text) {
 const tidy = (value) => String(+value.toPrecision(10));
 const highest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 
+const isTouch = (event) => event.pointerType === "touch";
+
+// Cuts out the middle of a long name, since names differ most at their ends.
+function elided(text, most) {
+  const letters = [...text], kept = Math.max(2, Math.floor(most) - 1);
+  if (letters.length <= kept + 1) return text;
+  return `${letters.slice(0, Math.ceil(kept / 2)).join("")}…${letters.slice(-Math.floor(kept / 2)).join("")}`;
+}
+
+// Shortens a text of a chart until it is no wider than `room`.
+function fit(node, room) {
+  const whole = node.textContent;
+  for (let most = Math.min(whole.length, room / 3); most > 2 && node.getComputedTextLength() > room; most--) {
+    node.textContent = elided(whole, most);
+  }
+}
+
 function ticks([low, high], count, least = 0) {
   const rough = Math.max((high - low) / count, least), power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((each) => each * power >= rough);
@@ -39,7 +56,7 @@ function chart(host, { height, x: xs, y: ys, title, xLabel, yLabel, yTicks, top 
     add(svg, "text", { x: (left + right) / 2, y: height - 4, "text-anchor": "middle" }, xLabel);
   }
   if (yLabel) add(svg, "text", { transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, yLabel);
-  if (title) add(svg, "text", { class: "title", x: left, y: 13 }, title);
+  if (title) fit(add(svg, "text", { class: "title", x: left, y: 13 }, title), width - left);
   const valueAt = (event) => {
     const pixel = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse()).x;
     return xs[0] + ((pixel - left) / (right - left)) * (xs[1] - xs[0]);
@@ -56,7 +73,7 @@ function drawHistograms(host, histograms) {
   histograms.forEach(({ title, quantity, counted, counts, edges, limits, pins, threshold, level }, k) => {
     const peak = 1.15 * Math.max(1, ...counts);
     const axes = { height: 250, x: limits, y: [0, peak], title, xLabel: quantity, yLabel: counted, top: 36, leastStep: [0, 1] };
-    const { svg, x, y, top, bottom } = chart(cells[k], axes);
+    const { svg, x, y, left, right, top, bottom } = chart(cells[k], axes);
     counts.forEach((count, i) => {
       const width = 0.9 * (x(edges[i + 1]) - x(edges[i]));
       add(svg, "rect", { class: "mass", x: x(edges[i]), y: y(count), width, height: bottom - y(count) });
@@ -69,7 +86,10 @@ function drawHistograms(host, histograms) {
       const head = y(height * peak), site = region ? { "data-site": `region ${region}` } : {};
       add(svg, "path", { d: `M${x(value)} ${bottom}V${head}`, stroke: colour, "stroke-width": 1.5 });
       add(svg, "circle", { cx: x(value), cy: head, r: 4.5, fill: colour, ...site });
-      add(svg, "text", { class: "label", x: x(value) + 7, y: head + 4, ...site }, label);
+      const text = add(svg, "text", { class: "label", x: x(value) + 7, y: head + 4, ...site }, label);
+      const room = right + 4 - x(value), isCramped = room < Math.min(text.getComputedTextLength(), 90);
+      if (isCramped) Object.entries({ x: x(value) - 7, "text-anchor": "end" }).forEach((pair) => text.setAttribute(...pair));
+      fit(text, Math.min(isCramped ? x(value) - 7 - left : room, 150));
     }
   });
 }

@@ -4,6 +4,7 @@ const LANE_HEIGHT = 58; // pixels, as are the next three
 const TEXT_ROW = 15;
 const LETTER_WIDTH = 7;
 const HATCH_SPACING = 6;
+const MOST_LETTERS = 36;
 const SPAN_ROWS = 2;
 const GENE_ROWS = 4;
 
@@ -13,6 +14,10 @@ function drawLegend(host, { title, legend }) {
   const line = host.appendChild(document.createElement("div"));
   line.className = "legend";
   line.appendChild(document.createElement("b")).textContent = title;
+  addKeys(line, legend);
+}
+
+function addKeys(line, legend) {
   for (const { label, colour, symbol, opacity } of legend) {
     const key = line.appendChild(document.createElement("span"));
     key.className = `key ${symbol}`;
@@ -25,7 +30,8 @@ function drawLegend(host, { title, legend }) {
 // Gives the spans whose text has room, each with the first free row and the middle of its text.
 function fittingTexts({ at, left, right }, spans, rowCount) {
   const rows = Array.from({ length: rowCount }, () => []);
-  return spans.flatMap((span) => {
+  return spans.flatMap((whole) => {
+    const span = { ...whole, text: elided(whole.text, Math.min(MOST_LETTERS, (right - left) / LETTER_WIDTH - 2)) };
     const half = (LETTER_WIDTH * (span.text.length + 1)) / 2;
     const middle = Math.max(left + half, Math.min(at((span.start + span.end) / 2), right - half));
     const row = rows.findIndex((taken) => taken.every(([from, to]) => middle + half <= from || to <= middle - half));
@@ -120,12 +126,12 @@ function drawTrackPanel(host, described, onHover) {
   host.replaceChildren();
   const plots = lanes.map((lane) => drawLane(host, panel, lane, lane === lanes.at(-1) && position_label));
   for (const { svg, valueAt } of plots) {
-    svg.onpointermove = (event) => {
+    svg.onpointerup = svg.onpointermove = (event) => {
       const position = valueAt(event) * unit_size;
       const nearness = middles.map((middle) => -Math.abs(middle - position));
       onHover(nearness.indexOf(highest(nearness)), event);
     };
-    svg.onpointerleave = (event) => onHover(-1, event);
+    svg.onpointerleave = (event) => isTouch(event) || onHover(-1, event);
   }
   const { svg, at, level } = plots[0];
   const cursor = add(svg, "circle", { r: 0, class: "label", "pointer-events": "none" });
