@@ -85,9 +85,13 @@ class Tab:
 
     def read(self, expression):
         """Give the value of some JavaScript, in which ``one`` and ``all`` find elements."""
-        helpers = "one = (s) => document.querySelector(s), all = (s) => [...document.querySelectorAll(s)]"
+        helpers = (
+            "one = (s) => document.querySelector(s), all = (s) => [...document.querySelectorAll(s)]"
+        )
         wrapped = f"{{ const {helpers}; {expression} }}"
-        answer = self.call("Runtime.evaluate", expression=wrapped, returnByValue=True, awaitPromise=True)
+        answer = self.call(
+            "Runtime.evaluate", expression=wrapped, returnByValue=True, awaitPromise=True
+        )
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 

@@ -137,6 +137,14 @@ def _plugins():
     PluginManager.instance().discover()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _reports_without_figures():
+    """Each takes half a second, and many tests write a report. Those of the figures ask for them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("relocus.report.comparison.MOST_FIGURES", 0)
+        yield
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

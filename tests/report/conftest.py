@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from altered import with_bins, with_structures
+from browser import chromium
 
 import relocus
+
+LONG = tuple(f"Lymphoblastoid_cells_treated_for_{hours}_hours_with_auxin_" * 2 for hours in (0, 48))
 
 
 @pytest.fixture(scope="session")
@@ -40,3 +43,27 @@ def two_ranges(maps):
     """They overlap by half a megabase."""
     pairs = [relocus.reconstruct(*maps, f"chrS:{span}Mb") for span in ("0-9.5", "9-14")]
     return relocus.find_regions(pairs, resamples=20, rotations=0)
+
+
+@pytest.fixture(scope="session")
+def long_named(annotated, fit):
+    frame = with_structures(annotated.pair, conditions=LONG).frame
+    genes = frame.annotations.genes
+    frame = frame.annotated(
+        fish=fit.agreement,
+        genes=genes.assign(name=genes["name"] + "-readthrough-antisense"),
+        tracks=tuple(replace(track, name=track.name * 12) for track in frame.annotations.tracks),
+    )
+    return annotated.with_frames([replace(frame, tests=annotated.searched)])
+
+
+@pytest.fixture(scope="session")
+def _browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("browser")) as tab:
+        yield tab
+
+
+@pytest.fixture
+def tab(_browser):
+    yield _browser
+    assert not _browser.errors

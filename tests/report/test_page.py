@@ -1,13 +1,19 @@
+import json
 import re
+from base64 import b64decode
 from dataclasses import replace
 from html import unescape
 
 import numpy as np
+import pandas as pd
 import pytest
 from altered import with_structures
-from browser import numbers_of, seen_in_browser
+from browser import numbers_of
 
 import relocus
+from relocus.core.base.genome import format_span
+from relocus.report import comparison
+from relocus.report.chains import smooth_chains
 from relocus.report.comparison import report_html
 from relocus.report.methods import methods_text, references
 from relocus.simulate.sample import sample_folder
@@ -40,11 +46,54 @@ def test_the_page_says_what_the_result_says(regions, tmp_path):
     assert all(line in text_of(page) for line in (*regions.findings(), *regions.pair.findings()))
     (numbers,) = numbers_of(page)
     assert np.reshape(numbers["points"], (2, -1, 3)) == pytest.approx(
-        regions.pair.coordinates, abs=1e-3
+        smooth_chains(regions.pair), abs=1e-3
     )
     assert numbers["region"] == regions.loci["region"].fillna(0).tolist()
     assert not re.search(r'(src|href)="(?!#|data:)|url\(|@import', page)
     assert str(sample_folder()) not in page
+
+
+def test_the_page_says_where_each_region_went(regions):
+    text = text_of(report_html(regions))
+    for row in regions.table.itertuples():
+        assert row.description in text
+        assert f"axis {row.along:+.2f} {row.along_low:+.2f} to {row.along_high:+.2f}" in text
+    assert len(regions.partners) * len(regions.probe_pairs)
+    for each in regions.partners.itertuples():
+        assert f"{format_span(each.start, each.end)} {each.change} {each.distance_a:.2f}" in text
+    for each in regions.probe_pairs.itertuples():
+        probes = format_span(each.start1, each.end1), format_span(each.start2, each.end2)
+        assert f"{' '.join(probes)} {each.role}" in text
+    assert "FISH test pair" in " ".join(methods_text(regions))
+
+
+def test_gene_tables_and_categories_have_their_tests_and_their_colours(annotated):
+    names = annotated.pair.genes["name"]
+    expression = pd.DataFrame({"gene": names, "log2FoldChange": np.arange(len(names)) / 50})
+    calls = annotated.intervals.iloc[:, :3].assign(name="called")
+    result = relocus.annotate(
+        annotated, gene_tables={"RNA": expression}, categories={"Other": calls}
+    )
+    page = report_html(result)
+    test = result.mark_tests.query("mark == 'RNA'").iloc[0]
+    assert f"Region 1 chrS RNA {test['n_values']} {test['mean_value']:.3g}" in text_of(page)
+    n_bins = result.table["n_bins"].sum()
+    assert f"Other called {n_bins} of {n_bins}" in text_of(page)
+    codes = numbers_of(page)[0]["colourings"]["Other"]["codes"][0]
+    assert codes == (result.searched[0].membership > 0).tolist()
+
+
+def test_the_page_holds_the_figures_and_names_the_assembly(fit, monkeypatch):
+    monkeypatch.setattr(comparison, "MOST_FIGURES", 1)
+    monkeypatch.setattr(
+        "relocus.core.base.assemblies.known_lengths", lambda _: {fit.pair.chrom_length: "hg38"}
+    )
+    page = report_html(fit)
+    region, fish = (b64decode(each).decode() for each in re.findall(r'base64,([^"]+)"', page))
+    assert re.search(r">Region 1, chrS:.* \(hg38\)", region)
+    assert "FISH distance (µm)" in fish
+    assert "at 100 kb · hg38" in text_of(page)
+    assert "at 100 kb (hg38)" in methods_text(fit.result)[0]
 
 
 def test_names_stay_text_in_every_section(hostile):
@@ -106,8 +155,9 @@ def test_the_methods_give_the_settings_that_were_used(maps):
     ]
 
 
-def test_the_page_works_in_a_browser(hostile, tmp_path):
-    seen = seen_in_browser(report_html(hostile), READER, tmp_path)
+def test_the_page_works_in_a_browser(hostile, tab):
+    tab.open(report_html(hostile).replace("</body>", READER))
+    seen = json.loads(tab.read("document.title"))
     assert (seen["errors"], seen["pictures"], seen["charts"]) == ([], 3, 7)
     place, *values, region = seen["tip"].splitlines()[:6]
     assert re.fullmatch(r"\.\./x:[\d.]+-[\d.]+ Mb", place)

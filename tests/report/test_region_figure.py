@@ -1,19 +1,15 @@
-from dataclasses import replace
 from io import BytesIO
 from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from altered import with_structures
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import relocus
 from relocus.report.fish_figure import fish_figure, probe_distances
 from relocus.report.sections import sections_of
-
-LONG = tuple(f"Lymphoblastoid_cells_treated_for_{hours}_hours_with_auxin_" * 2 for hours in (0, 48))
 
 
 def panels(figure):
@@ -40,18 +36,6 @@ def assert_fit_for_print(figure):
         assert all(figure.bbox.contains(*corner) for corner in box.corners()), text
     for (one, box), (other, beside) in combinations(drawn.items(), 2):
         assert not box.padded(-1).overlaps(beside), (one, other)
-
-
-@pytest.fixture(scope="module")
-def long_named(annotated, fit):
-    frame = with_structures(annotated.pair, conditions=LONG).frame
-    genes = frame.annotations.genes
-    frame = frame.annotated(
-        fish=fit.agreement,
-        genes=genes.assign(name=genes["name"] + "-readthrough-antisense"),
-        tracks=tuple(replace(track, name=track.name * 12) for track in frame.annotations.tracks),
-    )
-    return annotated.with_frames([replace(frame, tests=annotated.searched)])
 
 
 @pytest.fixture(scope="module")

@@ -117,8 +117,8 @@ def _draw_scatter(
     axes.set(xlim=(0, highest), ylim=(0, highest))
     axes.set(xlabel="FISH distance (µm)", ylabel="Model distance (µm)")
     axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
-    said = f"r = {correlation(imaged[seen], model[seen]):.2f}, separation included"
-    axes.text(0.04, 0.98, said, size=SMALL, va="top", transform=axes.transAxes)
+    said = f"r = {correlation(imaged[seen], model[seen]):.2f}\nwith separation"
+    axes.text(0.99, 0.03, said, size=SMALL, ha="right", transform=axes.transAxes)
 
 
 def _draw_correlations(axes: Axes, fish: Agreement, histogram: Histogram) -> None:

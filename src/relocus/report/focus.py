@@ -1,18 +1,22 @@
 """What a figure is about: a region, a gene or a range, with the words that name it."""
 
+import re
 from dataclasses import dataclass
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_span, longest_stretches
+from relocus.core.base.progress import silent
 from relocus.core.base.words import counted
 from relocus.core.features.partners import CLOSER, FARTHER
+from relocus.report.artefacts import set_aside
 from relocus.report.effects import INTERVAL_NAME, format_interval, format_p
 from relocus.report.sections import Section, sections_of
 from relocus.results.locate import locate
+from relocus.results.measurements import measurement_table
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -72,6 +76,11 @@ class Focus:
         return f"{self.pair.chrom}:{format_span(*longest)}{more}"
 
 
+def is_catalogue_number(gene: str) -> bool:
+    """Tell a name such as LOC284825, which says less to a reader than any other gene's."""
+    return bool(re.match(r"(LOC|LINC|MIR|SNOR[AD]|ENS[A-Z]*G|Gm)\d", gene))
+
+
 def focus_on(result: Pair | Regions, where: int | str) -> Focus:
     """Find a region by its number, a gene by its name, or a range."""
     if isinstance(where, Integral) and not isinstance(where, bool):
@@ -90,7 +99,7 @@ def focus_on(result: Pair | Regions, where: int | str) -> Focus:
     section = sections_of(result)[index]
     is_gene = selection.label.lower() == where.strip().lower() and ":" not in where
     name = selection.label if is_gene else ""
-    return Focus(section, selection.loci, name, _of_loci(section, selection.loci))
+    return Focus(section, selection.loci, name, _of_loci(result, index, selection.loci))
 
 
 def strongest(result: Pair | Regions, most: int) -> list[int]:
@@ -118,14 +127,26 @@ def _region(result: Pair | Regions, number: int) -> Focus:
 
 def _of_region(regions: Regions, number: int) -> str:
     row = regions.table.set_index("region").loc[number]
-    q = format_p(row["q"])
-    evidence = f"q < {q[1:]}" if q.startswith("<") else f"q = {q}"
-    if regions.searched[0].tests_loci:
-        interval = format_interval(row["effect_low"], row["effect_high"])
-        evidence = f"{INTERVAL_NAME} {interval}, {evidence}"
-    return f"{row['description']} Effect {row['effect']:.2f} ({evidence})."
+    return f"{row['description']} {_evidence(row, 'q')}"
 
 
-def _of_loci(section: Section, loci: np.ndarray) -> str:
-    moved = section.pair.relocalization[loci].mean()
-    return f"Mean relocalization {moved:.2f} radii, noise included."
+def _of_loci(result: Pair | Regions, index: int, loci: np.ndarray) -> str:
+    """Say what `relocus.measure` would, if every locus has been tested."""
+    pair = result.pairs[index]
+    if not len(loci := loci[~set_aside(pair)[loci]]):
+        return "It lies at a rearrangement or a copy change, so its move is not counted."
+    if not (isinstance(result, Regions) and result.searched[index].tests_loci):
+        return f"Mean relocalization {pair.relocalization[loci].mean():.2f} radii, noise included."
+    frames = result.analysis.frames[index : index + 1]
+    table = measurement_table(frames, [{"frame": 0, "loci": loci}], result.settings.max_q, silent)
+    row = table.iloc[0]
+    return f"{row['description']} {_evidence(row, 'p')}"
+
+
+def _evidence(row: Any, name: str) -> str:
+    """Word a row's effect and interval, with its "p" or its "q"."""
+    value = format_p(row[name])
+    said = f"{name} < {value[1:]}" if value.startswith("<") else f"{name} = {value}"
+    if np.isfinite(row["effect_low"]):
+        said = f"{INTERVAL_NAME} {format_interval(row['effect_low'], row['effect_high'])}, {said}"
+    return f"Effect {row['effect']:.2f} ({said})."

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import ScaledTranslation
 
 from relocus.report.lanes import Band, Key, Lane, Shading, Span, TrackPanel, place_texts
+from relocus.report.layout import LARGE, USUAL, shortened, width_of
 from relocus.report.palette import NEUTRAL
 
 DASHES = (0, (3, 2))
@@ -20,6 +21,8 @@ _HATCH = "//////"
 _MARKER_SIZE = 4  # points
 _TEXT_SIZE = 6.5  # points
 _LETTERS_ACROSS = 105  # of that size, in a lane as wide as a page
+_PAGE_LANE = 162  # millimetres, as is the next
+_WIDEST_LABEL = 24
 _SPAN_ROWS = 2
 _GENE_ROWS = 3
 
@@ -29,12 +32,24 @@ def fineness(n_loci: int) -> float:
     return float(np.clip(np.sqrt(400 / n_loci), 0.5, 1))
 
 
-def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str], **look: Any) -> None:
+def fitted_legend(labels: Sequence[str], room: float, size: float = USUAL) -> tuple[list[str], int]:
+    """Fit a legend into so many millimetres, and give its labels and its number of columns."""
+    key = 1.03 * size  # millimetres for a symbol and the gaps around it
+    if sum(width_of(label, size) + key for label in labels) <= room:
+        return list(labels), max(1, len(labels))
+    widest = min(_WIDEST_LABEL, max(width_of(label, size) for label in labels))
+    columns = int(np.clip(room // (widest + key), 1, len(labels)))
+    return [shortened(label, room / columns - key, size) for label in labels], columns
+
+
+def add_legend(
+    axes: Axes, handles: Sequence[Artist], labels: Sequence[str], columns: int = 1, **look: Any
+) -> None:
     """Put a legend above the plot, on the right."""
     legend = axes.legend(
         handles,
         ["-"] * len(labels),
-        ncols=len(labels),
+        ncols=columns,
         loc="lower right",
         bbox_to_anchor=(1, 1),
         borderaxespad=0,
@@ -50,13 +65,17 @@ def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str], **l
 
 def draw_lane(axes: Axes, panel: TrackPanel, lane: Lane) -> None:
     """Draw one lane, with positions in the panel's unit."""
-    axes.set_title(lane.title)
+    title = shortened(lane.title, (0.45 if lane.legend else 1) * _PAGE_LANE, LARGE)
+    axes.set_title(title)
     draw_lane_data(axes, panel, lane)
     _draw_span_texts(axes, panel, lane.labelled_spans)
     if lane.genes:
         _draw_genes(axes, panel, lane.genes)
     if keys := lane.legend:
-        add_legend(axes, list(map(legend_handle, keys)), [key.label for key in keys])
+        room = _PAGE_LANE - width_of(title, LARGE) - 3
+        add_legend(
+            axes, list(map(legend_handle, keys)), *fitted_legend([key.label for key in keys], room)
+        )
 
 
 def draw_lane_data(axes: Axes, panel: TrackPanel, lane: Lane) -> None:

@@ -1,7 +1,7 @@
 """A methods text for a paper, from what a result records of how it was made."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from platform import python_version
@@ -9,7 +9,9 @@ from platform import python_version
 import numpy as np
 
 from relocus.core.base.genome import format_size
+from relocus.report.page import assembly_of
 from relocus.report.search_methods import search_methods
+from relocus.report.where_methods import orientation_method, where_methods
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -37,7 +39,9 @@ _AXES = {
 def methods_text(result: Pair | Regions) -> list[str]:
     """Paragraphs. A step is described once for all the pairs that it treated alike."""
     pairs = result.pairs
-    steps = [_structures(pairs), search_methods(result) if isinstance(result, Regions) else ()]
+    steps: list[Iterable[str]] = [_structures(pairs)]
+    if isinstance(result, Regions):
+        steps += [search_methods(result), list(where_methods(result))]
     follow_up = (sentence for pair in pairs for sentence in _follow_up(pair))
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     software = f"We used Relocus {version('relocus')} (Python {python_version()}, {libraries})."
@@ -70,6 +74,8 @@ def _structures(pairs: Sequence[Pair]) -> Iterator[str]:
         groups[pair.labels, pair.resolution, recipe].append(pair)
     for ((a, b), resolution, _), group in groups.items():
         where = f"{_listed([_place(pair) for pair in group])} at {format_size(resolution)}"
+        if assembly := assembly_of({pair.chrom: pair.chrom_length for pair in group}, resolution):
+            where += f" ({assembly})"
         if group[0].origin:
             yield f"We compared the Hi-C maps of {a} and {b} on {where}. {' '.join(_fit(group))}"
         else:
@@ -170,6 +176,7 @@ def _follow_up(pair: Pair) -> Iterator[str]:
             "Compartment scores are the leading component of the correlation matrix of observed "
             "over expected contacts."
         )
+        yield orientation_method(pair.compartments)
     if marks := [track.name for track in pair.tracks if track.is_mark]:
         yield (
             f"The signal of {_listed(marks)} was ranked along the chromosome in each condition, "

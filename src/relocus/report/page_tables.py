@@ -56,6 +56,7 @@ def tables_of_regions(regions: Regions) -> dict[int, list[Table]]:
     """Give each region the tables behind its sentence, as far as they have rows."""
     labels = regions.pairs[0].labels
     partners = _by_region(regions.partners)
+    probes = _by_region(regions.probe_pairs)
     overlaps = _by_region(regions.overlaps.query("observed > 0"))
     found = {}
     for row in regions.table.to_dict("records"):
@@ -63,6 +64,7 @@ def tables_of_regions(regions: Regions) -> dict[int, list[Table]]:
         tables = (
             _move_table(row),
             _partner_table(partners[own], labels),
+            _probe_table(probes[own], labels),
             _overlap_table("Categories", overlaps[own]),
         )
         found[own] = [table for table in tables if table.rows]
@@ -99,7 +101,7 @@ def _move_table(region: dict[str, Any]) -> Table:
 def _partner_table(partners: list[Any], labels: tuple[str, str]) -> Table:
     rows = [
         [
-            f"{each.chrom}:{format_span(each.start, each.end)}",
+            format_span(each.start, each.end),
             each.change,
             _change(each.distance_a, each.distance_b),
             _change(each.contacts_a, each.contacts_b, ",.0f"),
@@ -109,6 +111,21 @@ def _partner_table(partners: list[Any], labels: tuple[str, str]) -> Table:
     ]
     header = ["Stretch", "Now", "Distance (radii)", "Reads", "Over expected"]
     return Table(f"What it neared and left, from {labels[0]} to {labels[1]}", header, rows, 2)
+
+
+def _probe_table(pairs: list[Any], labels: tuple[str, str]) -> Table:
+    rows = [
+        [
+            format_span(each.start1, each.end1),
+            format_span(each.start2, each.end2),
+            f"test, {each.change}" if each.role == "test" else each.role,
+            _change(each.distance_a, each.distance_b),
+            number(each.predicted_change, "+.2f"),
+        ]
+        for each in pairs
+    ]
+    header = ["Probe", "With", "Role", "Distance (radii)", "Change"]
+    return Table(f"Probe pairs for FISH, from {labels[0]} to {labels[1]}", header, rows, 3)
 
 
 def overlaps_of_all(result: Pair | Regions) -> Table:
@@ -142,6 +159,7 @@ def signal_tables(result: Pair | Regions, noun: str) -> dict[str, tuple[Table, l
     of_genes = tests["mark"].isin(
         [each.name for pair in result.pairs for each in pair.gene_tables.values()]
     )
+    nouns = {"region": noun.capitalize(), "peak": "Peak"}
     kinds = {
         "marks": (
             "Mark",
@@ -155,7 +173,7 @@ def signal_tables(result: Pair | Regions, noun: str) -> dict[str, tuple[Table, l
         shown = own.head(MOST_ROWS).to_dict("records")
         rows = [
             [
-                f"{(noun if row['kind'] == 'region' else row['kind']).capitalize()} {row['number']}",
+                f"{nouns[row['kind']]} {row['number']}",
                 *(row[column] for column in ("chrom", "mark", "n_values")),
                 *(number(row[column], ".3g") for column in means),
                 number(row["change"], "+.2f"),

@@ -10,13 +10,14 @@ from relocus.report import palette
 from relocus.report.artefacts import set_aside
 from relocus.report.chains import arms, end_names, smooth_chains
 from relocus.report.effects import LEAST_TOP
+from relocus.report.focus import is_catalogue_number
 from relocus.report.scales import usual_range
 from relocus.report.sections import Section
 from relocus.results.locate import loci_in
 from relocus.results.pair import Pair
 
 _SHADES = 24
-_MOVING = (palette.QUIET, "#eec45c", *palette.RISING[-2:])
+_MOVING = (palette.QUIET, "#d3c5a0", "#f0ae48", "#ea6a30", "#c9222a")
 _SIGNED = (*palette.SIGNED[:2], palette.QUIET, *palette.SIGNED[-2:])
 
 type Colouring = dict[str, Any]
@@ -43,8 +44,8 @@ def _arrow(section: Section, loci: np.ndarray) -> dict[str, Any]:
     frame = section.frame
     start, end = longest_stretches((span.start, span.end) for span in frame.bins.spans(loci))[0]
     own = np.intersect1d(loci, loci_in(section.pair, start, end))
-    is_named = section.membership[loci[0]] in section.leading
-    return {"loci": own, "gene": next(iter(genes_at(frame, own) if is_named else ()), "")}
+    genes = genes_at(frame, own) if section.membership[loci[0]] in section.leading else []
+    return {"loci": own, "gene": min(genes, key=is_catalogue_number, default="")}
 
 
 def colourings(section: Section) -> dict[str, Colouring]:

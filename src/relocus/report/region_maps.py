@@ -141,7 +141,7 @@ def _frame_map(axes: Axes, focus: Focus, low: float, high: float) -> None:
 def draw_profile(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> float:
     """Draw what the focus touches along the chromosome in each condition, and give the bottom."""
     pair = focus.pair
-    title = f"Contacts of {shortened(focus.in_words, 30)} along the chromosome"
+    title = f"Contact profile of {shortened(focus.in_words, 30)}"
     layout.heading(title, 1, top, WIDTH / 2)
     entries = list(zip(pair.labels, palette.PRINTED_SIDES, strict=True))
     layout.key(entries, MARGIN + WIDTH / 2, top + LINE, _ACROSS - WIDTH / 2, to_the_right=True)

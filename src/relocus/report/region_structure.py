@@ -24,6 +24,7 @@ _MOST_BEADS = 300
 _PADDING = 4  # millimetres around the structure
 _TURNS = 36
 _MOST_ARROWS = 3
+_LABEL_ROOM = 16  # millimetres
 _KEYS = 7.5  # millimetres under the picture
 
 
@@ -57,7 +58,7 @@ def draw_structure(
     _name_ends(axes, pair, seen, width, height)
     _draw_scale_bar(axes, pair, scale, width, height)
 
-    first, second = pair.labels
+    first, second = (shortened(label, _LABEL_ROOM, SMALL) for label in pair.labels)
     bottom = top + 5 + height
     name = shortened(focus.name or "Range", 14, SMALL)
     entries = zip((f"{name} in {first}", f"in {second}"), palette.PRINTED_SIDES, strict=True)
@@ -111,12 +112,12 @@ def _pieces(pair: Pair, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _chain_colours(pair: Pair) -> tuple[np.ndarray, list[tuple[str, str]]]:
     """Colour each locus by its compartment in the last condition, and say what the colours mean."""
-    name = pair.labels[-1]
+    name = shortened(pair.labels[-1], _LABEL_ROOM, SMALL)
     compartments = pair.compartments
     if compartments is None:
         return np.tile(to_rgb(palette.NEUTRAL), (len(pair.starts), 1)), [(name, palette.NEUTRAL)]
-    words = ("active", "inactive") if compartments.is_oriented else ("one compartment", "other")
-    meanings = [(f"{name}, {words[0]}", palette.ACTIVE_CHAIN), (words[1], palette.INACTIVE_CHAIN)]
+    words = ("active", "inactive") if compartments.is_oriented else ("positive", "negative")
+    meanings = [(f"{name}: {words[0]}", palette.ACTIVE_CHAIN), (words[1], palette.INACTIVE_CHAIN)]
     is_active = compartments.scores[-1, :, np.newaxis] > 0
     return np.where(
         is_active, to_rgb(palette.ACTIVE_CHAIN), to_rgb(palette.INACTIVE_CHAIN)

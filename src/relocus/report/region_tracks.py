@@ -1,17 +1,17 @@
 """The panel of a region's figure that shows the tracks and genes around it."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from relocus.report import palette
 from relocus.report.effects import LEAST_TOP
-from relocus.report.focus import Focus
-from relocus.report.lane_figures import add_legend, draw_lane_data, legend_handle
-from relocus.report.lanes import Lane, Span, TrackPanel, place_texts
+from relocus.report.focus import Focus, is_catalogue_number
+from relocus.report.lane_figures import add_legend, draw_lane_data, fitted_legend, legend_handle
+from relocus.report.lanes import Lane, Shading, Span, TrackPanel, place_texts
 from relocus.report.layout import MARGIN, SMALL, Layout, shortened, width_of
 from relocus.report.region_maps import round_ticks, shade
 from relocus.report.style import INK
@@ -19,16 +19,14 @@ from relocus.report.track_panel import track_panel
 from relocus.results.locate import loci_in
 
 _LEAST_FLANK = 15  # bins to either side
-_TITLE = 4.2  # millimetres, as are the next three
+_TITLE = 4.2  # millimetres, as are the next four
+_LEGEND_ROW = 2.7
 _LANE = 10
 _TOP_LANE = 13
 _GENE_ROW = 3.7
 _GENE_ROWS = 4
 _MOST_TRIED = 40  # names in the focus and as many beside it, of which far fewer have room
 _PRINTED = dict(zip(palette.SIDES, palette.PRINTED_SIDES, strict=True))
-# Genes that have only a catalogue number are named last.
-_CATALOGUED = re.compile(r"(LOC|LINC|MIR|SNOR[AD]|ENS[A-Z]*G|Gm)\d.*")
-_KEY = 6  # millimetres that an entry of a legend takes beside its label
 
 
 def draw_tracks(layout: Layout, focus: Focus, top: float, width: float, least: float) -> float:
@@ -37,23 +35,27 @@ def draw_tracks(layout: Layout, focus: Focus, top: float, width: float, least: f
     layout.heading(f"Around {focus.in_words}", 1, top, width)
     top += 3.5
     heights = [_TOP_LANE, *(_height(lane) for lane in panel.lanes[1:])]
-    stretch = max(1, (least - 11 - _TITLE * len(heights)) / sum(heights))
-    for lane, height in zip(panel.lanes, heights, strict=True):
-        axes = layout.axes(lane.name, MARGIN, top + _TITLE, width, stretch * height)
+    headings = [_Heading.of(lane, width) for lane in panel.lanes]
+    stretch = max(1, (least - 11 - sum(each.height for each in headings)) / sum(heights))
+    for lane, heading, height in zip(panel.lanes, headings, heights, strict=True):
+        top += heading.height
+        axes = layout.axes(lane.name, MARGIN, top, width, stretch * height)
         shade(axes, focus, panel.unit_size)
         draw_lane_data(axes, panel, lane)
-        if lane.has_scale:
+        if lane.has_scale and not lane.named_ticks:
             axes.set_yticks(*round_ticks(*lane.limits, most=4))
-        title = lane.title
+        title = heading.title
         if lane.name == "genes":
             title = _draw_genes(axes, focus, panel, lane.genes, width)
-        title = shortened(title, 0.55 * width, SMALL)
-        layout.write(title, MARGIN, top + _TITLE - 0.9, SMALL)
-        _add_legend(axes, lane, width - width_of(title, SMALL) - 3)
+        layout.write(title, MARGIN, top - 0.9, SMALL)
+        if heading.labels:
+            handles = list(map(legend_handle, lane.legend))
+            look = {"fontsize": SMALL, "borderpad": 0.15, "labelspacing": 0.2}
+            add_legend(axes, handles, heading.labels, heading.columns, **look)
         if lane is not panel.lanes[-1]:
             axes.set_xticks([])
             axes.spines["bottom"].set_visible(False)
-        top += _TITLE + stretch * height
+        top += stretch * height
     axes.ticklabel_format(axis="x", useOffset=False)
     axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     axes.set_xlabel(shortened(panel.position_label, width))
@@ -78,6 +80,13 @@ def _around(focus: Focus) -> TrackPanel:
             changes["colour"] = _PRINTED[part.colour]
         return replace(part, **changes)
 
+    def in_view(shadings: tuple[Shading, ...]) -> Iterator[Shading]:
+        for shading in shadings:
+            # The shade of the focus takes the place of those of the regions.
+            near = (each for each in shading.spans if _touches(each, start - flank, end + flank))
+            if spans := tuple(span for span in near if not span.site):
+                yield replace(shading, spans=spans)
+
     panel = track_panel(focus.section)
     lanes = [
         replace(
@@ -85,13 +94,7 @@ def _around(focus: Focus) -> TrackPanel:
             curves=tuple(map(cut, lane.curves)),
             bands=tuple(map(cut, lane.bands)),
             markers=(),
-            # The shade of the focus takes the place of those of the regions.
-            shadings=tuple(
-                shading
-                for shading in lane.shadings
-                if not all(span.site for span in shading.spans)
-                and any(_touches(span, start - flank, end + flank) for span in shading.spans)
-            ),
+            shadings=tuple(in_view(lane.shadings)),
         )
         for lane in panel.lanes
     ]
@@ -105,14 +108,22 @@ def _touches(span: Span, start: float, end: float) -> bool:
     return span.end > start and span.start < end
 
 
-def _add_legend(axes: Axes, lane: Lane, room: float) -> None:
-    if not (keys := lane.legend):
-        return
-    labels = [key.label for key in keys]
-    room -= _KEY * len(keys)
-    if sum(width_of(label, SMALL) for label in labels) > room:
-        labels = [shortened(label, room / len(keys), SMALL) for label in labels]
-    add_legend(axes, list(map(legend_handle, keys)), labels, fontsize=SMALL, borderpad=0.15)
+class _Heading(NamedTuple):
+    """A lane's title, and the labels of its legend in so many columns."""
+
+    title: str
+    labels: list[str]
+    columns: int
+
+    @classmethod
+    def of(cls, lane: Lane, width: float) -> _Heading:
+        title = shortened(lane.title, (0.45 if lane.legend else 1) * width, SMALL)
+        room = width - width_of(title, SMALL) - 3
+        return cls(title, *fitted_legend([key.label for key in lane.legend], room, SMALL))
+
+    @property
+    def height(self) -> float:
+        return _TITLE + _LEGEND_ROW * (max(len(self.labels) - 1, 0) // self.columns)
 
 
 def _draw_genes(
@@ -122,7 +133,7 @@ def _draw_genes(
     first, last = panel.limits
     start, end = focus.stretches[0]
     inside = [gene for gene in genes if _touches(gene, first, last)]
-    inside.sort(key=lambda gene: (gene.text != focus.name, bool(_CATALOGUED.fullmatch(gene.text))))
+    inside.sort(key=lambda gene: (gene.text != focus.name, is_catalogue_number(gene.text)))
     own = [gene for gene in inside if _touches(gene, start, end)]
     beside = [gene for gene in inside if not _touches(gene, start, end)]
     tried = own[:_MOST_TRIED] + beside[:_MOST_TRIED]

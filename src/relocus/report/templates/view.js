@@ -194,7 +194,7 @@ class View {
     pieces.sort((p, q) => chosen.has(p.locus) - chosen.has(q.locus) || p.spot[2] - q.spot[2]);
     pieces.forEach(({ locus, path }, rank) => {
       const isStrong = chosen.size ? chosen.has(locus) : this.leading.has(section.region[locus]);
-      const weight = isStrong ? 7 : section.region[locus] || !this.leading.size ? 4 : 2.8;
+      const weight = isStrong ? 7 : section.region[locus] || !this.leading.size ? 3.6 : 2.6;
       const lineWidth = weight * (0.8 + (0.35 * rank) / pieces.length) * this.zoom ** 0.3;
       // A rim of paper shows which strand is in front.
       Object.assign(pen, { strokeStyle: paper, lineWidth: lineWidth + 2, lineCap: "butt" }).stroke(path);
