@@ -38,7 +38,8 @@ class Tab:
         pipe = self._process.stdout
         while b"\0" not in self._unread:
             assert select.select([pipe], [], [], _PATIENCE)[0], "Chromium does not answer"
-            assert (chunk := os.read(pipe.fileno(), 1 << 20)), "Chromium has ended"
+            chunk = os.read(pipe.fileno(), 1 << 20)
+            assert chunk, "Chromium has ended"
             self._unread += chunk
         message, self._unread = self._unread.split(b"\0", 1)
         self._events.append(json.loads(message))

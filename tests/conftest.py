@@ -139,7 +139,7 @@ def _plugins():
 
 @pytest.fixture(scope="session", autouse=True)
 def _reports_without_figures():
-    """Each takes half a second, and many tests write a report. Those of the figures ask for them."""
+    """A figure takes half a second, and many tests write a report. One asks for the figures."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("relocus.report.comparison.MOST_FIGURES", 0)
         yield

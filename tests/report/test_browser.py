@@ -115,7 +115,7 @@ def test_a_tap_names_a_locus_until_the_next_touch(tab, page):
 
 @pytest.fixture(scope="module")
 def crowded(many_regions):
-    """Region 1 also has the loci of region 3, and each bin has a gene that is named by its start."""
+    """Region 1 also has loci of region 3, and each bin has a gene that is named by its start."""
     starts = many_regions.pair.starts
     genes = pd.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 500})
     result = relocus.annotate(many_regions, genes=genes.assign(name=[f"G{at}" for at in starts]))
@@ -135,7 +135,8 @@ def test_opening_genes_moves_nothing_and_each_stretch_has_its_own(tab, crowded):
     assert tab.read("[scrollY, all('.chosen[data-site]').length]") == [top, 0]
     assert tab.read("one('#peaks .genes details').open")
     stretches = tab.read(
-        "all('.stretch').map((each) => ['.place', '.genes'].map((s) => each.querySelector(s).textContent))"
+        "all('.stretch').map((each) => "
+        "['.place', '.genes'].map((part) => each.querySelector(part).textContent))"
     )
     assert tab.read("all('#regions .parts .stretch').length") > 0
     for place, genes in stretches:
