@@ -26,6 +26,7 @@ from relocus.report.parts import DEFAULT_PARTS, PARTS
 from relocus.report.sections import sections_of, subject_of
 from relocus.report.structure_formats import mmcif, multimds_structure, spacewalk
 from relocus.report.supplement import supplement_sheets
+from relocus.report.where_tracks import where_files
 from relocus.report.workbook import supplement_files
 from relocus.results.fish import Result, unwrapped
 from relocus.results.pair import Pair
@@ -92,8 +93,9 @@ def _inputs(result: Pair | Regions) -> Files:
     structures = [pair.imported.sources for pair in result.pairs if pair.imported]
     tracks = [track.sources for pair in result.pairs for track in pair.tracks]
     held = [frame.annotations for frame in result.analysis.frames]
-    tables = [each.source for added in held for each in (*added.gene_tables, *added.categories)]
-    return input_files(result, structures, tracks, tables)
+    tables = [each.source for added in held for each in added.gene_tables]
+    labels = [each.source for added in held for each in added.categories]
+    return input_files(result, structures, tracks, tables, labels)
 
 
 def _data_files(result: Pair | Regions) -> Iterator[_File]:
@@ -103,6 +105,7 @@ def _data_files(result: Pair | Regions) -> Iterator[_File]:
     if isinstance(result, Regions) and result.searched[0].tests_loci:
         yield "bedgraph", "effect.bedgraph", partial(effect_bedgraph, result)
         yield "bedgraph", "significance.bedgraph", partial(significance_bedgraph, result)
+    yield from where_files(result)
     for section in sections_of(result):
         pair = section.pair
         stem = section.stem
