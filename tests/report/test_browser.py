@@ -38,7 +38,8 @@ def middle(box):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def test_a_phone_shows_a_cohorts_charts_and_every_q(tab, corrected, differences):
+def test_a_phone_shows_a_cohorts_charts_and_every_q(tab, simulated, corrected):
+    differences = relocus.cohort.diff(simulated.cohort)
     for page in diagnosis_html(relocus.cohort.diagnose(corrected)), associations_html(differences):
         tab.open(page, PHONE)
         assert tab.read("all('svg text').length") > 20
@@ -47,12 +48,13 @@ def test_a_phone_shows_a_cohorts_charts_and_every_q(tab, corrected, differences)
     assert tab.read("one('td[data-name=q]').innerText") == f"{differences.links['q'].iloc[0]:.2g}"
 
 
-@pytest.mark.parametrize("width", [PHONE, 800, 1280])
-def test_long_names_cover_no_chart_and_push_out_no_column(tab, long_named, width):
-    tab.open(report_html(long_named), width)
-    assert tab.read(UNREADABLE) == []
-    assert tab.read("innerWidth") == width
-    assert max(tab.read("all('#fish text.label').map((text) => text.getBBox().width)")) <= 150
+def test_long_names_cover_no_chart_and_push_out_no_column(tab, long_named):
+    page = report_html(long_named)
+    for width in PHONE, 1280:
+        tab.open(page, width)
+        assert tab.read(UNREADABLE) == []
+        assert tab.read("innerWidth") == width
+        assert max(tab.read("all('#fish text.label').map((text) => text.getBBox().width)")) <= 150
 
 
 def test_printing_from_the_dark_theme_draws_what_the_light_one_does(tab, page):

@@ -35,7 +35,7 @@ def fineness(n_loci: int) -> float:
 def fitted_legend(labels: Sequence[str], room: float, size: float = USUAL) -> tuple[list[str], int]:
     """Fit a legend into so many millimetres, and give its labels and its number of columns."""
     key = 1.03 * size  # millimetres for a symbol and the gaps around it
-    if sum(width_of(label, size) + key for label in labels) <= room:
+    if not labels or sum(width_of(label, size) + key for label in labels) <= room:
         return list(labels), max(1, len(labels))
     widest = min(_WIDEST_LABEL, max(width_of(label, size) for label in labels))
     columns = int(np.clip(room // (widest + key), 1, len(labels)))

@@ -89,13 +89,16 @@ def _move_table(region: dict[str, Any]) -> Table:
     for part, name in _PARTS.items():
         spec = ".2f" if part == "across" else "+.2f"
         low, high = region[f"{part}_low"], region[f"{part}_high"]
-        interval = number(low) if np.isnan(low) else f"{low:{spec}} to {high:{spec}}"
+        interval = f"{low:{spec}} to {high:{spec}}"
         if np.isfinite(region[part]):
             rows.append([name, number(region[part], spec), interval])
     if np.isfinite(region["compartment_a"]):
         scores = _change(region["compartment_a"], region["compartment_b"], "+.2f")
         rows.append(["Compartment score", scores, ""])
-    return Table("The move, in radii", ["Part", "Value", INTERVAL_NAME], rows)
+    header = ["Part", "Value", INTERVAL_NAME]
+    if np.isnan(region["outward_low"]):  # the test kept no noise for intervals
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    return Table("The move, in radii", header, rows)
 
 
 def _partner_table(partners: list[Any], labels: tuple[str, str]) -> Table:

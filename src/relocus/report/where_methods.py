@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from relocus.core.features import partners
 from relocus.core.features.fish import design
-from relocus.core.features.orientation import LEAST_MAP_EVIDENCE
 from relocus.core.model.annotations import BY_MAPS, LEAST_CHANGE, Compartments
 from relocus.report.effects import INTERVAL_NAME
 from relocus.results.regions import Regions
@@ -14,8 +13,7 @@ def orientation_method(compartments: Compartments) -> str:
     if compartments.track == BY_MAPS:
         return (
             "Where no track oriented them, scores were signed so that the active compartment, "
-            "taken as that in which contacts decay more steeply, is positive (correlation of at "
-            f"least {LEAST_MAP_EVIDENCE:g})."
+            "taken as that in which contacts decay more steeply, is positive."
         )
     if compartments.is_oriented:
         return (

@@ -27,10 +27,10 @@ PARTNER_COLUMNS = {
     **dict.fromkeys(("enrichment_a", "enrichment_b", "log2_ratio"), float),
 }
 _EACH_WAY = 3
-_WIDTH = 10  # bins in a stretch
+WIDTH = 10  # bins in a stretch
 _LEAST_STRETCHES = 30  # a shorter chain has narrower stretches
-_LEAST_SHARE = 1 / 3  # of the region's largest change of distance
-_ERRORS = 3  # standard errors by which the contacts must have changed
+LEAST_SHARE = 1 / 3  # of the region's largest change of distance
+ERRORS = 3  # standard errors by which the contacts must have changed
 _PSEUDOCOUNT = 0.5
 
 
@@ -112,13 +112,13 @@ def _partners(frame: Frame, loci: np.ndarray, profiles: Profiles | None) -> Iter
         is_barred = contacts.by_block(is_barred.astype(float)) > 0
         distances = contacts.by_block(distances.T).T
 
-    width = int(np.clip(len(bins) // _LEAST_STRETCHES, 1, _WIDTH))
+    width = int(np.clip(len(bins) // _LEAST_STRETCHES, 1, WIDTH))
     firsts = np.arange(len(bins) - width + 1)
     is_free = _sums(is_barred, width) == 0
     is_free &= bins.numbers[firsts + width - 1] - bins.numbers[firsts] < 2 * width  # no long gap
     distances = _sums(distances, width) / width
     nearing = (distances[0] - distances[1]) * is_free
-    least = max(_LEAST_SHARE * np.abs(nearing).max(), 1e-9)
+    least = max(LEAST_SHARE * np.abs(nearing).max(), 1e-9)
     evidence = np.full((5, len(firsts)), np.nan)
     if profiles:
         profile = Profile(*(_sums(each, width) for each in profiles.of(loci)))
@@ -126,7 +126,7 @@ def _partners(frame: Frame, loci: np.ndarray, profiles: Profiles | None) -> Iter
         evidence = np.vstack([profile.observed, enrichment, profile.log_ratio / np.log(2)])
 
     for change, sign in (CLOSER, 1), (FARTHER, -1):
-        merit = sign * profile.log_ratio - _ERRORS * profile.error if profiles else sign * nearing
+        merit = sign * profile.log_ratio - ERRORS * profile.error if profiles else sign * nearing
         merit = np.where(sign * nearing >= least, merit, 0)
         for _ in range(_EACH_WAY):
             if merit[best := merit.argmax()] <= 0:

@@ -24,7 +24,8 @@ function elided(text, most) {
 // Shortens a text of a chart until it is no wider than `room`.
 function fit(node, room) {
   const whole = node.textContent;
-  for (let most = Math.min(whole.length, room / 3); most > 2 && node.getComputedTextLength() > room; most--) {
+  for (let most = whole.length, width; most > 3 && (width = node.getComputedTextLength()) > room; ) {
+    most = Math.min(most - 1, Math.floor((most * room) / width));
     node.textContent = elided(whole, most);
   }
 }

@@ -21,8 +21,8 @@ PROBE_COLUMNS = {
 }
 # Spots scatter more the farther apart they lie, and even those at one place scatter by this much.
 _SCATTER = 0.5  # radii
-_SIMILAR = 0.1  # the share by which a control's separation may differ
-_UNCHANGED = 0.1  # the most that a control may change, as a share of its test pair's change
+SIMILAR = 0.1  # the share by which a control's separation may differ
+UNCHANGED = 0.1  # the most that a control may change, as a share of its test pair's change
 _SHORTLIST = 10  # controls, among which the contacts choose
 _MOST_STEPS = 9  # separations that are tried for a control
 
@@ -80,7 +80,7 @@ class ProbeDesign:
         """Find a pair outside the region, about as far apart on the chromosome, that kept still."""
         numbers = self._bins.numbers
         apart = abs(numbers[test.first] - numbers[test.second])
-        slack = int(_SIMILAR * apart)
+        slack = int(SIMILAR * apart)
         steps = np.unique(np.linspace(apart - slack, apart + slack, _MOST_STEPS).round())
         is_free = self._is_usable.copy()
         is_free[region] = False
@@ -90,7 +90,7 @@ class ProbeDesign:
         first, second = free[rows], np.searchsorted(numbers, wanted[rows, columns])
         before, after = self._distances(first, second)
         change = np.abs(after - before)
-        is_still = change <= _UNCHANGED * np.ptp(self._distances(*test))
+        is_still = change <= UNCHANGED * np.ptp(self._distances(*test))
         # Two loci that moved together keep their distance too, but less surely.
         order = np.argsort(change + self._moves[first] + self._moves[second], kind="stable")
         pairs = [_Pair(first[k], second[k]) for k in order[is_still[order]][:_SHORTLIST]]
