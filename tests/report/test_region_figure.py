@@ -89,6 +89,12 @@ def test_structures_without_maps_get_their_track_and_the_whole_move_in_view(plan
     assert moved == pytest.approx(planted.relocalization.max(), rel=0.15)
 
 
+def test_a_result_that_tested_boxes_has_a_figure_that_claims_no_interval(earlier):
+    words = " ".join(text.get_text() for text in relocus.plot_region(earlier, 1).texts)
+    assert f"Effect {earlier.table['effect'].iloc[0]:.2f} (q" in words
+    assert "interval" not in words
+
+
 def test_a_gene_is_found_by_its_name_and_set_in_bold(annotated):
     name = annotated.pair.genes["name"].iloc[40]
     genes = panels(relocus.plot_region(annotated, name.lower()))["genes"]

@@ -147,6 +147,6 @@ def _evidence(row: Any, name: str) -> str:
     """Word a row's effect and interval, with its "p" or its "q"."""
     value = format_p(row[name])
     said = f"{name} < {value[1:]}" if value.startswith("<") else f"{name} = {value}"
-    if np.isfinite(row["effect_low"]):
+    if np.isfinite(row.get("effect_low", np.nan)):
         said = f"{INTERVAL_NAME} {format_interval(row['effect_low'], row['effect_high'])}, {said}"
     return f"Effect {row['effect']:.2f} ({said})."

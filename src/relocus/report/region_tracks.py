@@ -19,8 +19,9 @@ from relocus.report.track_panel import track_panel
 from relocus.results.locate import loci_in
 
 _LEAST_FLANK = 15  # bins to either side
-_TITLE = 4.2  # millimetres, as are the next four
+_TITLE = 4.2  # millimetres, as are the next five
 _LEGEND_ROW = 2.7
+_STRIP = 2.5
 _LANE = 10
 _TOP_LANE = 13
 _GENE_ROW = 3.7
@@ -63,7 +64,9 @@ def draw_tracks(layout: Layout, focus: Focus, top: float, width: float, least: f
 
 
 def _height(lane: Lane) -> float:
-    return _GENE_ROWS * _GENE_ROW + 2.5 if lane.name == "genes" else _LANE * lane.height
+    if lane.name == "genes":
+        return _GENE_ROWS * _GENE_ROW + 2.5
+    return _LANE * lane.height if lane.curves or lane.bands else _STRIP
 
 
 def _around(focus: Focus) -> TrackPanel:
