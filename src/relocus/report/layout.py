@@ -6,13 +6,14 @@ Matplotlib's own layout draws everything twice, and lets long names push the plo
 from collections.abc import Sequence
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Affine2D, ScaledTranslation
+from matplotlib.transforms import Affine2D, BboxTransformTo, ScaledTranslation
 
 from relocus.report.style import JournalFigure
 
@@ -62,11 +63,12 @@ class Layout:
     """A figure that is filled from its top left corner, and gets its height at the end."""
 
     def __init__(self) -> None:
-        self.figure = JournalFigure((WIDTH / _INCH, 1), layout="none")
+        with rc_context({"figure.constrained_layout.use": False}):
+            self.figure = JournalFigure((WIDTH / _INCH, 1))
         self.transform = (
             Affine2D().scale(1 / _INCH, -1 / _INCH)
             + self.figure.dpi_scale_trans
-            + ScaledTranslation(0, 1, self.figure.transFigure)
+            + ScaledTranslation(0, 1, BboxTransformTo(self.figure.bbox))
         )
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
         self._letters = iter("abcdefghijklmnopqrstuvwxyz")
@@ -76,7 +78,7 @@ class Layout:
         axes = self.figure.add_axes((0, 0, 1, 1), label=name)
         axes.tick_params(labelsize=SMALL, pad=1.5, length=2)
         for axis in axes.xaxis, axes.yaxis:
-            axis.label.set_size(USUAL)
+            axis.label.set_fontsize(USUAL)
             axis.labelpad = 2
         self._boxes[axes] = left, top, width, height
         return axes

@@ -1,5 +1,6 @@
 """The panels of a region's figure that show contacts: both maps, their ratio and the profile."""
 
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -83,7 +84,7 @@ def draw_maps(layout: Layout, focus: Focus, pyramid: Pyramid, top: float) -> flo
         left = MARGIN + column * PITCH
         layout.column_heading(title, column, top)
         axes = layout.axes(name, left, top + 6, SIDE, SIDE)
-        scale = {"vmin": least, "vmax": most, "extent": (low, high, high, low)}
+        scale: dict[str, Any] = {"vmin": least, "vmax": most, "extent": (low, high, high, low)}
         images.append(axes.imshow(values, colours, aspect="auto", interpolation="none", **scale))
         _frame_map(axes, focus, low, high)
         if column == 0:
@@ -133,7 +134,14 @@ def _frame_map(axes: Axes, focus: Focus, low: float, high: float) -> None:
     middles = np.mean(focus.stretches, axis=1) / _MB
     middles = middles[(middles > low) & (middles < high)]
     outside = np.full(len(middles), 1.02)
-    look = {"color": INK, "ms": 3.2, "mew": 0, "clip_on": False, "scalex": False, "scaley": False}
+    look: dict[str, Any] = {
+        "color": INK,
+        "ms": 3.2,
+        "mew": 0,
+        "clip_on": False,
+        "scalex": False,
+        "scaley": False,
+    }
     axes.plot(middles, outside, "v", transform=axes.get_xaxis_transform(), **look)
     axes.plot(outside - 0.003, middles, "<", transform=axes.get_yaxis_transform(), **look)
 
@@ -194,5 +202,5 @@ def round_ticks(low: float, high: float, most: int) -> tuple[list[float], list[s
 def shade(axes: Axes, focus: Focus, unit_size: float) -> None:
     """Shade the stretches of the focus. An edge keeps a short one in sight."""
     spans = [(start / unit_size, (end - start) / unit_size) for start, end in focus.stretches]
-    look = {"color": palette.FOCUS, "lw": 0.5, "zorder": -1}
+    look: dict[str, Any] = {"color": palette.FOCUS, "lw": 0.5, "zorder": -1}
     axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), **look)

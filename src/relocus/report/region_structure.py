@@ -1,6 +1,7 @@
 """The 3D panel of a region's figure, projected by hand so that it needs no graphics card."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -153,7 +154,12 @@ def _draw_focus(axes: Axes, focus: Focus, seen: np.ndarray) -> None:
     for loci in _main_loci(focus):
         tail, head = seen[:, loci, :2].mean(axis=1)
         if np.hypot(*(head - tail)) > 1.5:
-            look = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 1.5, "shrinkB": 1.5}
+            look: dict[str, Any] = {
+                "arrowstyle": "-|>",
+                "mutation_scale": 8,
+                "shrinkA": 1.5,
+                "shrinkB": 1.5,
+            }
             arrow = FancyArrowPatch(tail, head, color=INK, lw=1.1, zorder=4, **look)
             axes.add_artist(arrow).set_path_effects([withStroke(linewidth=2.2, foreground=PAPER)])
 

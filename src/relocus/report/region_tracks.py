@@ -51,7 +51,7 @@ def draw_tracks(layout: Layout, focus: Focus, top: float, width: float, least: f
         layout.write(title, MARGIN, top - 0.9, SMALL)
         if heading.labels:
             handles = list(map(legend_handle, lane.legend))
-            look = {"fontsize": SMALL, "borderpad": 0.15, "labelspacing": 0.2}
+            look: dict[str, Any] = {"fontsize": SMALL, "borderpad": 0.15, "labelspacing": 0.2}
             add_legend(axes, handles, heading.labels, heading.columns, **look)
         if lane is not panel.lanes[-1]:
             axes.set_xticks([])
@@ -145,7 +145,7 @@ def _draw_genes(
     bars = bars / panel.unit_size
     limits = first / panel.unit_size, last / panel.unit_size
     millimetre = (limits[1] - limits[0]) / width
-    fonts = [
+    fonts: list[dict[str, Any]] = [
         {"style": "italic", "weight": "bold" if gene.text == focus.name else "normal"}
         for gene in tried
     ]
@@ -174,7 +174,7 @@ def _draw_genes(
 def _draw_bars(axes: Axes, bars: np.ndarray, heights: Any, colour: str) -> None:
     """Draw genes as one line with breaks. Its caps keep a short gene in sight."""
     across = np.column_stack([bars, np.full(len(bars), np.nan)]).ravel()
-    look = {
+    look: dict[str, Any] = {
         "lw": 1.2,
         "snap": False,
         "solid_capstyle": "projecting",
