@@ -90,7 +90,7 @@ def test_the_page_holds_the_figures_and_names_the_assembly(fit, monkeypatch):
     )
     page = report_html(fit)
     region, fish = (b64decode(each).decode() for each in re.findall(r'base64,([^"]+)"', page))
-    assert re.search(r">Region 1, chrS:.* \(hg38\)", region)
+    assert re.search(r">Region 1, chrS:.*, hg38:", region)
     assert "FISH distance (µm)" in fish
     assert "at 100 kb · hg38" in text_of(page)
     assert "at 100 kb (hg38)" in methods_text(fit.result)[0]

@@ -89,6 +89,20 @@ def test_structures_without_maps_get_their_track_and_the_whole_move_in_view(plan
     assert moved == pytest.approx(planted.relocalization.max(), rel=0.15)
 
 
+def test_a_tight_crop_keeps_the_words_beside_their_plots(planted):
+    figure = relocus.plot_region(planted, "chr7:30000-31000")
+    title, axes = figure.texts[0], figure.axes[0]
+    offsets = []
+
+    def note(_):
+        offsets.append(title.get_transform().transform((0, 0)) - axes.bbox.p0)
+
+    figure.canvas.mpl_connect("draw_event", note)
+    figure.savefig(BytesIO(), format="svg", bbox_inches="tight")
+    assert len(offsets) == 2  # it is measured, and then drawn on the smaller page
+    assert offsets[0] == pytest.approx(offsets[1])
+
+
 def test_a_result_that_tested_boxes_has_a_figure_that_claims_no_interval(earlier):
     words = " ".join(text.get_text() for text in relocus.plot_region(earlier, 1).texts)
     assert f"Effect {earlier.table['effect'].iloc[0]:.2f} (q" in words

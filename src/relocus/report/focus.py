@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import format_span, longest_stretches
+from relocus.core.base.genome import format_longest, longest_stretches
 from relocus.core.base.progress import silent
 from relocus.core.base.words import counted
 from relocus.core.features.partners import CLOSER, FARTHER
@@ -71,9 +71,7 @@ class Focus:
 
     @property
     def place(self) -> str:
-        longest, *others = self.stretches
-        more = f" and {counted(len(others), 'more stretch', 'more stretches')}" if others else ""
-        return f"{self.pair.chrom}:{format_span(*longest)}{more}"
+        return f"{self.pair.chrom}:{format_longest(sorted(self.stretches))}"
 
 
 def is_catalogue_number(gene: str) -> bool:

@@ -4,7 +4,7 @@ Matplotlib's own layout draws everything twice, and lets long names push the plo
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -13,7 +13,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Affine2D, BboxTransformTo, ScaledTranslation
+from matplotlib.transforms import Affine2D, Affine2DBase, ScaledTranslation
 
 from relocus.report.style import JournalFigure
 
@@ -68,7 +68,7 @@ class Layout:
         self.transform = (
             Affine2D().scale(1 / _INCH, -1 / _INCH)
             + self.figure.dpi_scale_trans
-            + ScaledTranslation(0, 1, BboxTransformTo(self.figure.bbox))
+            + ScaledTranslation(0, 1, cast(Affine2DBase, self.figure.transFigure))
         )
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
         self._letters = iter("abcdefghijklmnopqrstuvwxyz")

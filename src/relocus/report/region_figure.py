@@ -58,4 +58,4 @@ def _title(focus: Focus) -> str:
     pair = focus.pair
     place = f"{focus.name}, {focus.place}" if focus.name else focus.place
     assembly = map_assembly(pair.frame.bins)
-    return f"{place}{f' ({assembly})' if assembly else ''}: {pair.labels[0]} to {pair.labels[1]}"
+    return f"{place}{f', {assembly}' if assembly else ''}: {pair.labels[0]} to {pair.labels[1]}"
