@@ -25,6 +25,7 @@ from relocus.core.read.tracks import TrackFile
 from relocus.core.settings import Reconstruction
 from relocus.results.where_findings import beyond_scores
 from relocus.results.whereabouts import loci_of_regions
+from relocus.simulate.chromosomes import contact_rates, moved, polymer, sequence
 
 TRACKS = HIC.parent / "tracks"
 GENES = TRACKS / "hg19.RefSeq.sorted.bed.gz"
@@ -159,6 +160,25 @@ def coverage():
     report("coverage", ["Maps", "Noise", *(f"`{part}`" for part in PARTS)], rows)
 
 
+def outward():
+    rng = np.random.default_rng(2)
+    run = np.arange(70, 82)
+    found = []
+    for step in (0.3, -0.3) * 20:
+        before = polymer(150, rng)[0]
+        centre = before[run].mean(axis=0)
+        after = moved(before, run, step * centre / np.linalg.norm(centre))
+        truth = np.diff(np.linalg.norm([before[run], after[run]], axis=2).mean(axis=1))[0]
+        maps = ([sequence(contact_rates(each), 4e6, rng)] for each in (before, after))
+        found.append([truth, *_estimates(analyse(*maps, 0), [run])[0, 2]])
+    truth, value, low, high = np.transpose(found)
+    is_named = (low > 0) | (high < 0)
+    row = rate(is_named), rate((value * truth > 0)[is_named]), f"{np.median(value / truth):.2f}"
+    report(
+        "outward", ["`territory` is named", "Of those, right", "Median `outward` over truth"], [row]
+    )
+
+
 def beyond_pc1():
     frames = cell_types().analysis.frames
     rows = []
@@ -279,5 +299,12 @@ def probe_pairs():
 
 if __name__ == "__main__":
     rewrite_named(
-        directions, beyond_pc1, orientation, coverage, replicated_parts, measured, probe_pairs
+        directions,
+        beyond_pc1,
+        orientation,
+        coverage,
+        outward,
+        replicated_parts,
+        measured,
+        probe_pairs,
     )

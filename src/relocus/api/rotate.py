@@ -54,7 +54,7 @@ def rotate[SameKind: Comparison](
         findings of the others say why it cannot.
     """
     before = checked_comparison(result).analysis.frames
-    frames = before if orient is None else _oriented(before, TrackFile(orient))
+    frames = before if orient is None else oriented_frames(before, TrackFile(orient))
     if orient is None:  # an earlier version did not orient by what it added
         frames = [oriented_by_annotations(frame, {}) for frame in frames]
     frames = [turned_frame(frame, axes, seed) for frame in frames]
@@ -75,7 +75,7 @@ def _lie_alike(first: Frame, second: Frame) -> bool:
     return np.array_equal(first.structures.coordinates, second.structures.coordinates)
 
 
-def _oriented(frames: Sequence[Frame], file: TrackFile) -> Sequence[Frame]:
+def oriented_frames(frames: Sequence[Frame], file: TrackFile) -> Sequence[Frame]:
     """Orient each frame that the track can orient. It is an error only if there is none."""
     all_bins = [frame.as_fitted.bins for frame in frames]
     tracks = track_on(file, all_bins)

@@ -118,8 +118,7 @@ def sign_finding(compartments: Compartments) -> str:
             "The compartments are unoriented, so their sign is arbitrary: add genes, GC content or "
             "an active mark."
         )
-    a, b = compartments.correlation
+    figures = ", ".join(f"{r:.2f}" for r in compartments.correlation)
     return (
-        f"The active compartment is positive, as oriented by {compartments.track} "
-        f"(r = {a:.2f}, {b:.2f})."
+        f"The active compartment is positive, as oriented by {compartments.track} (r = {figures})."
     )

@@ -24,7 +24,7 @@ SECTIONS = {
 
 
 def with_rare_members(pair):
-    """Add what only a cohort, links, gene tables, categories and a chosen exponent give."""
+    """Add what only a cohort, cells, links, gene tables, categories and tuning give."""
     links = pd.DataFrame(
         {"chrom1": [pair.chrom], "start1": pair.starts[3], "end1": pair.ends[3]}
         | {"chrom2": pair.chrom, "start2": pair.starts[30], "end2": pair.ends[30], "effect": 1.0}
@@ -34,7 +34,9 @@ def with_rare_members(pair):
     added = {"genes": genes.assign(gene_id="1"), "gene_tables": table, "categories": genes}
     frame = relocus.annotate(pair, links=links, **added).frame
     design = replace(frame.contacts.design, null_contrasts=np.array([[1.0, -1.0]]))
-    return pair.with_frames([replace(frame, contacts=replace(frame.contacts, design=design))])
+    design = replace(design, mean_covariance=np.eye(2))
+    contacts = replace(frame.contacts, design=design, cells=frame.contacts)
+    return pair.with_frames([replace(frame, contacts=contacts)])
 
 
 def names_in(path):
@@ -43,7 +45,7 @@ def names_in(path):
         nodes = [file]
         file.visititems(lambda _, node: nodes.append(node))
         for node in nodes:
-            as_frame = node.name.replace("/whole/", "/")
+            as_frame = node.name.replace("/whole/", "/").replace("/cells/", "/")
             place = PurePosixPath(re.sub(r"/\d+", "/#", as_frame))
             yield from ((place, name) for name in node.attrs if name != "kind")
             if place.name == "info":
@@ -56,11 +58,11 @@ def names_in(path):
 
 
 @pytest.fixture(scope="module")
-def saved_names(maps, annotated, fit, tmp_path_factory):
+def saved_names(maps, annotated, fit, time_course, tmp_path_factory):
     tuned = relocus.reconstruct(*maps, "chrS:0-4Mb", exponent="auto", starts=1)
     earlier = [relocus.load(path) for path in (ROOT / "tests/fixtures").glob("*.relocus")]
     path = tmp_path_factory.mktemp("schema") / "x.relocus"
-    results = annotated, fit, with_rare_members(tuned), *earlier
+    results = annotated, fit, time_course, with_rare_members(tuned), *earlier
     return {found for result in results for found in names_in(relocus.save(result, path))}
 
 
