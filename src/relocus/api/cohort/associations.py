@@ -92,17 +92,16 @@ def diff(
         del corrected  # or two sets of bands would fill the disk
         subject.replace_counts(counts)
         corrected = subject.correct(portion(progress, 0.45, 0.5))
-    tests, left_out = scan(
+    found = scan(
         corrected, design, tested, settings=settings, progress=portion(progress, 0.5, 1)
     )
     return Associations(
+        **vars(found),
         corrected=corrected,
         preset=preset,
         settings=settings,
-        tests=tests,
         terms=design.terms,
         between=between,
-        left_out=left_out,
         contrast=contrast,
         depth_ratio=ratio,
         seed=seed,
@@ -157,16 +156,15 @@ def qtl(
     variants = gather_variants(chunks, corrected.cohort, settings, portion(progress, 0.15, 0.2))
     design, pcs = with_genotype_pcs(design, variants, settings, spare_df)
     settings = replace(settings, pcs=pcs)
-    tests, left_out = scan(
+    found = scan(
         corrected, design, variants, settings=settings, progress=portion(progress, 0.2, 1)
     )
     return Associations(
+        **vars(found),
         corrected=corrected,
         preset=preset,
         settings=settings,
-        tests=tests,
         terms=design.terms,
         between=design.between() - 1,
-        left_out=left_out,
         genotypes=variants,
     )

@@ -10,6 +10,7 @@ from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.paths import PathLike
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.cohort import Cohort
+from relocus.core.normalize.cohort.bin_bias import BIAS_BANDS
 from relocus.core.pipeline.cohort_correction import check_design, correct_cohort, protected_columns
 from relocus.core.pipeline.cohort_counts import read_counts
 from relocus.core.read.bin_features import read_features
@@ -105,12 +106,13 @@ def correct_with_settings(
             raise InputError("These counts are already read. Give the regions to read_cohort.")
         cohort = samples
     else:
+        # The smoother and the bin bias need bands beyond the last one that is corrected.
+        needed = max(settings.bands + 2 * settings.reach, settings.removes_bin_bias * BIAS_BANDS)
         cohort = read_counts(
             sheet,
             regions,
             resolution,
-            # The smoother needs bands beyond the last one that is corrected.
-            bands=settings.bands + 2 * settings.reach if settings.bands else 0,
+            bands=needed if settings.bands else 0,
             arms=settings.arms,
             progress=portion(progress, 0, 0.3),
         )

@@ -69,11 +69,12 @@ class CohortUnderTest[TestSettings: Testing]:
             samples = samples.cohort
         self._counts = samples if isinstance(samples, Cohort) else None
         self.sheet = samples.sheet if isinstance(samples, Cohort) else read_sheet(samples)
+        if not (is_bnbc := self._correction.method == "bnbc"):  # the paper's baselines
+            settings = replace(settings, bin_bias=False, stabilize=False)
         if settings.batch == "auto":
-            is_bnbc = self._correction.method == "bnbc"
-            settings = replace(settings, batch="model" if is_bnbc else "ignore")
+            settings = replace(settings, batch="shrink" if is_bnbc else "ignore")
         names = [covariates] if isinstance(covariates, str) else covariates
-        self.terms = ["batch"] if settings.batch == "model" else []
+        self.terms = ["batch"] if settings.batch in ("shrink", "model") else []
         self.terms += [str(self.sheet.column(name).name) for name in names]
         if settings.batch != "ignore" and self.sheet.column("batch").nunique() > 1:
             self.sheet.check_batches([])
@@ -85,7 +86,12 @@ class CohortUnderTest[TestSettings: Testing]:
         if corrected_bands and (bands == 0 or bands > corrected_bands):
             bands = corrected_bands
         self.settings = replace(settings, bands=bands)
-        self._correction = replace(self._correction, bands=bands, combat=settings.batch == "combat")
+        self._correction = replace(
+            self._correction,
+            bands=bands,
+            bin_bias=settings.bin_bias,
+            combat=settings.batch == "combat",
+        )
 
     def compare_by(self, name: str) -> None:
         """Make this column the protected condition, and adjust for the sheet's own condition."""

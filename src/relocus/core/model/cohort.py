@@ -81,6 +81,7 @@ class CorrectedValues:
     tally: pd.DataFrame
     decay: pd.DataFrame
     protected: tuple[str, ...] = ()
+    biases: tuple[np.ndarray, ...] = ()
     width_curve: np.ndarray | None = None
     inputs: Files = field(default=(), compare=False)
 
@@ -95,6 +96,11 @@ class CorrectedValues:
     @property
     def scale(self) -> str:
         return _SCALES[self.settings.log]
+
+    @property
+    def log_base(self) -> float:
+        """Give the natural log of the values' base, or 0 if they are not logs."""
+        return {"log2": np.log(2), "natural log": 1.0, "linear": 0.0}[self.scale]
 
     @property
     def removed_batches(self) -> bool:

@@ -77,7 +77,7 @@ class Genotypes:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Pair each pixel with every variant in its two bins, in batches of (pixels, variants)."""
         own = np.flatnonzero(self.sites["chrom"] == chrom)
-        anchors = np.r_[first, second]
+        anchors = np.r_[first, np.where(second == first, -1, second)]  # a bin counts once
         bins = self.sites["bin"].to_numpy()[own]
         # By bin, so that a batch needs few variants.
         order = np.argsort(anchors, kind="stable")

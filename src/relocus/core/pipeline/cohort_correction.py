@@ -12,6 +12,7 @@ from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.model.cohort import Cohort, CorrectedValues, uses_combat
 from relocus.core.model.sheet import Sheet
 from relocus.core.normalize.cohort.baselines import features_on
+from relocus.core.normalize.cohort.bin_bias import bin_biases
 from relocus.core.normalize.cohort.combat import ComBat
 from relocus.core.normalize.cohort.hicrep import choose_width
 from relocus.core.normalize.cohort.kept_bins import kept_bins
@@ -88,7 +89,8 @@ def correct_cohort(
 
 def uncorrected(corrected: CorrectedValues, progress: Progress = silent) -> CorrectedValues:
     """Rebuild what a correction started from: the same bins, logs and smoothing, and no more."""
-    settings = replace(corrected.settings, method="bnbc", quantile=False, combat=False, leave=False)
+    off = dict.fromkeys(("bin_bias", "quantile", "combat", "leave"), False)
+    settings = replace(corrected.settings, method="bnbc", **off)
     parts = zip(corrected.cohort.parts, corrected.parts, strict=True)
     regions = [RegionCorrection(counts, part.kept, settings) for counts, part in parts]
     return _run(corrected.cohort, regions, corrected.preset, progress)
@@ -106,7 +108,8 @@ def corrected_again[Values: CorrectedValues](
         for counts, part in zip(cohort.parts, corrected.parts, strict=True)
     ]
     done = _run(cohort, regions, corrected.preset, progress)
-    return replace(corrected, cohort=cohort, parts=done.parts, tally=done.tally, decay=done.decay)
+    made = {name: getattr(done, name) for name in ("parts", "tally", "decay", "biases")}
+    return replace(corrected, cohort=cohort, **made)
 
 
 def _combat(sheet: Sheet, settings: Correction, protected: Sequence[str]) -> ComBat | None:
@@ -137,10 +140,15 @@ def _run(
     parts = []
     tallies = []
     sums = []
+    biases = []
     for k, region in enumerate(regions):
         interval = region.counts.bands.region
         start, end = costs[k : k + 2] / costs[-1]
         step = portion(progress, start, end, f"{interval.chrom}: ")
+        if region.settings.removes_bin_bias:
+            biases.append(bin_biases(region.counts.bands, region.kept, portion(step, 0, 0.3)))
+            region = replace(region, biases=biases[-1])
+            step = portion(step, 0.3, 1)
         part, band_tallies, band_sums = region.run(step)
         parts.append(part)
         tallies.append(tally_table(interval, band_tallies))
@@ -152,5 +160,6 @@ def _run(
         preset=preset,
         settings=regions[0].settings,
         tally=tally,
+        biases=tuple(biases),
         decay=decay_table(tally, np.concatenate(sums), cohort),
     )

@@ -25,6 +25,7 @@ class PreparationOptions(TypedDict, total=False):
 
 class CorrectionOptions(PreparationOptions, total=False):
     bands: int
+    bin_bias: bool
     combat: bool
     protect_condition: bool
 
@@ -34,7 +35,9 @@ class TestingOptions(TypedDict, total=False):
     adjust: Literal["ihw", "bh", "bonferroni"]
     max_q: float
     least_count: float
-    batch: Literal["auto", "model", "combat", "ignore"]
+    bin_bias: bool
+    batch: Literal["auto", "shrink", "model", "combat", "ignore"]
+    stabilize: bool
     weights: bool
     moderation: Literal["trend", "limma", "none"]
     bounded: bool

@@ -10,6 +10,10 @@ WIDEST = 30  # bins on each side of a smoothed pixel
 GROUP_FIT = ("blocks",)  # what is offered of the fit of two groups
 # These are offered of a search of two groups.
 GROUP_SEARCH = ("max_q", "culture_variation", "min_effect", "resamples")
+BIN_BIAS = (
+    "Divide out how much each library favours each bin, compared with the other libraries. That "
+    "takes out differences in copy number too. The baselines have their own way."
+)
 _NO_SMOOTHER = "A smoothing width needs a smoother. Choose box or gaussian."
 
 
@@ -50,6 +54,7 @@ class Correction(Settings):
         "Drop the bins under this share of the median coverage in any batch. 0 keeps every bin.",
         (0, 0.9),
     )
+    bin_bias: bool = setting(False, "Remove bin bias", BIN_BIAS)
     log: Literal["usual", "sparse", "package", "none"] = setting(
         "usual",
         "Log form",
@@ -124,6 +129,10 @@ class Correction(Settings):
         super().__post_init__()
         if self.smoother == "none" and self.width not in (Correction.width, "auto"):
             raise InputError(_NO_SMOOTHER)
+
+    @property
+    def removes_bin_bias(self) -> bool:
+        return self.bin_bias and self.method == "bnbc"
 
     @property
     def reach(self) -> int:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from relocus.core.base.errors import InputError
-from relocus.core.settings.correction import Correction
+from relocus.core.settings.correction import BIN_BIAS, Correction
 from relocus.core.settings.options import Option, Settings, setting
 
-DECIDED_BY_A_TEST = ("bands", "combat", "protect_condition")  # of the options of a correction
+# These are options of a correction.
+DECIDED_BY_A_TEST = ("bands", "bin_bias", "combat", "protect_condition")
 _BANDS = (
     "Test the contacts up to this many bins apart. auto reaches 1 Mb, and at least 25 bins. "
     "0 takes them all."
@@ -28,7 +29,9 @@ class Testing(Settings):
 
     PUBLISHED: ClassVar = {
         "batch": "combat",
+        "bin_bias": False,
         "least_count": 0.0,
+        "stabilize": False,
         "weights": False,
         "moderation": "limma",
         "bounded": True,
@@ -50,12 +53,20 @@ class Testing(Settings):
         "the smoother takes in.",
         (0, 1_000_000),
     )
-    batch: Literal["auto", "model", "combat", "ignore"] = setting(
+    bin_bias: bool = setting(True, "Remove bin bias", BIN_BIAS)
+    batch: Literal["auto", "shrink", "model", "combat", "ignore"] = setting(
         "auto",
         "Batches",
-        "model fits each pixel's batch effects within its test. combat removes them beforehand, as "
-        "the paper does, which makes small p-values too common. auto is model, but ignore under "
-        "the baselines, which have no batch correction.",
+        "shrink fits each pixel's batch effects within its test, as far as the data show any. "
+        "model fits them in full. combat removes them beforehand, as the paper does, which makes "
+        "small p-values too common. auto is shrink, but ignore under the baselines, which have no "
+        "batch correction.",
+    )
+    stabilize: bool = setting(
+        True,
+        "Steady the variance",
+        "Test pixels with few reads on nearly their square roots, whose noise is even and "
+        "symmetric. Effects are still logs. The baselines are tested on their logs.",
     )
     weights: bool = setting(
         True, "Weigh the samples", "Let noisy samples count for less, at each distance."

@@ -15,6 +15,7 @@ from relocus.core.base.words import counted
 from relocus.core.model.genotypes import Genotypes
 from relocus.core.model.left_out import LeftOut
 from relocus.core.settings import Testing
+from relocus.core.stats.cohort.copy_changes import CopyChanges
 from relocus.results.cohort.cautions import cohort_cautions, thinning
 from relocus.results.cohort.corrected import Corrected
 from relocus.results.left_out import left_out_findings, left_out_table
@@ -53,6 +54,8 @@ class Associations:
     terms: tuple[str, ...]
     between: int
     left_out: dict[str, int]
+    changed_bins: CopyChanges
+    batch_kept: float | None
     contrast: tuple[str, str] | None = None
     genotypes: Genotypes | None = None
     depth_ratio: float = 1.0

@@ -15,6 +15,7 @@ from relocus.core.base.threads import in_parallel
 from relocus.core.model.bands import Bands
 from relocus.core.model.cohort import Counts
 from relocus.core.normalize.cohort import baselines
+from relocus.core.normalize.cohort.bin_bias import pixel_biases
 from relocus.core.normalize.cohort.combat import CORRECTED, LEFT, MASKED, ComBat
 from relocus.core.normalize.cohort.quantiles import quantile_normalize
 from relocus.core.normalize.cohort.transform import log_counts, smoothed, window
@@ -30,13 +31,17 @@ class _BandSummary(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RegionCorrection:
-    """This corrects a region's counts on the ``kept`` bins. ``features`` are HiCNorm's, by bin."""
+    """This corrects a region's counts on the ``kept`` bins. ``features`` are HiCNorm's, by bin.
+
+    ``biases`` (samples, bins) are divided out, as a library's size is.
+    """
 
     counts: Counts
     kept: np.ndarray
     settings: Correction
     combat: ComBat | None = None
     features: np.ndarray | None = None
+    biases: np.ndarray | None = None
 
     @cached_property
     def n_bands(self) -> int:
@@ -60,7 +65,8 @@ class RegionCorrection:
         weights = window(settings.smoother, settings.reach, settings.sigma)
 
         def transform(k: int) -> None:
-            values = log_counts(counts_of(k), settings.log, sizes[k], sizes)
+            bias = 1 if self.biases is None else pixel_biases(self.biases[k], raw.n_bands)
+            values = log_counts(counts_of(k), settings.log, sizes[k] * bias, sizes)
             logs.put(k, smoothed(values, self.kept, self.n_bands, weights))
 
         step = portion(progress, 0.1, 0.4)

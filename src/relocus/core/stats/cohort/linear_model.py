@@ -12,24 +12,30 @@ from relocus.core.stats.cohort.mixed import MixedModel
 
 @dataclass(frozen=True, eq=False)
 class LinearModel:
-    """This design has a random intercept by ``units``, and the untested ``terms`` in ``given``."""
+    """This design has a random intercept by ``units``, and the untested ``terms`` in ``given``.
+
+    The first ``batch_columns`` of those are the batches'.
+    """
 
     units: np.ndarray
     given: np.ndarray
     terms: tuple[str, ...]
+    batch_columns: int = 0
 
     def adding(self, columns: np.ndarray, *terms: str) -> LinearModel:
         given = np.column_stack([self.given, columns])
         return replace(self, given=given, terms=(*self.terms, *terms))
+
+    def without_batches(self) -> LinearModel:
+        terms = tuple(name for name in self.terms if name != "batch")
+        return LinearModel(self.units, self.given[:, self.batch_columns :], terms)
 
     def model(self, weights: np.ndarray | None = None) -> MixedModel:
         return MixedModel(self.units, self.given, weights)
 
     def weights(self, tested: np.ndarray) -> np.ndarray:
         """Give the weights that sum the samples into the least squares effect of ``tested``."""
-        model = self.model()
-        column = model.turned(tested)
-        return model.turned(np.eye(len(tested))) @ column / (column @ column)
+        return self.model().estimators(tested[np.newaxis], 0)[0][0]
 
     def between(self) -> int:
         """Count the degrees of freedom that the terms leave between units."""
@@ -55,6 +61,7 @@ def linear_model_of(sheet: Sheet, terms: Sequence[str]) -> LinearModel:
         units=sheet.codes("individual"),
         given=sheet.model_matrix(varied).to_numpy(),
         terms=tuple(varied),
+        batch_columns=sheet.column("batch").nunique() - 1 if varied[:1] == ["batch"] else 0,
     )
 
 

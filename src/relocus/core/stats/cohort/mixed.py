@@ -89,6 +89,18 @@ class MixedModel:
         turned[np.einsum("...i,...i", turned, turned) <= rounding] = 0
         return turned
 
+    def estimators(self, tested: np.ndarray, ratio: float) -> tuple[np.ndarray, np.ndarray]:
+        """Give the weights that sum the samples into the effect of each row of ``tested``.
+
+        They are the best ones if the variance between individuals is ``ratio`` times that within.
+        The effects' variances come with them, in units of that within.
+        """
+        columns = self.turned(tested)
+        weighted = columns / (1 + ratio * self.levels)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variances = 1 / (weighted * columns).sum(axis=1)
+            return weighted @ self.rotation.T * variances[:, np.newaxis], variances
+
     def fit(
         self,
         values: np.ndarray,

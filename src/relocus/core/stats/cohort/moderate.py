@@ -81,6 +81,16 @@ def variance_priors(model: MixedModel, values: np.ndarray, counts: np.ndarray | 
     return prior
 
 
+def typical_ratio(model: MixedModel, values: np.ndarray) -> float:
+    """Estimate the variance between individuals over that within, from all pixels together."""
+    between = model.levels > 0
+    squares = model.turned(values) ** 2
+    if not between.any() or not squares[:, ~between].any():
+        return 0.0
+    excess = squares[:, between].mean() / squares[:, ~between].mean() - 1
+    return max(0.0, excess / model.levels[between].mean())
+
+
 def sample_weights(model: MixedModel, individuals: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Estimate each sample's relative precision within individuals, by REML over all pixels."""
     turned = model.turned(values)
