@@ -117,7 +117,9 @@ class Drawn:
         """Draw a common variant in each of ``bins``: the table, and (samples, variants) dosages."""
         people = sorted(set(self.sheet.column("individual")))
         dosages = self.rng.binomial(2, 0.5, (len(bins), len(people)))
-        sites = pd.DataFrame({"chrom": self.chrom, "position": bins * SIZE + 1 + np.arange(len(bins))})
+        sites = pd.DataFrame(
+            {"chrom": self.chrom, "position": bins * SIZE + 1 + np.arange(len(bins))}
+        )
         table = sites.join(pd.DataFrame(dosages, columns=people))
         return table, dosages.T[self.sheet.codes("individual")]
 

@@ -53,7 +53,7 @@ def correct(output: Path, **options: Any) -> None:
 )
 @settings_flags(Correction)
 def qc(output: Path, models: list[str], **options: Any) -> None:
-    """Report what the batches explain, before and after correction.
+    """Check the samples, and report what the batches explain before and after correction.
 
     With --no-combat it also takes a design that cannot be corrected.
     """
@@ -67,7 +67,7 @@ def qc(output: Path, models: list[str], **options: Any) -> None:
         diagnosis = relocus.cohort.diagnose(done, models, progress=portion(progress, 0.3, 0.8))
         progress(0.8, "Drawing the report")
         write_diagnosis(diagnosis, output, overwrite=True)
-    say("\n".join([*done.findings(), *diagnosis.findings()]))
+    say("\n".join([*diagnosis.findings(), *done.findings()]))
     say_written(output, FILES[0])
 
 

@@ -10,7 +10,7 @@ from relocus import InputError
 from relocus.cohort import correct, diff, qtl, simulate_cohort
 from relocus.core.base import threads
 from relocus.core.model import genotypes as genotype_model
-from relocus.core.stats.cohort import scan
+from relocus.core.stats.cohort import pools
 from relocus.core.stats.cohort.mixed import MixedModel
 from relocus.simulate.cohort import make_design
 
@@ -111,7 +111,7 @@ def test_another_column_can_be_compared(planted, differences):
 def test_pairs_that_are_each_a_batch_get_the_paired_test(no_effects):
     design = make_design(((1, 1),) * 4, 1)
     cohort = simulate_cohort(design.assign(individual=design["batch"]), no_effects, bins=40).cohort
-    found = diff(cohort, bands=1, moderation="none", weights=False, equalize=False)
+    found = diff(cohort, bands=1, moderation="none", weights=False, equalize=False, stabilize=False)
     values = found.corrected.parts[0].band(1)[found.tests["bin1"]].T
     assert found.between == 3
     np.testing.assert_allclose(found.tests["p"], ttest_rel(values[::2], values[1::2])[1], 1e-6)
@@ -119,7 +119,7 @@ def test_pairs_that_are_each_a_batch_get_the_paired_test(no_effects):
 
 def test_a_corrected_cohort_is_tested_without_its_combat(planted):
     exclude = pd.DataFrame({"chrom": ["chrS"], "start": [0], "end": [500_000]})
-    options = {"exclude": exclude, "bands": 9, "smoother": "box", "width": 1}
+    options = {"exclude": exclude, "bands": 9, "top": 0.1}
     found = diff(correct(planted.cohort, **options))
     assert found.tests.equals(diff(planted.cohort, **options).tests)
     assert found.tests["bin1"].min() == 5
@@ -137,7 +137,7 @@ def test_the_variants_may_come_in_any_order(planted, qtls):
 
 
 def test_every_cell_is_tested_once_or_counted(planted, monkeypatch):
-    monkeypatch.setattr(scan, "_POOL", 300)
+    monkeypatch.setattr(pools, "POOL", 300)
     steps = []
     found = diff(planted.cohort, least_count=20, progress=lambda done, _: steps.append(done))
     tally = found.corrected.tally.query("band > 0")
@@ -181,6 +181,9 @@ def test_designs_are_refused_before_any_work():
     refused(usual.drop(columns="condition"), "no column 'condition'")
     refused(usual, "cannot be a covariate", covariates=["Condition"])
     refused(usual, "Got A, Z", contrast=("A", "Z"))
+    refused(usual, "only under the published preset", smoother="box")
+    refused(usual, "only under the published preset", qtl, "none.vcf", width="auto")
+    refused(usual, no_df + ".*9 hidden factors", hidden=9)
     refused(usual, "no option 'combat'", combat=True)
     refused(usual, "whole number", qtl, "none.vcf", pcs=1.5)
     refused(usual, "none.vcf", qtl, "none.vcf", bands=5)

@@ -12,6 +12,7 @@ from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.normalize.cohort.depth import depth_ratio, thinned
+from relocus.core.pipeline.cohort_checks import sample_checks
 from relocus.core.read.genotypes import read_genotypes
 from relocus.core.read.tables import Source
 from relocus.core.settings import SEED, DiffTesting, Preparation, Preset, QtlTesting, checked_seed
@@ -64,6 +65,7 @@ def diff(
     Notes
     -----
     Each band is normalized by itself, so a change that a whole distance shares is not found.
+    One that all of a bin's pixels share is reported once, among the ``copy_changes``.
     """
     subject = CohortUnderTest(
         samples,
@@ -82,8 +84,11 @@ def diff(
     contrast = contrast_of(sheet, contrast)
     seed = checked_seed(seed)
     design, tested = condition_design(sheet, subject.terms, contrast)
+    design.adding(tested).check("condition", hidden=settings.hidden)
+    corrected = subject.correct(portion(progress, 0, 0.3))
+    checks = sample_checks(corrected, [*design.terms, "condition"], portion(progress, 0.3, 0.4))
+    design = design.with_hidden(checks, settings.hidden)
     between = design.adding(tested).check("condition")
-    corrected = subject.correct(portion(progress, 0, 0.4))
     ratio = depth_ratio(corrected.cohort, design.weights(tested)) if settings.equalize else 1.0
     if ratio != 1:
         deeper = contrast[1] if ratio > 1 else contrast[0]
@@ -92,9 +97,7 @@ def diff(
         del corrected  # or two sets of bands would fill the disk
         subject.replace_counts(counts)
         corrected = subject.correct(portion(progress, 0.45, 0.5))
-    found = scan(
-        corrected, design, tested, settings=settings, progress=portion(progress, 0.5, 1)
-    )
+    found = scan(corrected, design, tested, settings=settings, progress=portion(progress, 0.5, 1))
     return Associations(
         **vars(found),
         corrected=corrected,
@@ -102,6 +105,7 @@ def diff(
         settings=settings,
         terms=design.terms,
         between=between,
+        checks=checks,
         contrast=contrast,
         depth_ratio=ratio,
         seed=seed,
@@ -152,13 +156,13 @@ def qtl(
     design = linear_model_of(sheet, terms)
     spare_df = check_qtl_design(design, settings)
     chunks = read_genotypes(genotypes, sorted(set(sheet.column("individual"))))
-    corrected = subject.correct(portion(progress, 0, 0.15))
+    corrected = subject.correct(portion(progress, 0, 0.1))
+    checks = sample_checks(corrected, design.terms, portion(progress, 0.1, 0.15))
+    design = design.with_hidden(checks, settings.hidden)
     variants = gather_variants(chunks, corrected.cohort, settings, portion(progress, 0.15, 0.2))
     design, pcs = with_genotype_pcs(design, variants, settings, spare_df)
     settings = replace(settings, pcs=pcs)
-    found = scan(
-        corrected, design, variants, settings=settings, progress=portion(progress, 0.2, 1)
-    )
+    found = scan(corrected, design, variants, settings=settings, progress=portion(progress, 0.2, 1))
     return Associations(
         **vars(found),
         corrected=corrected,
@@ -166,5 +170,6 @@ def qtl(
         settings=settings,
         terms=design.terms,
         between=design.between() - 1,
+        checks=checks,
         genotypes=variants,
     )

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
-from relocus.core.base.progress import Progress, silent
+from relocus.core.base.progress import Progress, portion, silent
+from relocus.core.pipeline.cohort_checks import sample_checks
 from relocus.core.pipeline.cohort_diagnosis import diagnosis_tables
 from relocus.core.settings.keywords import takes_options
 from relocus.core.stats.cohort.explained import models_for
@@ -21,7 +22,7 @@ def diagnose(
     client: Client = None,
     progress: Progress = silent,
 ) -> Diagnosis:
-    """Describe a cohort before and after its correction.
+    """Describe a cohort before and after its correction, and check its samples.
 
     Parameters
     ----------
@@ -40,5 +41,7 @@ def diagnose(
     if not isinstance(corrected, Corrected):
         raise InputError("diagnose takes what relocus.cohort.correct returns.")
     fitted = models_for(corrected.sheet, [models] if isinstance(models, str) else models)
-    region, tables = diagnosis_tables(corrected, fitted, progress)
-    return Diagnosis(corrected=corrected, region=region, **tables)
+    region, tables = diagnosis_tables(corrected, fitted, portion(progress, 0, 0.9))
+    terms = [*corrected.sheet.table.filter(["batch", "condition"]), *corrected.protected]
+    checks = sample_checks(corrected, terms, portion(progress, 0.9, 1))
+    return Diagnosis(corrected=corrected, region=region, checks=checks, **tables)

@@ -67,6 +67,11 @@ class CohortUnderTest[TestSettings: Testing]:
             self._exclude = _dropped_bins(samples)
             corrected_bands = max(part.n_bands for part in samples.parts) - 1
             samples = samples.cohort
+        if self._correction.reach and preset != "published":
+            raise InputError(
+                "Smoothed pixels give false calls, so they are tested only under the published "
+                "preset. Switch the smoother off, and use a coarser resolution if reads are few."
+            )
         self._counts = samples if isinstance(samples, Cohort) else None
         self.sheet = samples.sheet if isinstance(samples, Cohort) else read_sheet(samples)
         if not (is_bnbc := self._correction.method == "bnbc"):  # the paper's baselines

@@ -186,7 +186,7 @@ def _check_room(regions: list[Interval], size: int, bands: int, samples: int) ->
     """Refuse regions whose bands would not fit in memory, or in the temporary folder."""
     lengths = [region.n_bins(size) for region in regions]
     pixels = [int(band_offsets(n, min(bands + 1, n) if bands else n)[-1]) for n in lengths]
-    remedy = "Correct fewer bands (--bands), or use a coarser resolution"
+    remedy = "Correct fewer bands, or use a coarser resolution"
     if max(pixels) > MAX_PIXELS:
         raise InputError(
             f"{regions[np.argmax(pixels)]} has {max(pixels):,} pixels at {format_size(size)}, and "

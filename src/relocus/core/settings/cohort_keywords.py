@@ -33,10 +33,12 @@ class CorrectionOptions(PreparationOptions, total=False):
 class TestingOptions(TypedDict, total=False):
     bands: int | Literal["auto"]
     adjust: Literal["ihw", "bh", "bonferroni"]
+    hedge: bool
     max_q: float
     least_count: float
     bin_bias: bool
     batch: Literal["auto", "shrink", "model", "combat", "ignore"]
+    hidden: int
     stabilize: bool
     weights: bool
     moderation: Literal["trend", "limma", "none"]

@@ -62,7 +62,10 @@ class Correction(Settings):
         "package is the R package's own. none keeps counts per million.",
     )
     smoother: Literal["none", "box", "gaussian"] = setting(
-        "none", "Smoother", "Average each pixel with its neighbours. This blurs single contacts."
+        "none",
+        "Smoother",
+        "Average each pixel with its neighbours. This blurs single contacts, and the tests of "
+        "pixels take it only under the published preset.",
     )
     width: int | Literal["auto"] = setting(
         5,

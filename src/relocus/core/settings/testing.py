@@ -9,6 +9,7 @@ from relocus.core.settings.options import Option, Settings, setting
 
 # These are options of a correction.
 DECIDED_BY_A_TEST = ("bands", "bin_bias", "combat", "protect_condition")
+MOST_HIDDEN = 10
 _BANDS = (
     "Test the contacts up to this many bins apart. auto reaches 1 Mb, and at least 25 bins. "
     "0 takes them all."
@@ -32,6 +33,7 @@ class Testing(Settings):
         "bin_bias": False,
         "least_count": 0.0,
         "stabilize": False,
+        "hedge": False,
         "weights": False,
         "moderation": "limma",
         "bounded": True,
@@ -42,6 +44,12 @@ class Testing(Settings):
         "ihw",
         "Multiple testing",
         "Independent hypothesis weighting on distance, Benjamini-Hochberg or Bonferroni.",
+    )
+    hedge: bool = setting(
+        True,
+        "Hedge IHW's weights",
+        "Average them with weights that follow the share of calls at each distance, which is "
+        "steadier where calls are few.",
     )
     max_q: float = setting(
         0.05, "Largest q", "Call a test when its adjusted p-value is at most this.", (0.0001, 0.5)
@@ -61,6 +69,13 @@ class Testing(Settings):
         "model fits them in full. combat removes them beforehand, as the paper does, which makes "
         "small p-values too common. auto is shrink, but ignore under the baselines, which have no "
         "batch correction.",
+    )
+    hidden: int = setting(
+        0,
+        "Hidden factors",
+        "Adjust for this many of the strongest patterns among the samples that the model's columns "
+        "do not explain. The findings say if any stands out.",
+        (0, MOST_HIDDEN),
     )
     stabilize: bool = setting(
         True,

@@ -9,19 +9,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from relocus.core.base.genome import format_size
+from relocus.core.base.genome import format_size, format_span
 from relocus.core.base.input_files import Files
 from relocus.core.base.words import counted
 from relocus.core.model.genotypes import Genotypes
 from relocus.core.model.left_out import LeftOut
+from relocus.core.model.sample_checks import SampleChecks
 from relocus.core.settings import Testing
 from relocus.core.stats.cohort.copy_changes import CopyChanges
 from relocus.results.cohort.cautions import cohort_cautions, thinning
+from relocus.results.cohort.constants import CONSTANTS
 from relocus.results.cohort.corrected import Corrected
+from relocus.results.cohort.suspects import suspect_findings
 from relocus.results.left_out import left_out_findings, left_out_table
 
 ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni": "Bonferroni"}
 _FEW_DF = 4
+_WIDESPREAD = 1.2  # lambda
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +48,12 @@ class Associations:
     left_out
         The numbers of pixels too ``sparse`` to test, and of tests that were ``flat``: the terms
         explained all of the pixel or of the variant.
+    changed_bins
+        The bins behind `copy_changes`.
+    batch_kept
+        The mean share of the batch term that the tests kept, if it was shrunk.
+    checks
+        The samples that look swapped, the outliers and the hidden groups.
     depth_ratio, seed
         The second condition's depth over the first's, if the deeper was thinned to match.
     """
@@ -56,6 +67,7 @@ class Associations:
     left_out: dict[str, int]
     changed_bins: CopyChanges
     batch_kept: float | None
+    checks: SampleChecks
     contrast: tuple[str, str] | None = None
     genotypes: Genotypes | None = None
     depth_ratio: float = 1.0
@@ -104,6 +116,32 @@ class Associations:
         """Give the `hits` with each pixel once, under its strongest variant."""
         return self.hits.drop_duplicates(["chrom1", "start1", "start2"], ignore_index=True)
 
+    @cached_property
+    def copy_changes(self) -> pd.DataFrame:
+        """Give ``kind chrom start end fold q`` where all of a bin's contacts change together.
+
+        ``kind`` is "gain" or "loss", in the second condition or with each copy of the allele of the
+        strongest ``variant``. A difference in mappability or in cutting looks the same.
+        """
+        cohort = self.corrected.cohort
+        rows = self.changed_bins.table.sort_values("q", kind="stable")
+        rows = rows.drop_duplicates(["chrom", "first"]).sort_index(ignore_index=True)
+        ends = np.minimum((rows["last"] + 1) * cohort.resolution, rows["chrom"].map(cohort.sizes))
+        table = pd.DataFrame(
+            {
+                "kind": np.where(rows["effect"] > 0, "gain", "loss"),
+                "chrom": rows["chrom"],
+                "start": rows["first"] * cohort.resolution,
+                "end": ends.astype(np.int64),
+                "fold": np.exp2(rows["effect"]),
+                "q": rows["q"],
+            }
+        )
+        if self.genotypes:
+            sites = self.genotypes.sites.iloc[rows["variant"]].reset_index(drop=True)
+            table = table.join(sites[["variant", "allele"]])
+        return table
+
     @property
     def inflation(self) -> float:
         """Give genomic control's lambda: the median chi-square over that expected by chance."""
@@ -134,7 +172,20 @@ class Associations:
         return pd.concat([self.corrected.left_out, own], ignore_index=True)
 
     def findings(self) -> list[str]:
-        """Say what was called, what was tested and how, and what to beware of, in sentences."""
+        """Say which samples are suspect, what was called, how, and what to beware of."""
+        calls = self.verdict, *self._copy_findings()
+        return [*self.suspects(), *calls, *self._scope(), *self.cautions()]
+
+    def suspects(self) -> list[str]:
+        """Name the samples that look swapped, the outliers and the groups not adjusted for."""
+        unadjusted = tuple(
+            each for each in self.checks.groups if each.number > self.settings.hidden
+        )
+        return suspect_findings(replace(self.checks, groups=unadjusted))
+
+    @property
+    def verdict(self) -> str:
+        """Say what was called, in one sentence."""
         called = counted(len(self.links), "contact")
         level = f"at q <= {self.settings.max_q:g} ({ADJUSTMENTS[self.settings.adjust]})"
         if self.contrast:
@@ -147,7 +198,21 @@ class Associations:
             first = f"{called} with a QTL {level}"
             if not self.hits.empty:
                 first += f"; variants called: {self.hits['variant'].nunique():,}"
-        return [first + ".", *self._scope(), *self.cautions()]
+        return first + "."
+
+    def _copy_findings(self) -> list[str]:
+        if (changes := self.copy_changes).empty:
+            return []
+        named = [
+            f"{row.chrom}:{format_span(row.start, row.end)}, {row.fold:.2g}-fold "
+            + (f"in {self.contrast[1]}" if self.contrast else f"with each allele of {row.variant}")
+            for row in changes.nsmallest(_MOST_NAMED, "q").itertuples()
+        ]
+        return [
+            f"{counted(len(changes), 'likely copy change')}, where all of a bin's contacts change "
+            f"together: {'; '.join(named)}{'; and more' if len(changes) > len(named) else ''}. "
+            "A contact there is called only if it changes by more than that could explain."
+        ]
 
     def _scope(self) -> list[str]:
         sheet = self.corrected.sheet
@@ -160,6 +225,11 @@ class Associations:
             f"{len(sheet)} samples of {sheet.table['individual'].nunique()} individuals, adjusted "
             f"for {', '.join(self.terms) or 'nothing'}: {self.between} df between individuals.",
         ]
+        if self.batch_kept is not None:
+            found.append(
+                f"The data called for {self.batch_kept:.0%} of the batch term, on average: 0% "
+                "ignores the batches, and 100% fits them in full."
+            )
         if self.contrast and self.depth_ratio != 1:
             found.append(f"{thinning(self.contrast, self.depth_ratio)}.")
         if genotypes := self.genotypes:
@@ -186,10 +256,22 @@ class Associations:
             useful = table.groupby("batch")["individual"].transform("nunique") > 1
             if self.contrast:
                 useful |= table.groupby("batch")["condition"].transform("nunique") > 1
-            useful |= "batch" not in self.terms
+            useful |= "batch" not in self.terms or self.batch_kept is not None
             why = "Batches are fitted, so individuals who share theirs with nobody"
         if idle := sorted({*table["individual"]} - {*table["individual"][useful]}):
             found.append(f"{why} add nothing to the effects: {', '.join(idle)}.")
+        if self.contrast:
+            people = table.groupby("condition")["individual"].nunique()
+            found += [
+                f"{group} is one individual, so a call may be that individual's own."
+                for group in self.contrast
+                if people[group] == 1
+            ]
+            if self.inflation >= _WIDESPREAD:
+                found.append(
+                    f"{' and '.join(self.contrast)} differ all over the map. Whatever else sets "
+                    "these two groups apart, such as culture or protocol, would look the same."
+                )
         if self.settings.batch == "ignore" and table["batch"].nunique() > 1:
             found.append("Batches are ignored, so a call may be a batch effect.")
         if self.corrected.removed_batches:
@@ -211,6 +293,8 @@ class Associations:
             "conditions": corrected.sheet.table["condition"].tolist() if self.contrast else None,
             "seed": self.seed,
             "adjusted_for": self.terms,
+            "batch_kept": self.batch_kept,
+            "constants": CONSTANTS,
             "resolution": int(corrected.cohort.resolution),
             "testing": vars(self.settings),
             "correction": vars(corrected.settings),

@@ -31,6 +31,8 @@ class Corrected(CorrectedValues):
         at each width that was tried, from 0.
     protected
         The columns of the sheet that ComBat kept, if it ran, and that `compare` holds constant.
+    biases
+        If bin bias was removed: each part's, as (samples, bins).
     tally
         A row per region and band. Its pixels are ``corrected``; or left ``uncorrected``, under the
         published preset; or NaN because a bin was ``dropped``, they are ``empty`` of reads, or
@@ -86,6 +88,8 @@ class Corrected(CorrectedValues):
         """List the steps of the correction in one line."""
         settings = self.settings
         steps = {"bnbc": [], "ice-oe": ["ICE-OE"], "hicnorm": ["HiCNorm"]}[settings.method]
+        if settings.removes_bin_bias:
+            steps.append("each library's bin bias removed")
         steps.append("counts per million" if settings.log == "none" else f"{settings.log} log form")
         if settings.smoother != "none":
             smoothing = f"{settings.smoother} smoothing of width {settings.width}"

@@ -1,13 +1,24 @@
 """The diagnosis tells what a cohort's batches explain, before and after correction."""
 
+import math
 from dataclasses import dataclass
 
 import pandas as pd
 
 from relocus.core.base.correlation import correlation
 from relocus.core.base.genome import Interval
+from relocus.core.model.sample_checks import SampleChecks
 from relocus.core.pipeline.cohort_diagnosis import STAGES
 from relocus.results.cohort.corrected import Corrected
+from relocus.results.cohort.suspects import suspect_findings, suspects_summary
+
+# By the share that batches explain of what chance leaves.
+_BATCH_SIZES = (
+    (0.3, "a strong batch effect"),
+    (0.1, "a moderate batch effect"),
+    (0.03, "a weak batch effect"),
+    (-math.inf, "no batch effect to speak of"),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,11 +50,14 @@ class Diagnosis:
         Each ``sample``'s ``score`` by ``chrom start end``, of one but arbitrary sign. It is empty
         if too few bands were corrected.
     region
-        The largest, from which the last two come.
+        The largest, from which the last two come, and the checks.
+    checks
+        The samples that look swapped, the outliers and the hidden groups. They have no stage.
     """
 
     corrected: Corrected
     region: Interval
+    checks: SampleChecks
     decay: pd.DataFrame
     distributions: pd.DataFrame
     explained: pd.DataFrame
@@ -74,9 +88,40 @@ class Diagnosis:
         }
         return pd.Series(kept, dtype=float)
 
+    @property
+    def samples(self) -> pd.DataFrame:
+        """Give the sheet with each sample's depth, how far it strays and its hidden factors."""
+        return self.corrected.samples.drop(columns="path").join(
+            self.checks.scores, on="sample", lsuffix="_of_sheet"
+        )
+
+    @property
+    def verdict(self) -> str:
+        """Say whether the samples fit the sheet, and how much the batches matter."""
+        return f"{suspects_summary(self.checks)} {self._batch_verdict()}"
+
+    def _batch_verdict(self) -> str:
+        if self.corrected.sheet.table["batch"].nunique() == 1:
+            return "All samples are of one batch."
+        before = dict(iter(self.explained[self.explained["stage"] == "before"].groupby("model")))
+        if "condition" in self.corrected.sheet.table and self.corrected.sheet.rank(["condition"]):
+            table = before.get("batch given condition")
+        else:
+            table = before.get("batch")
+        if table is None:
+            return "In this design, a batch effect cannot be told from other differences."
+        explained, chance = table[["mean", "chance"]].mean()
+        size = next(
+            word for least, word in _BATCH_SIZES if explained - chance >= least * (1 - chance)
+        )
+        return (
+            f"Before correction there is {size}: batches explain {explained:.0%} of a pixel's "
+            f"variance, where chance gives {chance:.0%}."
+        )
+
     def findings(self) -> list[str]:
-        """Say what each model explains and how well compartments were kept, in sentences."""
-        found = []
+        """Give the verdict, name the suspect samples, and say what each model explains."""
+        found = [self.verdict, *suspect_findings(self.checks)]
         for model, table in self.explained.groupby("model", sort=False):
             means = table.groupby("stage")[["mean", "chance"]].mean()
             found.append(

@@ -4,6 +4,7 @@ A sample's counts are taken as ``mean[i, j] * decay[j - i] * bias[i] * bias[j]``
 this leaves alone whatever all samples share, and it needs only the bands near the diagonal.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -62,9 +63,24 @@ def bin_biases(counts: Bands, kept: np.ndarray, progress: Progress) -> np.ndarra
     return np.where(kept, biases, 1)
 
 
-def pixel_biases(bias: np.ndarray, n_bands: int) -> np.ndarray:
-    """Multiply the biases of each pixel's two bins, for bands that are laid end to end."""
-    return np.concatenate([bias[: len(bias) - band] * bias[band:] for band in range(n_bands)])
+def pixel_biases(
+    counts: Bands, sizes: np.ndarray, biases: np.ndarray
+) -> Callable[[int], np.ndarray]:
+    """Make a function that gives what a sample's biases multiply each count plus 1/2 by.
+
+    That half is the log's pseudo-count, which has no bias. With it, the pixels of a bin that a
+    sample has lost come out as the cohort's mean, and do not upset the ranks of the others.
+    """
+
+    def products(k: int) -> np.ndarray:
+        bias = biases[k]
+        bands = range(counts.n_bands)
+        return np.concatenate([bias[: len(bias) - band] * bias[band:] for band in bands])
+
+    samples = range(counts.n_samples)
+    reads = sum(map(counts.sample, samples), np.zeros(1))
+    shares = reads / sum(sizes[k] * products(k) for k in samples)
+    return lambda k: (sizes[k] * shares * products(k) + 0.5) / (sizes[k] * shares + 0.5)
 
 
 def _trust(pearson: np.ndarray, total: np.ndarray, n_samples: int) -> np.ndarray:

@@ -13,13 +13,13 @@ from relocus.core.base.threads import in_parallel
 from relocus.core.model.bands import Bands
 from relocus.core.model.cohort import Cohort, Counts
 
-_HARMLESS_RATIO = 1.25
+HARMLESS_RATIO = 1.25
 
 
 def depth_ratio(cohort: Cohort, weights: np.ndarray) -> float:
     """Give B's depth over A's, or 1 if they are close. ``weights`` sum samples into B less A."""
     slope = weights @ np.log(sum(part.library_sizes for part in cohort.parts))
-    return float(np.exp(slope)) if abs(slope) > np.log(_HARMLESS_RATIO) else 1.0
+    return float(np.exp(slope)) if abs(slope) > np.log(HARMLESS_RATIO) else 1.0
 
 
 def thinned(cohort: Cohort, shares: np.ndarray, seed: int, progress: Progress) -> Cohort:

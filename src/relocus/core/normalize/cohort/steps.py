@@ -63,10 +63,11 @@ class RegionCorrection:
         result = self._empty_bands(np.float32)
         counts_of, sizes = self._balanced(portion(progress, 0, 0.1))
         weights = window(settings.smoother, settings.reach, settings.sigma)
+        bias_of = None if self.biases is None else pixel_biases(raw, sizes, self.biases)
 
         def transform(k: int) -> None:
-            bias = 1 if self.biases is None else pixel_biases(self.biases[k], raw.n_bands)
-            values = log_counts(counts_of(k), settings.log, sizes[k] * bias, sizes)
+            size = sizes[k] * bias_of(k) if bias_of else sizes[k]
+            values = log_counts(counts_of(k), settings.log, size, sizes)
             logs.put(k, smoothed(values, self.kept, self.n_bands, weights))
 
         step = portion(progress, 0.1, 0.4)

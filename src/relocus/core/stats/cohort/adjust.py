@@ -11,13 +11,13 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import isotonic_regression, linprog
 
-from relocus.core.base.fdr import benjamini_hochberg
+from relocus.core.base.fdr import benjamini_hochberg, step_up
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.base.threads import in_parallel
 
 _MOST_GROUPS = 20
 _LEAST_GROUP = 1500
-_LEAST_WEIGHT = 0.1  # or a distance that is quiet in the other folds could never be called
+LEAST_WEIGHT = 0.1  # or a distance that is quiet in the other folds could never be called
 
 
 def adjusted(
@@ -27,15 +27,43 @@ def adjusted(
     folds: np.ndarray,
     alpha: float,
     progress: Progress = silent,
+    *,
+    hedge: bool = False,
 ) -> np.ndarray:
-    """Adjust p-values by "bonferroni", "bh" or "ihw", whose weights are the best at ``alpha``."""
+    """Adjust p-values by "bonferroni", "bh" or "ihw", whose weights are the best at ``alpha``.
+
+    To ``hedge`` is to average those weights with `call_weights`.
+    """
     if method == "bonferroni":
         return np.minimum(p * len(p), 1)
     if method == "bh":
         return benjamini_hochberg(p)
     groups = distance_groups(distances)
     weights = ihw_weights(p, groups, folds, alpha, progress=progress)
-    return benjamini_hochberg(p, (_LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * weights)[groups, folds])
+    if hedge:
+        weights = (weights + call_weights(p, groups, folds, alpha)) / 2
+    return benjamini_hochberg(p, (LEAST_WEIGHT + (1 - LEAST_WEIGHT) * weights)[groups, folds])
+
+
+def call_weights(p: np.ndarray, groups: np.ndarray, folds: np.ndarray, alpha: float) -> np.ndarray:
+    """Weigh (groups, folds) by the share of a group's tests that the other folds call.
+
+    IHW gives a group just the weight that the other folds' calls needed. If those are few, that is
+    often too little for the weaker effects of the fold in hand.
+    """
+    shape = groups.max() + 1, folds.max() + 1
+    sizes = np.bincount(groups * shape[1] + folds, minlength=np.prod(shape)).reshape(shape)
+    small = np.flatnonzero(p <= alpha)  # no other can be called
+    weights = np.ones(shape)
+    for fold, own in enumerate(sizes.T):
+        others = sizes.sum(axis=1) - own
+        if own.any() and others.any():
+            rows = small[folds[small] != fold]
+            called = rows[step_up(p[rows] * others.sum()) <= alpha]
+            calls = np.bincount(groups[called], minlength=shape[0])
+            shares = calls / np.maximum(others, 1) + 1 / others.sum()  # as if with one more call
+            weights[:, fold] = shares * own.sum() / (shares @ own)
+    return weights
 
 
 def distance_groups(distances: np.ndarray) -> np.ndarray:

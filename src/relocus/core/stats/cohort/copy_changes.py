@@ -17,6 +17,7 @@ from relocus.core.stats.cohort.linear_model import LinearModel
 from relocus.core.stats.cohort.pools import Columns, Pool, fit_pool
 
 LEAST_FOLD = 1.3  # one more copy of two is 1.5
+LONG = 51  # bins
 _COLUMNS = {"chrom": str, "first": int, "last": int, "effect": float, "q": float, "variant": int}
 
 
@@ -47,7 +48,9 @@ class CopyChanges:
             slack = np.r_[sizes, 0][at]
         else:
             spans = pd.IntervalIndex.from_arrays(changes["first"], changes["last"], "both")
-            slack = sum(np.r_[sizes, 0][spans.get_indexer(tests[each])] for each in ("bin1", "bin2"))
+            slack = sum(
+                np.r_[sizes, 0][spans.get_indexer(tests[each])] for each in ("bin1", "bin2")
+            )
         rows = np.flatnonzero(slack)
         beyond = np.maximum(np.abs(tests["effect"][rows]) - slack[rows], 0) / tests["se"][rows]
         tests["p"][rows] = np.maximum(tests["p"][rows], 2 * stdtr(tests["df"][rows], -beyond))
@@ -73,6 +76,10 @@ def copy_changes(
         table = pd.concat(tables, ignore_index=True)
         table["q"] = benjamini_hochberg(table["p"].to_numpy())
         is_large = table["effect"].abs() >= np.log2(LEAST_FOLD)
+        if not isinstance(tested, Genotypes):
+            # Within a long change, both bins of a pixel take a half of it.
+            around = table.groupby("part")["effect"].rolling(LONG, center=True).median().to_numpy()
+            is_large |= around * np.sign(table["effect"]) >= np.log2(LEAST_FOLD) / 2
         table["called"] = is_large & (table["q"] <= settings.max_q)
         if isinstance(tested, Genotypes):
             called = table[table["called"]]

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from relocus.core.base.errors import InputError
+from relocus.core.base.words import counted
+from relocus.core.model.sample_checks import SampleChecks
 from relocus.core.model.sheet import Sheet
 from relocus.core.stats.cohort.mixed import MixedModel
 
@@ -26,6 +28,18 @@ class LinearModel:
         given = np.column_stack([self.given, columns])
         return replace(self, given=given, terms=(*self.terms, *terms))
 
+    def with_hidden(self, checks: SampleChecks, count: int) -> LinearModel:
+        """Add the first ``count`` of the hidden factors that the checks found."""
+        if not count:
+            return self
+        factors = checks.scores.filter(like="hidden").to_numpy()
+        if count > factors.shape[1]:
+            raise InputError(
+                f"These samples and their reads show {counted(factors.shape[1], 'hidden factor')} "
+                f"at the most, not {count}. Ask for fewer, or use a coarser resolution."
+            )
+        return self.adding(factors[:, :count], counted(count, "hidden factor"))
+
     def without_batches(self) -> LinearModel:
         terms = tuple(name for name in self.terms if name != "batch")
         return LinearModel(self.units, self.given[:, self.batch_columns :], terms)
@@ -42,10 +56,14 @@ class LinearModel:
         members = self.units[:, None] == np.unique(self.units)
         return int(np.linalg.matrix_rank(self.model().turned(members.T), 1e-8))
 
-    def check(self, tested: str, spent: int = 0) -> int:
-        """Count the df between individuals when ``tested`` takes ``spent`` more, and refuse 0."""
-        if (left := self.between() - spent) < 1:
-            terms = ", ".join(dict.fromkeys([*self.terms, tested]))
+    def check(self, tested: str, spent: int = 0, hidden: int = 0) -> int:
+        """Count the df between individuals when ``tested`` takes ``spent`` more, and refuse 0.
+
+        Each of the ``hidden`` factors that are yet to be added takes one too.
+        """
+        if (left := self.between() - spent - hidden) < 1:
+            factors = [counted(hidden, "hidden factor")] if hidden else []
+            terms = ", ".join(dict.fromkeys([*self.terms, *factors, tested]))
             raise InputError(
                 f"No degrees of freedom are left between individuals after fitting {terms}, so "
                 f"nothing shows how much they differ by chance. Replicates cannot stand in for "
@@ -72,7 +90,7 @@ def contrast_of(sheet: Sheet, contrast: Sequence[str] | None) -> tuple[str, str]
         raise InputError(f"Every sample of {sheet.name} has the same condition.")
     chosen = levels if contrast is None else [str(each) for each in contrast]
     if len(chosen) != 2 or len({*chosen} & {*levels}) != 2:
-        message = f"Name two conditions to compare (--contrast), from {', '.join(levels)}."
+        message = f"Name two conditions to compare, from {', '.join(levels)}."
         if contrast is not None:
             message += f" Got {', '.join(chosen)}."
         raise InputError(message)

@@ -92,6 +92,7 @@ def scan(
         folds=folds,
         alpha=settings.max_q,
         progress=step,
+        hedge=settings.hedge,
     )
     named = pd.Categorical.from_codes(whole.pop("chrom"), chroms)
     return Scan(

@@ -114,9 +114,9 @@ def _check_assembly(calls: Calls, own: dict[str, str], cohort: Cohort) -> None:
 
 def check_qtl_design(design: LinearModel, settings: QtlTesting) -> int:
     """Refuse a design with no room for the dosage, or count the df between individuals to spare."""
-    if settings.pcs == "auto" or settings.pcs == 0:
-        return design.check("the dosage", spent=1) - 1
-    return design.check(f"{settings.pcs} genotype PCs, the dosage", spent=1 + settings.pcs) - 1
+    pcs = 0 if settings.pcs == "auto" else settings.pcs
+    tested = f"{pcs} genotype PCs, the dosage" if pcs else "the dosage"
+    return design.check(tested, spent=1 + pcs, hidden=settings.hidden) - 1
 
 
 def with_genotype_pcs(

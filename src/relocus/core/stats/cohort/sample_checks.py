@@ -1,0 +1,159 @@
+"""Find the samples that look swapped, the outliers, and the groups that the sheet does not have."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh, null_space
+
+from relocus.core.model.sample_checks import HiddenGroups, Outlier, SampleChecks, Swap
+from relocus.core.model.sheet import Sheet
+from relocus.core.settings.testing import MOST_HIDDEN
+from relocus.core.stats.cohort.likeness import fit_likeness, mismatched, relabelled
+
+OUTLIER_TIMES = 2.0
+OUTLIER_GAP = 1.5  # over nine in ten of the other samples
+HIDDEN_TIMES = 1.5  # the most that chance would give
+_STRETCHES = 12  # of the region, whose agreement shows how far chance goes
+_MOST_NAMED = 3  # of the hidden factors
+_FOLLOWS = 0.8  # the adjusted R2 from which a column explains a hidden factor
+_WILD = 0.99  # pixels that vary more than this quantile are scaled down to it
+
+
+def unchecked(sheet: Sheet) -> SampleChecks:
+    return SampleChecks(0, pd.DataFrame(index=pd.Index(sheet.samples, name="sample")))
+
+
+def check_samples(
+    scales: Sequence[np.ndarray], noise: np.ndarray, sheet: Sheet, terms: Sequence[str]
+) -> SampleChecks:
+    """Check the samples against the sheet, in each of ``scales`` (places, samples), finest first.
+
+    The places are in genomic order, have a mean of 0 and vary about alike. ``noise`` is the
+    variance that is expected of each sample at its depth, up to a factor. Hidden factors are
+    sought in what the columns named in ``terms`` leave, with swapped samples put right.
+    """
+    views = [_products(values) for values in scales]
+    swaps, mended = _swaps(views, sheet)
+    labels = _labels(mended)
+    given = mended.model_matrix(terms).to_numpy()
+    strays = []
+    outlying = np.zeros(len(sheet), bool)
+    hidden = []
+    for products, independent in views:
+        fit = fit_likeness(products, labels)
+        own = np.maximum(fit.own, noise * np.median(np.diag(products) / noise) / 10)
+        others = np.array([np.delete(own / noise, k) for k in range(len(sheet))])
+        usual, high = np.quantile(others, [0.5, 0.9], axis=1)
+        strays.append(own / noise / usual)
+        is_alone = own / noise >= OUTLIER_GAP * high * (1 + 2 * np.sqrt(2 / independent))
+        outlying |= is_alone & (strays[-1] >= OUTLIER_TIMES)
+        same = labels["individual"][:, np.newaxis] == labels["individual"]
+        expected = np.diag(own) + fit.shared["individual"] * same
+        factors, sizes = _hidden_factors(products, expected, given)
+        chance = (1 + np.sqrt(len(sheet) / independent)) ** 2  # Marchenko and Pastur's edge
+        hidden.append((factors, sizes, sizes / chance))
+    scores = unchecked(sheet).scores.assign(stray=np.max(strays, axis=0))
+    outliers = [Outlier((str(name),), times) for name, times in scores["stray"][outlying].items()]
+    groups = []
+    clearest = max(hidden, key=lambda each: each[2].max(initial=0))
+    for number, (factor, times, excess) in enumerate(zip(*clearest, strict=True), 1):
+        scores[f"hidden{number}"] = factor
+        if number > _MOST_NAMED or excess < HIDDEN_TIMES:
+            continue
+        smaller = _smaller_side(factor)
+        samples = tuple(scores.index[smaller])
+        if np.ptp(labels["individual"][smaller]):
+            groups.append(HiddenGroups(number, samples, times, _column_of(factor, sheet, terms)))
+        elif not (outlying & smaller).any():
+            outliers.append(Outlier(samples, times))
+            outlying |= smaller
+    return SampleChecks(len(scales[0]), scores, tuple(swaps), tuple(outliers), tuple(groups))
+
+
+def _labels(sheet: Sheet) -> dict[str, np.ndarray]:
+    """Number the samples' levels, in order of appearance, in each column that may be wrong."""
+    columns = sheet.table.filter(["individual", "condition", "batch"])
+    return {str(name): pd.factorize(column)[0] for name, column in columns.items()}
+
+
+def _swaps(views: list[tuple[np.ndarray, float]], sheet: Sheet) -> tuple[list[Swap], Sheet]:
+    """List the samples that look swapped, and give the sheet as the maps would have it."""
+    stated = _labels(sheet)
+    labels = stated
+    for products, independent in views:
+        labels = relabelled(products, labels, independent)
+    columns = {name: np.asarray(sheet.table[name].unique())[labels[name]] for name in labels}
+    moves = [(k, name) for name in labels for k in np.flatnonzero(labels[name] != stated[name])]
+    swaps = [Swap(sheet.samples[k], name, columns[name][k]) for k, name in moves]
+    moved = {k for k, _ in moves}
+    strangers: dict[int, int] = {}
+    for products, independent in views:
+        strangers = mismatched(products, labels, independent) | strangers
+    for sample, other in sorted(strangers.items()):
+        if sample in moved or other not in moved:  # or else it is the other that is out of place
+            swaps.append(Swap(sheet.samples[sample], "sample", sheet.samples[other]))
+            columns["individual"][sample] = columns["individual"][other]
+    return swaps, sheet.assign(**columns)
+
+
+def _products(values: np.ndarray) -> tuple[np.ndarray, float]:
+    """Give the samples' mean cross products, and how many independent places they are worth."""
+    sizes = (values**2).mean(axis=1, keepdims=True)
+    values = values / np.sqrt(np.maximum(sizes / max(np.quantile(sizes, _WILD), 1e-300), 1))
+    products = values.T @ values / len(values)
+    stretches = np.array_split(values, min(_STRETCHES, len(values)))
+    scatter = sum((each.T @ each - len(each) * products) ** 2 for each in stretches)
+    variances = np.diag(products)
+    # By chance, a product of Gaussian values has this variance over their number.
+    usual = np.outer(variances, variances) + products**2
+    worth = len(values) ** 2 * (1 - 1 / len(stretches)) / np.median(scatter / usual)
+    return products, float(np.clip(worth, 1, len(values)))
+
+
+def _hidden_factors(
+    products: np.ndarray, expected: np.ndarray, given: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the leading factors (factors, samples), and their variances over those of the rest.
+
+    They are found among the residuals of ``given``. But a factor may lean on the condition, and
+    to adjust for only its residual would keep that bias while taking away its variance. So a
+    sample's score is its covariance with the residual, over all pixels, less that of noise.
+    """
+    columns = np.column_stack([np.ones(len(products)), given])
+    basis = null_space((columns / np.linalg.norm(columns, axis=0).clip(1e-300)).T, 1e-9)
+    if (count := min(MOST_HIDDEN, basis.shape[1] - 1)) < 1:
+        return np.empty((0, len(products))), np.empty(0)
+    variances, axes = eigh(basis.T @ products @ basis, basis.T @ expected @ basis)
+    variances = variances[::-1]
+    contrasts = (basis @ axes).T[::-1][:count]
+    rest = np.array([np.median(variances[k + 1 :]) for k in range(count)]).clip(1e-300)
+    factors = contrasts @ products - rest[:, np.newaxis] * (contrasts @ expected)
+    factors -= factors.mean(axis=1, keepdims=True)
+    factors /= factors.std(axis=1, keepdims=True).clip(1e-300)
+    factors *= np.copysign(1, (factors**3).sum(axis=1, keepdims=True))
+    return factors, variances[:count] / rest
+
+
+def _smaller_side(factor: np.ndarray) -> np.ndarray:
+    """Cut the samples' scores where the two sides differ most, and mark the smaller side."""
+    ordered = np.sort(factor)
+    below = np.arange(1, len(factor))
+    between = np.cumsum(ordered)[:-1] ** 2 / (below * below[::-1])
+    above = factor > ordered[between.argmax()]
+    return above if above.mean() <= 0.5 else ~above
+
+
+def _column_of(factor: np.ndarray, sheet: Sheet, terms: Sequence[str]) -> str | None:
+    """Name the column, beyond ``terms``, that best explains a factor, if any does so well."""
+    fits = {}
+    for name in sheet.factors:
+        if name in (*terms, *sheet.faults, "individual") or sheet.table[name].isna().any():
+            continue
+        if 0 < (rank := sheet.rank([name])) <= len(sheet) // 2 - 1:
+            columns = sheet.model_matrix([name]).to_numpy()
+            columns = columns - columns.mean(axis=0)
+            left = factor - columns @ np.linalg.lstsq(columns, factor)[0]
+            fits[name] = 1 - left.var() * (len(sheet) - 1) / (len(sheet) - 1 - rank)
+    best = max(fits, key=fits.__getitem__, default=None)
+    return best if best and fits[best] >= _FOLLOWS else None
