@@ -1,4 +1,4 @@
-"""Cohorts with known answers, made from real maps: by thinning, or with negative-binomial counts."""
+"""Cohorts with known answers, from real maps: by thinning, or with negative-binomial counts."""
 
 import itertools
 from dataclasses import replace
@@ -16,8 +16,18 @@ from relocus.core.model.sheet import Sheet
 from relocus.core.pipeline.cohort_counts import count_bands
 from relocus.core.read.maps import open_map
 
+LEVELS = ["p < 0.05", "p < 0.001", "p < 0.00001", "Runs with any call"]
 CELLS = 100
 SIZE = 100_000  # the bins of the maps that counts are drawn from
+
+
+def rates(results):
+    """The shares of all p-values under 0.05, and times their due under smaller levels."""
+    runs = [(each.tests["p"].to_numpy(), len(each.hits) > 0) for each in results]
+    p = np.concatenate([p for p, _ in runs])
+    calls = sum(called for _, called in runs)
+    tails = (f"{np.mean(p < level) / level:.1f}x" for level in (1e-3, 1e-5))
+    return [f"{np.mean(p < 0.05):.1%}", *tails, f"{calls} of {len(runs)}"]
 
 
 @cache
@@ -47,7 +57,7 @@ def real_genotypes(seed, count):
 
 
 def real_planted(cohort, share, seed):
-    """Leave ``share`` of B's reads in cells within 5 bins of the diagonal, with 10 reads or more."""
+    """Leave ``share`` of B's reads in cells within 5 bins of the diagonal that average 10."""
     rng = np.random.default_rng(seed)
     raw = cohort.parts[0].bands
     pooled = cohort.parts[0].pooled()
@@ -65,7 +75,7 @@ def real_planted(cohort, share, seed):
 
 @cache
 def _template(name, chrom, bands):
-    """A real map's pixels up to ``bands`` apart, with each one's share of the chromosome's reads."""
+    """A real map's pixels up to ``bands`` apart, each with its share of the chromosome's reads."""
     file = open_map(HIC / f"{name}.cool")
     matrix = np.triu(file.read(parse_region(chrom, file.sizes, name), SIZE))
     rows, columns = np.nonzero(np.tril(matrix, bands))

@@ -16,6 +16,7 @@ from relocus.cli.options import (
     settings_flags,
     stacked,
 )
+from relocus.cli.searching import conclude, print_found
 from relocus.core.base.errors import InputError
 from relocus.core.settings import Axes, Imaging, Reconstruction, Search, Wavelet
 from relocus.report.parts import DEFAULT_PARTS, PARTS
@@ -112,18 +113,31 @@ def peaks(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     "--mark",
     nargs=3,
     multiple=True,
-    metavar="NAME A B",
-    help="A mark's track in A and in B. Repeatable.",
+    metavar="NAME FIRST SECOND",
+    help="A mark's track in each condition. Repeatable.",
 )
 @click.option(
     "--track", "tracks", multiple=True, metavar="FILE[::COLUMN]", help="Another track. Repeatable."
 )
 @click.option("--genes", metavar="FILE", help="A BED with names, a GTF or a GFF3.")
+@click.option(
+    "--gene-table",
+    "gene_tables",
+    multiple=True,
+    metavar="FILE[::COLUMN]",
+    help="Values by gene name or id, such as DESeq2's. Repeatable.",
+)
+@click.option(
+    "--categories",
+    multiple=True,
+    metavar="BED[::COLUMN]",
+    help="Subcompartments, or another program's calls. Repeatable.",
+)
 @click.option("--links", metavar="BEDPE", help="Contacts to draw, as from cohort diff or qtl.")
 @output_flags
 def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options: Any) -> None:
-    """Test marks in each region and peak, and list their genes."""
-    from relocus.cli.terminal import print_marks, print_sites
+    """List the genes of each region, and test marks, gene tables and categories there."""
+    from relocus.cli.terminal import print_marks, print_overlaps, print_sites
 
     marks = {name: files for name, *files in mark}
     if len(marks) < len(mark):
@@ -135,6 +149,7 @@ def annotate(result: Path, output: Path, overwrite: bool, mark: tuple, **options
     annotated = _run(step, result, output, overwrite)
     print_sites(annotated)
     print_marks(annotated)
+    print_overlaps(annotated)
     _say_left_out(annotated)
 
 
@@ -174,7 +189,7 @@ def _part_flag(name: str) -> Callable:
 @click.option("--all", "everything", is_flag=True, help="Every part.")
 @stacked(*map(_part_flag, PARTS))
 def export(result: Path, output: Path, overwrite: bool, everything: bool, **flags: bool) -> None:
-    """Write tracks, structures and figures for other programs.
+    """Write tables, tracks, structures and figures for other programs.
 
     Name parts, such as --bed --pdf, to write only those.
     """
@@ -191,4 +206,26 @@ def export(result: Path, output: Path, overwrite: bool, everything: bool, **flag
         say(f"For the FISH figure too, export {traced}")
 
 
-COMMANDS = [rotate, regions, peaks, annotate, fish, export]
+@click.command()
+@click.argument(
+    "results", nargs=-1, required=True, metavar="RESULT...", type=click.Path(path_type=Path)
+)
+@output_flags
+def gather(results: tuple[Path, ...], output: Path, overwrite: bool) -> None:
+    """Join the results of single chromosomes, with one q over all.
+
+    Nothing is fitted or resampled. The exit status is 3 if a chromosome had failed.
+    """
+    from relocus.cli.terminal import working
+    from relocus.core.store.folders import FILES, check_not_inputs
+    from relocus.report.folders import write_folder
+
+    with working(output, FILES, overwrite=overwrite):
+        gathered = relocus.gather(results)
+        check_not_inputs([output / FILES[0]], gathered.inputs)
+        write_folder(gathered, output, overwrite=overwrite)
+    print_found(gathered, output)
+    conclude(gathered, output, remedy="Compare what failed again, and gather that too.")
+
+
+COMMANDS = [gather, rotate, regions, peaks, annotate, fish, export]

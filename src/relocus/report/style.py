@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import Any
 
 import matplotlib.style
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -15,7 +16,7 @@ INK = "#22272e"
 PAPER = "#ffffff"
 # a journal's widths, in inches
 COLUMN = 3.5
-PAGE = 7.2
+PAGE = 180 / 25.4
 
 _STYLE: dict[str, Any] = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor"), INK),
@@ -55,6 +56,25 @@ def styled() -> Iterator[None]:
     """
     with _drawing, matplotlib.style.context(["default", _STYLE]):
         yield
+
+
+class JournalFigure(Figure):
+    """A figure that keeps its fonts and editable text wherever it is saved or shown."""
+
+    @styled()
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+            super().savefig(*arguments, **options)
+
+    def draw(self, renderer: RendererBase) -> None:
+        with _drawing, matplotlib.rc_context(_STYLE):  # ticks are made as they are drawn
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        """Show the figure in a notebook, whether or not pyplot has been imported."""
+        file = BytesIO()
+        self.savefig(file, format="png", dpi=150)
+        return file.getvalue()
 
 
 @styled()

@@ -73,9 +73,13 @@ def test_the_real_cohort_with_made_up_conditions_and_genotypes(shared, rng):
     assert_calibrated(results)
     names = sorted(set(cohort.sheet.column("individual")))
     made_up = pd.DataFrame(rng.binomial(2, 0.3, (3000, 7)), columns=names)
-    found = qtl(cohort, made_up.assign(chrom=22, position=rng.integers(17e6, 51e6, 3000)))
+    made_up = made_up.assign(chrom=22, position=rng.integers(17e6, 51e6, 3000))
+    found = qtl(cohort, made_up)
     assert_calibrated([found])
-    assert "GM19238, GM19239, GM19240" in found.cautions()[0]
+    assert found.batch_kept < 0.2
+    assert not found.suspects()
+    fitted = qtl(cohort, made_up.head(50), batch="model")
+    assert "GM19238, GM19239, GM19240" in fitted.cautions()[0]
 
 
 def test_more_power_than_ice_oe(no_effects):

@@ -22,6 +22,7 @@ from relocus.results.cohort.constants import CONSTANTS
 from relocus.results.cohort.corrected import Corrected
 from relocus.results.cohort.suspects import suspect_findings
 from relocus.results.left_out import left_out_findings, left_out_table
+from relocus.results.notebook import notebook_html
 
 ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni": "Bonferroni"}
 _FEW_DF = 4
@@ -306,6 +307,9 @@ class Associations:
                 for part in corrected.cohort.parts
             },
         }
+
+    def _repr_html_(self) -> str:
+        return notebook_html([self.title, *self.suspects(), self.verdict], self.hits, "hits")
 
     def __repr__(self) -> str:
         return f"<{self.title}, {len(self.hits):,} called of {len(self.tests):,} tests>"

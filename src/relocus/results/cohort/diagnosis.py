@@ -11,6 +11,7 @@ from relocus.core.model.sample_checks import SampleChecks
 from relocus.core.pipeline.cohort_diagnosis import STAGES
 from relocus.results.cohort.corrected import Corrected
 from relocus.results.cohort.suspects import suspect_findings, suspects_summary
+from relocus.results.notebook import notebook_html
 
 # By the share that batches explain of what chance leaves.
 _BATCH_SIZES = (
@@ -137,6 +138,10 @@ class Diagnosis:
                 f"{kept.median():.2f} (median), and at {kept.min():.2f} in {kept.idxmin()}."
             )
         return found
+
+    def _repr_html_(self) -> str:
+        sentences = ["The cohort before and after correction", *self.findings()[:1]]
+        return notebook_html(sentences, self.summary, "summary")
 
     def __repr__(self) -> str:
         return f"<Diagnosis: {' '.join(self.findings()[:1])}>"

@@ -25,7 +25,7 @@ _COLUMNS = {"chrom": str, "first": int, "last": int, "effect": float, "q": float
 class CopyChanges:
     """This holds a row for each change: ``chrom``, its ``first`` and ``last`` bin, ``effect q``.
 
-    The effect is in log2. With genotypes a row is one ``variant`` and its bin; otherwise that is -1.
+    The effect is in log2. With genotypes, a row is one ``variant`` and its bin.
     ``unit`` is a doubling, on the scale of the pixels' values, or 0 if those are not logs.
     """
 
@@ -62,7 +62,7 @@ def copy_changes(
     tested: np.ndarray | Genotypes,
     settings: Testing,
 ) -> CopyChanges:
-    """Test the log of each bin's bias as a pixel is tested. There is none if no bias was removed."""
+    """Test the log of each bin's bias as a pixel is tested, if a bias was removed."""
     tables = []
     for k, biases in enumerate(corrected.biases):
         part = corrected.parts[k]

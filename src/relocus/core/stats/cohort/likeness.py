@@ -62,8 +62,7 @@ def relabelled(
         current = _moved(labels, moves)
     while moves:
         fit = fit_likeness(products, current)
-        noise = _noise(fit, independent)
-        scores = [_evidence(fit, current, labels, move) / noise for move in moves]
+        scores = [_evidence(fit, current, labels, move, independent) for move in moves]
         if min(scores) >= SWAP_Z:
             break
         del moves[np.argmin(scores)]
@@ -74,7 +73,7 @@ def relabelled(
 def mismatched(
     products: np.ndarray, labels: dict[str, np.ndarray], independent: float
 ) -> dict[int, int]:
-    """Pair each sample with a stranger's that it is clearly nearer to than to its own replicates."""
+    """Pair samples with the strangers that they are clearly nearer to than to their replicates."""
     if len(products) < LEAST_FOR_SWAPS:
         return {}
     fit = fit_likeness(products, labels)
@@ -134,12 +133,19 @@ def _best_move(fit: Likeness, labels: dict[str, np.ndarray], made: list[_Move]) 
 
 
 def _evidence(
-    fit: Likeness, current: dict[str, np.ndarray], stated: dict[str, np.ndarray], move: _Move
+    fit: Likeness,
+    current: dict[str, np.ndarray],
+    stated: dict[str, np.ndarray],
+    move: _Move,
+    independent: float,
 ) -> float:
-    """Measure how far a moved sample lies from its stated level, or give 0 if it is in between."""
+    """Score how far a moved sample lies from its stated level, or give 0 if it is in between."""
     name, sample, _ = move
     (back,) = fit.shared[name] * _steps(current[name], sample, stated[name][[sample]])
     if not (length := np.linalg.norm(back)):
         return 0.0
-    distance = length - fit.residuals[sample] @ back / length
-    return float(distance) if distance >= _LEAST_WAY * length else 0.0
+    offsets = fit.residuals @ back / length
+    if (distance := length - offsets[sample]) < _LEAST_WAY * length:
+        return 0.0
+    # A sample's distances err together, so the others' scatter along this line counts too.
+    return float(distance / max(_noise(fit, independent), np.delete(offsets, sample).std()))

@@ -57,7 +57,7 @@ def _mean_counts(corrected: CorrectedValues, k: int) -> np.ndarray:
 def pools_of(
     corrected: CorrectedValues, k: int, settings: Testing
 ) -> Iterator[tuple[float, Pool, int]]:
-    """Yield the share of part ``k`` that is done, the next pool, and how many pixels had too few reads.
+    """Yield the share of part ``k`` done, the next pool, and how many pixels had too few reads.
 
     The diagonal is left out: its reads are mostly ligations of a fragment with its neighbours.
     """
