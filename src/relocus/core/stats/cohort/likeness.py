@@ -12,6 +12,7 @@ from scipy.optimize import nnls
 LEAST_FOR_SWAPS = 6  # samples; with fewer, some relabelling always fits
 SWAP_Z = 5.0
 _LEAST_WAY = 0.7  # of the way from its own group to the other, that a swapped sample lies
+_OVER_CHANCE = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,11 @@ def fit_likeness(products: np.ndarray, labels: dict[str, np.ndarray]) -> Likenes
     shared = nnls(terms.T, _split(distances)[1].ravel())[0]
     own, residuals = _split(distances - 2 * np.tensordot(shared, differs, 1))
     return Likeness(own, dict(zip(labels, shared, strict=True)), residuals)
+
+
+def chance_spread(samples: int, independent: float) -> float:
+    """Give the most variance that chance puts in a direction, over the mean (Marchenko-Pastur)."""
+    return float(1 + np.sqrt(samples / independent)) ** 2
 
 
 def _split(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -143,6 +149,12 @@ def _evidence(
     name, sample, _ = move
     (back,) = fit.shared[name] * _steps(current[name], sample, stated[name][[sample]])
     if not (length := np.linalg.norm(back)):
+        return 0.0
+    # Some split of the samples always stands out by chance, and moves would find it.
+    sizes = np.bincount(np.r_[current[name], stated[name][sample]])
+    typical = 2 / (1 / sizes[current[name][sample]] + 1 / sizes[stated[name][sample]])
+    by_chance = chance_spread(len(fit.own), independent) - 1
+    if typical * fit.shared[name] < _OVER_CHANCE * by_chance * fit.own.mean():
         return 0.0
     offsets = fit.residuals @ back / length
     if (distance := length - offsets[sample]) < _LEAST_WAY * length:

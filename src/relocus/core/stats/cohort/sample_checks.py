@@ -9,12 +9,12 @@ from scipy.linalg import eigh, null_space
 from relocus.core.model.sample_checks import HiddenGroups, Outlier, SampleChecks, Swap
 from relocus.core.model.sheet import Sheet
 from relocus.core.settings.testing import MOST_HIDDEN
-from relocus.core.stats.cohort.likeness import fit_likeness, mismatched, relabelled
+from relocus.core.stats.cohort.likeness import chance_spread, fit_likeness, mismatched, relabelled
 
 OUTLIER_TIMES = 2.0
 OUTLIER_GAP = 1.5  # over nine in ten of the other samples
 HIDDEN_TIMES = 1.5  # the most that chance would give
-_STRETCHES = 12  # of the region, whose agreement shows how far chance goes
+_STRETCHES = 5, 15  # of the region, whose agreement shows how far chance goes
 _MOST_NAMED = 3  # of the hidden factors
 _FOLLOWS = 0.8  # the adjusted R2 from which a column explains a hidden factor
 _WILD = 0.99  # pixels that vary more than this quantile are scaled down to it
@@ -46,13 +46,12 @@ def check_samples(
         others = np.array([np.delete(own / noise, k) for k in range(len(sheet))])
         usual, high = np.quantile(others, [0.5, 0.9], axis=1)
         strays.append(own / noise / usual)
-        is_alone = own / noise >= OUTLIER_GAP * high * (1 + 2 * np.sqrt(2 / independent))
+        is_alone = own / noise >= OUTLIER_GAP * high * (1 + 3 * np.sqrt(2 / independent))
         outlying |= is_alone & (strays[-1] >= OUTLIER_TIMES)
         same = labels["individual"][:, np.newaxis] == labels["individual"]
         expected = np.diag(own) + fit.shared["individual"] * same
         factors, sizes = _hidden_factors(products, expected, given)
-        chance = (1 + np.sqrt(len(sheet) / independent)) ** 2  # Marchenko and Pastur's edge
-        hidden.append((factors, sizes, sizes / chance))
+        hidden.append((factors, sizes, sizes / chance_spread(len(sheet), independent)))
     scores = unchecked(sheet).scores.assign(stray=np.max(strays, axis=0))
     outliers = [Outlier((str(name),), times) for name, times in scores["stray"][outlying].items()]
     groups = []
@@ -102,13 +101,15 @@ def _products(values: np.ndarray) -> tuple[np.ndarray, float]:
     sizes = (values**2).mean(axis=1, keepdims=True)
     values = values / np.sqrt(np.maximum(sizes / max(np.quantile(sizes, _WILD), 1e-300), 1))
     products = values.T @ values / len(values)
-    stretches = np.array_split(values, min(_STRETCHES, len(values)))
-    scatter = sum((each.T @ each - len(each) * products) ** 2 for each in stretches)
     variances = np.diag(products)
     # By chance, a product of Gaussian values has this variance over their number.
     usual = np.outer(variances, variances) + products**2
-    worth = len(values) ** 2 * (1 - 1 / len(stretches)) / np.median(scatter / usual)
-    return products, float(np.clip(worth, 1, len(values)))
+    worth = float(len(values))
+    for count in _STRETCHES:
+        stretches = np.array_split(values, count)
+        scatter = sum((each.T @ each - len(each) * products) ** 2 for each in stretches)
+        worth = min(worth, len(values) ** 2 * (1 - 1 / count) / np.mean(scatter / usual))
+    return products, max(1.0, worth)
 
 
 def _hidden_factors(
@@ -127,7 +128,7 @@ def _hidden_factors(
     variances, axes = eigh(basis.T @ products @ basis, basis.T @ expected @ basis)
     variances = variances[::-1]
     contrasts = (basis @ axes).T[::-1][:count]
-    rest = np.array([np.median(variances[k + 1 :]) for k in range(count)]).clip(1e-300)
+    rest = np.array([variances[k + 1 :].mean() for k in range(count)]).clip(1e-300)
     factors = contrasts @ products - rest[:, np.newaxis] * (contrasts @ expected)
     factors -= factors.mean(axis=1, keepdims=True)
     factors /= factors.std(axis=1, keepdims=True).clip(1e-300)
