@@ -74,15 +74,15 @@ def _place_options(about_resolution: str) -> Callable:
             help="Such as chr21 or chr21:20-30Mb. Repeatable.  [default: all main chromosomes]",
         ),
         click.option("--resolution", help=about_resolution),
-        click.option("--label-a", help="A name for A.  [default: its file's]"),
-        click.option("--label-b", help="A name for B.  [default: its file's]"),
+        click.option("--label-a", help="A name for the first condition.  [default: its file's]"),
+        click.option("--label-b", help="A name for the second.  [default: its file's]"),
     )
 
 
 _MAPS: dict[str, Any] = {"multiple": True, "required": True, "metavar": "FILE"}
 _map_options = stacked(
-    click.option("-a", help="A map of A: cooler, .hic or text. Repeat for replicates.", **_MAPS),
-    click.option("-b", help="A map of B. Repeat for replicates.", **_MAPS),
+    click.option("-a", help="The first condition's map. Repeat for replicates.", **_MAPS),
+    click.option("-b", help="The second's map: cooler, .hic or text.", **_MAPS),
     _place_options("Such as 100kb.  [default: one that both maps support]"),
     click.option("--exclude", metavar="BED", help="Mask the bins that these intervals touch."),
 )
@@ -116,15 +116,17 @@ def compare(output: Path, overwrite: bool, label_a: str, label_b: str, **options
 @click.option(
     "-a", required=True, metavar="FILE", help="multiMDS, 3dg, n3d, g3d, cmm, PDB, mmCIF or xyz."
 )
-@click.option("-b", required=True, metavar="FILE", help="The structure of B. It may be A's file.")
+@click.option(
+    "-b", required=True, metavar="FILE", help="The second structure. It may be in the same file."
+)
 @_place_options("A g3d file's, or that of beads without positions.")
-@click.option("--model-a", help="A's homologue, model or chain, if it has several: mat, 2.")
-@click.option("--model-b", help="B's homologue, model or chain.")
+@click.option("--model-a", help="The first's homologue, model or chain, if it has several: mat, 2.")
+@click.option("--model-b", help="The second's homologue, model or chain.")
 @click.option("--bins", metavar="BED", help="A row for each bead, for files without positions.")
 @click.option(
     "--align/--as-aligned",
     default=None,
-    help="Scale B and lay it over A, or leave it.  [default: align]",
+    help="Scale the second and lay it over the first, or leave it.  [default: align]",
 )
 @output_flags
 @seed_flag
@@ -216,7 +218,13 @@ def demo(no_window: bool, output: Path) -> None:
 
 @main.command()
 @click.argument("path", type=_FOLDER, required=False)
-def view(path: Path | None) -> None:
+@click.option("--picture", type=_FOLDER, help="Save the result's view as this PNG, and quit.")
+@click.option("--at", "where", help="The picture's chromosome, or a gene or range to label in it.")
+@click.option("--width", type=int, help="The picture's width in pixels.  [default: 3000]")
+@click.option("--theme", type=click.Choice(["light", "dark"]), help="[default: light]")
+@click.option("--transparent", is_flag=True, default=None, help="Leave out its background.")
+@click.option("--captions/--no-captions", default=None, help="Its title, notes and colour key.")
+def view(path: Path | None, picture: Path | None, **look: Any) -> None:
     """Open napari on a result, its folder, a map or a structure, or on nothing."""
     from relocus.core.read.inputs import check_input
     from relocus.core.store.archive import SUFFIX
@@ -225,8 +233,16 @@ def view(path: Path | None) -> None:
     if path and is_input:
         check_input(path)
     result = relocus.load(path) if path and not is_input else None
+    look = {name: value for name, value in look.items() if value is not None}
+    if look and not picture:
+        raise InputError("These options are those of a picture. Name its file with --picture.")
+    if picture and result is None:
+        raise InputError("--picture needs a result, or its folder. Run relocus compare first.")
     if reason := why_no_window():
         raise InputError(f"Cannot open a window: {reason}.")
-    from relocus.scene.actions import run_window
+    from relocus.scene.actions import photograph, run_window
 
-    run_window(result, [path] if path and is_input else [])
+    if picture and result is not None:
+        click.echo(f"Wrote {photograph(result, picture, **look)}.")
+    else:
+        run_window(result, [path] if path and is_input else [])
