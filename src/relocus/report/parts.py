@@ -5,6 +5,8 @@ PARTS = {
     "genes": "Genes and their background, for enrichment (text)",
     "bed": "Regions (BED)",
     "bedgraph": "Effect, q and relocalization (bedGraph)",
+    "directions": "Where it went (coloured BED, signed bedGraph)",
+    "probes": "Probe pairs for FISH (BED, TSV)",
     "cif": "Structures for PyMOL or ChimeraX (mmCIF)",
     "spacewalk": "Structures for Spacewalk (.sw)",
     "multimds": "Structures and relocalization (multiMDS)",
