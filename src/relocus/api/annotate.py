@@ -29,18 +29,21 @@ from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile, covered_bases, source_name
 from relocus.core.settings import Preset, Wavelet
 from relocus.core.settings.keywords import WaveletOptions, takes_options
-from relocus.results.comparison import Comparison, checked_comparison
+from relocus.results.analysis_view import AnalysisView, checked_view
 
 type Sources = Source | Sequence[Source] | Mapping[str, Source]
+type Mark = Sequence[Source | None] | Mapping[str, Source]
 
 _KINDS = "tracks", "gene_tables", "categories"  # which share their names
 
 
 @takes_options(Wavelet)
-def find_peaks[SameKind: Comparison](
+def find_peaks[SameKind: AnalysisView](
     result: SameKind, *, preset: Preset | None = None, **options: Unpack[WaveletOptions]
 ) -> SameKind:
     """Call the wavelet peaks of the relocalization again. Every pair has them from the start.
+
+    Those of a study are called in each of its contrasts.
 
     Parameters
     ----------
@@ -49,18 +52,20 @@ def find_peaks[SameKind: Comparison](
     options
         Any setting of `relocus.core.settings.Wavelet`.
     """
-    chosen = preset or checked_comparison(result).pairs[0].peaks.preset
+    frames = checked_view(result).analysis.frames
+    earlier = frames[0].annotations.peaks
+    assert earlier is not None
+    chosen = preset or earlier.preset
     settings = Wavelet.from_preset(chosen, **options)
-    frames = checked_comparison(result).analysis.frames
     return result.with_frames([with_peaks(frame, chosen, settings) for frame in frames])
 
 
 @takes_options()
 @notes_inputs
-def annotate[SameKind: Comparison](
+def annotate[SameKind: AnalysisView](
     result: SameKind,
     *,
-    marks: Mapping[str, tuple[Source, Source]] | None = None,
+    marks: Mapping[str, Mark] | None = None,
     tracks: Sources = (),
     categories: Sources = (),
     genes: Source | None = None,
@@ -68,7 +73,7 @@ def annotate[SameKind: Comparison](
     links: Source | None = None,
     progress: Progress = silent,
 ) -> SameKind:
-    """Put signal, labels, genes and links on the bins of a pair, or of its regions.
+    """Put signal, labels, genes and links on the bins of a pair, its regions or a study.
 
     What it holds already is kept, unless it has the same name. The files must be on the maps'
     assembly. See ``.mark_tests``, ``.overlaps`` and ``.sites`` of the regions for the outcome, and
@@ -78,7 +83,8 @@ def annotate[SameKind: Comparison](
     ----------
     marks
         For each name, the mark's track in the first condition and in the second, to be tested in
-        every region and peak.
+        every region and peak. A study takes one for each condition, with None where there is none,
+        or a dictionary by condition. The conditions that get none keep the mark that they had.
     tracks
         Others, to colour by; a dictionary gives them names. All may be bigWig, wig, bedGraph, BED,
         peaks or DataFrames, and ``"file::column"`` chooses the signal. One that holds only a few
@@ -95,11 +101,10 @@ def annotate[SameKind: Comparison](
     links
         A BEDPE, or the ``links`` of a cohort's test, to draw on the structures and the maps.
     """
-    frames: Sequence[Frame] = checked_comparison(result).analysis.frames
-    if any(not isinstance(each, list | tuple) or len(each) != 2 for each in (marks or {}).values()):
-        first, second = result.pairs[0].labels
-        raise InputError(f"Each mark needs two tracks: one for {first}, then one for {second}.")
-    pairs = [(name or source_name(files[0]), files) for name, files in (marks or {}).items()]
+    frames: Sequence[Frame] = checked_view(result).analysis.frames
+    conditions = frames[0].structures.conditions
+    given = [(name, _by_condition(mark, conditions)) for name, mark in (marks or {}).items()]
+    pairs = [(name or source_name(next(iter(files.values()))), files) for name, files in given]
     singles = _named(tracks, "track")
     labelled = _named(categories, "categories")
     tables = _named(gene_tables, "expression")
@@ -114,10 +119,12 @@ def annotate[SameKind: Comparison](
     def begin(name: str) -> None:
         progress(names.index(name) / (len(names) + 1), f"Reading {name}")
 
+    before = frames
     frames = [_without(frame, names) for frame in frames]
     for name, files in pairs:
         begin(name)
-        frames = _with_track(frames, name, list(map(TrackFile, files)))
+        frames = _with_track(frames, name, list(map(TrackFile, files.values())))
+        frames = [_spread(*each, list(files)) for each in zip(frames, before, strict=True)]
     for name, source in singles:
         begin(name)
         if holds_categories(source):
@@ -139,6 +146,36 @@ def annotate[SameKind: Comparison](
     if links is not None:
         frames = _with_links(frames, links)
     return result.with_frames(frames)
+
+
+def _by_condition(mark: Mark, conditions: Sequence[str]) -> dict[int, Source]:
+    """Give a mark's tracks by the index of their condition."""
+    if isinstance(mark, Mapping):
+        by_name = {str(name): source for name, source in mark.items()}
+        if unknown := [name for name in by_name if name not in conditions]:
+            raise InputError(
+                f"There is no condition {unknown[0]!r}. Choose from {listed(conditions)}."
+            )
+        mark = [by_name.get(name) for name in conditions]
+    if isinstance(mark, list | tuple) and len(mark) == len(conditions):
+        files = {k: source for k, source in enumerate(mark) if source is not None}
+        if len(files) >= min(2, len(conditions)):
+            return files
+    if len(conditions) == 2:
+        first, second = conditions
+        raise InputError(f"Each mark needs two tracks: one for {first}, then one for {second}.")
+    raise InputError(
+        f"Each mark needs a track for each of {listed(conditions)}, in that order, or the tracks "
+        "of two or more of them by name."
+    )
+
+
+def _spread(frame: Frame, before: Frame, conditions: Sequence[int]) -> Frame:
+    """Give the newest mark a row for every condition, where only ``conditions`` have a track."""
+    *others, mark = frame.annotations.tracks
+    held = (each for each in before.annotations.tracks if each.is_mark and each.name == mark.name)
+    mark = mark.among(len(frame.structures.conditions), conditions, next(held, None))
+    return frame.annotated(tracks=(*others, mark))
 
 
 def _named(sources: Sources, of_table: str) -> list[tuple[str, Source]]:

@@ -13,6 +13,7 @@ from relocus.core.base.input_files import notes_inputs
 from relocus.core.base.progress import Progress, silent
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.annotations import Track
+from relocus.core.model.design import all_contrasts
 from relocus.core.pipeline.driver import Recipe, Run, analyse
 from relocus.core.pipeline.frames import leaving_out, track_on
 from relocus.core.pipeline.inputs import InMemory, Inputs
@@ -23,28 +24,33 @@ from relocus.core.settings.keywords import SearchOptions, takes_options
 from relocus.core.settings.options import SEED, Preset, checked_seed
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+from relocus.results.study import Study
 
 
 @takes_options(Search)
 @takes_client
 @notes_inputs
-def find_regions(
-    pair: Pair | Sequence[Pair] | Regions,
+def find_regions[Found: (Regions, Study)](
+    pair: Pair | Sequence[Pair] | Found,
     *,
+    contrasts: Sequence[Sequence[str]] = (),
     preset: Preset | None = None,
     seed: int | None = None,
     track: Source | None = None,
     client: Client = None,
     progress: Progress = silent,
     **options: Unpack[SearchOptions],
-) -> Regions:
+) -> Found:
     """Search for 3D regions that moved further than noise explains.
 
     Parameters
     ----------
     pair
         One pair, or one for each chromosome; q is taken over all of them. Earlier regions give
-        their pairs, and the list of chromosomes that they lack.
+        their pairs, and the list of chromosomes that they lack. A study gives a study, with one q
+        over all its tests.
+    contrasts
+        For a study: the pairs of conditions to test in place of its own, each reference first.
     preset, seed
         By default, those that the pair was built with.
     track
@@ -60,7 +66,7 @@ def find_regions(
     Each locus is tested against counting noise and the variation between cultures, whatever the
     rest of its chromosome did. ``noise_statement`` says what the p-values do and do not cover.
     """
-    pairs = _pairs(pair)
+    pairs = pair.contrast().pairs if isinstance(pair, Study) else _pairs(pair)
     usual_preset, usual_seed = inherited(pairs[0])
     chosen = preset or usual_preset
     recipe = Recipe(
@@ -68,6 +74,18 @@ def find_regions(
         Search.from_preset(chosen, **options),
         usual_seed if seed is None else checked_seed(seed),
     )
+    if isinstance(pair, Study):
+        if track is not None:
+            raise InputError("A track's hotspots are searched in one contrast. Choose one.")
+        return _study_searched_again(pair, contrasts, recipe, progress)
+    if contrasts:
+        raise InputError("Only a study has contrasts to choose from, and this is none.")
+    return _regions_of(pair, pairs, track, recipe, progress)  # type: ignore[return-value]
+
+
+def _regions_of(
+    pair: object, pairs: Sequence[Pair], track: Source | None, recipe: Recipe, progress: Progress
+) -> Regions:
     tracks = [None] * len(pairs) if track is None else _tracks(pairs, track)
     frames = [
         leaving_out(each.frame, own.left_out) if own and own.left_out else each.frame
@@ -78,6 +96,19 @@ def find_regions(
         return replace(pair, analysis=replace(analysis, skipped=pair.skipped, failed=pair.failed))
     shown = next((k for k, each in enumerate(pairs) if each.look), 0)
     return Regions(analysis, pairs[shown].look, shown)
+
+
+def _study_searched_again(
+    study: Study, asked: Sequence[Sequence[str]], recipe: Recipe, progress: Progress
+) -> Study:
+    if recipe.search.test == "shuffle":
+        raise InputError(
+            "A study needs a test of each locus. For the shuffle test, search one of its contrasts."
+        )
+    tested = tuple(test.contrast for test in study.frames[0].tests)
+    recipe = replace(recipe, contrasts=all_contrasts(study.design, asked) if asked else tested)
+    found = searched_again(study.frames, recipe, progress)
+    return replace(study, analysis=replace(found, skipped=study.skipped, failed=study.failed))
 
 
 def searched_again(

@@ -29,18 +29,19 @@ from relocus.core.read.tables import Source
 from relocus.core.read.traces import read_spots
 from relocus.core.settings import SEED, Imaging, checked_seed
 from relocus.core.settings.keywords import ImagingOptions, takes_options
-from relocus.results.comparison import checked_comparison
 from relocus.results.fish import FishFit
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+from relocus.results.study import Study, one_contrast
 
 
 @takes_options(Imaging)
 @notes_inputs
 def compare_fish(
-    result: Pair | Regions,
+    result: Pair | Regions | Study,
     traces: Source,
     *,
+    contrast: str | Sequence[str] | None = None,
     probes: Source | None = None,
     chain: PathLike | None = None,
     assembly: str | None = None,
@@ -54,9 +55,11 @@ def compare_fish(
     Parameters
     ----------
     result
-        A pair, or its regions.
+        A pair, its regions, or a study. `Study.updated` gives the outcome to all its contrasts.
     traces
         A 4DN FOF-CT core table, pyHiM's ecsv, or a table of ``trace chrom start end x y z``.
+    contrast
+        For a study: the name of one, or its two conditions.
     probes
         For traces that only number their probes: a table of where those lie, or the region that
         they tile evenly, such as ``"chr21:20,000,032-21,950,032"``.
@@ -75,7 +78,8 @@ def compare_fish(
     The intervals cover the choice of traces, not the noise in the maps. A structure is an average
     over cells, so it is not expected to look like any one trace.
     """
-    frames = list(checked_comparison(result).analysis.frames)
+    result = one_contrast(result, contrast)
+    frames = list(result.analysis.frames)
     settings = Imaging.from_preset("default", **options)
     stated = named_assembly(assembly or "")
     if assembly and not stated:

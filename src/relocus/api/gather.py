@@ -19,8 +19,9 @@ from relocus.core.stats.calling import call_regions
 from relocus.core.stats.region_test import NULLS
 from relocus.results.fish import FishFit
 from relocus.results.regions import Regions
+from relocus.results.study import Study
 
-type Given = Regions | FishFit | PathLike
+type Given = Regions | Study | FishFit | PathLike
 
 _RUN_AGAIN = "Run them again with the same options"
 
@@ -31,11 +32,11 @@ class _Part:
 
     source: str
     frame: Frame
-    calls: RegionCalls
+    calls: RegionCalls | None
 
 
 @takes_options()
-def gather(results: Iterable[Given] | Given) -> Regions:
+def gather(results: Iterable[Given] | Given) -> Regions | Study:
     """Call regions over several results together, as if one run had made them all.
 
     Nothing is fitted or resampled: q is taken again over all their loci, and the regions are
@@ -44,8 +45,8 @@ def gather(results: Iterable[Given] | Given) -> Regions:
     Parameters
     ----------
     results
-        Regions, or their files or folders. They must share their conditions, resolution, settings
-        and seed, and no locus.
+        Regions or studies, or their files or folders. They must share their conditions, contrasts,
+        resolution, settings and seed, and no locus.
     """
     is_one = isinstance(results, str | os.PathLike) or not isinstance(results, Iterable)
     given: list = [results] if is_one else list(results)  # type: ignore[arg-type]
@@ -53,43 +54,46 @@ def gather(results: Iterable[Given] | Given) -> Regions:
         raise InputError("Give the results to gather.")
     named = [_opened(each, number) for number, each in enumerate(given, 1)]
     parts = [
-        _Part(source, frame, analysis.calls)
-        for source, analysis in named
-        for frame in analysis.frames
-        if analysis.calls
+        _Part(source, frame, each.analysis.calls)
+        for source, each in named
+        for frame in each.analysis.frames
     ]
     _check_alike(parts)
     _check_apart(parts)
     frames = sorted((_among_others(part.frame) for part in parts), key=_along_the_genome)
-    calls = parts[0].calls
-    analysis = call_regions(frames, calls.preset, calls.settings, calls.seed)
+    analysis = Analysis(tuple(frames))  # a study of one condition has no tests
+    if calls := parts[0].calls:
+        analysis = call_regions(frames, calls.preset, calls.settings, calls.seed)
     held = {name for frame in frames for name in (frame.bins.chrom, str(frame.bins.region))}
     skipped = dict.fromkeys(reason for _, each in named for reason in each.skipped)
     failed = dict.fromkeys(name for _, each in named for name in each.failed)
     made_up_for = [rf"\b{re.escape(name)}\b" for name in failed if name in held]
     still_skipped = [why for why in skipped if not any(re.search(n, why) for n in made_up_for)]
     still_failed = [name for name in failed if name not in held]
-    return Regions(replace(analysis, skipped=tuple(still_skipped), failed=tuple(still_failed)))
+    kind = Study if all(isinstance(each, Study) for _, each in named) else Regions
+    return kind(replace(analysis, skipped=tuple(still_skipped), failed=tuple(still_failed)))
 
 
-def _opened(given: Given, number: int) -> tuple[str, Analysis]:
+def _opened(given: Given, number: int) -> tuple[str, Regions | Study]:
     source = f"result {number}"
     result: object = given
     if isinstance(given, str | os.PathLike):
         source, result = str(given), load(given)
     if isinstance(result, FishFit):
         result = result.result
+    if isinstance(result, Study):
+        return source, result
     if not isinstance(result, Regions):
         raise InputError(
             f"Only results that were searched for regions can be gathered, and {source} is not "
-            "one. Give what compare or find_regions returns, or its file or folder."
+            "one. Give what compare, find_regions or study returns, or its file or folder."
         )
     if any(NULLS.get(test.null, (None, ""))[1] != test.search for test in result.searched):
         raise InputError(
             f"The regions of {source} were found by a test of an earlier Relocus. "
             "Search it again, with relocus regions."
         )
-    return source, result.analysis
+    return source, result
 
 
 def _facts(part: _Part) -> Iterator[tuple[str, object, str]]:
@@ -112,6 +116,12 @@ def _facts(part: _Part) -> Iterator[tuple[str, object, str]]:
         yield from ((f"fit's {name}", value, _RUN_AGAIN) for name, value in settings.items())
     if imported := structures.imported:
         yield "setting align", imported.aligned, _RUN_AGAIN
+    if calls is None:
+        return
+    if len(structures.conditions) > 2:
+        yield "contrasts", ", ".join(test.contrast.name for test in frame.tests), _RUN_AGAIN
+        weights = ", ".join(f"{weight:.3g}" for weight in frame.tests[-1].contrast.weights)
+        yield "weights of the trend in time", weights, "Give each run the same times"
     yield "searched track", frame.tests[0].track or "none", _RUN_AGAIN
     settings = {"preset": calls.preset, "seed": calls.seed, **vars(calls.settings)}
     yield from ((f"search's {name}", value, _RUN_AGAIN) for name, value in settings.items())

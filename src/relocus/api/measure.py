@@ -21,11 +21,11 @@ from relocus.core.read.records import Records
 from relocus.core.read.tables import Source
 from relocus.core.read.targets import Where, read_targets
 from relocus.core.settings.keywords import takes_options
-from relocus.results.comparison import checked_comparison
-from relocus.results.fish import Result, unwrapped
+from relocus.results.fish import Result
 from relocus.results.measurements import measurement_table
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+from relocus.results.study import Study, one_contrast
 
 type _Span = tuple[int, int, int]  # the index of a frame, a start and an end
 
@@ -35,7 +35,12 @@ _NO_GENES = "the result has no genes to look names up in"
 
 @takes_options()
 def measure(
-    result: Result, where: Where, *, genes: Source | None = None, progress: Progress = silent
+    result: Result | Study,
+    where: Where,
+    *,
+    contrast: str | Sequence[str] | None = None,
+    genes: Source | None = None,
+    progress: Progress = silent,
 ) -> pd.DataFrame:
     """Say whether some intervals or genes moved, how far, and where to.
 
@@ -43,10 +48,13 @@ def measure(
     ----------
     result
         Regions, whose test of each locus is used. Anything else is first tested by default.
+        A study gives rows for each ``contrast``, with one q over all of them.
     where
         A BED, GTF or table of intervals; a file, table or list of gene names or of ranges such as
         ``"chr21:28-29Mb"``; or one name or range. A dictionary of these gives a row to each key,
         for all of its loci together.
+    contrast
+        For a study: the name of the only one to measure, or its two conditions.
     genes
         A BED with names, a GTF or a GFF3, if `annotate` has not added the genes.
 
@@ -56,18 +64,29 @@ def measure(
         A row for each, in the order given, with its ``effect``, interval, ``q`` and ``direction``.
         One that matches no tested locus has none, and its ``note`` says why.
     """
-    comparison = checked_comparison(unwrapped(result))
+    is_whole_study = isinstance(result, Study) and result.contrasts and contrast is None
+    chosen: Any = result if is_whole_study else one_contrast(result, contrast)
     targets = read_targets(where)
     if genes is not None:
-        comparison = annotate(comparison, genes=genes)
-    regions = _tested(comparison, portion(progress, 0, 0.5))
-    frames = regions.analysis.frames
-    places = list(_Finder(frames, targets).places())
+        chosen = annotate(chosen, genes=genes)
+    if is_whole_study:
+        tested = {name: chosen.contrast(name) for name in chosen.contrasts}
+    else:
+        tested = {"": _tested(chosen, portion(progress, 0, 0.5))}
+    frames: list[Frame] = []
+    places = []
+    for name, regions in tested.items():
+        own = _Finder(regions.analysis.frames, targets).places()
+        places += [each | {"contrast": name, "frame": len(frames) + each["frame"]} for each in own]
+        frames += regions.analysis.frames
     if not any(len(place["loci"]) for place in places):
-        names, note = listed((place["name"] for place in places), 5), places[0]["note"]
+        names, note = listed(dict.fromkeys(place["name"] for place in places), 5), places[0]["note"]
         remedy = " Add them with annotate, or give them as genes." if note == _NO_GENES else ""
         raise InputError(f"Cannot measure {names}, because {note}.{remedy}")
-    return measurement_table(frames, places, regions.settings.max_q, portion(progress, 0.5, 1))
+    table = measurement_table(frames, places, regions.settings.max_q, portion(progress, 0.5, 1))
+    if is_whole_study:
+        table.insert(0, "contrast", [place["contrast"] for place in places])
+    return table
 
 
 def _tested(result: Pair | Regions, progress: Progress) -> Regions:

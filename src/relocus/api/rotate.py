@@ -22,13 +22,13 @@ from relocus.core.read.tables import Source
 from relocus.core.read.tracks import TrackFile
 from relocus.core.settings import SEED, Axes, Reconstruction
 from relocus.core.settings.keywords import takes_options
-from relocus.results.comparison import Comparison, checked_comparison
+from relocus.results.analysis_view import AnalysisView, checked_view
 
 
 @takes_options()
 @one_blas_thread()
 @notes_inputs
-def rotate[SameKind: Comparison](
+def rotate[SameKind: AnalysisView](
     result: SameKind,
     axes: Axes = Reconstruction.axes,
     *,
@@ -36,12 +36,13 @@ def rotate[SameKind: Comparison](
     seed: int = SEED,
     progress: Progress = silent,
 ) -> SameKind:
-    """Turn both structures together, without mirroring them.
+    """Turn all structures together, without mirroring them.
 
     Parameters
     ----------
     result
-        A pair, or regions. Boxes follow the axes, so regions are found again, with their settings.
+        A pair, regions or a study. Boxes follow the axes, so regions are found again, with their
+        settings.
     axes
         ``"principal"`` puts the principal axes of the mean structure on x, y and z, with the
         region's start on the negative side of the first two. ``"principal_a"`` and
@@ -52,7 +53,7 @@ def rotate[SameKind: Comparison](
         fixes the sign of the compartment scores, on every chromosome that it can; the findings
         of the others say why it cannot.
     """
-    before = checked_comparison(result).analysis.frames
+    before = checked_view(result).analysis.frames
     frames = before if orient is None else oriented_frames(before, TrackFile(orient))
     frames = [turned_frame(frame, axes, seed) for frame in frames]
     if all(map(_lie_alike, frames, before, strict=True)):
@@ -62,7 +63,9 @@ def rotate[SameKind: Comparison](
         return result.with_frames(frames)
     if any(test.track for test in before[0].tests):
         raise InputError("These are hotspots. Rotate their pair, and search for them again.")
-    found = searched_again(frames, Recipe(calls.preset, calls.settings, calls.seed), progress)
+    contrasts = tuple(test.contrast for test in before[0].tests)
+    recipe = Recipe(calls.preset, calls.settings, calls.seed, contrasts=contrasts)
+    found = searched_again(frames, recipe, progress)
     return replace(
         result, analysis=replace(result.analysis, frames=found.frames, calls=found.calls)
     )

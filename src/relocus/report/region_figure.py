@@ -1,5 +1,7 @@
 """One figure of a region, a gene or a range, for a journal."""
 
+from collections.abc import Sequence
+
 from matplotlib.figure import Figure
 
 from relocus.core.features.fish.probes import map_assembly
@@ -10,7 +12,8 @@ from relocus.report.region_maps import draw_maps, draw_profile, pyramid_of
 from relocus.report.region_structure import draw_structure
 from relocus.report.region_tracks import draw_tracks
 from relocus.report.style import styled
-from relocus.results.fish import Result, unwrapped
+from relocus.results.fish import Result
+from relocus.results.study import Study, one_contrast
 
 _TRACKS_WIDTH = 94  # millimetres, as are the next two
 _LEAST_STRUCTURE_HEIGHT = 68
@@ -18,7 +21,9 @@ _MOST_STRUCTURE_HEIGHT = 90
 
 
 @takes_options()
-def plot_region(result: Result, where: int | str) -> Figure:
+def plot_region(
+    result: Result | Study, where: int | str, *, contrast: str | Sequence[str] | None = None
+) -> Figure:
     """Draw where a region, a gene or a range went, in one figure that is 180 mm wide.
 
     It has both maps, their log ratio, the contact profile in each condition, the tracks, the genes
@@ -28,13 +33,15 @@ def plot_region(result: Result, where: int | str) -> Figure:
     ----------
     where
         A region's number, a gene's name, or a range such as ``"chr21:28-29Mb"``.
+    contrast
+        For a study: the name of one, or its two conditions.
 
     Returns
     -------
     figure
         Its ``savefig`` keeps text editable in SVG and PDF. Each of its ``axes`` has a label.
     """
-    return region_figure(focus_on(unwrapped(result), where))
+    return region_figure(focus_on(one_contrast(result, contrast), where))
 
 
 def region_figure(focus: Focus) -> Figure:

@@ -7,6 +7,7 @@ from typing import Self
 
 import pandas as pd
 
+from relocus.core.base.errors import InputError
 from relocus.core.base.input_files import Files, input_files
 from relocus.core.model.analysis import Analysis, Frame
 from relocus.core.model.artefacts import artefact_table
@@ -70,3 +71,12 @@ class AnalysisView:
     def with_frames(self, frames: Sequence[Frame]) -> Self:
         """Replace the frames by others that have the same loci and tests."""
         return replace(self, analysis=replace(self.analysis, frames=tuple(frames)))
+
+
+def checked_view[SameKind: AnalysisView](result: SameKind) -> SameKind:
+    if not isinstance(result, AnalysisView):
+        raise InputError(
+            "This takes a result of reconstruct, find_regions or study; of compare_fish, pass its "
+            ".result."
+        )
+    return result

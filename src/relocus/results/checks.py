@@ -84,7 +84,8 @@ class Checks:
         found = []
         if self.supported_resolution:
             found.append(
-                f"The maps are sparse at {format_size(self.block_size or self.resolution)}. Both "
+                f"The maps are sparse at {format_size(self.block_size or self.resolution)}. "
+                f"{'Both' if len(self.table) == 2 else 'They'} "
                 f"support a resolution of {format_size(self.supported_resolution)}."
             )
         masked = self.masked_bins
@@ -114,6 +115,8 @@ class Checks:
 
     def decay_finding(self, labels: Sequence[str]) -> str:
         slopes = self.table["decay_slope"].to_numpy()
+        if len(slopes) == 1:
+            return f"Contacts decay with distance at a slope of {slopes[0]:.2f}."
         if not self.decay_differs:
             each = ", ".join(f"{slope:.2f}" for slope in slopes)
             return f"Contacts decay alike with distance (slopes {each})."

@@ -59,11 +59,3 @@ class Comparison(AnalysisView, ABC):
         The rows for all regions together come first, and have no ``region``.
         """
         return overlap_table(self.analysis.frames)
-
-
-def checked_comparison[SameKind: Comparison](result: SameKind) -> SameKind:
-    if not isinstance(result, Comparison):
-        raise InputError(
-            "This takes a result of reconstruct or find_regions; of compare_fish, pass its .result."
-        )
-    return result

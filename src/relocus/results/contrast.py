@@ -8,21 +8,25 @@ NOTABLE_STRENGTH = 0.1
 NOTABLE_ERRORS = 4
 
 
-def contrast_findings(gap: ContrastGap, contacts: Contacts) -> list[str]:
-    """Name the differences that are neither small nor within counting noise."""
+def contrast_findings(gaps: dict[tuple[int, int], ContrastGap], contacts: Contacts) -> list[str]:
+    """Name the largest differences, if they are neither small nor within counting noise."""
     labels = contacts.design.conditions
     found = []
-    noisier = int(gap.ligations > 0)
+    pair, gap = max(gaps.items(), key=lambda each: abs(each[1].ligations))
+    cleaner, noisier = pair if gap.ligations > 0 else pair[::-1]
     totals = [library.total for library in contacts.libraries]
     reads = contacts.design.pools[noisier] @ totals
     if abs(gap.ligations) > max(NOTABLE_LIGATIONS * reads, NOTABLE_ERRORS * gap.ligations_error):
         found.append(
-            f"{labels[noisier]} has more random ligations than {labels[1 - noisier]}, by about "
+            f"{labels[noisier]} has more random ligations than {labels[cleaner]}, by about "
             f"{abs(gap.ligations) / reads:.0%} of its reads; they were made equal."
         )
+    pair, gap = max(gaps.items(), key=lambda each: abs(each[1].strength))
     size = min(abs(gap.strength), 1.8)
     if size > max(NOTABLE_STRENGTH, NOTABLE_ERRORS * gap.strength_error):
-        stronger = labels[int(gap.strength > 0)]
+        weaker, stronger = (labels[k] for k in (pair if gap.strength > 0 else pair[::-1]))
+        if len(labels) > 2:
+            stronger += f" than in {weaker}"
         found.append(
             f"Compartments are about {size / (1 - size / 2):.0%} stronger in {stronger} over the "
             "whole chromosome; that is not counted as movement."

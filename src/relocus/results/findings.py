@@ -1,5 +1,7 @@
 """The sentences about a frame's structures and compartments."""
 
+from itertools import combinations
+
 from relocus.core.base.genome import format_span, is_main_chromosome
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import Compartments
@@ -91,16 +93,18 @@ def _fit_findings(fitted: Fitted, contacts: Contacts, checks: Checks) -> list[st
     labels = contacts.design.conditions
     ending = "converged" if fit.converged else f"did NOT converge (gradient {fit.slope:.1g})"
     found = [f"The fit {ending} after {fit.evaluations} steps, at a stress of {fit.stress:,.1f}."]
-    a, b = ({library.fingerprint for library in contacts.libraries_of(k)} for k in (0, 1))
-    if a == b:
-        found.append("The two maps are identical.")
+    prints = [{each.fingerprint for each in contacts.libraries_of(k)} for k in range(len(labels))]
+    for a, b in combinations(range(len(labels)), 2):
+        if prints[a] == prints[b]:
+            maps = "two maps" if len(labels) == 2 else f"maps of {labels[a]} and {labels[b]}"
+            found.append(f"The {maps} are identical.")
     if not contacts.correction:  # a cohort's corrected maps are no counts, but their depth is known
         found += treatment_findings(contacts) or checks.value_findings(labels)
     found.append(checks.decay_finding(labels))
     if checks.decay_differs and fitted.settings.equalize:
         found[-1] += " That is not counted as movement."
     if fitted.contrast_gap:
-        found += contrast_findings(fitted.contrast_gap, contacts)
+        found += contrast_findings(fitted.contrast_gaps, contacts)
     found += artefact_findings(contacts.artefacts)
     if fitted.exponent_curve is not None:
         found.append(f"Held-out reads chose the exponent {fitted.settings.exponent}.")

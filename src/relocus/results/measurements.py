@@ -85,16 +85,25 @@ def _with_words(frame: Frame, loci: np.ndarray, row: dict[str, Any]) -> dict[str
 def measurement_findings(table: pd.DataFrame) -> list[str]:
     """Say how many rows of a table of `relocus.measure` moved, and name those not found."""
     measured = table[table["n_bins"] > 0]
-    moved = measured[measured["moved"]]
-    said = f"{len(moved):,} of {len(measured):,} moved"
-    ways = moved["direction"].replace(WITHIN, "within a compartment").value_counts()
-    if len(ways) and list(ways.index) != [UNORIENTED]:
-        said += ": " + ", ".join(f"{count:,} {way}" for way, count in ways.items())
-    found = [f"{said}."]
-    if (moved["direction"] == UNORIENTED).any():
+    if "contrast" in table:
+        by_contrast = measured.groupby("contrast", sort=False)
+        found = [f"{name}: {_how_many_moved(rows)}" for name, rows in by_contrast]
+        table = table[table["contrast"] == table["contrast"].iloc[0]]
+    else:
+        found = [_how_many_moved(measured)]
+    if (measured["moved"] & (measured["direction"] == UNORIENTED)).any():
         found.append("To tell active from inactive, add genes, GC content or an active mark.")
     for note, names in table[table["n_bins"] == 0].groupby("note", sort=False)["name"]:
         rows = counted(len(names), "row")
         found.append(f"Not measured: {rows} ({listed(names, _MOST_NAMED)}), because {note}.")
     partial = measured[measured["note"] != ""].drop_duplicates(["name", "note"])
     return found + [f"{row.name}: {row.note}." for row in partial.itertuples()]
+
+
+def _how_many_moved(measured: pd.DataFrame) -> str:
+    moved = measured[measured["moved"]]
+    said = f"{len(moved):,} of {len(measured):,} moved"
+    ways = moved["direction"].replace(WITHIN, "within a compartment").value_counts()
+    if len(ways) and list(ways.index) != [UNORIENTED]:
+        said += ": " + ", ".join(f"{count:,} {way}" for way, count in ways.items())
+    return f"{said}."

@@ -1,5 +1,6 @@
 """The result of a study: any number of conditions in one frame, and the regions that moved."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,8 +16,10 @@ from relocus.core.model.design import ANY_DIFFERENCE, Contrast, Design, contrast
 from relocus.core.model.region_tests import REGION_COLUMNS, RegionTest
 from relocus.core.model.selection import pair_frame
 from relocus.core.pipeline.frames import with_peaks
-from relocus.core.settings.comparison import Wavelet
-from relocus.results.analysis_view import AnalysisView
+from relocus.core.pipeline.rejoining import rejoined
+from relocus.results.analysis_view import AnalysisView, checked_view
+from relocus.results.findings import structure_findings
+from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.notebook import notebook_html
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
@@ -37,7 +40,8 @@ _PATH_COLUMNS = {"from": str, "to": str, "timing": str, "path_group": int}
 class Study(AnalysisView):
     """The structures of K conditions, with a frame for each chromosome, and their tests.
 
-    `contrast` gives any two as the `Regions` that every later step takes.
+    `contrast` gives any two as the `Regions` that every later step takes, and `updated` takes
+    back what those steps added.
     """
 
     @property
@@ -108,6 +112,33 @@ class Study(AnalysisView):
     def pair(self, reference: str, other: str, index: int = 0) -> Pair:
         """Give any two conditions in the frame at ``index``, whether or not they were tested."""
         return Pair.of(_pair_frame(self.frames[index], self._between(reference, other).ends))
+
+    def updated(self, result: Result) -> Study:
+        """Keep what was added to a `contrast` or a `pair`, so that every other one shows it.
+
+        That is its genes, tracks, marks, gene tables, categories, links and FISH, the sign of its
+        compartments and the settings of its peaks. A mark stays with its own two conditions.
+        """
+        result = unwrapped(result)
+        frames = list(self.frames)
+        for pair in result.analysis.frames:
+            index = self._index_of(pair)
+            frames[index] = rejoined(frames[index], pair)
+        return self.with_frames(frames)
+
+    def _index_of(self, pair: Frame) -> int:
+        """Find the frame that ``pair`` was taken from."""
+        names = pair.structures.conditions
+        for index, frame in enumerate(self.frames if set(names) <= set(self.conditions) else ()):
+            places = frame.structures.coordinates[list(map(self.conditions.index, names))]
+            if np.array_equal(places, pair.structures.coordinates) and all(
+                any(test.loci.equals(own.loci) for own in frame.tests) for test in pair.tests
+            ):
+                return index
+        raise InputError(
+            "This is not one of the study's contrasts as the study holds it. To turn it or to "
+            "search it again, give the study itself to rotate or find_regions."
+        )
 
     def _between(self, reference: str, other: str) -> Contrast:
         return contrasts_of(self.design, [(reference, other)])[0]
@@ -225,6 +256,10 @@ class Study(AnalysisView):
         timings = self.table["timing"][self.table["contrast"] == ANY_DIFFERENCE]
         return [*study_findings(self.analysis, timings), *self.left_out_findings()]
 
+    def structure_findings(self, index: int = 0) -> list[str]:
+        """Say what a reader should know about the fit of the frame at ``index``."""
+        return structure_findings(self.frames[index])
+
     def _repr_html_(self) -> str:
         shown = ["contrast", "region", "intervals", "effect", "q", "direction", "timing"]
         return notebook_html([self.verdict()], self.table[shown], "table")
@@ -233,11 +268,28 @@ class Study(AnalysisView):
         return f"<Study: {self.verdict()}>"
 
 
+def one_contrast(result: Result | Study, contrast: str | Sequence[str] | None) -> Pair | Regions:
+    """Give the two conditions that a step is to work on. A study of more needs a ``contrast``."""
+    if not isinstance(result, Study):
+        if contrast is not None:
+            raise InputError("Only a study has contrasts to choose from, and this is none.")
+        return checked_view(result.result if isinstance(result, FishFit) else result)
+    if contrast is None and len(result.contrasts) > 1:
+        raise InputError(
+            f"This step takes one contrast of a study. Choose from {listed(result.contrasts)}."
+        )
+    if contrast is None or isinstance(contrast, str):
+        return result.contrast(contrast)
+    return result.contrast(contrasts_of(result.design, [contrast])[0].name)
+
+
 _MEASURES = ("effect", "effect_low", "effect_high", "p", "q", "noise", "score", "stability")
 
 
 def _pair_frame(frame: Frame, ends: tuple[int, int], test: RegionTest | None = None) -> Frame:
-    return with_peaks(pair_frame(frame, ends, test), "default", Wavelet())
+    peaks = frame.annotations.peaks
+    assert peaks is not None
+    return with_peaks(pair_frame(frame, ends, test), peaks.preset, peaks.settings)
 
 
 def _places(frame: Frame) -> dict:

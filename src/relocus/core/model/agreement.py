@@ -1,6 +1,7 @@
 """How well two structures agree with chromatin traces."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,16 @@ LEAST_LEAD = 0.08
 LEAST_LEAD_IF_MATCHED = 0.06
 
 
+def residual_columns(count: int) -> list[str]:
+    """Name the columns of an agreement's probes for ``count`` conditions."""
+    return [f"residual_{side}" for side in ("ab" if count == 2 else range(count))]
+
+
 @dataclass(frozen=True, eq=False)
 class Agreement:
     """Both structures and a straight line, against a set of traces.
+
+    A study's has a model for each of its conditions, and `between` gives that of any two.
 
     Attributes
     ----------
@@ -62,6 +70,26 @@ class Agreement:
     unit: str
     least_lead: float
     left_out: tuple[LeftOut, ...] = ()
+
+    def between(self, pair: Sequence[int]) -> Agreement:
+        """Keep two of the conditions, and the line."""
+        models = [*pair, -1]
+        names = residual_columns(len(self.scale) - 1)
+        kept = zip(residual_columns(2), pair, strict=True)
+        residuals = {name: self.probes[names[k]] for name, k in kept}
+        return replace(
+            self,
+            probes=self.probes.drop(columns=names).assign(**residuals),
+            dissimilarity=self.dissimilarity[models],
+            scale=self.scale[models],
+            correlations=self.correlations[:, models],
+        )
+
+    def is_like(self, other: Agreement) -> bool:
+        """Say whether both hold the same outcome for the same traces."""
+        return self.fingerprint == other.fingerprint and np.array_equal(
+            self.correlations, other.correlations, equal_nan=True
+        )
 
     @property
     def table(self) -> pd.DataFrame:

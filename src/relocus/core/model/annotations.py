@@ -1,6 +1,7 @@
 """What is known of the loci besides their places: compartments, peaks, tracks, genes and FISH."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +22,8 @@ class Compartments:
     """The (K, n) compartment ``scores``, with a root mean square of 1 in each condition.
 
     With a ``track``, positive is the active compartment, and ``correlation`` is its agreement with
-    each condition. Without one, the sign is the same in all conditions but arbitrary.
+    each condition, or NaN where that was not measured. Without one, the sign is the same in all
+    conditions but arbitrary.
     """
 
     scores: np.ndarray
@@ -75,7 +77,8 @@ class Peaks:
 class Track:
     """The mean signal in each bin, or NaN where it is unknown.
 
-    ``values`` are (1, n), or (K, n) for a mark that was measured in each condition.
+    ``values`` are (1, n), or (K, n) for a mark that was measured in each condition. A condition
+    that lacks the mark has a row of NaN, and "" as its source.
     ``left_out`` goes from its reader to the frame, and is saved only there.
     """
 
@@ -87,6 +90,16 @@ class Track:
     @property
     def is_mark(self) -> bool:
         return len(self.values) > 1
+
+    def among(self, count: int, conditions: Sequence[int], earlier: Track | None = None) -> Track:
+        """Make this a mark of some of ``count`` conditions. The others keep an ``earlier`` one."""
+        values = np.full((count, self.values.shape[1]), np.nan)
+        sources = [""] * count
+        if earlier:
+            values[:], sources[:] = earlier.values, earlier.sources
+        for k, row, source in zip(conditions, self.values, self.sources, strict=True):
+            values[k], sources[k] = row, source
+        return replace(self, sources=tuple(sources), values=values)
 
     @property
     def change(self) -> np.ndarray:

@@ -87,4 +87,10 @@ def _annotations(annotations: Annotations, chosen: list[int]) -> Annotations:
             tracks.append(track)
         elif all(sources := tuple(track.sources[k] for k in chosen)):
             tracks.append(replace(track, sources=sources, values=track.values[chosen]))
-    return replace(annotations, peaks=None, compartments=compartments, tracks=tuple(tracks))
+    return replace(
+        annotations,
+        peaks=None,
+        compartments=compartments,
+        tracks=tuple(tracks),
+        fish=annotations.fish and annotations.fish.between(chosen),
+    )

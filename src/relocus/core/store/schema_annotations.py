@@ -1,5 +1,7 @@
 """The part of format version 3 that holds a frame's annotations."""
 
+import math
+
 from relocus.core.model.agreement import Agreement
 from relocus.core.model.annotations import Annotations, Compartments, Peaks, Track
 from relocus.core.model.categories import Categories
@@ -99,17 +101,17 @@ def _peaks(tree: Tree) -> Peaks:
 
 
 def _compartments_tree(compartments: Compartments) -> Tree:
+    correlation = [None if math.isnan(each) else each for each in compartments.correlation]
     return {
-        "info": {"track": compartments.track, "correlation": compartments.correlation},
+        "info": {"track": compartments.track, "correlation": correlation},
         "scores": compartments.scores,
     }
 
 
 def _compartments(tree: Tree) -> Compartments:
     info = tree["info"]
-    return Compartments(
-        scores=tree["scores"], track=info["track"], correlation=tuple(info["correlation"])
-    )
+    correlation = tuple(math.nan if each is None else each for each in info["correlation"])
+    return Compartments(scores=tree["scores"], track=info["track"], correlation=correlation)
 
 
 def left_out_of(info: Tree) -> LeftOut:
