@@ -15,10 +15,10 @@ def reopened(study, folder):
 def test_what_is_added_to_a_contrast_shows_in_the_others_and_is_saved(time_course, tmp_path):
     late = time_course.contrast("48h vs 0h")
     late = relocus.annotate(late, genes=sample_file("genes.bed"), marks={"mark": MARKS})
-    study = reopened(time_course.updated(relocus.find_peaks(late, min_snr=5)), tmp_path)
+    study = reopened(time_course.updated(relocus.find_peaks(late, snr=5)), tmp_path)
     other = study.contrast("0h", "12h").pair
     assert other.genes.equals(late.pair.genes)
-    assert other.peaks.settings.min_snr == 5
+    assert other.peaks.settings.snr == 5
     assert not other.tracks
     assert np.array_equal(
         study.contrast("48h vs 0h").pair.tracks[0].values, late.pair.tracks[0].values

@@ -80,7 +80,8 @@ def measure(
         places += [each | {"contrast": name, "frame": len(frames) + each["frame"]} for each in own]
         frames += regions.analysis.frames
     if not any(len(place["loci"]) for place in places):
-        names, note = listed(dict.fromkeys(place["name"] for place in places), 5), places[0]["note"]
+        note = places[0]["note"]
+        names = listed(dict.fromkeys(each["name"] for each in places if each["note"] == note), 5)
         remedy = " Add them with annotate, or give them as genes." if note == _NO_GENES else ""
         raise InputError(f"Cannot measure {names}, because {note}.{remedy}")
     table = measurement_table(frames, places, regions.settings.max_q, portion(progress, 0.5, 1))
