@@ -31,9 +31,9 @@ def test_what_is_added_to_a_contrast_shows_in_the_others_and_is_saved(time_cours
 
 
 def test_a_contrasts_orientation_signs_every_condition(time_course, tmp_path):
-    late = time_course.contrast()
-    bins = late.pair.loci[["chrom", "start", "end"]]
-    opposite = bins.assign(value=-late.pair.compartments.scores[0])
+    late = time_course.pair("0h", "48h")
+    bins = late.loci[["chrom", "start", "end"]]
+    opposite = bins.assign(value=-late.compartments.scores[0])
     study = reopened(time_course.updated(relocus.rotate(late, orient=opposite)), tmp_path)
     assert np.array_equal(study.structures["compartment"], -time_course.structures["compartment"])
     assert "unoriented" not in set(study.table["direction"])
@@ -42,17 +42,16 @@ def test_a_contrasts_orientation_signs_every_condition(time_course, tmp_path):
 
 def test_fish_is_measured_for_every_condition(time_course, tmp_path):
     traces = sample_file("traces.csv")
-    fit = relocus.compare_fish(time_course, traces, contrast=("0h", "48h"), resamples=20)
+    fit = relocus.compare_fish(time_course, traces, contrast=("0h", "48h"), resamples=100)
     study = reopened(time_course.updated(fit), tmp_path)
-    direct = relocus.compare_fish(time_course.contrast("12h vs 0h"), traces, resamples=20)
+    direct = relocus.compare_fish(time_course.contrast("12h vs 0h"), traces, resamples=100)
     pd.testing.assert_frame_equal(study.contrast("12h vs 0h").pair.fish.table, direct.table)
     pd.testing.assert_frame_equal(study.contrast("48h vs 0h").pair.fish.probes, fit.probes)
 
 
-def test_a_contrast_that_was_turned_cannot_go_back(time_course):
-    turned = relocus.rotate(time_course.pair("0h", "48h"), "random")
-    with pytest.raises(relocus.InputError, match="give the study itself"):
-        time_course.updated(turned)
+def test_another_result_cannot_update_a_study(time_course, pair):
+    with pytest.raises(relocus.InputError, match="not taken from this study"):
+        time_course.updated(pair)
 
 
 def test_a_study_takes_a_marks_tracks_by_condition(time_course):

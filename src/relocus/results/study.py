@@ -118,6 +118,7 @@ class Study(AnalysisView):
 
         That is its genes, tracks, marks, gene tables, categories, links and FISH, the sign of its
         compartments and the settings of its peaks. A mark stays with its own two conditions.
+        The study keeps its axes and tests: `rotate` and `find_regions` take it whole for those.
         """
         result = unwrapped(result)
         frames = list(self.frames)
@@ -129,16 +130,14 @@ class Study(AnalysisView):
     def _index_of(self, pair: Frame) -> int:
         """Find the frame that ``pair`` was taken from."""
         names = pair.structures.conditions
+        radii = np.linalg.norm(pair.structures.coordinates, axis=2)  # which no turn changes
         for index, frame in enumerate(self.frames if set(names) <= set(self.conditions) else ()):
             places = frame.structures.coordinates[list(map(self.conditions.index, names))]
-            if np.array_equal(places, pair.structures.coordinates) and all(
-                any(test.loci.equals(own.loci) for own in frame.tests) for test in pair.tests
+            if places.shape[:2] == radii.shape and np.allclose(
+                np.linalg.norm(places, axis=2), radii
             ):
                 return index
-        raise InputError(
-            "This is not one of the study's contrasts as the study holds it. To turn it or to "
-            "search it again, give the study itself to rotate or find_regions."
-        )
+        raise InputError("This result was not taken from this study. Give one of its contrasts.")
 
     def _between(self, reference: str, other: str) -> Contrast:
         return contrasts_of(self.design, [(reference, other)])[0]
