@@ -85,8 +85,8 @@ def _opened(given: Given, number: int) -> tuple[str, Regions | Study]:
         return source, result
     if not isinstance(result, Regions):
         raise InputError(
-            f"Only results that were searched for regions can be gathered, and {source} is not "
-            "one. Give what compare, find_regions or study returns, or its file or folder."
+            f"Only a study, or a search for regions, can be gathered, and {source} is not one. "
+            "Give what compare, find_regions or study returns, or its file or folder."
         )
     if any(NULLS.get(test.null, (None, ""))[1] != test.search for test in result.searched):
         raise InputError(
