@@ -283,7 +283,7 @@ def test_beads_take_the_colours_of_any_track(viewer, annotated):
     for layer, scores in zip(view.layers("beads"), annotated.pair.compartments.scores, strict=True):
         redness = layer.face_color[:, 0] - layer.face_color[:, 2]
         assert np.corrcoef(redness, scores)[0, 1] > 0.9
-    assert "arbitrary sign" in legend_of(viewer)
+    assert "from inactive to active" in legend_of(viewer)
     with pytest.raises(InputError, match="simulated_gc"):
         view.colour = "nothing"
 
@@ -365,3 +365,13 @@ def test_in_a_long_chain_a_move_is_outlined_whole_and_stands_out(viewer, rng):
     view.tube = False
     sizes = view.layers("beads")[0].size
     assert sizes[inside].min() > 2 * sizes[~inside].max()
+
+
+def test_links_join_their_loci_in_each_panel(viewer, pair):
+    anchors = {"start1": 2_000_000, "end1": 2_100_000, "start2": 9_000_000, "end2": 9_100_000}
+    links = pd.DataFrame([{"chrom1": "chrS", "chrom2": "chrS", **anchors, "effect": 1.0}])
+    view = relocus.show(relocus.annotate(pair, links=links), viewer)
+    view.change(tube=False, side_by_side=True)
+    loci = np.searchsorted(pair.starts, [2_000_000, 9_000_000])
+    for layer, structure in zip(view.layers("links"), pair.coordinates, strict=True):
+        np.testing.assert_allclose(layer.data[0].cumsum(axis=0), 100 * structure[loci], atol=1e-3)
