@@ -127,6 +127,7 @@ def shoot(overlays: Overlays, width: int, transparent: bool, captions: bool) -> 
         legend = replace(legend, title="", notes="", keys=())
     background = tuple(round(255 * float(share)) for share in canvas.background_color[:3])
     panels = canvas.grid.actual_shape(viewer.layers)
+    viewer.screenshot(flash=False)  # panels that have just been made are laid out by a first draw
     with overlays.enlarged(1, shown=False):
         is_drawn = _differs(viewer.screenshot(flash=False)[..., :3], background)
         rows, columns = _drawn_part(is_drawn, panels)

@@ -27,21 +27,10 @@ from relocus.scene.drawing import Drawing
 from relocus.scene.layer_sync import ROLES, LayerSync
 from relocus.scene.layers import LayerData
 from relocus.scene.overlays import Overlays
+from relocus.scene.states import EXCLUDES, is_on, layout
 
 # Runs a step of drawing until it says that there is no more, now or later.
 Pace = Callable[[Callable[[], bool]], object]
-
-# What each attribute turns off when it is turned on.
-_EXCLUDES: dict[str, dict[str, Any]] = {
-    "colour": {"trace": None},
-    "selection": {"trace": None},
-    "side_by_side": {"morph": None},
-    "arrows": {"side_by_side": False, "trace": None},
-    "ghost": {"side_by_side": False, "trace": None},
-    "tube": {"trace": None},
-    "morph": {"side_by_side": False, "trace": None},
-    "trace": {"morph": None},
-}
 
 
 def _attribute(name: str, about: str) -> Any:
@@ -49,15 +38,6 @@ def _attribute(name: str, about: str) -> Any:
         view.change(**{name: value})
 
     return property(lambda view: getattr(view.look, name), assign, doc=about)
-
-
-def _is_on(value: Any) -> bool:
-    return value is not None and value is not False
-
-
-def _layout(state: ViewState) -> tuple:
-    """Give the part of a state on which every layer depends."""
-    return state.tube, state.side_by_side, state.trace and state.trace[0]
 
 
 def at_once(step: Callable[[], bool]) -> None:
@@ -111,7 +91,7 @@ class View:
         fish = self.pair.fish
         if isinstance(result, FishFit):
             better = int(result.agreement.correlations[0, :2].argmax())
-            state = replace(state, trace=(better, result.agreement.medoid), **_EXCLUDES["trace"])
+            state = replace(state, trace=(better, result.agreement.medoid), **EXCLUDES["trace"])
         elif state.trace and not (fish and state.trace[1] < len(fish.traces)):
             state = replace(state, trace=None)
         if state.selection and state.selection.site:  # a new search numbers its regions anew
@@ -231,9 +211,9 @@ class View:
         layer_sync = self.layer_sync
         excluded: dict[str, Any] = {}
         for name, value in attributes.items():
-            if _is_on(value):
-                excluded |= _EXCLUDES[name]
-        if clash := [name for name in excluded if _is_on(attributes.get(name))]:
+            if is_on(value):
+                excluded |= EXCLUDES[name]
+        if clash := [name for name in excluded if is_on(attributes.get(name))]:
             raise InputError(f"{clash[0]} cannot go with the others of {', '.join(attributes)}.")
         state = self._state = replace(before, **excluded | attributes)
         if state.colour != before.colour:
@@ -241,7 +221,7 @@ class View:
         if state.tube != before.tube:
             self.drawing = Drawing(self)
         self._reframe |= state.side_by_side != before.side_by_side
-        if _layout(state) != _layout(before):
+        if layout(state) != layout(before):
             layer_sync.mark()
         elif state.trace != before.trace:
             layer_sync.mark("trace", "probes")
@@ -261,8 +241,8 @@ class View:
         return self._state
 
     def _check(self, attributes: dict[str, Any]) -> None:
-        if unknown := sorted(attributes.keys() - _EXCLUDES.keys()):
-            raise InputError(f"A view has no {unknown[0]}. Choose from {', '.join(_EXCLUDES)}.")
+        if unknown := sorted(attributes.keys() - EXCLUDES.keys()):
+            raise InputError(f"A view has no {unknown[0]}. Choose from {', '.join(EXCLUDES)}.")
         if not isinstance(attributes.get("selection"), Selection | None):
             raise InputError("To select a gene or a range, use view.select(text).")
         trace = attributes.get("trace")
