@@ -126,6 +126,20 @@ class Bins:
         edges = np.searchsorted(self.region_ids, np.arange(len(self.regions) + 1))
         return [slice(*ends) for ends in pairwise(edges)]
 
+    def by_region(self) -> list[Bins]:
+        """Give each region's bins as a table of their own."""
+        return [
+            replace(
+                self.take(np.arange(chain.start, chain.stop)),
+                regions=(region,),
+                chrom_lengths=(length,),
+                region_ids=np.zeros(chain.stop - chain.start, np.int32),
+            )
+            for region, length, chain in zip(
+                self.regions, self.chrom_lengths, self.chains, strict=True
+            )
+        ]
+
     @property
     def n_cis_classes(self) -> int:
         """The number of separations in cis. The `pixel_classes` from this one on are in trans."""

@@ -105,22 +105,29 @@ class CoolerMap(MapFile):
                     values = values * (rows <= columns)
                 yield rows, columns, values
 
-    def genome_pixels(self, resolution: int) -> Iterator[Pixels]:
+    def genome_pixels(self, resolution: int, *, at_any_cost: bool = False) -> Iterator[Pixels]:
         with self._opened(resolution) as group:
             offsets = group["indexes/bin1_offset"][:]
-            if not 0 < offsets[-1] <= MOST_GENOME_PIXELS:
-                return
-            # The last pixels of a few rows show whether there is anything in trans.
             chroms = group["bins/chrom"][:]
-            filled = np.flatnonzero(np.diff(offsets))
-            probed = filled[:: 1 + len(filled) // _PROBED_ROWS]
-            columns = group["pixels/bin2_id"]
-            if (chroms[columns[offsets[probed + 1] - 1]] != chroms[probed]).any():
-                counts = -(-np.array(list(self.sizes.values())) // resolution)
-                within = np.minimum(group["bins/start"][:] // resolution, counts[chroms] - 1)
-                numbers = (counts.cumsum() - counts)[chroms] + within
-                rows = np.repeat(numbers, np.diff(offsets))
-                yield rows, numbers[columns[: len(rows)]], group["pixels/count"][: len(rows)]
+            if not at_any_cost and not (
+                0 < offsets[-1] <= MOST_GENOME_PIXELS and _has_trans(group, offsets, chroms)
+            ):
+                return
+            counts = -(-np.array(list(self.sizes.values())) // resolution)
+            within = np.minimum(group["bins/start"][:] // resolution, counts[chroms] - 1)
+            numbers = (counts.cumsum() - counts)[chroms] + within
+            for begin in range(0, offsets[-1], PIXELS_AT_ONCE):
+                some = slice(begin, min(begin + PIXELS_AT_ONCE, offsets[-1]))
+                rows = np.repeat(numbers, np.diff(offsets.clip(some.start, some.stop)))
+                yield rows, numbers[group["pixels/bin2_id"][some]], group["pixels/count"][some]
+
+
+def _has_trans(group: h5py.Group, offsets: np.ndarray, chroms: np.ndarray) -> bool:
+    """Tell from the last pixels of a few rows whether there is anything in trans."""
+    filled = np.flatnonzero(np.diff(offsets))
+    probed = filled[:: 1 + len(filled) // _PROBED_ROWS]
+    last_columns = group["pixels/bin2_id"][offsets[probed + 1] - 1]
+    return bool((chroms[last_columns] != chroms[probed]).any())
 
 
 def _cooler_groups(group: h5py.Group, path: str) -> Iterator[str]:

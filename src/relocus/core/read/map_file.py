@@ -68,10 +68,11 @@ class MapFile(ABC):
                 yield rows, columns, values
 
     @abstractmethod
-    def genome_pixels(self, resolution: int) -> Iterator[Pixels]:
+    def genome_pixels(self, resolution: int, *, at_any_cost: bool = False) -> Iterator[Pixels]:
         """Yield the pixels of a stored resolution, with bins numbered through all of `sizes`.
 
-        A map may yield nothing if it has no trans contacts, or over `MOST_GENOME_PIXELS` pixels.
+        Unless they are wanted ``at_any_cost``, a map may yield nothing if it seems to have no trans
+        contacts, or has over `MOST_GENOME_PIXELS` pixels.
         """
 
     @abstractmethod

@@ -4,6 +4,7 @@ import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate, combinations_with_replacement
 
 import h5py
 
@@ -51,13 +52,20 @@ class _Hic(MapFile):
             first = (start - region.start) // resolution
             yield found.row + first, found.col + first, found.data
 
-    def genome_pixels(self, resolution: int) -> Iterator[Pixels]:
+    def genome_pixels(self, resolution: int, *, at_any_cost: bool = False) -> Iterator[Pixels]:
         import hictkpy
 
+        file = hictkpy.File(self._path, resolution)
         # The file does not state its number of pixels, so it is taken to be full.
         if (sum(self.sizes.values()) / resolution) ** 2 / 2 <= MOST_GENOME_PIXELS:
-            found = hictkpy.File(self._path, resolution).fetch(count_type="float").to_coo()
+            found = file.fetch(count_type="float").to_coo()
             yield found.row, found.col, found.data
+        elif at_any_cost:
+            counts = [-(-size // resolution) for size in self.sizes.values()]
+            firsts = dict(zip(self.sizes, accumulate([0, *counts[:-1]]), strict=True))
+            for first, second in combinations_with_replacement(self.sizes, 2):
+                found = file.fetch(first, second, count_type="float").to_coo()
+                yield found.row + firsts[first], found.col + firsts[second], found.data
 
 
 def open_map(source: PathLike | MapFile, hints: Hints | None = None) -> MapFile:

@@ -13,6 +13,7 @@ from relocus.core.settings.comparison import (
     Wavelet,
 )
 from relocus.core.settings.correction import GROUP_FIT, GROUP_SEARCH, WIDEST, Correction
+from relocus.core.settings.nucleus import Positioning
 from relocus.core.settings.options import SEED, Option, Preset, Settings, checked_seed
 from relocus.core.settings.testing import (
     DECIDED_BY_A_TEST,
@@ -34,6 +35,7 @@ __all__ = [
     "DiffTesting",
     "Imaging",
     "Option",
+    "Positioning",
     "Preparation",
     "Preset",
     "QtlTesting",

@@ -59,6 +59,15 @@ class ComparisonOptions(ReconstructionOptions, SearchOptions, total=False):
     pass
 
 
+class PositioningOptions(TypedDict, total=False):
+    fits: int
+    min_coverage: float
+    artefacts: bool
+    max_q: float
+    culture_variation: float | Literal["auto"]
+    min_effect: float
+
+
 class WaveletOptions(TypedDict, total=False):
     snr: float
     ends: bool

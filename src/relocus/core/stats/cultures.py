@@ -1,7 +1,8 @@
 """The variation between cultures: how far loci move between two cultures of the same cells.
 
 It is one number for a chromosome: the sd, in radii and along any one axis, of a locus's smoothed
-displacement. Fields here are smoothed, and have the shape (k, n, 3).
+displacement. Fields here are smoothed, and have the shape (k, n, 3). Radial moves in a nucleus
+have one axis.
 """
 
 from dataclasses import dataclass
@@ -24,7 +25,6 @@ LEAST_STRETCHES = 50  # independent ones, from which the median locus is good ev
 WELL_COVERED = 0.5  # share of the median coverage
 DISAGREEMENT_LEVEL = 0.01
 ENOUGH_DIFFERENCES = 6  # between replicates, to measure the variation of each locus by itself
-_MEDIAN_CHI_SQUARE = chdtri(3, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Differences:
 
         def excess(variation: float) -> float:
             chi_squares = (squares / (variances + variation**2)).sum(axis=2)
-            return np.median(chi_squares) - _MEDIAN_CHI_SQUARE
+            return np.median(chi_squares) - chdtri(self.fields.shape[2], 0.5)
 
         return brentq(excess, 0, 100, xtol=1e-7) if excess(0) > 0 else 0.0
 
@@ -85,13 +85,13 @@ def thinness(coverage: np.ndarray) -> np.ndarray:
 def disagreement(replicates: Differences, variation: float) -> np.ndarray:
     """Give the (n, 3, 3) covariance of replicates where they differ beyond ``variation``, or 0."""
     fields = replicates.fields
-    usual = replicates.counting + variation**2 * np.eye(3)
+    usual = replicates.counting + variation**2 * np.eye(fields.shape[2])
     seen = covariances(fields)
     if len(fields) >= ENOUGH_DIFFERENCES:
         excess, axes = np.linalg.eigh(PEAK_OVER_MEDIAN**2 * seen - usual)
         return axes * excess.clip(min=0)[:, np.newaxis] @ axes.mT
     chi_squares = len(fields) * np.einsum("iab,iab->i", seen, np.linalg.inv(usual))
-    disagree = chi_squares > chdtri(3 * len(fields), DISAGREEMENT_LEVEL)
+    disagree = chi_squares > chdtri(fields.shape[2] * len(fields), DISAGREEMENT_LEVEL)
     return np.where(disagree[:, np.newaxis, np.newaxis], PEAK_OVER_MEDIAN**2 * seen, 0)
 
 

@@ -10,6 +10,7 @@ from relocus.core.base.genome import Interval
 from relocus.core.model.artefacts import Artefact, artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
+from relocus.core.model.design import Design
 from relocus.core.normalize.artefacts.breaks import breaks, may_be_cut
 from relocus.core.normalize.artefacts.copies import (
     MAX_PEAKS,
@@ -62,7 +63,7 @@ def find_artefacts(
         if contacts.is_counts:  # balancing erases copy number
             by_coverage += copy_changes(near_and_far[k], _others(near_and_far, k), bins, condition)
         by_break += breaks(matrices[k], control, bins, condition)
-        in_trans += _joined(contacts, joins, k)
+        in_trans += translocations(contacts.design, bins.region, joins, k)
     reach = window_width(bins) * bins.resolution
     in_cis = named_once(by_junction, by_break, by_coverage, reach)
     return artefact_table(with_partners(in_cis, in_trans))
@@ -82,14 +83,12 @@ def _check_not_enriched(own: np.ndarray, other: np.ndarray, bins: Bins, conditio
         )
 
 
-def _joined(
-    contacts: Contacts, joins: Sequence[Sequence[Join]], condition: int
+def translocations(
+    design: Design, region: Interval, joins: Sequence[Sequence[Join]], condition: int
 ) -> Iterator[Artefact]:
-    """Name once each translocation of this region that any sample of the ``condition`` has."""
+    """Name once each translocation of a region that any sample of the ``condition`` has."""
     if not joins:
         return
-    design = contacts.design
-    region = contacts.bins.region
     by_condition = [
         [join for sample in design.members(k) for join in joins[sample]]
         for k in range(len(design.conditions))

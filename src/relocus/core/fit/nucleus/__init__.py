@@ -1,0 +1,1 @@
+"""Radial positions, and arrangements of all chromosomes that agree with them."""

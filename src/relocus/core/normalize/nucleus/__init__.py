@@ -1,0 +1,1 @@
+"""Genome-wide maps: their mask, their artefacts, and making them equal."""

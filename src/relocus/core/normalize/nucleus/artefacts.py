@@ -1,0 +1,107 @@
+"""The translocations and copy changes of a genome, and what they keep out of a nucleus."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import squareform
+
+from relocus.core.base.genome import matches
+from relocus.core.model.artefacts import Artefact, artefact_table
+from relocus.core.model.bins import Bins
+from relocus.core.model.contacts import Contacts
+from relocus.core.normalize.artefacts.copies import MIN_FOLD, copy_changes
+from relocus.core.normalize.artefacts.find import translocations
+from relocus.core.normalize.artefacts.spread import robust_sd
+from relocus.core.normalize.artefacts.trans import Join
+from relocus.core.normalize.nucleus.masking import in_trans
+
+# A locus this near a breakpoint, as a share of its chromosome, has lost many of its cis contacts.
+BREAK_MARGIN = 0.1
+# A copy scales cis and trans contacts alike. A library's bias scales those in cis twice over.
+_BIAS_POWER = 1.4
+
+
+def genome_artefacts(contacts: Contacts, joins: Sequence[Sequence[Join]]) -> pd.DataFrame:
+    """Name each condition's translocations, from each sample's ``joins``, and its copy changes."""
+    conditions = range(len(contacts.design.conditions))
+    found = [
+        artefact
+        for region in contacts.bins.regions
+        for k in conditions
+        for artefact in translocations(contacts.design, region, joins, k)
+    ]
+    if len(conditions) > 1 and contacts.is_counts:  # balancing erases copy number
+        found += _copy_changes(contacts, counted_in_trans(contacts.bins, artefact_table(found)))
+    order = {region.chrom: k for k, region in enumerate(contacts.bins.regions)}
+    table = artefact_table(found)
+    return table.iloc[np.argsort(table["chrom"].map(order), stable=True)].reset_index(drop=True)
+
+
+def counted_in_trans(bins: Bins, artefacts: pd.DataFrame) -> np.ndarray:
+    """Mark the (n, n) trans pixels, but for those between two chromosomes that are joined."""
+    counted = in_trans(bins)
+    chains = dict(zip((region.chrom for region in bins.regions), bins.chains, strict=True))
+    spelling = matches(artefacts["partner_chrom"], chains)
+    for row in artefacts.itertuples():
+        if partner := spelling.get(row.partner_chrom):
+            counted[chains[row.chrom], chains[partner]] = False
+            counted[chains[partner], chains[row.chrom]] = False
+    return counted
+
+
+def untested_loci(bins: Bins, artefacts: pd.DataFrame) -> np.ndarray:
+    """Mark the loci in a copy change or near a breakpoint that not all conditions have."""
+    untested = np.zeros(len(bins), bool)
+    index = {region.chrom: k for k, region in enumerate(bins.regions)}
+    for row in artefacts[artefacts["differs"]].itertuples():
+        length = bins.regions[index[row.chrom]].end
+        margin = BREAK_MARGIN * length if row.kind == "translocation" else bins.resolution
+        is_near = (bins.ends > row.start - margin) & (bins.starts < row.end + margin)
+        untested |= is_near & (bins.region_ids == index[row.chrom])
+    return untested
+
+
+def _copy_changes(contacts: Contacts, counted: np.ndarray) -> Iterator[Artefact]:
+    """Set each condition against the others. Copies scale cis and trans alike; a move does not."""
+    bins, pools = contacts.bins, contacts.design.pools
+    is_trans = in_trans(bins)
+    sums = []
+    for library in contacts.libraries:
+        matrix = squareform(library.reads)
+        cis = library.coverage - matrix.sum(axis=1, where=is_trans, dtype=float)
+        sums.append([cis, matrix.sum(axis=1, where=counted, dtype=float)])
+    totals = np.einsum("ks,sai->kai", pools, sums)
+    totals /= np.median(totals, axis=2, keepdims=True) / totals.mean()
+    for k, condition in enumerate(contacts.design.conditions):
+        others = np.delete(totals, k, axis=0)
+        own, control = totals[k], np.median(others, axis=0)
+        for chain, own_bins in zip(bins.chains, bins.by_region(), strict=True):
+            yield from copy_changes(own[:, chain], control[:, chain], own_bins, condition)
+        yield from _aneuploidies(own, control, bins, condition)
+
+
+def _aneuploidies(
+    own: np.ndarray, control: np.ndarray, bins: Bins, condition: str
+) -> Iterator[Artefact]:
+    """Find whole chromosomes whose (2, n) cis and trans coverage both differ by a copy."""
+    levels = [
+        np.log([np.median(each[:, chain], axis=1) for chain in bins.chains])
+        for each in (own, control)
+    ]
+    own_level, control_level = (each - np.median(each, axis=0) for each in levels)
+    change = own_level - control_level
+    scatter = max(robust_sd(change[:, 0]), 1e-3)
+    for k, (cis, trans) in enumerate(change):
+        # A gain in one map is a loss in the other. It belongs to the one that stands out itself.
+        is_own = abs(own_level[k, 0]) > abs(control_level[k, 0])
+        is_large = cis * trans > 0 and min(abs(cis), abs(trans)) >= np.log(MIN_FOLD)
+        if is_own and is_large and abs(cis) < _BIAS_POWER * abs(trans):
+            yield Artefact(
+                kind="gain" if cis > 0 else "loss",
+                place=bins.regions[k],
+                condition=condition,
+                evidence="coverage",
+                fold=np.exp(cis),
+                z=abs(cis) / scatter,
+            )

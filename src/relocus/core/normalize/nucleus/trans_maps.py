@@ -1,0 +1,91 @@
+"""A balanced trans map, and the leading eigenvectors of several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse.linalg import eigsh
+
+from relocus.core.normalize.balance import ice
+
+COMPONENTS = 8
+_CLIP = 0.999  # a few mismapped pixels must not get an eigenvector of their own
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class TransMap:
+    """The (n, n) observed/expected in the ``counted`` trans pixels, and 0 in all others.
+
+    Every row has a mean of 1. One read in a pixel adds the product of its bins' ``weights``.
+    """
+
+    enrichment: np.ndarray
+    weights: np.ndarray
+    counted: np.ndarray
+
+    @classmethod
+    def of(cls, reads: np.ndarray, counted: np.ndarray) -> Self:
+        trans = reads * counted
+        weights = balanced_to(trans, counted.sum(axis=1))
+        trans *= weights
+        trans *= weights[:, np.newaxis]
+        return cls(trans, weights, counted)
+
+    @property
+    def departures(self) -> np.ndarray:
+        """The enrichment less 1, in the counted pixels."""
+        return self.enrichment - self.counted
+
+    def variance_of_rows(self, factors: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """Give the counting variance of each row of ``(factors * (enrichment @ vectors)).sum(1)``.
+
+        Both are (n, m).
+        """
+        products = np.einsum("j,ja,jb->jab", self.weights, vectors, vectors).astype(np.float32)
+        sums = (self.enrichment @ products.reshape(len(products), -1)).reshape(products.shape)
+        return self.weights * np.einsum("ia,iab,ib->i", factors, sums, factors)
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """The (n, m) unit eigenvectors of a trans map's departures, and their falling ``values``."""
+
+    vectors: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, departures: np.ndarray, count: int = COMPONENTS) -> Self:
+        n = len(departures)
+        clipped = departures.clip(max=np.quantile(departures[:: 1 + n // 300], _CLIP))
+        start = np.random.default_rng(0).normal(size=n).astype(np.float32)
+        values, vectors = eigsh(clipped, min(count, n // 3), which="LA", v0=start, tol=_TOLERANCE)
+        return cls(vectors[:, ::-1].copy(), values[::-1].clip(min=1e-6))
+
+    def leading(self, count: int) -> Components:
+        return Components(self.vectors[:, :count], self.values[:count])
+
+    def fitted_to(self, departures: np.ndarray) -> Components:
+        """Give the same vectors the strengths that they have in another map."""
+        values = np.vecdot(self.vectors, departures @ self.vectors, axis=0)
+        return Components(self.vectors, values.clip(min=0.1 * self.values))
+
+
+def balanced_to(matrix: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Find the weights under which the rows of a symmetric ``matrix`` have these ``totals``."""
+    weights = ice(
+        lambda each: matrix @ each.astype(np.float32) / totals,
+        np.ones(len(matrix), bool),
+        tolerance=_TOLERANCE,
+    )
+    return weights.astype(np.float32)
+
+
+def mean_departures(maps: Sequence[TransMap], weights: np.ndarray) -> np.ndarray:
+    """Average the departures of some maps. Their ``weights`` need not sum to 1."""
+    total = np.zeros_like(maps[0].enrichment)
+    for each, share in zip(maps, weights / weights.sum(), strict=True):
+        if share:
+            total += np.float32(share) * each.enrichment
+    return total - maps[0].counted

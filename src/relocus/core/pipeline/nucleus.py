@@ -1,0 +1,135 @@
+"""From genome-wide contacts to a tested nucleus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.base.jobs import spread
+from relocus.core.base.progress import Progress, portion
+from relocus.core.fit.nucleus import arrange, radial, targets
+from relocus.core.fit.nucleus.arrange import Arranging, arrangements_of
+from relocus.core.fit.nucleus.radial import SampleRadii, own_eigenvector, sample_radii
+from relocus.core.model.annotations import Track
+from relocus.core.model.contacts import Contacts
+from relocus.core.model.design import Contrast
+from relocus.core.model.nucleus import NuclearModel, Positions
+from relocus.core.normalize.nucleus import artefacts, equalize
+from relocus.core.normalize.nucleus.equalize import Equalized, equalized
+from relocus.core.settings import Positioning
+from relocus.core.stats import clumping, cultures
+from relocus.core.stats.nucleus import contacts as hubs
+from relocus.core.stats.nucleus import null
+from relocus.core.stats.nucleus.radial_test import Evidence, radial_test
+from relocus.core.stats.nucleus.sample_model import SampleModel
+
+CONSTANTS: dict[str, float] = {
+    "most_enrichment": equalize.MOST_ENRICHMENT,
+    "ample_reads": equalize.AMPLE_READS,
+    "patterns": equalize.PATTERNS,
+    "break_margin": artefacts.BREAK_MARGIN,
+    "affinity_weight": radial.AFFINITY_WEIGHT,
+    "least_plaid": radial.LEAST_PLAID,
+    "least_agreement": radial.LEAST_AGREEMENT,
+    "least_for_trend": radial.LEAST_FOR_TREND,
+    "exponent": targets.EXPONENT,
+    "prior_reads": targets.PRIOR_READS,
+    "radial_weight": arrange.RADIAL_WEIGHT,
+    "crowding": arrange.CROWDING,
+    "similarity": arrange.SIMILARITY,
+    "own_reach": arrange.OWN_REACH,
+    "other_reach": arrange.OTHER_REACH,
+    "least_variation": null.OF_LOCI.least,
+    "usual_variation": null.OF_LOCI.usual,
+    "least_variation_of_pairs": null.OF_PAIRS.least,
+    "usual_variation_of_pairs": null.OF_PAIRS.usual,
+    "peak_over_median": cultures.PEAK_OVER_MEDIAN,
+    "well_covered": cultures.WELL_COVERED,
+    "clumped": clumping.CLUMPED,
+    "clumped_variance": clumping.CLUMPED_VARIANCE,
+    "hub_fold": hubs.HUB_FOLD,
+    "hub_chromosomes": hubs.HUB_CHROMOSOMES,
+    "hub_margin": hubs.HUB_MARGIN,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Radii:
+    """The radial positions of each sample, which need no fit and take nothing from a seed."""
+
+    contacts: Contacts
+    maps: Equalized
+    samples: SampleRadii
+    model: SampleModel
+
+    @classmethod
+    def of(cls, contacts: Contacts, orient: Track | None = None) -> Self:
+        maps = equalized(contacts, artefacts.counted_in_trans(contacts.bins, contacts.artefacts))
+        model = SampleModel.of(contacts.design, maps.weights)
+        return cls(contacts, maps, sample_radii(maps, orient), model)
+
+    @property
+    def radial(self) -> np.ndarray:
+        """The (K, n) positions in each condition."""
+        return (self.model.conditions @ self.samples.radial).clip(0, 1)
+
+    def evidence(self, hub_of_locus: np.ndarray) -> Evidence:
+        untested = artefacts.untested_loci(self.contacts.bins, self.contacts.artefacts)
+        return Evidence.of(self.maps, self.samples, self.model, hub_of_locus, untested)
+
+
+def analyse_nucleus(
+    contacts: Contacts,
+    contrasts: Sequence[Contrast],
+    settings: Positioning,
+    seed: int,
+    orient: Track | None,
+    progress: Progress,
+) -> NuclearModel:
+    progress(0, "Making the maps equal")
+    radii = Radii.of(contacts, orient)
+    maps, inward, rule = radii.maps, radii.samples.inward, radii.samples.rule
+    pools = contacts.design.pools
+    progress(0.2, "Finding eigenvectors and hubs")
+    eigenvector = np.array([own_eigenvector(maps, pool, inward) for pool in pools])
+    hub_of_locus = hubs.find_hubs(maps, inward if rule.holds else None)
+    evidence = radii.evidence(hub_of_locus) if contrasts else None
+    fits = spread(
+        Arranging.of(maps, pools, radii.radial, seed),
+        range(settings.fits),
+        settings.fits,
+        portion(progress, 0.3, 0.9),
+        "Arranging the chromosomes",
+    )
+    arrangements = arrangements_of(list(fits))
+    progress(0.9, "Testing each locus")
+    points = arrangements.coordinates[0].mean(axis=0)
+    return NuclearModel(
+        contacts=contacts,
+        libraries=_library_table(contacts, maps),
+        positions=Positions(radii.radial, eigenvector, rule),
+        arrangements=arrangements,
+        hub_of_locus=hub_of_locus,
+        tests=tuple(
+            radial_test(evidence, each, points, settings, seed) for each in contrasts if evidence
+        ),
+        settings=settings,
+        seed=seed,
+        constants=CONSTANTS,
+    )
+
+
+def _library_table(contacts: Contacts, maps: Equalized) -> pd.DataFrame:
+    totals = np.array([each.total for each in contacts.libraries])
+    trans = maps.trans_reads.sum(axis=1) / 2
+    return pd.DataFrame(
+        {
+            "contacts": totals.round().astype(np.int64),
+            "trans_contacts": trans.round().astype(np.int64),
+            "trans_share": trans / totals,
+            "ligations_added": maps.ligations,
+            "weight": maps.weights,
+        }
+    )

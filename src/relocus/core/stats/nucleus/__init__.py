@@ -1,0 +1,1 @@
+"""The tests of radial moves, and of contacts between chromosomes."""
