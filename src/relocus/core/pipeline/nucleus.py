@@ -11,11 +11,12 @@ from relocus.core.base.jobs import spread
 from relocus.core.base.progress import Progress, portion
 from relocus.core.fit.nucleus import arrange, radial, targets
 from relocus.core.fit.nucleus.arrange import Arranging, arrangements_of
-from relocus.core.fit.nucleus.radial import SampleRadii, own_eigenvector, sample_radii
+from relocus.core.fit.nucleus.radial import SampleRadii, judge_rule, own_eigenvector, radii_by_rule
+from relocus.core.fit.nucleus.response import radii_of_fits
 from relocus.core.model.annotations import Track
 from relocus.core.model.contacts import Contacts
 from relocus.core.model.design import Contrast
-from relocus.core.model.nucleus import NuclearModel, Positions
+from relocus.core.model.nucleus import LaminaRule, NuclearModel, Positions
 from relocus.core.normalize.nucleus import artefacts, equalize
 from relocus.core.normalize.nucleus.equalize import Equalized, equalized
 from relocus.core.settings import Positioning
@@ -45,6 +46,8 @@ CONSTANTS: dict[str, float] = {
     "usual_variation": null.OF_LOCI.usual,
     "least_variation_of_pairs": null.OF_PAIRS.least,
     "usual_variation_of_pairs": null.OF_PAIRS.usual,
+    "chromosomes_per_loci": null.CHROMOSOMES_PER_LOCI,
+    "hubs_per_loci": null.HUBS_PER_LOCI,
     "peak_over_median": cultures.PEAK_OVER_MEDIAN,
     "well_covered": cultures.WELL_COVERED,
     "clumped": clumping.CLUMPED,
@@ -56,28 +59,31 @@ CONSTANTS: dict[str, float] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Radii:
-    """The radial positions of each sample, which need no fit and take nothing from a seed."""
+class Genome:
+    """Genome-wide maps that were made equal, and all that they show without a fit.
+
+    ``inward`` is the trans eigenvector that the ``rule`` was judged on.
+    """
 
     contacts: Contacts
     maps: Equalized
-    samples: SampleRadii
     model: SampleModel
+    inward: np.ndarray
+    rule: LaminaRule
 
     @classmethod
     def of(cls, contacts: Contacts, orient: Track | None = None) -> Self:
         maps = equalized(contacts, artefacts.counted_in_trans(contacts.bins, contacts.artefacts))
         model = SampleModel.of(contacts.design, maps.weights)
-        return cls(contacts, maps, sample_radii(maps, orient), model)
+        return cls(contacts, maps, model, *judge_rule(maps, orient))
 
-    @property
-    def radial(self) -> np.ndarray:
-        """The (K, n) positions in each condition."""
-        return (self.model.conditions @ self.samples.radial).clip(0, 1)
+    def by_condition(self, radii: SampleRadii) -> np.ndarray:
+        """Give the (K, n) radial positions."""
+        return (self.model.conditions @ radii.radial).clip(0, 1)
 
-    def evidence(self, hub_of_locus: np.ndarray) -> Evidence:
+    def evidence(self, radii: SampleRadii, hub_of_locus: np.ndarray) -> Evidence:
         untested = artefacts.untested_loci(self.contacts.bins, self.contacts.artefacts)
-        return Evidence.of(self.maps, self.samples, self.model, hub_of_locus, untested)
+        return Evidence.of(self.maps, radii, self.model, hub_of_locus, untested)
 
 
 def analyse_nucleus(
@@ -89,32 +95,35 @@ def analyse_nucleus(
     progress: Progress,
 ) -> NuclearModel:
     progress(0, "Making the maps equal")
-    radii = Radii.of(contacts, orient)
-    maps, inward, rule = radii.maps, radii.samples.inward, radii.samples.rule
+    genome = Genome.of(contacts, orient)
+    maps, inward, rule = genome.maps, genome.inward, genome.rule
     pools = contacts.design.pools
-    progress(0.2, "Finding eigenvectors and hubs")
+    progress(0.15, "Finding eigenvectors and hubs")
     eigenvector = np.array([own_eigenvector(maps, pool, inward) for pool in pools])
     hub_of_locus = hubs.find_hubs(maps, inward if rule.holds else None)
-    evidence = radii.evidence(hub_of_locus) if contrasts else None
+    radii = radii_by_rule(maps, inward) if rule.holds else None
     fits = spread(
-        Arranging.of(maps, pools, radii.radial, seed),
+        Arranging.of(maps, pools, genome.by_condition(radii) if radii else None, seed),
         range(settings.fits),
         settings.fits,
-        portion(progress, 0.3, 0.9),
+        portion(progress, 0.25, 0.9),
         "Arranging the chromosomes",
     )
     arrangements = arrangements_of(list(fits))
     progress(0.9, "Testing each locus")
-    points = arrangements.coordinates[0].mean(axis=0)
+    radii = radii or radii_of_fits(maps, arrangements)
+    tests = []
+    if contrasts:
+        evidence = genome.evidence(radii, hub_of_locus)
+        points = arrangements.coordinates[0].mean(axis=0)
+        tests = [radial_test(evidence, each, points, settings, seed) for each in contrasts]
     return NuclearModel(
         contacts=contacts,
         libraries=_library_table(contacts, maps),
-        positions=Positions(radii.radial, eigenvector, rule),
+        positions=Positions(genome.by_condition(radii), eigenvector, rule),
         arrangements=arrangements,
         hub_of_locus=hub_of_locus,
-        tests=tuple(
-            radial_test(evidence, each, points, settings, seed) for each in contrasts if evidence
-        ),
+        tests=tuple(tests),
         settings=settings,
         seed=seed,
         constants=CONSTANTS,

@@ -17,21 +17,25 @@ from relocus.core.normalize.nucleus.equalize import Equalized
 
 # Each of these is relative to the weight of all of a locus's pairs.
 RADIAL_WEIGHT = 8.0
-CROWDING = 0.02
+CROWDING = 0.13  # per unit of spacing
 SIMILARITY = 0.3
 # Loci push each other away within so many times their spacing at an even density.
 OWN_REACH = 1.1
 OTHER_REACH = 1.7  # on two chromosomes, which keeps territories apart
 _COARSE_LOCI = 300
+_ENVELOPE = 1 - 1e-6  # so that no rounding takes a locus outside
 _SLOPE = 2e-3
-_EVALUATIONS = 400
+_EVALUATIONS = 1000
 
 
 class Targets(NamedTuple):
-    """The packed ``distances`` of all pairs of loci, and each locus's ``radial`` position."""
+    """The packed ``distances`` of all pairs of loci, and each locus's ``radial`` position.
+
+    Without those, the loci are only kept within the envelope.
+    """
 
     distances: np.ndarray
-    radial: np.ndarray
+    radial: np.ndarray | None
 
 
 class Fit(NamedTuple):
@@ -58,18 +62,21 @@ class Arranging:
     seed: int
 
     @classmethod
-    def of(cls, maps: Equalized, pools: np.ndarray, radial: np.ndarray, seed: int) -> Self:
+    def of(cls, maps: Equalized, pools: np.ndarray, radial: np.ndarray | None, seed: int) -> Self:
         bins = maps.bins
         step = max(1, len(bins) // _COARSE_LOCI)
         coarse_loci = np.concatenate(
             [np.unique([*range(each.start, each.stop, step), each.stop - 1]) for each in bins.chains]
         )
         distances = target_distances(maps, pools.sum(axis=0))
-        mean = Targets(packed(distances), radial.mean(axis=0))
-        coarse = Targets(packed(distances, coarse_loci), mean.radial[coarse_loci])
+        centre = None if radial is None else radial.mean(axis=0)
+        mean = Targets(packed(distances), centre)
+        coarse = Targets(
+            packed(distances, coarse_loci), None if centre is None else centre[coarse_loci]
+        )
         conditions = tuple(
-            Targets(packed(target_distances(maps, pool)), own)
-            for pool, own in zip(pools, radial, strict=True)
+            Targets(packed(target_distances(maps, pool)), None if radial is None else radial[k])
+            for k, pool in enumerate(pools)
             if len(pools) > 1
         )
         return cls(bins.region_ids, coarse_loci, coarse, mean, conditions, seed)
@@ -91,7 +98,8 @@ class Arranging:
             for each in self.conditions
         ]
         coordinates, stress, converged = map(np.array, zip(*(own or [mean]), strict=True))
-        coordinates /= np.linalg.norm(coordinates, axis=-1, keepdims=True).clip(min=1 - 1e-6) / (1 - 1e-6)
+        lengths = np.linalg.norm(coordinates, axis=-1, keepdims=True)
+        coordinates *= np.minimum(1, _ENVELOPE / lengths)
         return Fit(coordinates, float(stress.mean()), bool(converged.all()))
 
 
@@ -121,7 +129,8 @@ def _relaxed(
     weights *= np.float32(n / 2 / weights.sum(dtype=float))
     spacing = np.cbrt(4 / 3 * np.pi / n)
     anchors = np.ascontiguousarray(start.T, np.float32)
-    radial = targets.radial.astype(np.float32)
+    radial = None if targets.radial is None else targets.radial.astype(np.float32)
+    other_reach = OWN_REACH if radial is None else OTHER_REACH
     firsts = np.searchsorted(chromosomes, chromosomes)
 
     def objective(points: np.ndarray, active: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
@@ -130,9 +139,10 @@ def _relaxed(
             points.reshape(shape), 0, targets.distances, weights, active, values[np.newaxis], out.reshape(shape)
         )
         places, gradient = points.reshape(3, n), out.reshape(3, n)
-        values += _crowding(places, firsts, spacing, gradient)
+        values += _crowding(places, firsts, spacing, other_reach, gradient)
         lengths = np.sqrt(np.square(places).sum(axis=0)) + 1e-9
-        off, away = lengths - radial, places - anchors
+        off = (lengths - 1).clip(min=0) if radial is None else lengths - radial
+        away = places - anchors
         values += radial_weight * np.square(off).sum() + similarity * np.square(away).sum()
         gradient += 2 * radial_weight * off / lengths * places + 2 * similarity * away
 
@@ -143,19 +153,19 @@ def _relaxed(
 
 
 @simd_kernel
-def _crowding(places: np.ndarray, firsts: np.ndarray, spacing: float, gradient: np.ndarray) -> float:
+def _crowding(places: np.ndarray, firsts: np.ndarray, spacing: float, other_reach: float, gradient: np.ndarray) -> float:
     """Give the energy of loci that overlap, and add to its ``gradient``.
 
     ``firsts`` has the first locus of each one's chromosome.
     """
     x, y, z = places[0], places[1], places[2]
     gx, gy, gz = gradient[0], gradient[1], gradient[2]
-    strength = np.float32(CROWDING * spacing / 0.15)
+    strength = np.float32(CROWDING * spacing)
     total = 0.0
     for i in range(len(x)):
         xi, yi, zi = x[i], y[i], z[i]
         energy = sx = sy = sz = np.float32(0)
-        for begin, end, reach in ((0, firsts[i], OTHER_REACH), (firsts[i], i, OWN_REACH)):
+        for begin, end, reach in ((0, firsts[i], other_reach), (firsts[i], i, OWN_REACH)):
             inverse = np.float32(1 / (reach * spacing) ** 2)
             for j in range(np.uint64(begin), np.uint64(end)):
                 dx, dy, dz = xi - x[j], yi - y[j], zi - z[j]

@@ -1,7 +1,7 @@
-"""Each locus's distance from the centre, which the maps give without any arrangement."""
+"""Whether the lamina rule holds, and the radial positions that it gives without any fit."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -16,9 +16,8 @@ from relocus.core.normalize.nucleus.trans_maps import Components, TransMap, mean
 
 AFFINITY_WEIGHT = 0.6  # of a locus's contact with compartment A; the rest is its trans/cis ratio's
 LEAST_PLAID = 0.2
-LEAST_AGREEMENT = 0.45
-OWN_STEPS = 1
-AXES = 3  # the eigenvectors that may be the compartments, or else span the nucleus
+LEAST_AGREEMENT = 0.4
+AXES = 3  # the eigenvectors of which one may be the compartments
 LEAST_FOR_TREND = 10  # chromosomes; among fewer, the move of one would pass for a trend with size
 _LEAST_COVERED = 0.5
 _KNOTS = np.array([0, 0.01, *np.linspace(0.05, 0.95, 19), 0.99, 1])
@@ -28,15 +27,23 @@ _KNOTS = np.array([0, 0.01, *np.linspace(0.05, 0.95, 19), 0.99, 1])
 class SampleRadii:
     """The (S, n) ``radial`` positions in each sample, and their ``counting`` variance.
 
-    ``stretch`` is how much farther than usual a locus moves for a change in its contacts: the few
-    innermost loci have much room. ``inward`` is the eigenvector that the rule was judged on.
+    Attributes
+    ----------
+    stretch
+        How much farther than usual each locus moves for a change in its contacts: the few
+        innermost loci have much room.
+    size_trend
+        The part of each sample's departure from the others that follows the chromosomes' lengths.
     """
 
     radial: np.ndarray
     counting: np.ndarray
     stretch: np.ndarray
-    inward: np.ndarray
-    rule: LaminaRule
+    size_trend: np.ndarray
+
+    @classmethod
+    def of(cls, radial: np.ndarray, counting: np.ndarray, stretch: np.ndarray, bins: Bins) -> Self:
+        return cls(radial, counting, stretch, _size_trend(radial, bins))
 
 
 class _Score(NamedTuple):
@@ -46,21 +53,25 @@ class _Score(NamedTuple):
     variance: np.ndarray
 
 
-def sample_radii(maps: Equalized, orient: Track | None = None) -> SampleRadii:
-    """Order the loci of each sample from the centre outward, and fill a ball evenly with them."""
-    samples = range(len(maps.trans))
-    partners = len(maps.bins) - np.bincount(maps.bins.region_ids)[maps.bins.region_ids]
-    exposure = np.log([maps.trans_totals[s] / partners / maps.cis_totals(s) for s in samples])
-    inward, rule = _judge_rule(maps, maps.weights @ exposure, orient)
-    if rule.holds:
-        scores = [_depth(maps.trans[s], inward, exposure[s], maps.cis_reads[s]) for s in samples]
-    else:
-        scores = [_eccentricity(each, maps.components.leading(AXES)) for each in maps.trans]
-    values = _without_size_trend(np.array([each.values for each in scores]), maps.bins)
-    radial, slopes = np.swapaxes([_in_a_ball(each) for each in values], 0, 1)
+def radii_by_rule(maps: Equalized, inward: np.ndarray) -> SampleRadii:
+    """Order the loci of each sample from the centre outward, and fill a ball evenly with them.
+
+    ``inward`` is the trans eigenvector, which is positive in compartment A.
+    """
+    scores = []
+    for s, own in enumerate(maps.trans):
+        exposure = _exposure(maps.trans_totals[s], maps.cis_totals(s), maps.bins)
+        scores.append(_depth(own, inward, exposure, maps.cis_reads[s]))
+    radial, slopes = np.swapaxes([_in_a_ball(each.values) for each in scores], 0, 1)
     counting = slopes**2 * [each.variance for each in scores]
     stretch = (slopes / slopes.mean()).mean(axis=0).clip(min=1)
-    return SampleRadii(radial, counting, stretch, inward, rule)
+    return SampleRadii.of(radial, counting, stretch, maps.bins)
+
+
+def _exposure(trans: np.ndarray, cis: np.ndarray, bins: Bins) -> np.ndarray:
+    """Give the log of each locus's mean trans contact over all of its cis contacts."""
+    partners = len(bins) - np.bincount(bins.region_ids)[bins.region_ids]
+    return np.log((trans + 0.5) / partners / (cis + 0.5))
 
 
 def own_eigenvector(maps: Equalized, pool: np.ndarray, like: np.ndarray) -> np.ndarray:
@@ -71,29 +82,28 @@ def own_eigenvector(maps: Equalized, pool: np.ndarray, like: np.ndarray) -> np.n
     return _standard(vectors[:, best] * np.copysign(1, agreement[best]))
 
 
-def _judge_rule(
-    maps: Equalized, exposure: np.ndarray, orient: Track | None
-) -> tuple[np.ndarray, LaminaRule]:
+def judge_rule(maps: Equalized, orient: Track | None = None) -> tuple[np.ndarray, LaminaRule]:
     """Find the eigenvector of the compartments, turn it to be positive in A, and judge it.
 
-    Active chromatin reaches out of its territory, so it has more of its contacts in trans.
+    Active chromatin reaches out of its territory, so it has more of its contacts in trans. The
+    sample that shows this most clearly gives the sign, unless a track does.
     """
-    guide = exposure if orient is None else orient.values[0]
-    known = np.isfinite(guide)
-    if orient is not None and known.mean() < _LEAST_COVERED:
+    if orient and (known := np.isfinite(orient.values[0])).mean() < _LEAST_COVERED:
         raise InputError(
             f"{orient.name} covers only {known.sum():,} of {len(known):,} loci, and half are needed "
             "to orient the compartments. Give GC content or genes along the whole genome."
         )
     bins = maps.bins
     candidates = maps.components.leading(AXES).vectors.T
-    agreements = np.array([_agreement(each, guide, bins) for each in candidates])
+    exposures = _exposure(maps.trans_reads, maps.cis_reads, bins)
+    guides = orient.values if orient else exposures
+    agreements = np.array([_agreement(each, guides, bins) for each in candidates])
     plaids = np.array([_plaid(ranks(each), bins) for each in candidates])
     is_plaid = plaids >= LEAST_PLAID
     passes = is_plaid & (np.abs(agreements) >= LEAST_AGREEMENT)
     best = passes.argmax()  # the first that passes, or else the first of all
     inward = _standard(candidates[best] * np.copysign(1, agreements[best]))
-    is_signed = passes[best] and _agreement(inward, exposure, bins) > 0
+    is_signed = passes[best] and _agreement(inward, exposures, bins) > 0
     return inward, LaminaRule(
         failure="" if is_signed else "sign" if is_plaid[best] else "plaid",
         plaid=float(plaids[best]),
@@ -102,13 +112,19 @@ def _judge_rule(
     )
 
 
-def _agreement(vector: np.ndarray, guide: np.ndarray, bins: Bins) -> float:
-    """Correlate ranks within chromosomes, whose sizes alone would make many things agree."""
-    known = np.isfinite(guide)
+def _agreement(vector: np.ndarray, guides: np.ndarray, bins: Bins) -> float:
+    """Give the strongest rank correlation with any of the ``guides``.
+
+    It is taken within chromosomes, whose sizes alone would make many things agree.
+    """
+    known = np.isfinite(guides).all(axis=0)
     ids = bins.region_ids[known]
-    both = ranks(vector[known]), ranks(guide[known])
-    first, second = (each - (np.bincount(ids, each) / np.bincount(ids).clip(1))[ids] for each in both)
-    return correlation(first, second)
+
+    def within(values: np.ndarray) -> np.ndarray:
+        ranked = ranks(values[known])
+        return ranked - (np.bincount(ids, ranked) / np.bincount(ids).clip(min=1))[ids]
+
+    return max((correlation(within(vector), within(each)) for each in guides), key=abs)
 
 
 def _plaid(values: np.ndarray, bins: Bins) -> float:
@@ -131,8 +147,7 @@ def _beside_a_peak(values: np.ndarray) -> float:
 
 def _depth(own: TransMap, inward: np.ndarray, exposure: np.ndarray, cis: np.ndarray) -> _Score:
     """Score a locus as outer if it touches compartment A little, and keeps to its territory."""
-    for _ in range(OWN_STEPS):  # toward this sample's own compartments
-        inward = _standard(own.departures @ inward.astype(np.float32))
+    inward = _standard(own.departures @ inward.astype(np.float32))  # this sample's compartments
     vectors = np.column_stack([inward.clip(min=0), np.ones(len(inward))]).astype(np.float32)
     offered, partners = (own.counted.astype(np.float32) @ vectors).T
     # Half a read keeps a locus that touches nothing of A finite.
@@ -146,25 +161,17 @@ def _depth(own: TransMap, inward: np.ndarray, exposure: np.ndarray, cis: np.ndar
     return _Score(_standard(values), variance / values.var())
 
 
-def _eccentricity(own: TransMap, components: Components) -> _Score:
-    """Score a locus as outer if it keeps to its like. One at the centre touches all alike."""
-    vectors = components.vectors / np.sqrt(components.values)
-    places = own.departures @ vectors
-    values = np.linalg.norm(places, axis=1).astype(float)
-    variance = own.variance_of_rows(places / values[:, np.newaxis], vectors)
-    return _Score(_standard(values), variance / values.var())
-
-
-def _without_size_trend(scores: np.ndarray, bins: Bins) -> np.ndarray:
-    """Give all samples one trend with the length of the chromosome, as protocols differ in it."""
+def _size_trend(radial: np.ndarray, bins: Bins) -> np.ndarray:
+    """Fit each sample's departure by the median slope between any two chromosomes."""
     sizes = np.log([region.end for region in bins.regions])
     first, second = np.nonzero(sizes[:, np.newaxis] > sizes)
     if len(sizes) < LEAST_FOR_TREND or not len(first):
-        return scores
-    own = scores - scores.mean(axis=0)
+        return np.zeros_like(radial)
+    own = radial - radial.mean(axis=0)
     means = np.array([own[:, chain].mean(axis=1) for chain in bins.chains])
     slopes = (means[first] - means[second]) / (sizes[first] - sizes[second])[:, np.newaxis]
-    return scores - np.outer(np.median(slopes, axis=0), sizes[bins.region_ids])
+    of_locus = sizes[bins.region_ids]
+    return np.outer(np.median(slopes, axis=0), of_locus - of_locus.mean())
 
 
 def _in_a_ball(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

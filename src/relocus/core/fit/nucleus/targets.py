@@ -13,8 +13,11 @@ _MEAN_DISTANCE = 36 / 35  # between two points in the unit ball
 _LEAST_ENRICHMENT = 0.15  # which puts two loci a diameter apart
 
 
-def target_distances(maps: Equalized, pool: np.ndarray) -> np.ndarray:
-    """Give the (n, n) distances for a ``pool`` of the samples, in nuclear radii."""
+def target_distances(maps: Equalized, pool: np.ndarray, *, smooth_only: bool = False) -> np.ndarray:
+    """Give the (n, n) distances for a ``pool`` of the samples, in nuclear radii.
+
+    A sparse trans pixel leans on the smooth map that the leading eigenvectors give.
+    """
     shares = maps.weights * pool / (maps.weights @ pool)
     departures = mean_departures(maps.trans, shares)
     components = maps.components
@@ -22,7 +25,7 @@ def target_distances(maps: Equalized, pool: np.ndarray) -> np.ndarray:
     smooth = places @ places.T
     trans_reads = pool @ maps.trans_reads
     per_pixel = trans_reads.sum() / maps.counted.sum()
-    trust = np.float32(per_pixel / (per_pixel + PRIOR_READS))
+    trust = np.float32(0 if smooth_only else per_pixel / (per_pixel + PRIOR_READS))
     contact = 1 + smooth + trust * (departures - smooth * maps.counted)
     _fill_cis(contact, maps, shares, per_pixel)
     return np.float32(_MEAN_DISTANCE) * contact.clip(min=_LEAST_ENRICHMENT) ** np.float32(-EXPONENT)

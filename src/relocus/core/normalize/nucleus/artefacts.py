@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.spatial.distance import squareform
 
 from relocus.core.base.genome import matches
-from relocus.core.model.artefacts import Artefact, artefact_table
+from relocus.core.model.artefacts import Artefact, Kind, artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
 from relocus.core.normalize.artefacts.copies import MIN_FOLD, copy_changes
@@ -15,11 +15,13 @@ from relocus.core.normalize.artefacts.find import translocations
 from relocus.core.normalize.artefacts.spread import robust_sd
 from relocus.core.normalize.artefacts.trans import Join
 from relocus.core.normalize.nucleus.masking import in_trans
+from relocus.core.normalize.nucleus.trans_maps import Components, TransMap
 
 # A locus this near a breakpoint, as a share of its chromosome, has lost many of its cis contacts.
 BREAK_MARGIN = 0.1
 # A copy scales cis and trans contacts alike. A library's bias scales those in cis twice over.
-_BIAS_POWER = 1.4
+_BIAS_POWER = 1.5
+_MANY_READS = 1e5  # a scale on which the pseudocount of `copy_changes` is nothing
 
 
 def genome_artefacts(contacts: Contacts, joins: Sequence[Sequence[Join]]) -> pd.DataFrame:
@@ -64,44 +66,52 @@ def untested_loci(bins: Bins, artefacts: pd.DataFrame) -> np.ndarray:
 
 def _copy_changes(contacts: Contacts, counted: np.ndarray) -> Iterator[Artefact]:
     """Set each condition against the others. Copies scale cis and trans alike; a move does not."""
-    bins, pools = contacts.bins, contacts.design.pools
+    bins = contacts.bins
     is_trans = in_trans(bins)
     sums = []
+    pooled = np.zeros(counted.shape, np.float32)
     for library in contacts.libraries:
         matrix = squareform(library.reads)
         cis = library.coverage - matrix.sum(axis=1, where=is_trans, dtype=float)
-        sums.append([cis, matrix.sum(axis=1, where=counted, dtype=float)])
-    totals = np.einsum("ks,sai->kai", pools, sums)
-    totals /= np.median(totals, axis=2, keepdims=True) / totals.mean()
+        trans = 1 / TransMap.of(matrix, counted).weights  # whatever partners a locus has
+        sums.append([cis, trans * trans.sum()])
+        pooled += matrix
+    pattern = Components.of(TransMap.of(pooled, counted).departures, 1).vectors[:, 0]
+    totals = np.einsum("ks,sai->kai", contacts.design.pools, sums)
+    totals /= np.median(totals, axis=2, keepdims=True)
     for k, condition in enumerate(contacts.design.conditions):
-        others = np.delete(totals, k, axis=0)
-        own, control = totals[k], np.median(others, axis=0)
+        control = np.median(np.delete(totals, k, axis=0), axis=0)
         for chain, own_bins in zip(bins.chains, bins.by_region(), strict=True):
-            yield from copy_changes(own[:, chain], control[:, chain], own_bins, condition)
-        yield from _aneuploidies(own, control, bins, condition)
+            own, other = (_MANY_READS * each[:, chain] for each in (totals[k], control))
+            yield from copy_changes(own, other, own_bins, condition)
+        own, other = (_levels(each, pattern, bins) for each in (totals[k], control))
+        yield from _aneuploidies(own, other, bins, condition)
+
+
+def _levels(coverage: np.ndarray, pattern: np.ndarray, bins: Bins) -> np.ndarray:
+    """Give each chromosome's log coverage in cis and in trans, over the median chromosome's.
+
+    A library may favour one compartment, and so the chromosomes that are rich in it. That bias is
+    measured within chromosomes, against the trans map's leading ``pattern``, and taken out.
+    """
+    logs = np.log(coverage)
+    within = np.concatenate([pattern[chain] - pattern[chain].mean() for chain in bins.chains])
+    logs -= np.outer(logs @ within / (within @ within), pattern)
+    levels = np.array([np.median(logs[:, chain], axis=1) for chain in bins.chains])
+    return levels - np.median(levels, axis=0)
 
 
 def _aneuploidies(
     own: np.ndarray, control: np.ndarray, bins: Bins, condition: str
 ) -> Iterator[Artefact]:
-    """Find whole chromosomes whose (2, n) cis and trans coverage both differ by a copy."""
-    levels = [
-        np.log([np.median(each[:, chain], axis=1) for chain in bins.chains])
-        for each in (own, control)
-    ]
-    own_level, control_level = (each - np.median(each, axis=0) for each in levels)
-    change = own_level - control_level
+    """Find whole chromosomes whose `_levels` in cis and in trans both differ by a copy."""
+    change = own - control
     scatter = max(robust_sd(change[:, 0]), 1e-3)
     for k, (cis, trans) in enumerate(change):
         # A gain in one map is a loss in the other. It belongs to the one that stands out itself.
-        is_own = abs(own_level[k, 0]) > abs(control_level[k, 0])
+        is_own = abs(own[k, 0]) > abs(control[k, 0])
         is_large = cis * trans > 0 and min(abs(cis), abs(trans)) >= np.log(MIN_FOLD)
         if is_own and is_large and abs(cis) < _BIAS_POWER * abs(trans):
-            yield Artefact(
-                kind="gain" if cis > 0 else "loss",
-                place=bins.regions[k],
-                condition=condition,
-                evidence="coverage",
-                fold=np.exp(cis),
-                z=abs(cis) / scatter,
-            )
+            kind: Kind = "gain" if cis > 0 else "loss"
+            z = abs(cis) / scatter
+            yield Artefact(kind, bins.regions[k], condition, "coverage", np.exp(cis), z)

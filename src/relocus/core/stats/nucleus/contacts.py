@@ -1,5 +1,7 @@
 """Contacts between chromosomes: of each pair of them, and within trans hubs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from relocus.core.normalize.nucleus.equalize import Equalized
@@ -18,7 +20,11 @@ _LEAST_EXPECTED = 1.0  # two loci that the eigenvector keeps apart must still be
 def pair_contacts(maps: Equalized) -> Measured:
     """Measure each pair of chromosomes, in the order of `numpy.triu_indices`."""
     members = np.eye(len(maps.bins.regions), dtype=np.float32)[maps.bins.region_ids]
-    return _among(maps, members, np.triu_indices(members.shape[1], 1))
+    pairs = np.triu_indices(members.shape[1], 1)
+    # A pair of small chromosomes averages over few loci, and differs more between cultures.
+    pixels = np.prod(members.sum(axis=0, dtype=float)[np.array(pairs)], axis=0)
+    unsteadiness = (np.median(pixels) / pixels).clip(min=1)
+    return replace(_among(maps, members, pairs), unsteadiness=unsteadiness)
 
 
 def hub_contacts(maps: Equalized, hub_of_locus: np.ndarray) -> Measured:

@@ -25,13 +25,18 @@ class Variation(NamedTuple):
     least: float
     usual: float
 
+    @classmethod
+    def fixed(cls, sd: float) -> Variation:
+        return cls(sd, sd)
+
 
 # The usual ones were set on IMR90 cut with two enzymes in two laboratories, at 2 Mb. The least are
 # above what GM12878's two libraries show.
 OF_LOCI = Variation(0.02, 0.05)  # in nuclear radii
-OF_CHROMOSOMES = Variation(0.03, 0.03)
 OF_PAIRS = Variation(0.05, 0.15)  # in log2
-OF_HUBS = Variation(0.4, 0.4)
+# Chromosomes and hubs are too few to show their own variation, so theirs follows that of the loci.
+CHROMOSOMES_PER_LOCI = 0.5
+HUBS_PER_LOCI = 8.0  # log2 per nuclear radius
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +49,15 @@ class Measured:
         False for the items that an artefact affects.
     unsteadiness
         The factor on each item's variance between cultures.
+    doubtful
+        A part of the values in which protocols differ. Its effect counts as one sd more of noise.
     """
 
     values: np.ndarray
     counting: np.ndarray
     is_tested: np.ndarray
     unsteadiness: np.ndarray | float = 1.0
+    doubtful: np.ndarray | None = None
 
 
 def tested(
@@ -69,6 +77,8 @@ def tested(
             replicates = _differences(rows @ measured.values, among)
             variation = max(variation, variation_shown_by(replicates.at(is_tested)))
             local = disagreement(replicates, variation)[:, 0, 0]
+    if measured.doubtful is not None:
+        local += np.square(weights @ measured.doubtful)
     sd = np.sqrt(counting + measured.unsteadiness * variation**2 + local)
     p = 2 * ndtr(-np.abs(effect) / sd)
     q = benjamini_hochberg(np.where(is_tested, p, np.nan))

@@ -56,7 +56,7 @@ class Evidence:
         loci, pairs, hubs = (
             replace(each, counting=factor * each.counting)
             for each in (
-                Measured(radii.radial, radii.counting, ~untested, unsteadiness),
+                Measured(radii.radial, radii.counting, ~untested, unsteadiness, radii.size_trend),
                 pair_contacts(maps),
                 replace(hubs, is_tested=affected[1:] < 0.5),
             )
@@ -70,11 +70,17 @@ class Evidence:
         is_tested = self.loci.is_tested @ members > members.sum(axis=0) / 2
         members[:, is_tested] *= self.loci.is_tested[:, np.newaxis]
         members /= members.sum(axis=0)
-        return Measured(self.loci.values @ members, self.loci.counting @ members**2, is_tested)
+        assert self.loci.doubtful is not None
+        return Measured(
+            self.loci.values @ members,
+            self.loci.counting @ members**2,
+            is_tested,
+            doubtful=self.loci.doubtful @ members,
+        )
 
     def of_loci(self, contrast: Contrast, settings: Positioning) -> tuple[pd.DataFrame, float]:
         asked = settings.culture_variation
-        limits = null.OF_LOCI if asked == "auto" else Variation(asked, asked)
+        limits = null.OF_LOCI if asked == "auto" else Variation.fixed(asked)
         return tested(self.loci, self.model, contrast, limits)
 
 
@@ -91,9 +97,9 @@ def radial_test(
     }
     tables = {}
     for name, measured, limits in (
-        ("chromosomes", evidence.chromosomes, null.OF_CHROMOSOMES),
+        ("chromosomes", evidence.chromosomes, Variation.fixed(null.CHROMOSOMES_PER_LOCI * variation)),
         ("pairs", evidence.pairs, null.OF_PAIRS),
-        ("hubs", evidence.hubs, null.OF_HUBS),
+        ("hubs", evidence.hubs, Variation.fixed(null.HUBS_PER_LOCI * variation)),
     ):
         table, constants[f"variation_of_{name}"] = tested(measured, evidence.model, contrast, limits)
         tables[name] = table[list(TEST_COLUMNS)].assign(tested=measured.is_tested)
