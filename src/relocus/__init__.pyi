@@ -7,6 +7,8 @@ from .api.find_regions import find_regions as find_regions
 from .api.fish import compare_fish as compare_fish
 from .api.gather import gather as gather
 from .api.measure import measure as measure
+from .api.nucleus import check_nucleus as check_nucleus
+from .api.nucleus import nucleus as nucleus
 from .api.reconstruct import check_maps as check_maps
 from .api.reconstruct import reconstruct as reconstruct
 from .api.rotate import rotate as rotate
@@ -19,6 +21,7 @@ from .report.comparison import write_report as write_report
 from .report.export import export as export
 from .report.region_figure import plot_region as plot_region
 from .results.fish import FishFit as FishFit
+from .results.nucleus import Nucleus as Nucleus
 from .results.pair import Pair as Pair
 from .results.regions import Regions as Regions
 from .scene.actions import show as show

@@ -4,22 +4,24 @@ from pathlib import Path
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike, existing
+from relocus.core.model.analysis import Analysis
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.archive import SUFFIX, read_archive, write_archive
 from relocus.core.store.schema import Saved
 from relocus.results.fish import FishFit, Result, unwrapped
+from relocus.results.nucleus import Nucleus
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
 
 @takes_options()
-def save(result: Result, path: PathLike) -> Path:
+def save(result: Result | Nucleus, path: PathLike) -> Path:
     """Write ``result`` to a .relocus file, which needs nothing else to be reopened or searched.
 
     A result already at ``path`` is replaced, but only once the new one is whole.
     """
     path = Path(path).expanduser()
-    if not isinstance(result, Result):
+    if not isinstance(result, Result | Nucleus):
         raise InputError("save takes a result of Relocus, and then a path.")
     if path.suffix.lower() != SUFFIX:
         raise InputError(f"A result's file name must end in {SUFFIX}; got {path.name}.")
@@ -27,7 +29,9 @@ def save(result: Result, path: PathLike) -> Path:
     return path
 
 
-def as_saved(result: Result) -> Saved:
+def as_saved(result: Result | Nucleus) -> Saved:
+    if isinstance(result, Nucleus):
+        return Saved(Analysis(()), nucleus=result.model)
     comparison = unwrapped(result)
     return Saved(
         comparison.analysis,
@@ -38,13 +42,15 @@ def as_saved(result: Result) -> Saved:
 
 
 @takes_options()
-def load(path: PathLike) -> Result:
+def load(path: PathLike) -> Result | Nucleus:
     """Open a .relocus file, or the one in a folder: ``result.relocus`` if there are several."""
     path = Path(path).expanduser()
     if path.is_dir():
         held = list(path.glob(f"*{SUFFIX}"))
         path = held[0] if len(held) == 1 else path / f"result{SUFFIX}"
     saved = read_archive(existing(path))
+    if saved.nucleus:
+        return Nucleus(saved.nucleus).with_inputs((path,))
     comparison: Pair | Regions
     if saved.analysis.calls:
         comparison = Regions(saved.analysis, saved.view, saved.shown_frame)

@@ -96,10 +96,16 @@ def read_nucleus(
 
 def track_of(source: Source, bins: Bins, name: str = "") -> Track:
     """Put a track on the loci, or else a 3D model's distances from its centre."""
-    file = TrackFile(model_radii(source) if is_model(source) else source)
-    values = np.concatenate(file.on_all(bins.by_region()))
+    is_beads = is_model(source)
     own_name = source_name(source)
+    try:
+        file = TrackFile(model_radii(source) if is_beads else source)
+        values = np.concatenate(file.on_all(bins.by_region()))
+    except InputError as error:  # a model's track is a table, which has no name of its own
+        raise InputError(f"{own_name}: {error}") if is_beads else error from None
     left_out = file.left_out([region.chrom for region in bins.regions])
+    if is_beads:
+        left_out = tuple(replace(each, source=own_name) for each in left_out)
     return Track(name or own_name, (own_name,), values[np.newaxis], left_out)
 
 

@@ -30,6 +30,9 @@ def model_radii(source: Source) -> pd.DataFrame:
         )
     points = beads[XYZ].to_numpy(float)
     radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
-    track = pd.DataFrame({"chrom": beads["chrom"], "start": beads[column].astype(np.int64)})
+    places = beads[column].to_numpy(np.int64)
+    if column != "start":  # a bead's centre may lie beyond the end of its chromosome
+        places = (places - int(np.median(np.abs(np.diff(places)))) // 2).clip(min=0)
+    track = pd.DataFrame({"chrom": beads["chrom"], "start": places})
     track = track.assign(end=track["start"] + 1, value=radii)
     return track.groupby(["chrom", "start", "end"], sort=False, as_index=False).mean()

@@ -16,12 +16,14 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Blocks, Contacts, Library, MapChecks
 from relocus.core.model.design import Contrast, Design
 from relocus.core.model.masked_bins import unrecorded_table
+from relocus.core.model.nucleus import NuclearModel
 from relocus.core.model.region_tests import RegionCalls, RegionTest
 from relocus.core.model.structures import ContrastGap, Convergence, Fitted, Imported, Structures
 from relocus.core.settings.comparison import Reconstruction, Search
 from relocus.core.store.hdf5 import Tree
 from relocus.core.store.schema_annotations import annotations_of, annotations_tree, left_out_of
 from relocus.core.store.schema_moves import moves_of, moves_tree
+from relocus.core.store.schema_nucleus import nucleus_of, nucleus_tree
 from relocus.core.store.schema_view import view_state, view_tree
 from relocus.core.store.view_state import ViewState
 
@@ -36,12 +38,15 @@ class Saved:
         How the analysis was shown, and which of its frames, if it was saved from a viewer.
     fish_frame
         The frame that was compared with FISH, if the file is that comparison's result.
+    nucleus
+        A whole nucleus. The analysis then has no frames.
     """
 
     analysis: Analysis
     view: ViewState | None = None
     shown_frame: int = 0
     fish_frame: int | None = None
+    nucleus: NuclearModel | None = None
 
 
 def to_tree(saved: Saved) -> Tree:
@@ -55,6 +60,7 @@ def to_tree(saved: Saved) -> Tree:
         "frames": [_frame_tree(frame) for frame in analysis.frames],
         "regions": _calls_tree(analysis.calls) if analysis.calls else None,
         "view": view_tree(saved.view, saved.shown_frame) if saved.view else None,
+        "nucleus": _nucleus_tree(saved.nucleus) if saved.nucleus else None,
     }
 
 
@@ -72,7 +78,18 @@ def from_tree(tree: Tree) -> Saved:
         view=view_state(view) if view else None,
         shown_frame=view["info"]["frame"] if view else 0,
         fish_frame=info["fish_frame"],
+        nucleus=_nucleus(nucleus) if (nucleus := tree.get("nucleus")) else None,
     )
+
+
+def _nucleus_tree(model: NuclearModel) -> Tree:
+    maps = {"bins": _bins_tree(model.bins), "contacts": _contacts_tree(model.contacts)}
+    return maps | nucleus_tree(model)
+
+
+def _nucleus(tree: Tree) -> NuclearModel:
+    conditions = tuple(tree["info"]["conditions"])
+    return nucleus_of(tree, _contacts(tree["contacts"], _bins(tree["bins"]), conditions))
 
 
 def _frame_tree(frame: Frame) -> Tree:

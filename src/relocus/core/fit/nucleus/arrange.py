@@ -10,7 +10,7 @@ from scipy.linalg import orthogonal_procrustes
 from relocus.core.base.threads import simd_kernel
 from relocus.core.fit.geometry import principal_rotation
 from relocus.core.fit.lbfgs import minimize
-from relocus.core.fit.nucleus.targets import packed, target_distances
+from relocus.core.fit.nucleus.targets import EXPONENT, FREE_EXPONENT, packed, target_distances
 from relocus.core.fit.stress import pair_stress
 from relocus.core.model.nucleus import Arrangements
 from relocus.core.normalize.nucleus.equalize import Equalized
@@ -22,6 +22,7 @@ SIMILARITY = 0.3
 # Loci push each other away within so many times their spacing at an even density.
 OWN_REACH = 1.1
 OTHER_REACH = 1.7  # on two chromosomes, which keeps territories apart
+FREE_REACH = 0.8  # where the lamina rule fails: centromeres cluster, and arms intermingle
 _COARSE_LOCI = 300
 _ENVELOPE = 1 - 1e-6  # so that no rounding takes a locus outside
 _SLOPE = 2e-3
@@ -68,14 +69,15 @@ class Arranging:
         coarse_loci = np.concatenate(
             [np.unique([*range(each.start, each.stop, step), each.stop - 1]) for each in bins.chains]
         )
-        distances = target_distances(maps, pools.sum(axis=0))
+        exponent = FREE_EXPONENT if radial is None else EXPONENT
+        distances = target_distances(maps, pools.sum(axis=0), exponent)
         centre = None if radial is None else radial.mean(axis=0)
         mean = Targets(packed(distances), centre)
         coarse = Targets(
             packed(distances, coarse_loci), None if centre is None else centre[coarse_loci]
         )
         conditions = tuple(
-            Targets(packed(target_distances(maps, pool)), None if radial is None else radial[k])
+            Targets(packed(target_distances(maps, pool, exponent)), None if radial is None else radial[k])
             for k, pool in enumerate(pools)
             if len(pools) > 1
         )
@@ -130,7 +132,7 @@ def _relaxed(
     spacing = np.cbrt(4 / 3 * np.pi / n)
     anchors = np.ascontiguousarray(start.T, np.float32)
     radial = None if targets.radial is None else targets.radial.astype(np.float32)
-    other_reach = OWN_REACH if radial is None else OTHER_REACH
+    reaches = (FREE_REACH, FREE_REACH) if radial is None else (OWN_REACH, OTHER_REACH)
     firsts = np.searchsorted(chromosomes, chromosomes)
 
     def objective(points: np.ndarray, active: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
@@ -139,7 +141,7 @@ def _relaxed(
             points.reshape(shape), 0, targets.distances, weights, active, values[np.newaxis], out.reshape(shape)
         )
         places, gradient = points.reshape(3, n), out.reshape(3, n)
-        values += _crowding(places, firsts, spacing, other_reach, gradient)
+        values += _crowding(places, firsts, spacing, reaches, gradient)
         lengths = np.sqrt(np.square(places).sum(axis=0)) + 1e-9
         off = (lengths - 1).clip(min=0) if radial is None else lengths - radial
         away = places - anchors
@@ -153,10 +155,11 @@ def _relaxed(
 
 
 @simd_kernel
-def _crowding(places: np.ndarray, firsts: np.ndarray, spacing: float, other_reach: float, gradient: np.ndarray) -> float:
+def _crowding(places: np.ndarray, firsts: np.ndarray, spacing: float, reaches: tuple[float, float], gradient: np.ndarray) -> float:
     """Give the energy of loci that overlap, and add to its ``gradient``.
 
-    ``firsts`` has the first locus of each one's chromosome.
+    ``firsts`` has the first locus of each one's chromosome. The ``reaches`` are those on it
+    and on the others.
     """
     x, y, z = places[0], places[1], places[2]
     gx, gy, gz = gradient[0], gradient[1], gradient[2]
@@ -165,7 +168,7 @@ def _crowding(places: np.ndarray, firsts: np.ndarray, spacing: float, other_reac
     for i in range(len(x)):
         xi, yi, zi = x[i], y[i], z[i]
         energy = sx = sy = sz = np.float32(0)
-        for begin, end, reach in ((0, firsts[i], other_reach), (firsts[i], i, OWN_REACH)):
+        for begin, end, reach in ((firsts[i], i, reaches[0]), (0, firsts[i], reaches[1])):
             inverse = np.float32(1 / (reach * spacing) ** 2)
             for j in range(np.uint64(begin), np.uint64(end)):
                 dx, dy, dz = xi - x[j], yi - y[j], zi - z[j]

@@ -15,8 +15,10 @@ from relocus.core.normalize.nucleus.equalize import Equalized
 from relocus.core.normalize.nucleus.trans_maps import Components, TransMap, mean_departures
 
 AFFINITY_WEIGHT = 0.6  # of a locus's contact with compartment A; the rest is its trans/cis ratio's
-LEAST_PLAID = 0.2
-LEAST_AGREEMENT = 0.4
+# The product of an eigenvector's plaid and agreement. Human maps give 0.35 or more at 1-2 Mb, and
+# about 0.2 at 10 Mb. Yeast and Plasmodium give up to 0.11.
+LEAST_EVIDENCE = 0.17
+LEAST_AGREEMENT = 0.35
 AXES = 3  # the eigenvectors of which one may be the compartments
 LEAST_FOR_TREND = 10  # chromosomes; among fewer, the move of one would pass for a trend with size
 _LEAST_COVERED = 0.5
@@ -99,13 +101,13 @@ def judge_rule(maps: Equalized, orient: Track | None = None) -> tuple[np.ndarray
     guides = orient.values if orient else exposures
     agreements = np.array([_agreement(each, guides, bins) for each in candidates])
     plaids = np.array([_plaid(ranks(each), bins) for each in candidates])
-    is_plaid = plaids >= LEAST_PLAID
-    passes = is_plaid & (np.abs(agreements) >= LEAST_AGREEMENT)
+    sizes = np.abs(agreements)
+    passes = (sizes >= LEAST_AGREEMENT) & (plaids * sizes >= LEAST_EVIDENCE)
     best = passes.argmax()  # the first that passes, or else the first of all
     inward = _standard(candidates[best] * np.copysign(1, agreements[best]))
     is_signed = passes[best] and _agreement(inward, exposures, bins) > 0
     return inward, LaminaRule(
-        failure="" if is_signed else "sign" if is_plaid[best] else "plaid",
+        failure="" if is_signed else "sign" if plaids[best] * LEAST_AGREEMENT >= LEAST_EVIDENCE else "plaid",
         plaid=float(plaids[best]),
         agreement=float(abs(agreements[best])),
         track=orient.name if orient else "",

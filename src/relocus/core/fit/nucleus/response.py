@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from relocus.core.fit.nucleus.radial import SampleRadii
-from relocus.core.fit.nucleus.targets import EXPONENT, target_distances
+from relocus.core.fit.nucleus.targets import FREE_EXPONENT, target_distances
 from relocus.core.model.nucleus import Arrangements
 from relocus.core.normalize.nucleus.equalize import Equalized
 from relocus.core.normalize.nucleus.trans_maps import mean_departures
@@ -28,10 +28,9 @@ def radii_of_fits(maps: Equalized, arrangements: Arrangements) -> SampleRadii:
 
 def _response(maps: Equalized, structures: np.ndarray) -> np.ndarray:
     """Give how far locus i goes outward per unit of enrichment with j, if all others stay."""
-    targets = target_distances(maps, np.ones(len(maps.trans)), smooth_only=True)
+    targets = target_distances(maps, np.ones(len(maps.trans)), FREE_EXPONENT, smooth_only=True)
     weights = maps.counted / np.square(targets)
-    # The slope of each target in the enrichment, which is about the target to the power -3.
-    pulls = weights * np.float32(-EXPONENT) * targets ** np.float32(1 + 1 / EXPONENT)
+    pulls = weights * -FREE_EXPONENT * targets ** (1 + 1 / FREE_EXPONENT)  # a target's slope
     response = np.zeros_like(targets)
     for points in structures:
         lengths = np.linalg.norm(points, axis=1, keepdims=True)

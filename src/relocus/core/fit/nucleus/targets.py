@@ -6,14 +6,15 @@ from relocus.core.fit.stress import pack
 from relocus.core.model.bins import separations
 from relocus.core.normalize.nucleus.equalize import Equalized
 from relocus.core.normalize.nucleus.trans_maps import mean_departures
+from relocus.core.settings import Reconstruction
 
 EXPONENT = 1 / 3  # a locus that roams a volume meets another there at a rate of 1 / volume
+FREE_EXPONENT = Reconstruction.exponent  # where no radial positions hold the loci in place
 PRIOR_READS = 10  # a pixel with so many expected reads is half its own, and half the smooth map's
 _MEAN_DISTANCE = 36 / 35  # between two points in the unit ball
-_LEAST_ENRICHMENT = 0.15  # which puts two loci a diameter apart
 
 
-def target_distances(maps: Equalized, pool: np.ndarray, *, smooth_only: bool = False) -> np.ndarray:
+def target_distances(maps: Equalized, pool: np.ndarray, exponent: float, *, smooth_only: bool = False) -> np.ndarray:
     """Give the (n, n) distances for a ``pool`` of the samples, in nuclear radii.
 
     A sparse trans pixel leans on the smooth map that the leading eigenvectors give.
@@ -28,7 +29,8 @@ def target_distances(maps: Equalized, pool: np.ndarray, *, smooth_only: bool = F
     trust = np.float32(0 if smooth_only else per_pixel / (per_pixel + PRIOR_READS))
     contact = 1 + smooth + trust * (departures - smooth * maps.counted)
     _fill_cis(contact, maps, shares, per_pixel)
-    return np.float32(_MEAN_DISTANCE) * contact.clip(min=_LEAST_ENRICHMENT) ** np.float32(-EXPONENT)
+    least = (_MEAN_DISTANCE / 2) ** (1 / exponent)  # which puts two loci a diameter apart
+    return _MEAN_DISTANCE * contact.clip(min=least) ** -exponent
 
 
 def _fill_cis(contact: np.ndarray, maps: Equalized, shares: np.ndarray, per_pixel: float) -> None:

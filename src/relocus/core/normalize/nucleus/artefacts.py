@@ -10,7 +10,7 @@ from relocus.core.base.genome import matches
 from relocus.core.model.artefacts import Artefact, Kind, artefact_table
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
-from relocus.core.normalize.artefacts.copies import MIN_FOLD, copy_changes
+from relocus.core.normalize.artefacts.copies import MIN_FAR_FOLD, MIN_FOLD, copy_changes
 from relocus.core.normalize.artefacts.find import translocations
 from relocus.core.normalize.artefacts.spread import robust_sd
 from relocus.core.normalize.artefacts.trans import Join
@@ -110,8 +110,10 @@ def _aneuploidies(
     for k, (cis, trans) in enumerate(change):
         # A gain in one map is a loss in the other. It belongs to the one that stands out itself.
         is_own = abs(own[k, 0]) > abs(control[k, 0])
-        is_large = cis * trans > 0 and min(abs(cis), abs(trans)) >= np.log(MIN_FOLD)
-        if is_own and is_large and abs(cis) < _BIAS_POWER * abs(trans):
+        along = np.sign(cis) * trans
+        is_alike = min(abs(cis), along) >= np.log(MIN_FOLD) and abs(cis) < _BIAS_POWER * along
+        is_gross = abs(cis) >= np.log(2) and along >= np.log(MIN_FAR_FOLD)
+        if is_own and (is_alike or is_gross):
             kind: Kind = "gain" if cis > 0 else "loss"
             z = abs(cis) / scatter
             yield Artefact(kind, bins.regions[k], condition, "coverage", np.exp(cis), z)

@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse.linalg import eigsh
 
-from relocus.core.normalize.balance import ice
+from relocus.core.model.bins import Bins
+from relocus.core.normalize.balance import ice, sum_by_class
 
 COMPONENTS = 8
 _CLIP = 0.999  # a few mismapped pixels must not get an eigenvector of their own
 _TOLERANCE = 1e-4
+_DISPLAY_ROUNDS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,3 +91,22 @@ def mean_departures(maps: Sequence[TransMap], weights: np.ndarray) -> np.ndarray
         if share:
             total += np.float32(share) * each.enrichment
     return total - maps[0].counted
+
+
+def observed_over_expected(reads: np.ndarray, bins: Bins, counted: np.ndarray) -> np.ndarray:
+    """Give a whole map for display: each chromosome over its own P(s), and trans over its mean.
+
+    Trans is balanced on the ``counted`` pixels, so that a translocation stands out.
+    """
+    weights = TransMap.of(reads, counted).weights
+    shown = reads * np.outer(weights, weights)
+    for chain, own in zip(bins.chains, bins.by_region(), strict=True):
+        block, separation = reads[chain, chain], own.pixel_classes()
+        for _ in range(_DISPLAY_ROUNDS):
+            means = sum_by_class(block, separation) / np.bincount(separation.ravel()).clip(min=1)
+            block = block / np.where(means > 0, means, 1)[separation]
+            sizes = np.sqrt(block.mean(axis=1).clip(min=1e-6))
+            block /= np.outer(sizes, sizes)
+        np.fill_diagonal(block, 1)
+        shown[chain, chain] = block
+    return shown

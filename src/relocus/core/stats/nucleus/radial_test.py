@@ -63,13 +63,18 @@ class Evidence:
         )
         return cls(maps.bins, model, loci, pairs, hubs, clumping, factor)
 
-    @property
-    def chromosomes(self) -> Measured:
-        """The mean over each chromosome's tested loci, where those are most of it."""
-        members = np.eye(len(self.bins.regions))[self.bins.region_ids]
-        is_tested = self.loci.is_tested @ members > members.sum(axis=0) / 2
-        members[:, is_tested] *= self.loci.is_tested[:, np.newaxis]
-        members /= members.sum(axis=0)
+    def chromosomes(self, effect: np.ndarray) -> Measured:
+        """Average each chromosome over the middle half of its loci's ``effect``.
+
+        So one region does not move all of it. It is tested if most of its loci are.
+        """
+        members = np.zeros((len(effect), len(self.bins.regions)))
+        is_tested = np.array([self.loci.is_tested[each].mean() > 0.5 for each in self.bins.chains])
+        for k, chain in enumerate(self.bins.chains):
+            loci = chain.start + np.flatnonzero(self.loci.is_tested[chain] | ~is_tested[k])
+            quarter = len(loci) // 4
+            middle = loci[np.argsort(effect[loci], stable=True)][quarter : len(loci) - quarter]
+            members[middle, k] = 1 / len(middle)
         assert self.loci.doubtful is not None
         return Measured(
             self.loci.values @ members,
@@ -95,9 +100,10 @@ def radial_test(
         "counting_factor": evidence.counting_factor,
         "null_differences": len(evidence.model.residuals),
     }
+    chromosomes = evidence.chromosomes(loci["effect"].to_numpy())
     tables = {}
     for name, measured, limits in (
-        ("chromosomes", evidence.chromosomes, Variation.fixed(null.CHROMOSOMES_PER_LOCI * variation)),
+        ("chromosomes", chromosomes, Variation.fixed(null.CHROMOSOMES_PER_LOCI * variation)),
         ("pairs", evidence.pairs, null.OF_PAIRS),
         ("hubs", evidence.hubs, Variation.fixed(null.HUBS_PER_LOCI * variation)),
     ):
