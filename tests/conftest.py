@@ -15,7 +15,7 @@ from relocus.simulate.chromosomes import RESOLUTION, contact_rates, moved, polym
 from relocus.simulate.rearrangements import derivatives, rearranged
 from relocus.simulate.sample import LABELS, sample_file, sample_folder, sample_maps
 
-pytest_plugins = ["cohort_fixtures"]
+pytest_plugins = ["cohort_fixtures", "nucleus_fixtures"]
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -6,10 +6,12 @@ import cooler
 import numpy as np
 import pandas as pd
 import specimens
+from nucleus_fixtures import write_sheet
 
 import relocus
 from relocus.simulate.chromosomes import RESOLUTION
 from relocus.simulate.cohort import make_design
+from relocus.simulate.nucleus import simulate_nucleus
 from relocus.simulate.sample import sample_file, sample_maps
 
 RESULT = "out"
@@ -28,6 +30,7 @@ def write(folder):
     folder.mkdir(exist_ok=True)
     _maps(folder)
     _tracks(folder)
+    _nuclei(folder)
     _cohort(cohort := folder / "sample_data" / "cohort")
     shutil.copytree(cohort, folder, dirs_exist_ok=True)
     regions = relocus.compare(folder / "IMR90.cool", folder / "GM12878.cool")
@@ -63,6 +66,13 @@ def _tracks(folder):
     specimens.write(folder / "subcompartments.bed", labels)
     spots = pd.read_csv(sample_file("traces.csv")).assign(chrom=_CHROM)
     spots[spots["end"] <= _BINS * RESOLUTION].to_csv(folder / "traces.csv", index=False)
+
+
+def _nuclei(folder):
+    """``nuclei.tsv``, of two genome-wide maps, and a track of the lamina."""
+    made = simulate_nucleus()
+    write_sheet(folder, dict(zip(("GM12878", "IMR90"), made.maps().values(), strict=True)))
+    specimens.write(folder / "lamin.bedGraph", made.bins.table.assign(v=made.radial[1]).to_numpy())
 
 
 def _cohort(folder, chrom="chr22", size=40_000):

@@ -13,8 +13,6 @@ from relocus.core.base.genome import listed
 from relocus.core.base.input_files import Files, input_files
 from relocus.core.model.bins import Bins
 from relocus.core.model.nucleus import NuclearModel
-from relocus.core.normalize.nucleus.artefacts import counted_in_trans
-from relocus.core.normalize.nucleus.trans_maps import observed_over_expected
 from relocus.core.settings.nucleus import Positioning
 from relocus.results import nucleus_findings, nucleus_tables
 from relocus.results.left_out import left_out_table
@@ -169,6 +167,10 @@ class Nucleus:
         With ``over_expected``, they are balanced and divided by P(s) in cis, and by their mean in
         trans.
         """
+        # Opening any result imports this module, and must not wait for these.
+        from relocus.core.normalize.nucleus.artefacts import counted_in_trans
+        from relocus.core.normalize.nucleus.trans_maps import observed_over_expected
+
         libraries = self.model.contacts.libraries_of(self._index_of(condition))
         reads = squareform(np.sum([library.reads for library in libraries], axis=0))
         if not over_expected:

@@ -45,11 +45,13 @@ def verdicts(result: Nucleus) -> list[str]:
 
 def description(region: Any, model: NuclearModel) -> str:
     """Say where a row of the table of regions went."""
+    end = -(-region.end // model.bins.resolution) * model.bins.resolution
+    end = min(end, -(-region.end // 100_000) * 100_000)  # a chromosome ends anywhere
     way = region.direction
     if model.positions.rule.holds:
         way += ", toward the lamina," if way == "outward" else ", away from the lamina,"
     return (
-        f"{region.chrom}:{format_span(region.start, region.end)} moved {way} from "
+        f"{region.chrom}:{format_span(region.start, end)} moved {way} from "
         f"{region.radial_from:.2f} to {region.radial_to:.2f} of the nuclear radius."
     )
 

@@ -10,7 +10,6 @@ from relocus.core.features.position_checks import CHECK_COLUMNS, position_check
 from relocus.core.features.sites import blank_zeros
 from relocus.core.model.design import Contrast
 from relocus.core.model.nucleus import TEST_COLUMNS, NuclearModel, RadialTest
-from relocus.core.stats.cores import no_cores
 
 _RADIAL = "inward", "outward"
 _CONTACT = "lost", "gained"
@@ -42,7 +41,9 @@ def territories(model: NuclearModel) -> pd.DataFrame:
     radial = model.positions.radial @ members
     spread = _spread(model.arrangements.radii @ members, radial)
     fits = model.arrangements.coordinates
-    sizes = np.stack([fits[:, :, chain].var(axis=2).sum(axis=-1) for chain in model.bins.chains], -1)
+    sizes = np.stack(
+        [fits[:, :, chain].var(axis=2).sum(axis=-1) for chain in model.bins.chains], -1
+    )
     sizes = np.sqrt(sizes, dtype=float)
     tables = [
         _chromosome_table(model).assign(
@@ -87,7 +88,8 @@ def boxes(model: NuclearModel) -> pd.DataFrame:
     def table(test: RadialTest) -> pd.DataFrame:
         return test.boxes.assign(region=test.boxes["box"])
 
-    return _by_contrast(model, table, [*no_cores(), "region"])
+    columns = model.tests[0].boxes.columns if model.tests else ["box"]
+    return _by_contrast(model, table, [*columns, "region"])
 
 
 def chromosomes(model: NuclearModel) -> pd.DataFrame:
@@ -143,7 +145,9 @@ def hubs(model: NuclearModel) -> pd.DataFrame:
 def checks(model: NuclearModel) -> pd.DataFrame:
     """Check each condition's positions against each track, and then each contrast's changes."""
     conditions = model.contacts.design.conditions
-    alone = [Contrast(*each) for each in zip(conditions, np.eye(len(conditions)), strict=True)]
+    alone = [
+        Contrast(name, tuple(float(name == each) for each in conditions)) for name in conditions
+    ]
     positions = model.positions
     rows = [
         {"track": track.name, "of": each.name}
@@ -169,7 +173,9 @@ def _by_contrast(
     return _stacked("contrast", names, [table(test)[columns] for test in model.tests])
 
 
-def _stacked(key: str, names: list[str] | tuple[str, ...], tables: list[pd.DataFrame]) -> pd.DataFrame:
+def _stacked(
+    key: str, names: list[str] | tuple[str, ...], tables: list[pd.DataFrame]
+) -> pd.DataFrame:
     stacked = pd.concat(tables, ignore_index=True)
     stacked.insert(0, key, pd.Series(np.repeat(names, [len(each) for each in tables]), dtype=str))
     return stacked

@@ -24,7 +24,7 @@ _TRANS_SHARE = 0.3
 
 @dataclass(frozen=True, eq=False)
 class SimulatedNucleus:
-    """The true (2, n) ``radial`` positions of two conditions, and the contact ``rates`` they give."""
+    """The true (2, n) ``radial`` positions of two conditions, and their contact ``rates``."""
 
     bins: Bins
     radial: np.ndarray

@@ -44,6 +44,8 @@ def names_in(path):
         file.visititems(lambda _, node: nodes.append(node))
         for node in nodes:
             as_frame = node.name.replace("/whole/", "/")
+            as_frame = re.sub(r"^/nucleus/(?=(bins|contacts)/)", "/frames/0/", as_frame)
+            as_frame = as_frame.replace("/nucleus/tracks/", "/frames/0/annotations/tracks/")
             place = PurePosixPath(re.sub(r"/\d+", "/#", as_frame))
             yield from ((place, name) for name in node.attrs if name != "kind")
             if place.name == "info":
@@ -56,11 +58,11 @@ def names_in(path):
 
 
 @pytest.fixture(scope="module")
-def saved_names(maps, annotated, fit, tmp_path_factory):
+def saved_names(nucleus, maps, annotated, fit, tmp_path_factory):
     tuned = relocus.reconstruct(*maps, "chrS:0-4Mb", exponent="auto", starts=1)
     earlier = [relocus.load(path) for path in (ROOT / "tests/fixtures").glob("*.relocus")]
     path = tmp_path_factory.mktemp("schema") / "x.relocus"
-    results = annotated, fit, with_rare_members(tuned), *earlier
+    results = nucleus, annotated, fit, with_rare_members(tuned), *earlier
     return {found for result in results for found in names_in(relocus.save(result, path))}
 
 

@@ -84,8 +84,7 @@ class Genome:
         return (self.model.conditions @ radii.radial).clip(0, 1)
 
     def evidence(self, radii: SampleRadii, hub_of_locus: np.ndarray) -> Evidence:
-        untested = artefacts.untested_loci(self.contacts.bins, self.contacts.artefacts)
-        return Evidence.of(self.maps, radii, self.model, hub_of_locus, untested)
+        return Evidence.of(self.maps, radii, self.model, hub_of_locus, self.contacts.artefacts)
 
 
 def analyse_nucleus(

@@ -57,10 +57,11 @@ def read_nucleus(
     """Read and mask every map, on the main chromosomes. Give too what was left out."""
     maps = MapSet(open_maps(sources, None, resolution))
     if len(maps.chromosomes) < LEAST_CHROMOSOMES:
+        none = ", and so 0 trans contacts" if len(maps.chromosomes) == 1 else ""
         raise FewTransError(
-            f"The maps share only {listed(maps.chromosomes)}; a nucleus needs the trans contacts "
-            f"among {LEAST_CHROMOSOMES} chromosomes or more. Give genome-wide maps, or compare "
-            "single chromosomes with relocus compare."
+            f"The maps share only {listed(maps.chromosomes)}{none}. A nucleus needs the trans "
+            f"contacts among {LEAST_CHROMOSOMES} chromosomes or more. Give genome-wide maps, or "
+            "compare single chromosomes with relocus compare."
         )
     regions = [maps.region(chrom) for chrom in maps.chromosomes]
     sizes = _resolutions(maps, regions, resolution)

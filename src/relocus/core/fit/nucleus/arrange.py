@@ -67,7 +67,10 @@ class Arranging:
         bins = maps.bins
         step = max(1, len(bins) // _COARSE_LOCI)
         coarse_loci = np.concatenate(
-            [np.unique([*range(each.start, each.stop, step), each.stop - 1]) for each in bins.chains]
+            [
+                np.unique([*range(each.start, each.stop, step), each.stop - 1])
+                for each in bins.chains
+            ]
         )
         exponent = FREE_EXPONENT if radial is None else EXPONENT
         distances = target_distances(maps, pools.sum(axis=0), exponent)
@@ -77,7 +80,10 @@ class Arranging:
             packed(distances, coarse_loci), None if centre is None else centre[coarse_loci]
         )
         conditions = tuple(
-            Targets(packed(target_distances(maps, pool, exponent)), None if radial is None else radial[k])
+            Targets(
+                packed(target_distances(maps, pool, exponent)),
+                None if radial is None else radial[k],
+            )
             for k, pool in enumerate(pools)
             if len(pools) > 1
         )
@@ -90,7 +96,9 @@ class Arranging:
         points = centres[chromosomes] + rng.normal(0, 0.1, (len(chromosomes), 3))
         # Held to their radii from the start, chromosomes could not pass each other.
         for radial_weight in 0, RADIAL_WEIGHT / 8:
-            points = _relaxed(points - points.mean(axis=0), self.coarse, chromosomes, radial_weight)[0]
+            points = _relaxed(
+                points - points.mean(axis=0), self.coarse, chromosomes, radial_weight
+            )[0]
         loci = np.arange(len(self.chromosomes))
         points = np.column_stack([np.interp(loci, self.coarse_loci, axis) for axis in points.T])
         points += rng.normal(0, 0.01, points.shape)
@@ -135,10 +143,18 @@ def _relaxed(
     reaches = (FREE_REACH, FREE_REACH) if radial is None else (OWN_REACH, OTHER_REACH)
     firsts = np.searchsorted(chromosomes, chromosomes)
 
-    def objective(points: np.ndarray, active: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
+    def objective(
+        points: np.ndarray, active: np.ndarray, values: np.ndarray, out: np.ndarray
+    ) -> None:
         shape = 1, 1, 3, n
         pair_stress(
-            points.reshape(shape), 0, targets.distances, weights, active, values[np.newaxis], out.reshape(shape)
+            points.reshape(shape),
+            0,
+            targets.distances,
+            weights,
+            active,
+            values[np.newaxis],
+            out.reshape(shape),
         )
         places, gradient = points.reshape(3, n), out.reshape(3, n)
         values += _crowding(places, firsts, spacing, reaches, gradient)
@@ -149,13 +165,23 @@ def _relaxed(
         gradient += 2 * radial_weight * off / lengths * places + 2 * similarity * away
 
     found = minimize(
-        objective, anchors.reshape(1, -1), curvature=2 + 2 * radial_weight, slope=_SLOPE, limit=_EVALUATIONS
+        objective,
+        anchors.reshape(1, -1),
+        curvature=2 + 2 * radial_weight,
+        slope=_SLOPE,
+        limit=_EVALUATIONS,
     )
     return found.points.reshape(3, n).T, float(found.values[0] / n), bool(found.slopes[0] <= _SLOPE)
 
 
 @simd_kernel
-def _crowding(places: np.ndarray, firsts: np.ndarray, spacing: float, reaches: tuple[float, float], gradient: np.ndarray) -> float:
+def _crowding(
+    places: np.ndarray,
+    firsts: np.ndarray,
+    spacing: float,
+    reaches: tuple[float, float],
+    gradient: np.ndarray,
+) -> float:
     """Give the energy of loci that overlap, and add to its ``gradient``.
 
     ``firsts`` has the first locus of each one's chromosome. The ``reaches`` are those on it
@@ -172,7 +198,9 @@ def _crowding(places: np.ndarray, firsts: np.ndarray, spacing: float, reaches: t
             inverse = np.float32(1 / (reach * spacing) ** 2)
             for j in range(np.uint64(begin), np.uint64(end)):
                 dx, dy, dz = xi - x[j], yi - y[j], zi - z[j]
-                overlap = max(np.float32(0), np.float32(1) - (dx * dx + dy * dy + dz * dz) * inverse)
+                overlap = max(
+                    np.float32(0), np.float32(1) - (dx * dx + dy * dy + dz * dz) * inverse
+                )
                 energy += overlap * overlap
                 push = np.float32(4) * strength * inverse * overlap
                 sx += push * dx

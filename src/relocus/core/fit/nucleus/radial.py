@@ -92,8 +92,8 @@ def judge_rule(maps: Equalized, orient: Track | None = None) -> tuple[np.ndarray
     """
     if orient and (known := np.isfinite(orient.values[0])).mean() < _LEAST_COVERED:
         raise InputError(
-            f"{orient.name} covers only {known.sum():,} of {len(known):,} loci, and half are needed "
-            "to orient the compartments. Give GC content or genes along the whole genome."
+            f"{orient.name} covers only {known.sum():,} of {len(known):,} loci, and half are "
+            "needed to orient the compartments. Give GC content or genes along the whole genome."
         )
     bins = maps.bins
     candidates = maps.components.leading(AXES).vectors.T
@@ -107,7 +107,11 @@ def judge_rule(maps: Equalized, orient: Track | None = None) -> tuple[np.ndarray
     inward = _standard(candidates[best] * np.copysign(1, agreements[best]))
     is_signed = passes[best] and _agreement(inward, exposures, bins) > 0
     return inward, LaminaRule(
-        failure="" if is_signed else "sign" if plaids[best] * LEAST_AGREEMENT >= LEAST_EVIDENCE else "plaid",
+        failure=""
+        if is_signed
+        else "sign"
+        if plaids[best] * LEAST_AGREEMENT >= LEAST_EVIDENCE
+        else "plaid",
         plaid=float(plaids[best]),
         agreement=float(abs(agreements[best])),
         track=orient.name if orient else "",

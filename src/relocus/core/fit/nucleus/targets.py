@@ -9,12 +9,14 @@ from relocus.core.normalize.nucleus.trans_maps import mean_departures
 from relocus.core.settings import Reconstruction
 
 EXPONENT = 1 / 3  # a locus that roams a volume meets another there at a rate of 1 / volume
-FREE_EXPONENT = Reconstruction.exponent  # where no radial positions hold the loci in place
+FREE_EXPONENT = float(Reconstruction.exponent)  # where no radial positions hold the loci in place
 PRIOR_READS = 10  # a pixel with so many expected reads is half its own, and half the smooth map's
 _MEAN_DISTANCE = 36 / 35  # between two points in the unit ball
 
 
-def target_distances(maps: Equalized, pool: np.ndarray, exponent: float, *, smooth_only: bool = False) -> np.ndarray:
+def target_distances(
+    maps: Equalized, pool: np.ndarray, exponent: float, *, smooth_only: bool = False
+) -> np.ndarray:
     """Give the (n, n) distances for a ``pool`` of the samples, in nuclear radii.
 
     A sparse trans pixel leans on the smooth map that the leading eigenvectors give.
@@ -39,7 +41,8 @@ def _fill_cis(contact: np.ndarray, maps: Equalized, shares: np.ndarray, per_pixe
     sizes = shares @ maps.trans_totals / (len(bins) - np.bincount(bins.region_ids)[bins.region_ids])
     sizes /= np.sqrt(sizes.mean())
     blocks = [
-        np.tensordot(shares, [each[k] for each in maps.cis], 1) / np.outer(sizes[chain], sizes[chain])
+        np.tensordot(shares, [each[k] for each in maps.cis], 1)
+        / np.outer(sizes[chain], sizes[chain])
         for k, chain in enumerate(bins.chains)
     ]
     apart = [separations(bins.numbers[chain]) for chain in bins.chains]

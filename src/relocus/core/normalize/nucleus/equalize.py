@@ -154,9 +154,9 @@ def _against(own: TransMap, mean: np.ndarray, patterns: Components) -> tuple[flo
     # Each of the two terms is a weighted sum of the outer products of these vectors.
     terms = np.zeros((2, vectors.shape[1]))
     terms[0, :-1], terms[1, -1] = patterns.values, 1
-    seen = np.vecdot(vectors, (own.departures - mean) @ vectors, axis=0)
+    seen = np.vecdot(vectors.T, vectors.T @ (own.departures - mean))
     products = (vectors[:, :, np.newaxis] * vectors[:, np.newaxis]).reshape(len(vectors), -1)
-    overlaps = np.vecdot(products, own.counted.astype(np.float32) @ products, axis=0)
+    overlaps = np.vecdot(products.T, products.T @ own.counted.astype(np.float32))
     normal = terms @ overlaps.reshape(len(seen), -1) @ terms.T
     # Where coverage is nearly even the two kinds are one, and this ridge keeps the second at 0.
     normal[1, 1] += _EVEN_COVERAGE**4 * own.counted.sum()

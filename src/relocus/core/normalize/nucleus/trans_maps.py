@@ -70,7 +70,7 @@ class Components:
 
     def fitted_to(self, departures: np.ndarray) -> Components:
         """Give the same vectors the strengths that they have in another map."""
-        values = np.vecdot(self.vectors, departures @ self.vectors, axis=0)
+        values = np.vecdot(self.vectors.T, self.vectors.T @ departures)
         return Components(self.vectors, values.clip(min=0.1 * self.values))
 
 

@@ -11,6 +11,7 @@ from relocus.core.fit.nucleus.radial import SampleRadii
 from relocus.core.model.bins import Bins
 from relocus.core.model.design import Contrast
 from relocus.core.model.nucleus import TEST_COLUMNS, RadialTest
+from relocus.core.normalize.nucleus.artefacts import untested_loci
 from relocus.core.normalize.nucleus.equalize import Equalized
 from relocus.core.settings import Positioning, Search
 from relocus.core.stats.clumping import CLUMPED, CLUMPED_VARIANCE
@@ -28,13 +29,14 @@ _SAMPLED_ROWS = 200
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What every contrast is tested on."""
+    """What every contrast is tested on. A chromosome ``is_intact`` unless it is translocated."""
 
     bins: Bins
     model: SampleModel
     loci: Measured
     pairs: Measured
     hubs: Measured
+    is_intact: np.ndarray
     clumping: float
     counting_factor: float
 
@@ -45,8 +47,11 @@ class Evidence:
         radii: SampleRadii,
         model: SampleModel,
         hub_of_locus: np.ndarray,
-        untested: np.ndarray,
+        artefacts: pd.DataFrame,
     ) -> Self:
+        untested = untested_loci(maps.bins, artefacts)
+        joined = artefacts["chrom"][artefacts["differs"] & (artefacts["kind"] == "translocation")]
+        is_intact = ~np.isin([region.chrom for region in maps.bins.regions], list(joined))
         clumping = _clumping(maps)
         is_clumped = clumping >= CLUMPED and not len(model.residuals)
         factor = max(clumping, CLUMPED_VARIANCE if is_clumped else 1.0)
@@ -61,15 +66,16 @@ class Evidence:
                 replace(hubs, is_tested=affected[1:] < 0.5),
             )
         )
-        return cls(maps.bins, model, loci, pairs, hubs, clumping, factor)
+        return cls(maps.bins, model, loci, pairs, hubs, is_intact, clumping, factor)
 
     def chromosomes(self, effect: np.ndarray) -> Measured:
         """Average each chromosome over the middle half of its loci's ``effect``.
 
-        So one region does not move all of it. It is tested if most of its loci are.
+        So one region does not move all of it. It is tested if intact and if most loci are.
         """
         members = np.zeros((len(effect), len(self.bins.regions)))
         is_tested = np.array([self.loci.is_tested[each].mean() > 0.5 for each in self.bins.chains])
+        is_tested &= self.is_intact
         for k, chain in enumerate(self.bins.chains):
             loci = chain.start + np.flatnonzero(self.loci.is_tested[chain] | ~is_tested[k])
             quarter = len(loci) // 4
@@ -86,6 +92,8 @@ class Evidence:
     def of_loci(self, contrast: Contrast, settings: Positioning) -> tuple[pd.DataFrame, float]:
         asked = settings.culture_variation
         limits = null.OF_LOCI if asked == "auto" else Variation.fixed(asked)
+        if self.counting_factor >= CLUMPED_VARIANCE:  # that guess must not explain cultures away
+            limits = Variation.fixed(limits.usual)
         return tested(self.loci, self.model, contrast, limits)
 
 
@@ -107,7 +115,9 @@ def radial_test(
         ("pairs", evidence.pairs, null.OF_PAIRS),
         ("hubs", evidence.hubs, Variation.fixed(null.HUBS_PER_LOCI * variation)),
     ):
-        table, constants[f"variation_of_{name}"] = tested(measured, evidence.model, contrast, limits)
+        table, constants[f"variation_of_{name}"] = tested(
+            measured, evidence.model, contrast, limits
+        )
         tables[name] = table[list(TEST_COLUMNS)].assign(tested=measured.is_tested)
     runs = _runs(evidence.bins, loci, settings)
     membership = np.zeros(len(loci), np.int64)
