@@ -16,6 +16,7 @@ from .api.saving import load as load
 from .api.saving import save as save
 from .api.structures import compare_structures as compare_structures
 from .api.structures import from_structures as from_structures
+from .api.study import study as study
 from .core.base.errors import InputError as InputError
 from .report.comparison import write_report as write_report
 from .report.export import export as export
@@ -24,4 +25,5 @@ from .results.fish import FishFit as FishFit
 from .results.nucleus import Nucleus as Nucleus
 from .results.pair import Pair as Pair
 from .results.regions import Regions as Regions
+from .results.study import Study as Study
 from .scene.actions import show as show

@@ -39,6 +39,8 @@ def find_artefacts(
     joins
         What the trans contacts of each sample showed, anywhere in the genome.
     """
+    if len(contacts.design.conditions) == 1:  # then none could pass for a move
+        return artefact_table()
     bins = contacts.bins
     pools = contacts.design.pools
     matrices = contacts.matrices()
@@ -54,10 +56,7 @@ def find_artefacts(
     for k, condition in enumerate(contacts.design.conditions):
         _check_not_enriched(totals[k], _others(totals, k), bins, condition)
         control = _others(matrices, k)
-        control_map = (
-            maps[1 - k] if len(maps) == 2 else CisMap.of(control, _others(totals, k), bins)
-        )
-        junctions = cis_junctions(maps[k], control_map)
+        junctions = cis_junctions(maps[k], maps[:k] + maps[k + 1 :])
         by_junction += rearrangements(junctions, may_be_cut(matrices[k], control), bins, condition)
         by_coverage += empty_stretches(unmasked[k], _others(unmasked, k), every_bin, condition)
         if contacts.is_counts:  # balancing erases copy number
@@ -65,7 +64,7 @@ def find_artefacts(
         by_break += breaks(matrices[k], control, bins, condition)
         in_trans += translocations(contacts.design, bins.region, joins, k)
     reach = window_width(bins) * bins.resolution
-    in_cis = named_once(by_junction, by_break, by_coverage, reach)
+    in_cis = named_once(by_junction, by_break, by_coverage, reach, len(maps))
     return artefact_table(with_partners(in_cis, in_trans))
 
 
