@@ -91,12 +91,11 @@ def test_clustered_centromeres_give_no_claim_about_a_lamina(planted_nucleus):
     middles = np.array([(chain.start + chain.stop) // 2 for chain in bins.chains])
     loci = np.arange(len(bins))
     arm = np.abs(loci - middles[bins.region_ids])
-    rates = (
-        0.1 + np.exp(-0.5 * ((arm[:, np.newaxis] - arm) / 4) ** 2) / np.add.outer(arm, arm + 3) * 20
-    )
-    rates += (
-        np.equal.outer(bins.region_ids, bins.region_ids) * 60 / (1 + np.abs(loci[:, None] - loci))
-    )
+    # Loci meet those that lie as far from their own centromere, as in yeast.
+    height = np.sqrt(arm)
+    rates = 0.02 + np.exp(-np.square(np.subtract.outer(height, height)))
+    is_cis = np.equal.outer(bins.region_ids, bins.region_ids)
+    rates += 30 * is_cis / (1 + np.abs(np.subtract.outer(loci, loci)))
     rng = np.random.default_rng(0)
     maps = {name: (sequence(rates, 3e6, rng), bins.table) for name in "AB"}
     result = relocus.nucleus(maps, fits=2, min_coverage=0)

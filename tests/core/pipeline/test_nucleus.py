@@ -15,6 +15,7 @@ from relocus.core.normalize.nucleus.masking import genome_contacts, in_trans, sy
 from relocus.core.pipeline.nucleus import Genome
 from relocus.core.settings import Positioning
 from relocus.core.stats.nucleus.contacts import find_hubs
+from relocus.core.stats.nucleus.null import OF_LOCI
 from relocus.core.stats.nucleus.radial_test import radial_test
 from relocus.simulate.chromosomes import sequence
 from relocus.simulate.nucleus import INWARD
@@ -78,7 +79,7 @@ def test_a_technical_difference_moves_nothing(bins, rates, kind):
     }[kind]
     test, _ = run_test(contacts_of(bins, [a, b], (3e7, 1e7)))
     assert n_called(test) == 0
-    assert test.loci["effect"].std() < 0.015
+    assert test.loci["effect"].std() < OF_LOCI.least
 
 
 def test_counting_noise_alone_is_calibrated(bins, rates):

@@ -21,6 +21,7 @@ LEAST_EVIDENCE = 0.17
 LEAST_AGREEMENT = 0.35
 AXES = 3  # the eigenvectors of which one may be the compartments
 LEAST_FOR_TREND = 10  # chromosomes; among fewer, the move of one would pass for a trend with size
+_GROUPS = 20
 _LEAST_COVERED = 0.5
 _KNOTS = np.array([0, 0.01, *np.linspace(0.05, 0.95, 19), 0.99, 1])
 
@@ -101,6 +102,8 @@ def judge_rule(maps: Equalized, orient: Track | None = None) -> tuple[np.ndarray
     guides = orient.values if orient else exposures
     agreements = np.array([_agreement(each, guides, bins) for each in candidates])
     plaids = np.array([_plaid(ranks(each), bins) for each in candidates])
+    # The pattern of one cluster has overtones, which have more peaks but are no compartments.
+    plaids[1:] *= [_unexplained(ranks(each), candidates[0]) for each in candidates[1:]]
     sizes = np.abs(agreements)
     passes = (sizes >= LEAST_AGREEMENT) & (plaids * sizes >= LEAST_EVIDENCE)
     best = passes.argmax()  # the first that passes, or else the first of all
@@ -142,6 +145,14 @@ def _plaid(values: np.ndarray, bins: Bins) -> float:
     chains = [values[chain] for chain in bins.chains]
     left = sum(min(_beside_a_peak(each), _beside_a_peak(-each)) for each in chains)
     return left / max(sum(len(each) * each.var() for each in chains), 1e-30)
+
+
+def _unexplained(values: np.ndarray, by: np.ndarray) -> float:
+    """Give the share of the variance of ``values`` that no smooth function of ``by`` explains."""
+    groups = np.array_split(values[np.argsort(by)], _GROUPS)
+    return sum(len(each) * each.var() for each in groups if len(each)) / (
+        len(values) * values.var()
+    )
 
 
 def _beside_a_peak(values: np.ndarray) -> float:

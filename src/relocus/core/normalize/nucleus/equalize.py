@@ -148,20 +148,20 @@ def _match_ligations(
 
 
 def _against(own: TransMap, mean: np.ndarray, patterns: Components) -> tuple[float, float]:
-    """Give a map's strength of the ``patterns`` over the ``mean``'s, and its even ligations."""
+    """Give a map's strength of the ``patterns`` over the ``mean``'s, and its even ligations.
+
+    Ligations weaken all patterns alike, so the median is taken: one alone may really have changed.
+    """
     thinness = own.weights / own.weights.mean() - 1
-    vectors = np.column_stack([patterns.vectors, thinness])
-    # Each of the two terms is a weighted sum of the outer products of these vectors.
-    terms = np.zeros((2, vectors.shape[1]))
-    terms[0, :-1], terms[1, -1] = patterns.values, 1
-    seen = np.vecdot(vectors.T, vectors.T @ (own.departures - mean))
-    products = (vectors[:, :, np.newaxis] * vectors[:, np.newaxis]).reshape(len(vectors), -1)
-    overlaps = np.vecdot(products.T, products.T @ own.counted.astype(np.float32))
-    normal = terms @ overlaps.reshape(len(seen), -1) @ terms.T
+    # The map's departure from the mean is regressed on the outer product of each of these.
+    vectors = np.vstack([(patterns.vectors * np.sqrt(patterns.values)).T, thinness])
+    seen = np.vecdot(vectors, vectors @ (own.departures - mean))
+    products = (vectors[:, np.newaxis] * vectors).reshape(-1, len(thinness))
+    normal = np.vecdot(products, products @ own.counted.astype(np.float32)).reshape(len(seen), -1)
     # Where coverage is nearly even the two kinds are one, and this ridge keeps the second at 0.
-    normal[1, 1] += _EVEN_COVERAGE**4 * own.counted.sum()
-    strength, even = np.linalg.solve(normal, terms @ seen)
-    return 1 + strength, even
+    normal[-1, -1] += _EVEN_COVERAGE**4 * own.counted.sum()
+    *strengths, even = np.linalg.solve(normal, seen)
+    return 1 + float(np.median(strengths)), even
 
 
 def _match_coverage(maps: Sequence[np.ndarray], weights: np.ndarray, bins: Bins) -> None:

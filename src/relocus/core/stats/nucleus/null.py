@@ -33,7 +33,7 @@ class Variation(NamedTuple):
 # The usual ones were set on IMR90 cut with two enzymes in two laboratories, at 2 Mb. The least are
 # above what GM12878's two libraries show.
 OF_LOCI = Variation(0.02, 0.05)  # in nuclear radii
-OF_PAIRS = Variation(0.05, 0.15)  # in log2
+OF_PAIRS = Variation(0.05, 0.1)  # in log2
 # Chromosomes and hubs are too few to show their own variation, so theirs follows that of the loci.
 CHROMOSOMES_PER_LOCI = 0.5
 HUBS_PER_LOCI = 8.0  # log2 per nuclear radius
