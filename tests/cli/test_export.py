@@ -26,10 +26,12 @@ def listing(folder):
 
 
 def test_with_no_options_it_writes_tables_tracks_structures_and_svg(on_saved):
-    assert "Wrote 24 files" in on_saved("export", "-o", "x").output
+    assert "Wrote 30 files" in on_saved("export", "-o", "x").output
     assert listing("x") == {
         *("regions.bed", "relocalization.bedgraph", "chrS_a.cif", "chrS_b.cif", "chrS.sw"),
         *("effect.bedgraph", "significance.bedgraph"),
+        *("directions.bed", "along.bedgraph", "compartment_change.bedgraph", "outward.bedgraph"),
+        *("probes.bed", "probes.tsv"),
         *(f"multimds/chrS_{end}" for end in ("a_structure.tsv", "b_structure.tsv")),
         "multimds/chrS_relocalization.bed",
         *(f"figures/chrS_{kind}.svg" for kind in ("track", "structure", "scalogram", "null")),
