@@ -95,7 +95,7 @@ def test_clustered_centromeres_give_no_claim_about_a_lamina(planted_nucleus):
     height = np.sqrt(arm)
     rates = 0.02 + np.exp(-np.square(np.subtract.outer(height, height)))
     is_cis = np.equal.outer(bins.region_ids, bins.region_ids)
-    rates += 30 * is_cis / (1 + np.abs(np.subtract.outer(loci, loci)))
+    rates *= 1 + 30 * is_cis / (1 + np.abs(np.subtract.outer(loci, loci))) ** 1.5
     rng = np.random.default_rng(0)
     maps = {name: (sequence(rates, 3e6, rng), bins.table) for name in "AB"}
     result = relocus.nucleus(maps, fits=2, min_coverage=0)

@@ -17,7 +17,7 @@ from relocus.core.model.annotations import Track
 from relocus.core.model.contacts import Contacts
 from relocus.core.model.design import Contrast
 from relocus.core.model.nucleus import LaminaRule, NuclearModel, Positions
-from relocus.core.normalize.nucleus import artefacts, equalize
+from relocus.core.normalize.nucleus import artefacts, equalize, ligations
 from relocus.core.normalize.nucleus.equalize import Equalized, equalized
 from relocus.core.settings import Positioning
 from relocus.core.stats import clumping, cultures
@@ -29,7 +29,8 @@ from relocus.core.stats.nucleus.sample_model import SampleModel
 CONSTANTS: dict[str, float] = {
     "most_enrichment": equalize.MOST_ENRICHMENT,
     "ample_reads": equalize.AMPLE_READS,
-    "patterns": equalize.PATTERNS,
+    "patterns": ligations.PATTERNS,
+    "least_even": ligations.LEAST_EVEN,
     "break_margin": artefacts.BREAK_MARGIN,
     "affinity_weight": radial.AFFINITY_WEIGHT,
     "least_evidence": radial.LEAST_EVIDENCE,

@@ -8,6 +8,7 @@ from scipy.spatial.distance import squareform
 
 from relocus.core.model.bins import Bins, separations
 from relocus.core.model.contacts import Contacts
+from relocus.core.normalize.nucleus.ligations import Ligations
 from relocus.core.normalize.nucleus.masking import in_trans
 from relocus.core.normalize.nucleus.trans_maps import (
     Components,
@@ -19,11 +20,8 @@ from relocus.core.normalize.nucleus.trans_maps import (
 # A trans pixel is capped at this many times its expected reads, plus as many. More is mismapping.
 MOST_ENRICHMENT = 30
 AMPLE_READS = 10  # per trans pixel; a map with so many has half the weight of a very deep one
-PATTERNS = 3  # the eigenvectors whose strength random ligations are measured by
 _ROUNDS = 3
 _BANDS_PER_DOUBLING = 3
-_EVEN_COVERAGE = 0.1  # a coefficient of variation
-_LEAST_STRENGTH = 0.2  # no map is diluted further, whatever another lacks
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +78,7 @@ def equalized(contacts: Contacts, counted: np.ndarray) -> Equalized:
     ligations = np.zeros(len(maps))
     if len(maps) > 1:
         coverages = [each.coverage for each in contacts.libraries]
-        ligations = _match_ligations(maps, trans, coverages, weights, components.leading(PATTERNS))
+        ligations = Ligations(maps, trans, coverages, weights, components).match()
     for matrix, own in zip(maps, trans, strict=True):
         rows, columns = np.nonzero(is_trans & ~counted)
         matrix[rows, columns] = 1 / (own.weights[rows] * own.weights[columns])
@@ -107,61 +105,6 @@ def _capped(reads: np.ndarray, counted: np.ndarray, is_trans: np.ndarray) -> np.
     sizes = (reads * counted).sum(axis=1) / counted.sum(axis=1, dtype=np.float32)
     most = np.outer(sizes, sizes * (MOST_ENRICHMENT / sizes.mean())) + MOST_ENRICHMENT
     return np.minimum(reads, most, out=reads, where=is_trans)
-
-
-def _match_ligations(
-    maps: Sequence[np.ndarray],
-    trans: list[TransMap],
-    coverages: Sequence[np.ndarray],
-    weights: np.ndarray,
-    patterns: Components,
-) -> np.ndarray:
-    """Add expected reads to the cleaner maps, until all have equally many random ligations.
-
-    Those that follow the coverage weaken the leading patterns in trans. Those that fall evenly also
-    make thin bins seem to touch each other. The ``maps`` and their ``trans`` are changed in place.
-    Give the share that each map has gained in trans.
-    """
-    counted = trans[0].counted
-    per_pixel = np.array([each.mean(where=counted, dtype=float) for each in maps])
-    shapes = [(each / each.mean()).astype(np.float32) for each in coverages]
-    added = np.zeros((len(maps), 2))  # by coverage and evenly, in units of ``per_pixel``
-    for _ in range(_ROUNDS):
-        mean = mean_departures(trans, weights)
-        strength, even = np.transpose([_against(each, mean, patterns) for each in trans])
-        strength = strength.clip(min=_LEAST_STRENGTH * strength.max())
-        totals = 1 + added.sum(axis=1)
-        evenly = added[:, 1] + (even.max() - even) * totals
-        evenly -= evenly.min()
-        in_all = totals * strength / (totals * strength / (1 + evenly)).min() - 1
-        wanted = np.column_stack([in_all - evenly, evenly])
-        for matrix, shape, step in zip(
-            maps, shapes, (wanted - added) * per_pixel[:, np.newaxis], strict=True
-        ):
-            matrix += np.outer(np.float32(step[0]) * shape, shape) + np.float32(step[1])
-            np.fill_diagonal(matrix, 0)
-            matrix.clip(min=0, out=matrix)
-        added = wanted
-        for k, matrix in enumerate(maps):
-            trans[k] = TransMap.of(matrix, counted)
-    return added.sum(axis=1) / (1 + added.sum(axis=1))
-
-
-def _against(own: TransMap, mean: np.ndarray, patterns: Components) -> tuple[float, float]:
-    """Give a map's strength of the ``patterns`` over the ``mean``'s, and its even ligations.
-
-    Ligations weaken all patterns alike, so the median is taken: one alone may really have changed.
-    """
-    thinness = own.weights / own.weights.mean() - 1
-    # The map's departure from the mean is regressed on the outer product of each of these.
-    vectors = np.vstack([(patterns.vectors * np.sqrt(patterns.values)).T, thinness])
-    seen = np.vecdot(vectors, vectors @ (own.departures - mean))
-    products = (vectors[:, np.newaxis] * vectors).reshape(-1, len(thinness))
-    normal = np.vecdot(products, products @ own.counted.astype(np.float32)).reshape(len(seen), -1)
-    # Where coverage is nearly even the two kinds are one, and this ridge keeps the second at 0.
-    normal[-1, -1] += _EVEN_COVERAGE**4 * own.counted.sum()
-    *strengths, even = np.linalg.solve(normal, seen)
-    return 1 + float(np.median(strengths)), even
 
 
 def _match_coverage(maps: Sequence[np.ndarray], weights: np.ndarray, bins: Bins) -> None:
