@@ -1,19 +1,15 @@
-from dataclasses import replace
 from io import BytesIO
 from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from altered import with_structures
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import relocus
 from relocus.report.fish_figure import fish_figure, probe_distances
 from relocus.report.sections import sections_of
-
-LONG = tuple(f"Lymphoblastoid_cells_treated_for_{hours}_hours_with_auxin_" * 2 for hours in (0, 48))
 
 
 def panels(figure):
@@ -40,18 +36,6 @@ def assert_fit_for_print(figure):
         assert all(figure.bbox.contains(*corner) for corner in box.corners()), text
     for (one, box), (other, beside) in combinations(drawn.items(), 2):
         assert not box.padded(-1).overlaps(beside), (one, other)
-
-
-@pytest.fixture(scope="module")
-def long_named(annotated, fit):
-    frame = with_structures(annotated.pair, conditions=LONG).frame
-    genes = frame.annotations.genes
-    frame = frame.annotated(
-        fish=fit.agreement,
-        genes=genes.assign(name=genes["name"] + "-readthrough-antisense"),
-        tracks=tuple(replace(track, name=track.name * 12) for track in frame.annotations.tracks),
-    )
-    return annotated.with_frames([replace(frame, tests=annotated.searched)])
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +87,26 @@ def test_structures_without_maps_get_their_track_and_the_whole_move_in_view(plan
     per_radius = np.ptp(axes.lines[-1].get_xdata()) / radii
     moved = np.hypot(*(after - before)) / per_radius
     assert moved == pytest.approx(planted.relocalization.max(), rel=0.15)
+
+
+def test_a_tight_crop_keeps_the_words_beside_their_plots(planted):
+    figure = relocus.plot_region(planted, "chr7:30000-31000")
+    title, axes = figure.texts[0], figure.axes[0]
+    offsets = []
+
+    def note(_):
+        offsets.append(title.get_transform().transform((0, 0)) - axes.bbox.p0)
+
+    figure.canvas.mpl_connect("draw_event", note)
+    figure.savefig(BytesIO(), format="svg", bbox_inches="tight")
+    assert len(offsets) == 2  # it is measured, and then drawn on the smaller page
+    assert offsets[0] == pytest.approx(offsets[1])
+
+
+def test_a_result_that_tested_boxes_has_a_figure_that_claims_no_interval(earlier):
+    words = " ".join(text.get_text() for text in relocus.plot_region(earlier, 1).texts)
+    assert f"Effect {earlier.table['effect'].iloc[0]:.2f} (q" in words
+    assert "interval" not in words
 
 
 def test_a_gene_is_found_by_its_name_and_set_in_bold(annotated):
