@@ -21,7 +21,7 @@ from relocus.simulate.sample import (
     sample_time_course,
 )
 
-pytest_plugins = ["cohort_fixtures"]
+pytest_plugins = ["cohort_fixtures", "nucleus_fixtures"]
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
