@@ -4,23 +4,25 @@ from pathlib import Path
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike, existing
+from relocus.core.model.analysis import Analysis
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.archive import SUFFIX, read_archive, write_archive
 from relocus.core.store.schema import Saved
 from relocus.results.fish import FishFit, Result, unwrapped
+from relocus.results.nucleus import Nucleus
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 from relocus.results.study import Study
 
 
 @takes_options()
-def save(result: Result | Study, path: PathLike) -> Path:
+def save(result: Result | Study | Nucleus, path: PathLike) -> Path:
     """Write ``result`` to a .relocus file, which needs nothing else to be reopened or searched.
 
     A result already at ``path`` is replaced, but only once the new one is whole.
     """
     path = Path(path).expanduser()
-    if not isinstance(result, Result | Study):
+    if not isinstance(result, Result | Study | Nucleus):
         raise InputError("save takes a result of Relocus, and then a path.")
     if path.suffix.lower() != SUFFIX:
         raise InputError(f"A result's file name must end in {SUFFIX}; got {path.name}.")
@@ -28,9 +30,11 @@ def save(result: Result | Study, path: PathLike) -> Path:
     return path
 
 
-def as_saved(result: Result | Study) -> Saved:
+def as_saved(result: Result | Study | Nucleus) -> Saved:
     if isinstance(result, Study):
         return Saved(result.analysis, result.look, result.shown, is_study=True)
+    if isinstance(result, Nucleus):
+        return Saved(Analysis(()), nucleus=result.model)
     comparison = unwrapped(result)
     return Saved(
         comparison.analysis,
@@ -41,7 +45,7 @@ def as_saved(result: Result | Study) -> Saved:
 
 
 @takes_options()
-def load(path: PathLike) -> Result | Study:
+def load(path: PathLike) -> Result | Study | Nucleus:
     """Open a .relocus file, or the one in a folder: ``result.relocus`` if there are several."""
     path = Path(path).expanduser()
     if path.is_dir():
@@ -50,6 +54,8 @@ def load(path: PathLike) -> Result | Study:
     saved = read_archive(existing(path))
     if saved.is_study:
         return Study(saved.analysis, saved.view, saved.shown_frame).with_inputs((path,))
+    if saved.nucleus:
+        return Nucleus(saved.nucleus).with_inputs((path,))
     comparison: Pair | Regions
     if saved.analysis.calls:
         comparison = Regions(saved.analysis, saved.view, saved.shown_frame)

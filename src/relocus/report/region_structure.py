@@ -1,6 +1,7 @@
 """The 3D panel of a region's figure, projected by hand so that it needs no graphics card."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,11 +12,10 @@ from matplotlib.patheffects import withStroke
 from scipy.interpolate import CubicSpline
 
 from relocus.report import palette
-from relocus.report.chains import arms, smooth_chains
+from relocus.report.chains import arms, end_names, smooth_chains
 from relocus.report.focus import Focus
 from relocus.report.layout import SMALL, Layout, shortened, width_of
 from relocus.report.style import INK, PAPER
-from relocus.report.units import position_unit
 from relocus.results.pair import Pair
 
 _MOST_PIECES = 300  # of a chain; each is a path in the file
@@ -25,6 +25,7 @@ _MOST_BEADS = 300
 _PADDING = 4  # millimetres around the structure
 _TURNS = 36
 _MOST_ARROWS = 3
+_LABEL_ROOM = 16  # millimetres
 _KEYS = 7.5  # millimetres under the picture
 
 
@@ -58,7 +59,7 @@ def draw_structure(
     _name_ends(axes, pair, seen, width, height)
     _draw_scale_bar(axes, pair, scale, width, height)
 
-    first, second = pair.labels
+    first, second = (shortened(label, _LABEL_ROOM, SMALL) for label in pair.labels)
     bottom = top + 5 + height
     name = shortened(focus.name or "Range", 14, SMALL)
     entries = zip((f"{name} in {first}", f"in {second}"), palette.PRINTED_SIDES, strict=True)
@@ -112,12 +113,12 @@ def _pieces(pair: Pair, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _chain_colours(pair: Pair) -> tuple[np.ndarray, list[tuple[str, str]]]:
     """Colour each locus by its compartment in the last condition, and say what the colours mean."""
-    name = pair.labels[-1]
+    name = shortened(pair.labels[-1], _LABEL_ROOM, SMALL)
     compartments = pair.compartments
     if compartments is None:
         return np.tile(to_rgb(palette.NEUTRAL), (len(pair.starts), 1)), [(name, palette.NEUTRAL)]
-    words = ("active", "inactive") if compartments.is_oriented else ("one compartment", "other")
-    meanings = [(f"{name}, {words[0]}", palette.ACTIVE_CHAIN), (words[1], palette.INACTIVE_CHAIN)]
+    words = ("active", "inactive") if compartments.is_oriented else ("positive", "negative")
+    meanings = [(f"{name}: {words[0]}", palette.ACTIVE_CHAIN), (words[1], palette.INACTIVE_CHAIN)]
     is_active = compartments.scores[-1, :, np.newaxis] > 0
     return np.where(
         is_active, to_rgb(palette.ACTIVE_CHAIN), to_rgb(palette.INACTIVE_CHAIN)
@@ -153,22 +154,25 @@ def _draw_focus(axes: Axes, focus: Focus, seen: np.ndarray) -> None:
     for loci in _main_loci(focus):
         tail, head = seen[:, loci, :2].mean(axis=1)
         if np.hypot(*(head - tail)) > 1.5:
-            look = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 1.5, "shrinkB": 1.5}
+            look: dict[str, Any] = {
+                "arrowstyle": "-|>",
+                "mutation_scale": 8,
+                "shrinkA": 1.5,
+                "shrinkB": 1.5,
+            }
             arrow = FancyArrowPatch(tail, head, color=INK, lw=1.1, zorder=4, **look)
             axes.add_artist(arrow).set_path_effects([withStroke(linewidth=2.2, foreground=PAPER)])
 
 
 def _name_ends(axes: Axes, pair: Pair, seen: np.ndarray, width: float, height: float) -> None:
     """Write the position of each end of the chain where no locus lies, with a line to it."""
-    unit, unit_size = position_unit(pair)
     points = seen[-1]
     taken = np.hstack([seen, (seen[:, 1:] + seen[:, :-1]) / 2])[..., :2].reshape(-1, 2)
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
     offsets = np.multiply.outer(
         [4, 7, 11, 16, 22], np.column_stack([np.cos(angles), np.sin(angles)])
     )
-    for end, position in (points[0, :2], pair.starts[0]), (points[-1, :2], pair.ends[-1]):
-        text = f"{round(position / unit_size, 1):g} {unit}"
+    for end, text in zip(points[[0, -1], :2], end_names(pair), strict=True):
         half = np.array([width_of(text, SMALL) / 2 + 0.5, 1.6])
         reach = np.array([width, height]) / 2 - half
         places = np.clip(end + offsets.reshape(-1, 2), [-reach[0], 5 - reach[1]], reach)

@@ -25,7 +25,7 @@ def test_a_track_orients_both_conditions(pair, truth):
     for track, sign in (sample_file("gc.bedGraph"), 1), (track_of(pair, -planted), -1):
         for scores in relocus.rotate(pair, orient=track).compartments.scores:
             assert sign * np.corrcoef(scores, planted)[0, 1] > 0.8
-    with pytest.raises(InputError, match="cannot tell A from B"):
+    with pytest.raises(InputError, match="cannot tell active from inactive"):
         relocus.rotate(pair, orient=track_of(pair, np.arange(len(planted)) % 2))
 
 
