@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from cases import HIC, direction, planted_course, real_map, thinned
 from pages import SMOKE, rewrite_named
+from scipy.spatial.distance import cdist, pdist
 from trials import calls, each, kappa, repeat, report
 
 import relocus
@@ -17,6 +18,8 @@ QUICK = {"resamples": 19, "rotations": 0}  # neither changes a call
 CELLS = HIC / "single_cell"
 SCOOL = CELLS / "Lee2019_chr11_chr17_1Mb.scool"
 RUNS = 2 if SMOKE else 60
+SIDE = 10  # bins on each side of a cut
+HINGE = 75_700_000
 SHARES = (0, 0.25, 0.5, 0.75, 1)
 
 
@@ -105,16 +108,16 @@ def _cell_types():
 
 
 def _lobes():
-    """Give, for each X, the cut that best parts it in 3D, and the share of variance across that."""
+    """Give, for each X, the cut that parts it most sharply in 3D, and how sharply."""
     haplotypes = {name: HIC / "allelic" / f"Patski_chrX_1Mb_{name}.cool" for name in ("aa", "bb")}
     frame = relocus.study(haplotypes, **QUICK).frames[0]
+    cuts = np.arange(SIDE, len(frame.bins) - SIDE)
     found = []
     for places in frame.structures.coordinates:
-        steps = np.arange(10, len(places) - 10)
-        gaps = [
-            np.linalg.norm(places[k - 10 : k].mean(0) - places[k : k + 10].mean(0)) for k in steps
-        ]
-        found.append((frame.bins.starts[steps[np.argmax(gaps)]] / 1e6, max(gaps) / np.median(gaps)))
+        sides = [(places[cut - SIDE : cut], places[cut : cut + SIDE]) for cut in cuts]
+        ratios = [2 * cdist(a, b).mean() / (pdist(a).mean() + pdist(b).mean()) for a, b in sides]
+        at_hinge = ratios[np.searchsorted(frame.bins.starts[cuts], HINGE) - 1]
+        found.append((frame.bins.starts[cuts[np.argmax(ratios)]] / 1e6, max(ratios), at_hinge))
     return found
 
 
@@ -142,8 +145,8 @@ def studies():
     pooled, cells = _cell_types()
     rows.append(["Three cortical cell types, pooled for each of two donors", pooled])
     rows.append(["200 cells of two of those types, on chr11 and chr17", cells])
-    for name, (place, ratio) in zip(("inactive", "active"), _lobes(), strict=True):
-        said = f"Its widest gap is at {place:.0f} Mb, and is {ratio:.1f} times the usual"
+    for name, (place, most, at_hinge) in zip(("inactive", "active"), _lobes(), strict=True):
+        said = f"It parts most at {place:.0f} Mb ({most:.2f}); at the hinge, {at_hinge:.2f}"
         rows.append([f"The {name} X of Patski cells", said])
     report("studies", ["Case", "Result"], rows)
 

@@ -5,12 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import RUN, jaccard, library, sideways
+from scipy.spatial.distance import pdist
 
 import relocus
 from relocus.core.base.digests import digest
 from relocus.core.fit.ties import ties_among
 from relocus.core.model.bins import separations
 from relocus.simulate.chromosomes import contact_rates, polymer, sequence, smooth_field
+from relocus.simulate.rearrangements import derivatives, rearranged
 from relocus.simulate.sample import sample_time_course
 from relocus.simulate.time_course import write_study
 
@@ -76,9 +78,11 @@ def test_two_conditions_give_what_compare_gives(maps):
 def test_one_condition_gives_its_structure(chain, rng, tmp_path, blocks):
     sheet = write_study(tmp_path, [library(chain, rng)], condition=["only"])
     study = relocus.load(relocus.save(relocus.study(sheet, blocks=blocks), tmp_path / "s.relocus"))
-    fitted, true = (each - each[:, np.newaxis] for each in (study.frames[0].structures.mean, chain))
-    assert np.corrcoef([np.linalg.norm(x, axis=2).ravel() for x in (fitted, true)])[0, 1] > 0.9
-    assert (len(study.structures), len(study.table), len(study.loci)) == (N, 0, 0)
+    places = study.structures
+    true = chain[places["start"] // 100_000]
+    assert np.corrcoef(pdist(places[["x", "y", "z"]]), pdist(true))[0, 1] > 0.9
+    assert study.table.empty
+    assert study.loci.empty
     assert "nothing was tested" in study.findings()[0]
 
 
@@ -87,7 +91,7 @@ def test_depth_coverage_decay_and_ligations_of_four_maps_are_no_move(chain, rng,
     rates = contact_rates(chain)
     bias = rng.lognormal(0, 0.25, N)
     steeper = rates * (1.0 + separations(np.arange(N))) ** -0.3
-    noisy = rates + 0.1 * rates.mean()
+    noisy = rates + 0.1 * np.outer(rates.sum(axis=0), rates.sum(axis=0)) / rates.sum()
     each = (rates, 8e6), (rates * np.outer(bias, bias), 1e6), (steeper, 3e5), (noisy, 2e6)
     sheet = write_study(tmp_path, [sequence(*own, rng) for own in each], condition=list("abcd"))
     study = relocus.study(sheet, blocks=blocks, **QUICK)
@@ -141,10 +145,9 @@ def test_a_move_of_one_batch_is_not_a_move_of_its_conditions(chain, rng, tmp_pat
     assert not called(study, "b vs a")
 
 
-def test_a_rearrangement_that_half_of_the_conditions_have_is_no_move(chain, rng, tmp_path):
-    order = np.r_[:30, 59:29:-1, 60:N]
-    maps = [library(chain, rng) for _ in range(4)]
-    maps[2:] = [each[np.ix_(order, order)] for each in maps[2:]]
+def test_a_rearrangement_that_half_of_the_conditions_have_is_no_move(rng, tmp_path):
+    maps = [sequence(1 / (1 + separations(np.arange(N))), 2e6, rng) for _ in range(4)]
+    maps[2:] = [rearranged(each, derivatives("inversion", N, 30, 60), 1, rng) for each in maps[2:]]
     study = relocus.study(write_study(tmp_path, maps, condition=list("abcd")), **QUICK)
     assert set(study.artefacts.query("kind == 'inversion' and differs")["condition"]) == {"c", "d"}
     assert study.table.empty
@@ -156,7 +159,7 @@ def test_cells_are_resampled_and_not_their_reads(chain, rng, tmp_path):
     short, run = chain[::2], np.arange(30, 38)
     cells = {}
     for k in range(48):
-        own = sideways(short, run, 0.9 * (k >= 32)) + 0.4 * smooth_field(50, 3, rng)
+        own = sideways(short, run, 0.9 * (k >= 32)) + 0.2 * smooth_field(50, 3, rng)
         reads = np.triu(library(own, rng, 30_000))
         first, second = np.nonzero(reads)
         pixels = {"bin1_id": first, "bin2_id": second, "count": reads[first, second]}

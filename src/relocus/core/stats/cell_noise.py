@@ -16,8 +16,8 @@ from relocus.core.stats.read_noise import Streams
 
 # A covariance from few halvings is uncertain, so it is widened until this p is exact.
 EXACT_P = 1e-4
-# The largest moves between random groups of cortical cells have up to this many times the variance
-# that halvings predict, since the fit is far from linear at such noise.
+# The largest moves between random groups of cortical cells have up to 1.36 times the variance that
+# halvings predict, since the fit is far from linear at such noise.
 TAIL_FACTOR = 1.5
 
 

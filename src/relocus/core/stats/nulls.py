@@ -68,7 +68,9 @@ def between_structures(question: Question, progress: Progress) -> NoiseOf:
     scatter = np.sqrt(np.median(squares) / 6 / chdtri(3, 0.5))
     shape = question.observed.shape
     normals = [rng.standard_normal((k, *shape), np.float32) for k, rng in _streams(question)]
-    drawn = _scaled_by_depth(np.float32(scatter) * np.concatenate(normals), np.full((2, shape[0]), 0.5))
+    drawn = _scaled_by_depth(
+        np.float32(scatter) * np.concatenate(normals), np.full((2, shape[0]), 0.5)
+    )
 
     def noise_of(question: Question) -> Noise:
         noise, weights = drawn.smoothed(question)
