@@ -14,9 +14,9 @@ import relocus
 from relocus import InputError
 from relocus.core.base.genome import Interval
 from relocus.core.model.bins import Bins
+from relocus.report.landmarks import landmarks
 from relocus.report.palette import UNKNOWN
 from relocus.scene.colouring import DIRECTIONS
-from relocus.scene.landmarks import landmarks
 from relocus.scene.layers import LABEL_POINTS
 from relocus.scene.overlays import text_size
 from relocus.scene.session import session_of

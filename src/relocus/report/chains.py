@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from relocus.report.units import position_unit
 from relocus.results.pair import Pair
 
 _LEAST_SMOOTHING = 1.3  # the standard deviation, in loci
@@ -16,15 +15,6 @@ def arms(pair: Pair) -> list[np.ndarray]:
     gaps = pair.starts[1:] - pair.ends[:-1]
     is_long = pair.breaks() & (gaps > _LONGEST_BRIDGED * (pair.ends[-1] - pair.starts[0]))
     return np.split(np.arange(len(pair.starts)), np.flatnonzero(is_long) + 1)
-
-
-def end_names(pair: Pair) -> list[str]:
-    """Name both ends of the chain by their positions."""
-    unit, unit_size = position_unit(pair)
-    decimals = 1 if pair.ends[-1] - pair.starts[0] > 2 * unit_size else 3
-    return [
-        f"{round(end / unit_size, decimals):g} {unit}" for end in (pair.starts[0], pair.ends[-1])
-    ]
 
 
 def smooth_chains(pair: Pair) -> np.ndarray:

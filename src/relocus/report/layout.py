@@ -3,6 +3,7 @@
 Matplotlib's own layout draws everything twice, and lets long names push the plots aside.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -48,7 +49,7 @@ def wrapped(text: str, room: float, size: float = USUAL, **font: Any) -> list[st
     space = width_of("n n", size, **font) - width_of("nn", size, **font)
     lines: list[str] = []
     left = 0.0
-    for word in text.split():
+    for word in re.findall(r"\S+(?: [<=] \S+)?", text):  # "q < 0.05" stays on one line
         width = width_of(word, size, **font)
         if space + width <= left:
             lines[-1] += f" {word}"

@@ -8,11 +8,13 @@ from relocus.core.base.genome import longest_stretches
 from relocus.core.features.genes import genes_at
 from relocus.report import palette
 from relocus.report.artefacts import set_aside
-from relocus.report.chains import arms, end_names, smooth_chains
+from relocus.report.chains import arms, smooth_chains
 from relocus.report.effects import LEAST_TOP
 from relocus.report.focus import is_catalogue_number
+from relocus.report.landmarks import landmarks
 from relocus.report.scales import usual_range
 from relocus.report.sections import Section
+from relocus.report.units import position_unit
 from relocus.results.locate import loci_in
 from relocus.results.pair import Pair
 
@@ -32,7 +34,7 @@ def view_data(section: Section) -> dict[str, Any]:
         "points": chains.reshape(len(chains), -1).round(3),
         "contrast": [0, len(chains) - 1],
         "arms": [[arm[0], arm[-1]] for arm in arms(pair)],
-        "ends": end_names(pair),
+        "landmarks": landmarks(pair.frame.bins, position_unit(pair)),
         "micrometres": pair.fish.scale[:2].mean() if pair.fish else None,
         "arrows": {number: _arrow(section, loci) for number, loci in section.regions.items()},
         "colourings": colourings(section),

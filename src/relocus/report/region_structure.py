@@ -12,10 +12,12 @@ from matplotlib.patheffects import withStroke
 from scipy.interpolate import CubicSpline
 
 from relocus.report import palette
-from relocus.report.chains import arms, end_names, smooth_chains
+from relocus.report.chains import arms, smooth_chains
 from relocus.report.focus import Focus
+from relocus.report.landmarks import landmarks
 from relocus.report.layout import SMALL, Layout, shortened, width_of
 from relocus.report.style import INK, PAPER
+from relocus.report.units import position_unit
 from relocus.results.pair import Pair
 
 _MOST_PIECES = 300  # of a chain; each is a path in the file
@@ -56,7 +58,7 @@ def draw_structure(
     colours, meanings = _chain_colours(pair)
     _draw_tube(axes, chain, colours[loci], 2)
     _draw_focus(axes, focus, seen)
-    _name_ends(axes, pair, seen, width, height)
+    _name_landmarks(axes, pair, seen, width, height)
     _draw_scale_bar(axes, pair, scale, width, height)
 
     first, second = (shortened(label, _LABEL_ROOM, SMALL) for label in pair.labels)
@@ -164,26 +166,27 @@ def _draw_focus(axes: Axes, focus: Focus, seen: np.ndarray) -> None:
             axes.add_artist(arrow).set_path_effects([withStroke(linewidth=2.2, foreground=PAPER)])
 
 
-def _name_ends(axes: Axes, pair: Pair, seen: np.ndarray, width: float, height: float) -> None:
-    """Write the position of each end of the chain where no locus lies, with a line to it."""
+def _name_landmarks(axes: Axes, pair: Pair, seen: np.ndarray, width: float, height: float) -> None:
+    """Name the ends of the chain and its centromere where no locus lies, with a line to each."""
     points = seen[-1]
     taken = np.hstack([seen, (seen[:, 1:] + seen[:, :-1]) / 2])[..., :2].reshape(-1, 2)
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
     offsets = np.multiply.outer(
-        [4, 7, 11, 16, 22], np.column_stack([np.cos(angles), np.sin(angles)])
+        [4, 8, 12, 17, 23, 30], np.column_stack([np.cos(angles), np.sin(angles)])
     )
-    for end, text in zip(points[[0, -1], :2], end_names(pair), strict=True):
+    for text, loci in landmarks(pair.frame.bins, position_unit(pair)):
+        end = points[loci, :2].mean(axis=0)
         half = np.array([width_of(text, SMALL) / 2 + 0.5, 1.6])
         reach = np.array([width, height]) / 2 - half
         places = np.clip(end + offsets.reshape(-1, 2), [-reach[0], 5 - reach[1]], reach)
-        covered = (np.abs(places[:, np.newaxis] - taken) < half + 0.8).all(axis=2).sum(axis=1)
+        covered = (np.abs(places[:, np.newaxis] - taken) < half + 1.5).all(axis=2).sum(axis=1)
         place = places[covered.argmin()]
-        line = {"arrowstyle": "-", "lw": 0.4, "color": INK, "shrinkA": 0, "shrinkB": 0}
+        line = {"arrowstyle": "-", "lw": 0.4, "color": palette.NEUTRAL, "shrinkA": 0, "shrinkB": 0}
         plate = {"fc": "none", "lw": 0, "pad": 0.8}
         axes.annotate(
             text, end, place, size=SMALL, ha="center", va="center", arrowprops=line, bbox=plate
         )
-        corners = place + half * np.array([[-1, 0], [0, 0], [1, 0]])
+        corners = place + np.outer(np.linspace(-1, 1, 5), [half[0], 0])
         taken = np.vstack([taken, np.repeat(corners, len(points), axis=0)])
 
 

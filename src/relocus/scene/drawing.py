@@ -16,12 +16,12 @@ from relocus.core.features.fish.agreement import laid_over
 from relocus.core.features.fish.probes import coarsening
 from relocus.report import palette
 from relocus.report.artefacts import set_aside
+from relocus.report.landmarks import landmarks
 from relocus.report.units import position_unit
 from relocus.scene import layers
 from relocus.scene.colouring import QUIET, colormap, residual_colouring
 from relocus.scene.geometry import Mesh, arrow_mesh, box_outline, smoothed, tube_mesh
 from relocus.scene.labels import Label, label_layers
-from relocus.scene.landmarks import landmarks
 from relocus.scene.layers import SCALE, LayerData
 
 if TYPE_CHECKING:

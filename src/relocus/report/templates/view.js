@@ -164,8 +164,8 @@ class View {
     this.drawGhost(stage, ghostPieces, ghost);
     this.drawChain(stage, pieces);
     const labels = this.drawArrows(stage);
-    const ends = [0, this.spots.length - 1].map((locus, k) => ({ text: section.ends[k], spot: this.spots[locus], isMinor: true }));
-    drawLabels(stage, [...labels, ...ends], [...pieces, ...ghostPieces].map(({ spot }) => spot));
+    const landmarks = section.landmarks.map(([text, loci]) => ({ text, spot: mean(loci.map((locus) => this.spots[locus])), isMinor: true }));
+    drawLabels(stage, [...labels, ...landmarks], [...pieces, ...ghostPieces].map(({ spot }) => spot));
     drawScaleBar(stage, section.micrometres);
     if (this.hovered < 0) return;
     Object.assign(pen, { strokeStyle: stage.ink, lineWidth: 2 }).beginPath();
