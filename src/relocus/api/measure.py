@@ -146,7 +146,9 @@ class _Finder:
         _, starts, ends = np.array(spans).T
         firsts = np.searchsorted(bins.ends, starts, side="right")
         lasts = np.searchsorted(bins.starts, ends)
-        touched = np.unique(np.concatenate(list(map(np.arange, firsts, lasts, strict=True))))
+        touched = np.unique(
+            np.concatenate([np.arange(*each) for each in np.column_stack([firsts, lasts])])
+        )
         loci = touched[~self._is_affected[k][touched]]
         if len(loci):
             note = ""

@@ -1,6 +1,7 @@
 """The command that says whether given intervals or genes moved."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -31,7 +32,7 @@ def measure(result: Path, where: str, genes: str | None, output: Path, overwrite
     from relocus.results.measurements import measurement_findings
 
     with working(output, [_TABLE], overwrite=overwrite) as progress:
-        loaded = relocus.load(result)
+        loaded: Any = relocus.load(result)
         table = relocus.measure(loaded, where, genes=genes, progress=progress)
         inputs = input_files(loaded, where, genes)
         with writing(output, inputs=inputs, overwrite=overwrite) as batch:

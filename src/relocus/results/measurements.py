@@ -46,7 +46,7 @@ def measurement_table(
     ]
     whereabouts = list(map(Whereabouts, frames))
     p = np.array([_simes(tests[each["frame"]]["p"][each["loci"]]) for each in places])
-    rows = []
+    rows: list[dict[str, Any]] = []
     measured: dict[tuple[int, bytes], dict[str, Any]] = {}  # many genes share their bins
     for place, own_p, q in zip(places, p, benjamini_hochberg(p), strict=True):
         if len(rows) % 500 == 0:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -75,7 +74,7 @@ def _texts(where: Any) -> list[str]:
     is_one = isinstance(where, str | tuple) or hasattr(where, "chrom")
     if isinstance(where, Iterable) and not is_one:
         known = (each for each in where if not (np.isscalar(each) and pd.isna(each)))
-        where = [int(each) if isinstance(each, Real) else each for each in known]
+        where = [int(each) if isinstance(each, int | float | np.number) else each for each in known]
     return [text.strip() for text in region_texts(where) if text.strip()]
 
 
