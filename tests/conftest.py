@@ -21,7 +21,7 @@ from relocus.simulate.sample import (
     sample_time_course,
 )
 
-pytest_plugins = ["cohort_fixtures"]
+pytest_plugins = ["cohort_fixtures", "nucleus_fixtures"]
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -153,6 +153,14 @@ def truth():
 def _plugins():
     """Find installed plugins, as napari's own start-up does."""
     PluginManager.instance().discover()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _reports_without_figures():
+    """A figure takes half a second, and many tests write a report. One asks for the figures."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("relocus.report.comparison.MOST_FIGURES", 0)
+        yield
 
 
 @pytest.fixture

@@ -41,6 +41,7 @@ def oriented_by_annotations(frame: Frame, files: Mapping[str, Sequence[TrackFile
             for name in (track.name for track in tracks)
             if name in files
         ]
+    tracks = [_for_all(track, len(before.scores)) for track in tracks]
     if (genes := frame.annotations.genes) is not None:
         tracks.append(gene_density(genes, bins))
     if (after := oriented_by_best(before, tracks, bins)) is before:
@@ -49,3 +50,11 @@ def oriented_by_annotations(frame: Frame, files: Mapping[str, Sequence[TrackFile
     if frame.whole:
         return window_compartments(replace(frame, whole=whole.annotated(compartments=after)))
     return frame.annotated(compartments=after)
+
+
+def _for_all(track: Track, n_conditions: int) -> Track:
+    """Let the mean of a mark stand for every condition, if only some conditions have it."""
+    rows = track.values[np.isfinite(track.values).any(axis=1)]
+    if len(rows) in (0, 1, n_conditions):
+        return track
+    return replace(track, values=rows.mean(axis=0, keepdims=True))

@@ -16,6 +16,7 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Blocks, Contacts, Library, MapChecks
 from relocus.core.model.design import Contrast, Design
 from relocus.core.model.masked_bins import unrecorded_table
+from relocus.core.model.nucleus import NuclearModel
 from relocus.core.model.region_tests import RegionCalls, RegionTest
 from relocus.core.model.structures import Convergence, Fitted, Imported, Structures
 from relocus.core.settings.comparison import Reconstruction, Search
@@ -23,6 +24,7 @@ from relocus.core.store.hdf5 import Tree
 from relocus.core.store.schema_annotations import annotations_of, annotations_tree, left_out_of
 from relocus.core.store.schema_gaps import gaps_of, gaps_tree
 from relocus.core.store.schema_moves import moves_of, moves_tree, paths_of, paths_tree
+from relocus.core.store.schema_nucleus import nucleus_of, nucleus_tree
 from relocus.core.store.schema_view import view_state, view_tree
 from relocus.core.store.view_state import ViewState
 
@@ -39,6 +41,8 @@ class Saved:
         The frame that was compared with FISH, if the file is that comparison's result.
     is_study
         True for a study. One of two conditions is otherwise the same as their comparison.
+    nucleus
+        A whole nucleus. The analysis then has no frames.
     """
 
     analysis: Analysis
@@ -46,6 +50,7 @@ class Saved:
     shown_frame: int = 0
     fish_frame: int | None = None
     is_study: bool = False
+    nucleus: NuclearModel | None = None
 
 
 def to_tree(saved: Saved) -> Tree:
@@ -60,6 +65,7 @@ def to_tree(saved: Saved) -> Tree:
         "frames": [_frame_tree(frame) for frame in analysis.frames],
         "regions": _calls_tree(analysis.calls) if analysis.calls else None,
         "view": view_tree(saved.view, saved.shown_frame) if saved.view else None,
+        "nucleus": _nucleus_tree(saved.nucleus) if saved.nucleus else None,
     }
 
 
@@ -78,7 +84,18 @@ def from_tree(tree: Tree) -> Saved:
         shown_frame=view["info"]["frame"] if view else 0,
         fish_frame=info["fish_frame"],
         is_study=info.get("is_study", False),
+        nucleus=_nucleus(nucleus) if (nucleus := tree.get("nucleus")) else None,
     )
+
+
+def _nucleus_tree(model: NuclearModel) -> Tree:
+    maps = {"bins": _bins_tree(model.bins), "contacts": _contacts_tree(model.contacts)}
+    return maps | nucleus_tree(model)
+
+
+def _nucleus(tree: Tree) -> NuclearModel:
+    conditions = tuple(tree["info"]["conditions"])
+    return nucleus_of(tree, _contacts(tree["contacts"], _bins(tree["bins"]), conditions))
 
 
 def _frame_tree(frame: Frame) -> Tree:
