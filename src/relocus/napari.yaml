@@ -39,6 +39,15 @@ contributions:
     - id: relocus.fish
       title: Compare with FISH
       python_name: relocus.widgets.fish:FishPanel
+    - id: relocus.figure
+      title: Figure
+      python_name: relocus.widgets.figure:FigurePanel
+    - id: relocus.measure
+      title: Measure
+      python_name: relocus.widgets.measure:MeasurePanel
+    - id: relocus.gather
+      title: Gather
+      python_name: relocus.widgets.gather:GatherPanel
     - id: relocus.restore
       title: Lay out the Relocus workspace
       python_name: relocus.scene.actions:restore_workspace
@@ -71,6 +80,9 @@ contributions:
     - {command: relocus.peaks, display_name: Wavelet peaks, tabify: true}
     - {command: relocus.marks, display_name: Marks and genes, tabify: true}
     - {command: relocus.fish, display_name: Compare with FISH, tabify: true}
+    - {command: relocus.figure, display_name: Figure, tabify: true}
+    - {command: relocus.measure, display_name: Measure, tabify: true}
+    - {command: relocus.gather, display_name: Gather, tabify: true}
     - {command: relocus.cohort, display_name: Cohort, tabify: true}
     - {command: relocus.export, display_name: Export, tabify: true}
     - {command: relocus.tracks, display_name: Tracks, default_dock_area: bottom, tabify: true}
@@ -78,6 +90,7 @@ contributions:
   menus:
     napari/file/io_utilities:
       - command: relocus.export
+      - command: relocus.gather
     napari/layers/annotate:
       - command: relocus.marks
     napari/layers/register:
@@ -86,11 +99,13 @@ contributions:
       - command: relocus.rotate
     napari/layers/measure:
       - command: relocus.find_regions
+      - command: relocus.measure
       - command: relocus.peaks
       - command: relocus.fish
       - command: relocus.cohort
     napari/layers/visualize:
       - command: relocus.restore
+      - command: relocus.figure
       - command: relocus.tracks
       - command: relocus.contacts
       - command: relocus.side_by_side

@@ -42,7 +42,7 @@ def draw_tracks(layout: Layout, focus: Focus, top: float, width: float, least: f
         axes = layout.axes(lane.name, MARGIN, top + _TITLE, width, stretch * height)
         shade(axes, focus, panel.unit_size)
         draw_lane_data(axes, panel, lane)
-        if lane.has_scale:
+        if lane.has_scale and not lane.named_ticks:
             axes.set_yticks(*round_ticks(*lane.limits, most=4))
         title = lane.title
         if lane.name == "genes":

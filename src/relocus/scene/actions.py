@@ -25,7 +25,22 @@ PEAKS = "Wavelet peaks"
 ROTATE = "Rotate"
 EXPORT = "Export"
 COHORT = "Cohort"
-STEPS = (RECONSTRUCT, FIND_REGIONS, MARKS, FISH, PEAKS, ROTATE, COHORT, EXPORT)
+FIGURE = "Figure"
+MEASURE = "Measure"
+GATHER = "Gather"
+STEPS = (
+    RECONSTRUCT,
+    FIND_REGIONS,
+    MARKS,
+    FIGURE,
+    EXPORT,
+    MEASURE,
+    FISH,
+    COHORT,
+    GATHER,
+    PEAKS,
+    ROTATE,
+)
 
 
 @takes_options()

@@ -68,6 +68,8 @@ class Script:
         for k, call in enumerate(self.calls):
             made = call(portion(progress, k / count, (k + 1) / count), names)
             names |= call.variables | ({call.target: made} if call.target else {})
+        if self.shown:
+            prepared(names[self.shown])
         return names
 
     @property
@@ -83,6 +85,14 @@ class Script:
         return "\n".join(
             [*map(str, self.calls), *[f"relocus.show({self.shown})"] * bool(self.shown)]
         )
+
+
+def prepared[Shown](result: Shown) -> Shown:
+    """Work out the table that the docks will ask for, while still off the GUI thread."""
+    held = result.result if isinstance(result, relocus.FishFit) else result
+    if isinstance(held, relocus.Regions):
+        _ = held.table, held.partners
+    return result
 
 
 def parts_folder() -> str:

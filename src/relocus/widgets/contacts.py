@@ -60,6 +60,7 @@ class ContactsDock(Dock):
         self.pyramid: Pyramid | None = None
         self._lineage: UUID | None = None
         self._profiled: Selection | None = None
+        self._pointing: Selection | None = None
         self._zooming = False
         self.job.succeeded.connect(self._show)
         self.job.failed.connect(lambda problem: self.status.say(problem, error=True))
@@ -104,6 +105,7 @@ class ContactsDock(Dock):
         self.maps = []
         self.images = []
         self.rows = []
+        self.partner = []
         scales = palette.HEAT, palette.HEAT, palette.SIGNED
         for sheet, scale in zip(self.sheets, scales, strict=True):
             box = PointingBox(invertY=True)
@@ -118,6 +120,8 @@ class ContactsDock(Dock):
             plot.addItem(image)
             self.rows.append(Bands(SELECTED, 0, _ON_MAPS, across=True))
             plot.addItem(self.rows[-1], ignoreBounds=True)
+            self.partner.append(Bands(SELECTED, 0, _ON_MAPS))
+            plot.addItem(self.partner[-1], ignoreBounds=True)
             box.clicked.connect(self._click)
             box.sigRangeChanged.connect(self._zoom_with)
             self.maps.append(plot)
@@ -137,7 +141,9 @@ class ContactsDock(Dock):
             for colour in palette.SIDES
         ]
         self.columns = Bands(SELECTED, 0.13, SELECTED)
-        self.profile.addItem(self.columns, ignoreBounds=True)
+        self.partner.append(Bands(palette.REGION, 0.3))
+        for bands in self.columns, self.partner[-1]:
+            self.profile.addItem(bands, ignoreBounds=True)
 
     def fill(self, view: View | None) -> None:
         contacts = view.pair.contacts if view else None
@@ -223,6 +229,9 @@ class ContactsDock(Dock):
         spans = spans_of(view.pair, chosen.loci) if chosen else np.empty((0, 2))
         for bands in (*self.rows, self.columns):
             bands.mark(spans)
+        if chosen is not self._pointing:
+            for bands in self.partner:
+                bands.mark(np.empty((0, 2)))
         if chosen is None:
             entitle(self.profile, "Select loci to see their contacts")
             self.profile.setYRange(-2, 2)
@@ -235,6 +244,12 @@ class ContactsDock(Dock):
                 line.setData(places * self._bin, values)
             self.profile.enableAutoRange(axis="y")
         self._profiled = chosen
+
+    def point_at(self, start: int, end: int) -> None:
+        """Mark a stretch across the selection's rows, until something else is selected."""
+        self._pointing = self.view.selection
+        for bands in self.partner:
+            bands.mark(np.array([[start, end]]) / MB)
 
     def _click(self, _: float, y: float) -> None:
         self.set("selection", stretch(self.view.pair, y * MB, y * MB + 1))

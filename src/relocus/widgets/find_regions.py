@@ -26,24 +26,24 @@ from relocus.widgets.forms import FileField, SettingsFields
 from relocus.widgets.notes import LeftOut, Note
 from relocus.widgets.panel import Panel
 from relocus.widgets.plots import Nulls
+from relocus.widgets.region_card import RegionCard
 from relocus.widgets.tables import Rows, number, where
 
 _FIRST = ("max_q", "culture_variation")
 _PLACE_HEADERS = {
     "#": "The region's number, from the strongest. A ! marks one in doubt: click it to see why.",
     "Where": "Its stretches of the chromosome, from the longest.",
+    "Went": "Toward the active or the inactive compartment, or within its own.",
 }
 _LOCUS_TEST_HEADERS = _PLACE_HEADERS | {
     "Effect": "The mean move of its loci beyond counting noise, in radii of gyration.",
     "Interval": f"The effect's {INTERVAL_NAME}, from counting noise and culture variation.",
     "q": "The false discovery rate of its best locus, over every locus of every chromosome.",
-    "Stable": "The share of resampled reads in which it is called again.",
 }
 _BOX_TEST_HEADERS = _PLACE_HEADERS | {
     "Effect": "Movement beyond noise, in radii of gyration.",
     "Ratio": "Movement over noise.",
     "q": "The false discovery rate, over every box of every chromosome.",
-    "Stable": "How often its loci are in a significant box under random rotations.",
 }
 _DOUBTS = {
     "coverage": "Its coverage differs between the maps, as a change in copy number would make it.",
@@ -60,7 +60,8 @@ class FindRegionsPanel(Panel):
         self.findings = Note()
         self.details = Note()
         self.left_out = LeftOut()
-        self.table = Rows(_LOCUS_TEST_HEADERS)
+        self.table = Rows(_LOCUS_TEST_HEADERS, most_rows=6)
+        self.card = RegionCard(self)
         self.artefacts = Rows(ARTEFACT_HEADERS)
         self.nulls = Nulls()
         self.track = FileField(
@@ -77,8 +78,8 @@ class FindRegionsPanel(Panel):
             [self.settings.preset, *(self.settings.fields[name] for name in _FIRST)],
             [self.track, *self.settings.others(*_FIRST), self.settings.seed],
             after_run=[
-                *(self.verdict, self.findings, self.chromosome, self.table),
-                *(self.details, self.nulls, self.artefacts, self.left_out),
+                *(self.verdict, self.chromosome, self.table, self.card),
+                *(self.findings, self.details, self.nulls, self.artefacts, self.left_out),
             ],
         )
 
@@ -96,6 +97,8 @@ class FindRegionsPanel(Panel):
             self._region = (view.region,)
             self.chromosome.setCurrentIndex(view.index)
             self.table.highlight(view.region)
+            self.card.fill(view.regions, view.region)
+            self.findings.setHidden(view.region is not None)
             if view.searched and view.searched.tests_loci:
                 self._show_scores(view, view.regions, view.searched)
             else:
@@ -147,6 +150,7 @@ class FindRegionsPanel(Panel):
         self.chromosome.addItems([pair.chrom for pair in regions.pairs] if regions else [])
         self.chromosome.setHidden(self.chromosome.count() < 2)
         self._region = None
+        self.card.fill(None, None)
         self.details.say("")
         self.nulls.fill(null_histograms(searched, regions.settings) if regions and searched else [])
         if regions and searched:
@@ -188,7 +192,11 @@ def _describe(regions: Regions, region: int) -> str:
     more = f" and {len(spans) - _MOST_SPANS} more" if spans[_MOST_SPANS:] else ""
     flags = regions.table["flags"].iloc[region - 1].split(",")
     doubts = "".join(f" {_DOUBTS[flag.strip()]}" for flag in flags if flag)
-    return f"Region {region}: {listed}{more}.{doubts}"
+    said = f"Region {region}: {listed}{more}.{doubts}"
+    if np.isnan(stability := regions.table["stability"].iloc[region - 1]):
+        return said
+    trials = "resamples of the reads" if regions.searched[0].tests_loci else "random rotations"
+    return f"{said} It is called again in {stability:.0%} of {trials}."
 
 
 def _describe_core(core: Any) -> str:
@@ -207,5 +215,5 @@ def _cells(region: Any, *, named: bool, tests_loci: bool) -> list[str]:
     else:
         spread = number(region.ratio_to_noise, ".1f")
     name = f"{region.region}{'!' * bool(region.flags)}"
-    certainty = format_p(region.q), number(region.stability, ".0%")
-    return [name, where(region, named=named), f"{region.effect:.2f}", spread, *certainty]
+    place = where(region, named=named)
+    return [name, place, region.direction, f"{region.effect:.2f}", spread, format_p(region.q)]

@@ -1,6 +1,8 @@
 """The Compare with FISH dock widget checks both structures against chromatin traces."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import napari
 import numpy as np
@@ -10,15 +12,17 @@ from qtpy.QtWidgets import QComboBox, QHBoxLayout, QSlider, QWidget
 from superqt.utils import signals_blocked
 
 from relocus.core.base.errors import InputError
+from relocus.core.model.agreement import Agreement
 from relocus.core.settings import Imaging
+from relocus.report.sections import Section, sections_of
 from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows
 from relocus.scene.actions import FISH
 from relocus.scene.view import View
 from relocus.widgets.call import Call
+from relocus.widgets.figure_view import FigureView
 from relocus.widgets.forms import FileField, SettingsFields
 from relocus.widgets.notes import Note
 from relocus.widgets.panel import Panel
-from relocus.widgets.plots import Plots, plot_dissimilarities
 from relocus.widgets.tables import Rows
 
 
@@ -41,7 +45,7 @@ class FishPanel(Panel):
         self.verdict = Note(bold=True)
         self.findings = Note()
         self.table = Rows(FISH_HEADER)
-        self.histogram = Plots(120)
+        self.figure = FigureView()
         self.over = QComboBox()
         self.step = QSlider(Qt.Orientation.Horizontal)
         self.stepper = QWidget()
@@ -58,7 +62,7 @@ class FishPanel(Panel):
         self.compose(
             [self.traces, self.probes, self.chain],
             [*self.typed.values(), *self.settings.others(), self.settings.seed],
-            after_run=[self.verdict, self.table, self.histogram, self.stepper, self.findings],
+            after_run=[self.verdict, self.table, self.stepper, self.figure, self.findings],
         )
 
     def call(self) -> Call:
@@ -84,9 +88,11 @@ class FishPanel(Panel):
             findings = [f"This result has traces on {', '.join(others)}."]
         self.findings.say(" ".join(findings) if view else "Reconstruct two structures first.")
         self.table.fill(fish_rows(fish, labels) if fish else [])
-        plot_dissimilarities(self.histogram, fish, labels)
         self.stepper.setHidden(fish is None)
-        if fish:
+        self.figure.clear()
+        if view and fish:
+            section = sections_of(view.result)[view.index]
+            self.figure.draw(partial(_figure, section, fish), f"{section.stem}_fish")
             self.settings.fill(fish.settings)
             self.settings.seed.value = fish.seed
             compared = np.isfinite(fish.reference).sum()
@@ -109,3 +115,9 @@ class FishPanel(Panel):
     def _show_trace(self) -> None:
         side = self.over.currentIndex()
         self.set("trace", (side, self._order[self.step.value()]) if side < 2 else None)
+
+
+def _figure(section: Section, fish: Agreement) -> Any:
+    from relocus.report.fish_figure import fish_figure  # matplotlib is slow to load
+
+    return fish_figure(section, fish)

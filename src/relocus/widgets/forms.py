@@ -174,6 +174,26 @@ class FileField(Container):
             self.paths = list(chosen) if self._several else [chosen]
 
 
+def orient_field() -> FileField:
+    tooltip = (
+        "A track that is high in the active compartment. Genes, GC content and active marks "
+        "orient the compartments by themselves as they are added; this overrules them."
+    )
+    return FileField("Orient by", tooltip, "GC, genes or a mark")
+
+
+def ask_where_to_save(parent: QWidget, stem: str, suffixes: Sequence[str]) -> Path | None:
+    """Ask for a file's name, which starts as ``stem`` and takes the suffix that is chosen."""
+    dialog = QFileDialog(parent, "Save as", "", ";;".join(f"*{each}" for each in suffixes))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffixes[0])  # added before the dialog asks about replacing
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(chosen.lstrip("*")))
+    dialog.selectFile(stem)
+    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return chosen
+
+
 def exists(path: str) -> bool:
     """Say whether there is such a file. A part of it may be named after ``::``."""
     return os.path.exists(path.partition("::")[0])  # noqa: PTH110

@@ -9,8 +9,7 @@ import pyqtgraph as pg
 from qtpy.QtCore import QSize, Qt
 from qtpy.QtGui import QFont
 
-from relocus.core.model.agreement import Agreement
-from relocus.report.histograms import RANKS, Histogram, fish_histogram
+from relocus.report.histograms import RANKS, Histogram
 from relocus.report.palette import SIDES
 from relocus.results.checks import Checks
 
@@ -200,17 +199,3 @@ def _list_p_values(p_values: np.ndarray) -> str:
     if len(p_values) > _MOST_P_VALUES:
         listed.append("…")
     return f"p = {', '.join(listed)}"
-
-
-def plot_dissimilarities(sheet: Plots, fish: Agreement | None, labels: tuple[str, str]) -> None:
-    sheet.restart(shown=fish is not None)
-    if fish is None:
-        return
-    histogram = fish_histogram(fish, labels)
-    plot = sheet.panel("")
-    keys = zip(("traces", *labels, "line"), (_BARS, *SIDES, INK), strict=True)
-    entitle(plot, "Misfit to the medoid", keys=keys)
-    plot.addItem(_bars(histogram))
-    for value, colour in zip(fish.dissimilarity, (*SIDES, INK), strict=True):
-        plot.addLine(x=value, pen=pg.mkPen(colour, width=2))
-    plot.hideAxis("left")

@@ -34,6 +34,7 @@ from relocus.widgets.forms import (
     editable_choice,
     exists,
     form,
+    orient_field,
     text_field,
 )
 from relocus.widgets.job import Job
@@ -79,6 +80,7 @@ class ReconstructPanel(Panel):
             for side in _SIDES
         ]
         self.tables = {
+            "orient": orient_field(),
             "exclude": FileField("Exclude", "A BED file; bins that it touches are masked."),
             "similarity_weights": FileField(
                 "Locus weights",

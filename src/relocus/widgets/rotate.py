@@ -8,7 +8,7 @@ from relocus.core.settings import Reconstruction
 from relocus.scene.actions import ROTATE
 from relocus.scene.view import View
 from relocus.widgets.call import Call
-from relocus.widgets.forms import FileField, option_field, seed_field
+from relocus.widgets.forms import option_field, seed_field
 from relocus.widgets.job import Job
 from relocus.widgets.notes import Note
 from relocus.widgets.panel import Panel
@@ -20,28 +20,19 @@ class RotatePanel(Panel):
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, ROTATE, "Rotate")
         self.axes = option_field(next(o for o in Reconstruction.options() if o.name == "axes"))
-        self.orient = FileField(
-            "Orient by",
-            "A track that is high in the active compartment.",
-            "GC or genes",
-        )
         self.seed = seed_field()
         self.scores = Plots(130)
         self.compartments = Note()
-        self.samples = [(self.orient, "gc.bedGraph")]
         self.measuring = Job(self)
         self.measuring.succeeded.connect(lambda found: self.compartments.say(" ".join(found)))
         about = Note(
             "PRIM's boxes follow the axes, so any regions are found again. "
             "Relocalization does not change. To look from another side, just drag in the canvas."
         )
-        self.compose(
-            [self.axes, self.orient], [self.seed], [about], [self.scores, self.compartments]
-        )
+        self.compose([self.axes], [self.seed], [about], [self.scores, self.compartments])
 
     def call(self) -> Call:
         options = {"seed": self.seed.value} if self.axes.value == "random" else {}
-        options |= self.orient.option("orient")
         return self.adding("rotate", options, self.axes.value)
 
     def fill(self, view: View | None) -> None:

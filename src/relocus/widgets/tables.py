@@ -1,5 +1,6 @@
 """The dock widgets show their tables with these helpers."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -27,6 +28,7 @@ SITE_HEADERS = {
     "Where": "Its stretches of the chromosome, from the longest.",
 }
 _MOST_STRETCHES = 2
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 # These are in pixels.
 _ROW_HEIGHT = 21
 _PADDING = 10
@@ -37,10 +39,11 @@ class Rows(QTableWidget):
     """This table shows read-only text under ``headers``, which maps each name to its tooltip.
 
     Text wraps, and is never cut. ``chosen`` gives the clicked row's key, or None when the selection
-    is cleared. Ctrl+C copies the selected rows for a spreadsheet.
+    is cleared. ``entered_row`` gives that of a double click. Ctrl+C copies the selected rows.
     """
 
     chosen = Signal(object)
+    entered_row = Signal(object)
 
     def __init__(self, headers: Mapping[str, str], most_rows: int = 7) -> None:
         super().__init__(0, len(headers))
@@ -63,6 +66,7 @@ class Rows(QTableWidget):
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.itemSelectionChanged.connect(self._announce)
+        self.cellDoubleClicked.connect(self._enter)
         self.hide()
 
     def set_headers(self, headers: Mapping[str, str]) -> None:
@@ -87,8 +91,9 @@ class Rows(QTableWidget):
             for index, cells in enumerate(self._cells):
                 for column, cell in enumerate(cells):
                     self.setItem(index, column, QTableWidgetItem(cell))
-        self._measure()
-        self._fit()
+        if rows:
+            self._measure()
+            self._fit()
         self.setHidden(not rows)
 
     def _measure(self) -> None:
@@ -99,8 +104,8 @@ class Rows(QTableWidget):
         self._widths = np.reshape(widths, (-1, len(self._headers))) + _PADDING
         least = []
         for column, header in enumerate(self._headers):
-            words = {word for row in self._cells for word in row[column].split()}
-            bold = 1.15 * measure(header)
+            words = {word for row in self._cells for word in re.split("[ \n]", row[column])}
+            bold = 1.15 * max(map(measure, header.split("\n")))
             least.append(max([bold, *map(measure, words)]) + _PADDING)
         self._least = np.array(least)
 
@@ -145,6 +150,9 @@ class Rows(QTableWidget):
         if len(rows := self._selected) < 2:  # several are selected only to be copied
             self.chosen.emit(self._keys[rows[0]] if rows else None)
 
+    def _enter(self, row: int) -> None:
+        self.entered_row.emit(self._keys[row])
+
     def highlight(self, key: Any) -> None:
         with signals_blocked(self):
             if key is None or key not in self._keys:
@@ -183,7 +191,9 @@ class Rows(QTableWidget):
 
 def _as_table(cells: list[list[str]], headers: list[str]) -> pd.DataFrame:
     """Read the columns of numbers back, or a negative one would be copied as guarded text."""
-    table = pd.DataFrame(cells, columns=headers, dtype=str).replace("\n", " ", regex=True)
+    table = pd.DataFrame(cells, columns=headers, dtype=str).replace(
+        f"[\n{_NO_BREAK}]", " ", regex=True
+    )
     for name, texts in table.items():
         numbers = pd.to_numeric(texts, errors="coerce")
         if (numbers.notna() | (texts == "")).all():
@@ -194,10 +204,14 @@ def _as_table(cells: list[list[str]], headers: list[str]) -> pd.DataFrame:
 def where(row: Any, *, named: bool) -> str:
     """Write a row's stretches, one on a line; ``named`` adds the chromosome."""
     spans = longest_stretches(interval_spans(row.intervals))
-    lines = [format_span(*span).replace(" ", "\N{NO-BREAK SPACE}") for span in spans]
+    lines = [unbroken(format_span(*span)) for span in spans]
     if len(lines) > _MOST_STRETCHES:
         lines[1:] = [f"and {len(lines) - 1} shorter parts"]
     return f"{row.chrom}: " * named + "\n".join(lines)
+
+
+def unbroken(text: str) -> str:
+    return text.replace(" ", _NO_BREAK)
 
 
 def number(value: float, form: str) -> str:

@@ -24,6 +24,7 @@ from relocus.scene import actions, captions
 from relocus.scene.layers import warm_up
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
+from relocus.widgets.call import prepared
 from relocus.widgets.controls import Navigator, ViewControls
 from relocus.widgets.dock import Dock, row
 from relocus.widgets.job import Job
@@ -36,15 +37,18 @@ _STEPS = {
     actions.RECONSTRUCT: ("1  Maps", "Choose two Hi-C maps, and build their structures."),
     actions.FIND_REGIONS: ("2  Regions", "Find and test the regions that moved."),
     actions.MARKS: ("3  Genes", "Add genes, histone marks and other tracks."),
-    actions.EXPORT: ("Export", "Save the result, a report, figures, files and movies."),
+    actions.FIGURE: ("4  Figure", "Draw a region, a gene or a range for a journal."),
+    actions.EXPORT: ("5  Export", "Save the tables, the result, a report, files and movies."),
+    actions.MEASURE: ("Measure", "Ask whether your genes or intervals moved."),
     actions.FISH: ("FISH", "Check the structures against imaging."),
 }
 _MORE_STEPS = {
     actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
+    actions.GATHER: ("Gather", "Join the saved results of single chromosomes."),
     actions.PEAKS: ("Peaks", "Set wavelet peaks beside the 3D regions."),
     actions.ROTATE: ("Rotate", "Turn the structures to other axes."),
 }
-_STARTING_STEPS = actions.RECONSTRUCT, actions.COHORT  # these need no result
+_STARTING_STEPS = actions.RECONSTRUCT, actions.COHORT, actions.GATHER  # these need no result
 
 
 class Workspace(Dock):
@@ -183,7 +187,7 @@ class Workspace(Dock):
 
     def open(self, path: str | Path) -> None:
         self._say(f"Opening {Path(path).name}…")
-        self.opening.start(lambda progress: relocus.load(path))
+        self.opening.start(lambda progress: prepared(relocus.load(path)))
         actions.open_panel(self.session.viewer, actions.FIND_REGIONS)  # it is made meanwhile
 
     def opens_soon(self, path: str | Path) -> bool:
