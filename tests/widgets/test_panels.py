@@ -9,6 +9,7 @@ import relocus
 from relocus.core.settings import Reconstruction, Search, Wavelet
 from relocus.scene.actions import FIND_REGIONS, FISH, MARKS, PEAKS, RECONSTRUCT, ROTATE, open_panel
 from relocus.scene.session import session_of
+from relocus.simulate.sample import sample_file
 from relocus.widgets.forms import SettingsFields
 
 PATIENCE = 120_000  # milliseconds; the first run compiles the kernels
@@ -98,6 +99,11 @@ def test_find_regions_follows_the_pairs_preset(viewer, maps, finish):
 
 def test_rotate_to_the_compartment_axis(viewer, pair, qtbot, finish):
     view = relocus.show(pair, viewer)
+    marks = open_panel(viewer, MARKS)
+    marks.orient.paths = [sample_file("gc.bedGraph")]
+    finish(marks)
+    assert "oriented by simulated_gc" in marks.held.text()
+    pair = view.pair
     panel = open_panel(viewer, ROTATE)
     panel.axes.value = "compartment"
     finish(panel)
@@ -125,8 +131,8 @@ def test_marks_and_genes_of_the_sample(viewer, regions, annotated, finish):
     pd.testing.assert_series_equal(view.regions.mark_tests["p"], annotated.mark_tests["p"])
     pd.testing.assert_frame_equal(replay(panel, regions=regions).sites, annotated.sites)
     assert view.colour == "simulated mark change"
-    panel.sites.selectRow(0)
-    assert annotated.sites["genes"][0].replace(",", ", ") in panel.details.text()
+    panel.tables.sites.selectRow(0)
+    assert annotated.sites["genes"][0].replace(",", ", ") in panel.tables.details.text()
 
 
 def test_the_genes_that_were_left_out_are_named(viewer, regions, finish, tmp_path):

@@ -68,7 +68,7 @@ class MeasurePanel(Panel):
         return Call("measured", "measure", self.subject, (where,), shown=False)
 
     def call(self) -> Call:
-        names = _TYPED.findall(self.names.value)
+        names = typed_names(self.names.value)
         if bool(names) == bool(self.file.paths):
             raise InputError("Type genes or ranges, or else choose a file, but not both.")
         return self._call_on(names or self.file.paths[0])
@@ -137,6 +137,10 @@ class MeasurePanel(Panel):
             return f"Saved {path}."
 
         self.writing.start(write)
+
+
+def typed_names(text: str) -> list[str]:
+    return _TYPED.findall(text)
 
 
 def _why_not(row: Any) -> str:
