@@ -8,10 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-import imageio.v3 as iio
 import napari
-from PIL import Image
-from qtpy.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
+import numpy as np
+from PIL import Image, ImageQt
+from qtpy.QtCore import QEventLoop, QPoint, Qt, QTimer
 from qtpy.QtTest import QTest
 
 from relocus.scene import actions
@@ -65,17 +65,9 @@ class Walk:
         QTest.keyClick(self.bar.window().windowHandle(), key)
         self.settle()
 
-    def brush(self, start, end):
-        tracks = self.dock(actions.TRACKS)
-        first, last = (
-            tracks.sheet.mapFromScene(tracks.box.mapViewToScene(QPointF(x, 0.1)))
-            for x in (start, end)
-        )
-        QTest.mousePress(tracks.sheet.viewport(), LEFT, pos=first)
-        for point in (first + last) / 2, last:
-            QTest.qWait(30)
-            QTest.mouseMove(tracks.sheet.viewport(), point)
-        QTest.mouseRelease(tracks.sheet.viewport(), LEFT, pos=last)
+    def choose(self, table, row):
+        cell = table.visualItemRect(table.item(row, 0)).center()
+        QTest.mouseClick(table.viewport(), LEFT, pos=cell)
         self.settle()
 
     def keep(self, name, pixels=None):
@@ -101,44 +93,53 @@ def main(folder, scratch):
     walk.click(maps.next_button)
     walk.keep("regions")
 
-    rotate = walk.step(actions.ROTATE)
-    walk.type(rotate.orient.line.native, tracks / "hg19.cg.20k.txt")
-    walk.click(rotate.run_button)
     marks = walk.step(actions.MARKS)
     walk.type(marks.genes.line.native, tracks / "hg19.RefSeq.sorted.bed.gz")
     walk.type(marks.name.native, "H3K27ac")
     walk.type(marks.sides[0].line.native, tracks / "E017-H3K27ac.narrowPeak.gz")
     walk.type(marks.sides[1].line.native, next(tracks.glob("*Gm12878H3k27ac*")))
     walk.click(marks.run_button)
-    walk.type(bar.navigator.search, "COL6A1")
+    walk.type(bar.navigator.search, "ADAMTS1")
     walk.keep("gene")
 
-    walk.step(actions.FIND_REGIONS)
-    bar.controls.colour.textActivated.emit("relocalization")
-    walk.press(Qt.Key.Key_N)
-    assert bar.view.region == 1
-    walk.keep("evidence")
+    regions = walk.step(actions.FIND_REGIONS)
+    bar.controls.colour.textActivated.emit("direction")
     walk.press(Qt.Key.Key_Escape)
-    walk.brush(36.1, 37.2)
-    print(bar.message.text())
+    walk.choose(regions.table, 0)
+    assert bar.view.region == 1
+    walk.choose(regions.card.partners, 0)
+    walk.keep("evidence")
+    print(regions.verdict.text(), regions.card.sentence.text(), regions.details.text(), sep="\n")
+    actions.open_panel(walk.viewer, actions.TRACKS)
+
+    measure = walk.step(actions.MEASURE)
+    walk.type(measure.names.native, "ADAMTS1 SAMSN1 COL6A1 RUNX1 APP SOD1")
+    walk.choose(measure.table, 0)
+    walk.keep("measure")
+    print(measure.measured[["name", "effect", "q", "direction"]])
 
     fish = walk.step(actions.FISH)
     walk.type(fish.traces.line.native, "fish/wang2016_IMR90_chr21_traces.csv")
     walk.click(fish.run_button)
     walk.keep("fish")
+    print(fish.verdict.text())
+
+    walk.press(Qt.Key.Key_Escape)
+    walk.press(Qt.Key.Key_N)
+    figure = walk.step(actions.FIGURE).figure
+    walk.click(figure.enlarge_button)
+    walk.keep("figure", np.asarray(ImageQt.fromqpixmap(figure.large.grab())))
+    figure.large.close()
+    figure.save(scratch / "region_1.pdf")
 
     export = walk.step(actions.EXPORT)
-    walk.press(Qt.Key.Key_Escape)
     walk.viewer.theme = "light"
-    walk.click(bar.controls.switches["tube"])
-    walk.click(bar.controls.switches["side_by_side"])
-    walk.keep("export")
+    walk.click(bar.navigator.whole)
     walk.type(export.folder.line.native, scratch)
     walk.click(export.run_button)
     print(export.message.text())
-    export.save_picture(scratch / "figure.png")
-    walk.settle()
-    print("The picture is", iio.imread(scratch / "figure.png").shape)
+    assert {"supplement.xlsx", "region_1.pdf"} <= {path.name for path in scratch.iterdir()}
+    walk.keep("export")
     walk.viewer.close()
 
 
