@@ -31,7 +31,7 @@ from relocus.core.store.parts import Parts
 _READING = 0.1  # its share of a job's time
 _FITTING = 0.2
 _EVEN_BINS = 1000  # where the time spent on pixels equals that spent on loci
-_ARITHMETIC = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
+_ARITHMETIC = ("numpy", "scipy", "numba", "pandas")
 
 
 @dataclass(frozen=True)
