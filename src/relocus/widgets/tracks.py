@@ -27,7 +27,7 @@ _MOUSE = "Drag or click to select. Scroll to zoom, right-drag to pan, right-clic
 # These four are in pixels. A lane grows with the dock, and the dock scrolls before one shrinks.
 _LANE_HEIGHT = 20
 _HEIGHT_STEP = 18  # for each unit of a lane's own height
-_LANE_GAP = 7
+_LANE_GAP = 6
 _LEGEND_WIDTH = 185
 _LEAST_BINS = 4  # in view, at the closest zoom
 _FLOWN_BINS = 24  # in view, at the least, after the camera has flown to a selection

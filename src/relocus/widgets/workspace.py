@@ -25,13 +25,13 @@ from relocus.scene.layers import warm_up
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
 from relocus.widgets.call import prepared
-from relocus.widgets.controls import Navigator, ViewControls
+from relocus.widgets.controls import Navigator, ResultList, ViewControls
 from relocus.widgets.dock import Dock, row
 from relocus.widgets.job import Job
 from relocus.widgets.notes import Note
 
 _NEEDED = 1440, 900
-_CANVAS_SHARE = 0.415  # of the window's area
+_CANVAS_SHARE = 0.41  # of the window's area
 _LEAST_TRACKS = 180  # pixels
 _STEPS = {
     actions.RECONSTRUCT: ("1  Maps", "Choose two Hi-C maps, and build their structures."),
@@ -41,9 +41,9 @@ _STEPS = {
     actions.EXPORT: ("5  Export", "Save the tables, the result, a report, files and movies."),
     actions.MEASURE: ("Measure", "Ask whether your genes or intervals moved."),
     actions.FISH: ("FISH", "Check the structures against imaging."),
+    actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
 }
 _MORE_STEPS = {
-    actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
     actions.GATHER: ("Gather", "Join the saved results of single chromosomes."),
     actions.PEAKS: ("Peaks", "Set wavelet peaks beside the 3D regions."),
     actions.ROTATE: ("Rotate", "Turn the structures to other axes."),
@@ -65,6 +65,7 @@ class Workspace(Dock):
         self.opening = Job(self)
         self.navigator = Navigator(self)
         self.controls = ViewControls(self)
+        self.results = ResultList(self)
         for signal in self.opening.failed, self.navigator.failed:
             signal.connect(lambda problem: self._say(problem, error=True))
         self.opening.succeeded.connect(self._show)
@@ -73,14 +74,14 @@ class Workspace(Dock):
         holder.setStyleSheet("QPushButton { padding: 3px 8px; }")
         layout = QVBoxLayout(holder)
         layout.setContentsMargins(4, 0, 6, 0)
-        layout.setSpacing(1)
-        top = row(self.message, self.sample_button, self.open_button, *self._buttons)
-        top.setStretch(0, 1)
-        top.insertSpacing(3, 12)
+        layout.setSpacing(2)
+        top = row(self.open_button, self.sample_button, self.results, *self._buttons)
+        top.insertStretch(3)
         lower = row(self.navigator, self.controls)
         lower.insertStretch(1)
         layout.addLayout(top)
         layout.addLayout(lower)
+        layout.addWidget(self.message)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.hold(holder)
         self._laid_out = False
@@ -116,8 +117,7 @@ class Workspace(Dock):
         self._fit_message()
 
     def _fit_message(self) -> None:
-        """Keep room for two lines, so that the canvas stays still, and make room for any more."""
-        self.message.setMinimumHeight(2 * self.message.fontMetrics().lineSpacing())
+        """Make the bar higher for a message that needs more than its one line."""
         layout = self.widget().layout()
         wrapped = layout.totalHeightForWidth(max(self.width(), _NEEDED[0] * 3 // 4))
         self.setFixedHeight(max(wrapped, layout.totalMinimumSize().height()))
@@ -214,6 +214,7 @@ class Workspace(Dock):
     def refresh(self, view: View | None) -> None:
         self.navigator.refresh(view)
         self.controls.refresh(view)
+        self.results.refresh(view)
         self._say(captions.selection(view) if view and view.selection else _advice(view))
 
 
