@@ -93,6 +93,7 @@ def test_the_dock_draws_the_description(viewer, annotated, legends, bands, settl
         box = plot.getViewBox()
         assert legend.text.sceneBoundingRect().right() <= box.sceneBoundingRect().left()
         assert box.height() >= 35
+        assert box.width() > 700
         assert len(box.lane.ticks) >= 2 or box.lane.genes
     assert dock.verticalScrollBar().maximum() > 0
     assert dock.ruler.width() == dock.sheet.width()

@@ -174,7 +174,7 @@ class ViewControls(QWidget):
         self.morph = QSlider(Qt.Orientation.Horizontal)
         self.ends = (QLabel(), QLabel())
         self.colour.setToolTip("What the beads are coloured by.")
-        self.colour.setFixedWidth(150)
+        self.colour.setFixedWidth(190)
         self.morphing.setToolTip("Draw the chain anywhere between the two conditions.")
         self.morph.setToolTip("Drag from one condition to the other. Loci move in straight lines.")
         self.morph.setRange(0, _MORPH_STEPS)

@@ -23,7 +23,7 @@ from relocus.scene.actions import FIND_REGIONS
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.forms import FileField, SettingsFields
-from relocus.widgets.notes import LeftOut, Note
+from relocus.widgets.notes import LeftOut, Note, bulleted
 from relocus.widgets.panel import Panel
 from relocus.widgets.plots import Nulls
 from relocus.widgets.region_card import RegionCard
@@ -136,7 +136,7 @@ class FindRegionsPanel(Panel):
         self.left_out.say(left_out)
         findings = [each for each in findings if each not in left_out]
         findings += set_aside_sentence(artefacts)
-        self.findings.say(" ".join(findings) if view else "Reconstruct two structures first.")
+        self.findings.say(bulleted(findings) if view else "Reconstruct two structures first.")
         whole = with_cores(regions) if regions else pd.DataFrame()
         found = list(whole.itertuples())
         named = bool(view and view.pairs[1:])

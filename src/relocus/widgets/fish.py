@@ -21,7 +21,7 @@ from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.figure_view import FigureView
 from relocus.widgets.forms import FileField, SettingsFields
-from relocus.widgets.notes import Note
+from relocus.widgets.notes import Note, bulleted
 from relocus.widgets.panel import Panel
 from relocus.widgets.tables import Rows
 
@@ -57,7 +57,7 @@ class FishPanel(Panel):
         self.samples = [(self.traces, "traces.csv")]
         row = QHBoxLayout(self.stepper)
         row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.over)
+        row.addWidget(self.over, 1)
         row.addWidget(self.step, 1)
         self.compose(
             [self.traces, self.probes, self.chain],
@@ -86,8 +86,9 @@ class FishPanel(Panel):
         self.verdict.say(verdict)
         if view and not fish and (others := [pair.chrom for pair in view.pairs if pair.fish]):
             findings = [f"This result has traces on {', '.join(others)}."]
-        self.findings.say(" ".join(findings) if view else "Reconstruct two structures first.")
-        self.table.fill(fish_rows(fish, labels) if fish else [])
+        self.findings.say(bulleted(findings) if view else "Reconstruct two structures first.")
+        rows = fish_rows(fish, labels) if fish else []
+        self.table.fill([[cell.replace(" (", "\n(") for cell in cells] for cells in rows])
         self.stepper.setHidden(fish is None)
         self.figure.clear()
         if view and fish:

@@ -1,6 +1,7 @@
 """The Measure dock widget says whether given genes or intervals, or the selection, moved."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.input_files import input_files
 from relocus.core.store.atomic import write_file
 from relocus.core.store.folders import check_not_inputs, tab_separated
+from relocus.core.store.view_state import Selection
 from relocus.report.effects import INTERVAL_NAME, format_interval, format_p
+from relocus.results.locate import locate
 from relocus.results.measurements import measurement_findings
 from relocus.scene.actions import MEASURE
 from relocus.scene.view import View
@@ -44,12 +47,15 @@ class MeasurePanel(Panel):
         )
         self.file = FileField("Or a file", "Intervals, or a gene on each line.", "BED, or a list")
         self.selection_button = QPushButton("Measure the selection")
+        self.selection_button.setStyleSheet("padding: 6px;")
         self.save_button = QPushButton("Save the table…")
         self.table = Rows(_HEADERS, most_rows=10)
         self.sentence = Note()
         self.split = MovePlot()
         self.writing = Job(self)
         self.measured = pd.DataFrame()
+        self._selected: tuple[int, Selection | None] = 0, None  # as it was when measured
+        self._is_of_selection = False
         self._result: object = None  # the one that was measured
         self.names.native.returnPressed.connect(self.run)
         self.selection_button.clicked.connect(self.measure_selection)
@@ -60,8 +66,8 @@ class MeasurePanel(Panel):
         self.compose(
             [self.names, self.file],
             [],
-            [self.selection_button],
-            [self.table, self.sentence, self.split, self.save_button],
+            after_run=[self.table, self.sentence, self.split, self.save_button],
+            beside_run=[self.selection_button],
         )
 
     def _call_on(self, where: Any) -> Call:
@@ -79,9 +85,11 @@ class MeasurePanel(Panel):
     def _of_selection(self) -> Script:
         if (chosen := self.view.selection) is None:
             raise InputError("Select a gene, a region or a range first.")
+        self._selected = self.view.index, chosen
         return Script([self._call_on({chosen.label: self.view.pair.intervals(chosen.loci)})])
 
     def finished(self, result: pd.DataFrame) -> str:
+        self._is_of_selection = isinstance(self._script.calls[-1].arguments[0], dict)
         self._show(result)
         said = measurement_findings(result)
         if len(result) > _MOST_SHOWN:
@@ -107,9 +115,14 @@ class MeasurePanel(Panel):
 
     def _select(self, index: int | None) -> None:
         self._describe(index)
-        if index is not None and (row := self._ranked.iloc[index])["n_bins"]:
-            with self.paced():
-                self.view.select(f"{row['chrom']}:{row['start']}-{row['end']}")
+        if index is None or not (row := self._ranked.iloc[index])["n_bins"]:
+            return
+        if self._is_of_selection:  # it may have several parts
+            index, chosen = self._selected
+        else:
+            index, chosen = locate(self.view.pairs, f"{row['chrom']}:{row['start']}-{row['end']}")
+        with self.paced():
+            self.view.select(chosen and replace(chosen, label=row["name"]), index)
 
     def fill(self, view: View | None) -> None:
         """Keep the table while other chromosomes of its result come on screen."""

@@ -11,7 +11,7 @@ from relocus.results.descriptions import UNORIENTED
 from relocus.widgets.plots import INK, Plots
 
 _PARTS = {"along": "Toward active", "across": "Across that axis", "outward": "Toward surface"}
-_LABEL_WIDTH = 225  # pixels
+_LABEL_WIDTH = 215  # pixels
 
 
 class MovePlot(Plots):
@@ -21,10 +21,10 @@ class MovePlot(Plots):
             "<p>The move along the compartment axis, the rest of it, and the change in distance "
             "from the territory's centre. A negative one goes the other way.</p>"
         )
-        self.plot = self.panel(f"Radii, with {INTERVAL_NAME}s")
+        self.plot = self.panel(f"Radii, {INTERVAL_NAME}")
         self.plot.getAxis("left").setWidth(_LABEL_WIDTH)
         self.plot.getAxis("left").setPen(None)
-        self.plot.getAxis("left").setStyle(tickLength=0, hideOverlappingLabels=False)
+        self.plot.getAxis("left").setStyle(tickLength=0, tickAlpha=0, hideOverlappingLabels=False)
         self.plot.getAxis("bottom").setStyle(tickLength=3, maxTickLevel=0)
         self.plot.addLine(x=0, pen=INK)
         self.plot.invertY()

@@ -73,6 +73,10 @@ class LeftOut(Fold):
         self.setHidden(not findings)
 
 
+def bulleted(findings: list[str]) -> str:
+    return "\n".join(f"\N{BULLET} {each}" for each in findings)
+
+
 def column(*widgets: QWidget) -> QWidget:
     sheet = QWidget()
     layout = QVBoxLayout(sheet)

@@ -59,6 +59,7 @@ class Panel(Dock):
         folded: Sequence[Any],
         before_run: Sequence[QWidget] = (),
         after_run: Sequence[QWidget] = (),
+        beside_run: Sequence[QWidget] = (),
     ) -> None:
         self.more = Fold("More options", form(*folded))
         sheet = QWidget()
@@ -66,7 +67,7 @@ class Panel(Dock):
         layout.setSpacing(6)
         for widget in (form(*first), self.more, *before_run):
             layout.addWidget(widget)
-        layout.addLayout(row(self.run_button, self.progress, self.cancel_button))
+        layout.addLayout(row(self.run_button, self.progress, self.cancel_button, *beside_run))
         for widget in (self.message, *after_run, self.explore, self.code):
             layout.addWidget(widget)
         layout.addStretch()

@@ -41,6 +41,11 @@ class Plots(pg.GraphicsLayoutWidget):
         self.ci.clear()
         self.setHidden(not shown)
 
+    def refit(self) -> None:
+        """Fill the sheet again. It shrinks to an item of fixed size that is alone in it."""
+        self.ci.layout.activate()
+        self.ci.setGeometry(self.range)
+
     def panel(
         self, title: str, row: int = 0, column: int = 0, box: pg.ViewBox | None = None
     ) -> pg.PlotItem:

@@ -94,7 +94,7 @@ def _partner_headers(first: str, second: str) -> dict[str, str]:
     how = "Click a row to see it on the maps, or double-click to select it."
     contacts = "Its contacts with the region in this condition, over those expected."
     return {
-        "It went": how,
+        "The region": how,
         "Distance": f"From the region, in radii of gyration: in {first}, then in {second}.",
         f"Contact in\n{first}": contacts,
         f"Contact in\n{second}": contacts,
@@ -106,10 +106,10 @@ def _distances(row: Any) -> str:
 
 
 def _partner_cells(partner: Any) -> list[str]:
-    way = "closer to" if partner.change == CLOSER else "away from"
+    way = "neared" if partner.change == CLOSER else "left"
     enrichments = partner.enrichment_a, partner.enrichment_b
     return [
-        f"{unbroken(way)} {unbroken(format_span(partner.start, partner.end))}",
+        f"{way} {unbroken(format_span(partner.start, partner.end))}",
         _distances(partner),
         *(number(each, ".2f") + "\N{MULTIPLICATION SIGN}" * pd.notna(each) for each in enrichments),
     ]

@@ -25,8 +25,9 @@ _SYMBOLS = {
 }
 # These three are in pixels.
 _MARKER_SIZE = 8
-_NARROW = 350
+_NARROW = 340
 _LEAST_HEIGHT = 90
+_UNLIMITED = -1
 
 
 def panel_of(view: View) -> TrackPanel:
@@ -122,9 +123,11 @@ def legend_of(lane: Lane, width: int) -> Legend:
 def _add_narrow_lane(sheet: Plots, panel: TrackPanel, name: str) -> None:
     """Draw a lane under its legend, in the first two rows of a step's sheet."""
     legend = legend_of(panel.lane(name), _NARROW)
+    legend.setMaximumWidth(_UNLIMITED)
     legend.setMaximumHeight(legend.minimumHeight())
     sheet.ci.addItem(legend, 0, 0)
     add_lane(sheet, 1, 0, panel, panel.lane(name)).setMinimumHeight(_LEAST_HEIGHT)
+    sheet.refit()
 
 
 def plot_compartments(sheet: Plots, view: View | None) -> None:

@@ -102,6 +102,8 @@ class TracksDock(Dock):
         for lane in panel.lanes:
             self._add_lane(panel, lane, view.pair.resolution)
         self._add_ruler(panel)
+        for sheet in self.sheet, self.ruler:
+            sheet.refit()
         self.hint.say("")
         self.box.show_all()
         if zoomed:
@@ -122,8 +124,8 @@ class TracksDock(Dock):
         row = len(self.lanes)
         legend = legend_of(lane, _LEGEND_WIDTH)
         self.legends.append(legend)
-        self.sheet.ci.addItem(legend, row, 0)
         plot = add_lane(self.sheet, row, 1, panel, lane)
+        self.sheet.ci.addItem(legend, row, 0)
         self.lanes[lane.name] = plot
         plot.setMouseEnabled(True, False)
         plot.hideAxis("bottom")

@@ -75,9 +75,9 @@ class Workspace(Dock):
         layout = QVBoxLayout(holder)
         layout.setContentsMargins(4, 0, 6, 0)
         layout.setSpacing(2)
-        top = row(self.open_button, self.sample_button, self.results, *self._buttons)
+        top = row(self.open_button, self.sample_button, self.results, self.controls)
         top.insertStretch(3)
-        lower = row(self.navigator, self.controls)
+        lower = row(self.navigator, *self._buttons)
         lower.insertStretch(1)
         layout.addLayout(top)
         layout.addLayout(lower)
@@ -120,7 +120,9 @@ class Workspace(Dock):
         """Make the bar higher for a message that needs more than its one line."""
         layout = self.widget().layout()
         wrapped = layout.totalHeightForWidth(max(self.width(), _NEEDED[0] * 3 // 4))
-        self.setFixedHeight(max(wrapped, layout.totalMinimumSize().height()))
+        least = layout.totalMinimumSize()
+        slider = self.horizontalScrollBar().sizeHint().height() * (least.width() > self.width())
+        self.setFixedHeight(max(wrapped, least.height()) + slider * self.isVisible())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
