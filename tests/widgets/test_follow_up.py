@@ -31,7 +31,7 @@ def test_a_region_leads_to_its_partners_its_measure_and_its_figure(
     card.probe_fold.button.click()
     settle()
     changes = annotated.probe_pairs.query("region == 2")["predicted_change"]
-    assert column(card.probes, 3) == [f"{each:+.2f}" for each in changes] != []
+    assert column(card.probes, 3) == [f"{each:+z.2f}" for each in changes] != []
 
     measure = actions.open_panel(viewer, actions.MEASURE)
     measure.selection_button.click()

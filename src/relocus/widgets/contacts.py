@@ -76,7 +76,7 @@ class ContactsDock(Dock):
         self._layout.addWidget(column(self.curves, self.key, self.status), 1)
         self.curves.setMinimumHeight(110)
         self.setToolTip(_MOUSE)
-        self.bars[0].setToolTip("Balanced contact, as a share of the darkest colour's.")
+        self.bars[0].setToolTip("Balanced contact, as a share of that between neighbours.")
         self.hold(holder)
 
     def sizeHint(self) -> QSize:
@@ -180,10 +180,7 @@ class ContactsDock(Dock):
         self._fold = max(_LEAST_FOLD, round(2 ** np.nanquantile(np.abs(whole[2]), 0.93)))
         map_levels = usual_range(whole[:2])
         self._levels = [map_levels, map_levels, np.log2([1 / self._fold, self._fold])]
-        faintest, densest = map_levels
-        shares = [0.1**k for k in range(int(densest - faintest) + 1)]
-        shares += [10 ** (faintest - densest)] * (len(shares) == 1)
-        self.bars[0].span(*map_levels, {densest + np.log10(x): f"{x:.1g}" for x in shares})
+        self.bars[0].span(*map_levels, _shares(*map_levels, np.log10(pyramid.decay[1])))
         most = np.log2(self._fold)
         self.bars[1].span(-most, most, {-most: f"{-most:.1f}", 0: "0", most: f"+{most:.1f}"})
         a, b = short_labels(pair)
@@ -271,6 +268,14 @@ class ContactsDock(Dock):
                 "masked" if np.isnan(ratio) else f"{first:.0f}, {second:.0f} reads; {ratio:+.2f}"
             )
         self.key.say(text)
+
+
+def _shares(low: float, high: float, unit: float) -> dict[float, str]:
+    """Mark a scale of logarithms at powers of ten times ``unit``, or else at its ends."""
+    powers = np.arange(np.ceil(low - unit), high - unit) + unit
+    return {
+        each: f"{10 ** (each - unit):.2g}" for each in (powers if powers[1:].size else (low, high))
+    }
 
 
 def _balance(contacts: Contacts, view: View, progress: Progress) -> Pyramid:

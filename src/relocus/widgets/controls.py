@@ -174,7 +174,8 @@ class ViewControls(QWidget):
         self.morph = QSlider(Qt.Orientation.Horizontal)
         self.ends = (QLabel(), QLabel())
         self.colour.setToolTip("What the beads are coloured by.")
-        self.colour.setFixedWidth(190)
+        self.colour.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.colour.setMinimumWidth(150)  # or a long name would widen the bar
         self.morphing.setToolTip("Draw the chain anywhere between the two conditions.")
         self.morph.setToolTip("Drag from one condition to the other. Loci move in straight lines.")
         self.morph.setRange(0, _MORPH_STEPS)

@@ -41,7 +41,8 @@ class MovePlot(Plots):
         names = _PARTS | ({"along": "Compartment axis"} if row["direction"] == UNORIENTED else {})
         values = np.array([[row[part + end] for end in ("", "_low", "_high")] for part in parts])
         labels = [
-            f"{names[part]}: {value:.2f}" + f" ({low:.2f} to {high:.2f})" * bool(np.isfinite(low))
+            f"{names[part]}: {value:z.2f}"
+            + f" ({low:z.2f} to {high:z.2f})" * bool(np.isfinite(low))
             for part, (value, low, high) in zip(parts, values, strict=True)
         ]
         places = np.arange(len(parts))

@@ -122,5 +122,5 @@ def _probe_cells(pair: Any) -> list[str]:
         name,
         "\n".join(map(unbroken, spans)),
         _distances(pair),
-        f"{pair.predicted_change:+.2f}",
+        f"{pair.predicted_change:+z.2f}",
     ]

@@ -62,6 +62,7 @@ class Rows(QTableWidget):
         )
         self.setFont(small_font())
         self.setToolTip("Ctrl+C copies the selected rows, with every column. Ctrl+A selects all.")
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
@@ -107,7 +108,7 @@ class Rows(QTableWidget):
             words = {word for row in self._cells for word in re.split("[ \n]", row[column])}
             bold = 1.15 * max(map(measure, header.split("\n")))
             least.append(max([bold, *map(measure, words)]) + _PADDING)
-        self._least = np.array(least)
+        self._least = np.ceil(least)
 
     def _fit(self) -> None:
         """Share the width among the columns, and make each row as high as its text."""
@@ -118,11 +119,12 @@ class Rows(QTableWidget):
         if len(self._cells) > self._most_rows:
             room -= self.verticalScrollBar().sizeHint().width()
         wanted = np.maximum(self._widths.max(axis=0), self._least) * shown
-        widths = wanted + max(room - wanted.sum(), 0) / shown.sum()
+        widths = wanted
         widest = wanted.max()
-        while widths[shown].sum() > room + 1 and widest > 0:  # the widest columns wrap first
+        while widths.sum() > room and widest > 0:  # the widest columns wrap first
             widest -= 2
             widths = np.maximum(np.minimum(wanted, widest), self._least * shown)
+        widths = widths + max(room - widths.sum(), 0) // shown.sum()
         for column in np.flatnonzero(shown):
             self.setColumnWidth(column, int(widths[column]))
         wraps = (self._widths > widths)[:, shown].any(axis=1)

@@ -28,6 +28,7 @@ _MARKER_SIZE = 8
 _NARROW = 340
 _LEAST_HEIGHT = 90
 _UNLIMITED = -1
+_LONG_TITLE = 22  # letters
 
 
 def panel_of(view: View) -> TrackPanel:
@@ -117,7 +118,10 @@ def legend_of(lane: Lane, width: int) -> Legend:
     for key in lane.legend:
         symbol = f'<span style="color: {key.colour}">{_SYMBOLS[key.symbol]}</span>'
         pieces.append(f"{symbol}&nbsp;{escape(key.label).replace(' ', '&nbsp;')}&nbsp;")
-    return Legend(f"<b>{escape(lane.title)}</b>{'<br>' * bool(pieces)}{' '.join(pieces)}", width)
+    title = escape(lane.title)
+    if len(title) > _LONG_TITLE:  # it may then wrap between the words of a file's name
+        title = title.replace("_", "_\N{ZERO WIDTH SPACE}")
+    return Legend(f"<b>{title}</b>{'<br>' * bool(pieces)}{' '.join(pieces)}", width)
 
 
 def _add_narrow_lane(sheet: Plots, panel: TrackPanel, name: str) -> None:
@@ -145,7 +149,7 @@ def plot_peaks(sheet: Plots, view: View | None) -> None:
     panel = panel_of(view)
     _add_narrow_lane(sheet, panel, "relocalization")
     peaks = view.pair.peaks
-    plot = sheet.panel(f"Scalogram: scale in bins, by position in {panel.unit}", 2)
+    plot = sheet.panel(f"Scalogram: scale (bins) by {panel.unit}; red is a peak", 2)
     image = pg.ImageItem(view.pair.spread(peaks.scalogram), axisOrder="col-major")
     strongest = max(float(np.abs(np.nan_to_num(peaks.scalogram)).max()), 1e-9)
     image.setColorMap(pg.ColorMap(None, list(palette.SIGNED)))

@@ -31,7 +31,7 @@ from relocus.widgets.job import Job
 from relocus.widgets.notes import Note
 
 _NEEDED = 1440, 900
-_CANVAS_SHARE = 0.41  # of the window's area
+_CANVAS_SHARE = 0.412  # of the window's area
 _LEAST_TRACKS = 180  # pixels
 _STEPS = {
     actions.RECONSTRUCT: ("1  Maps", "Choose two Hi-C maps, and build their structures."),
@@ -173,6 +173,7 @@ class Workspace(Dock):
         self._mark_step(step)
         window.resizeDocks([panel], [panel.widget().sizeHint().width()], Qt.Orientation.Horizontal)
         if window.isVisible():  # so that the canvas has its size when a result is framed
+            self._fit_message()
             window.layout().activate()
             _share_height(window, tracks)
         self.session.changed.emit()
