@@ -8,11 +8,11 @@ from relocus.cli.commands import main
 from relocus.results.measurements import measurement_findings
 from relocus.simulate.sample import sample_file
 
-MOVED, STILL = "chrS:6000000-7200000", "chrS:15000000-16000000"
+MOVED, STILL = "chrS:6000000-7200000", "chrS:12000000-13000000"
 
 
 def test_a_planted_move_is_found_and_a_still_range_is_not(annotated):
-    moved, still = relocus.measure(annotated, [MOVED, ("S", 15_000_000, 16_000_000)]).itertuples()
+    moved, still = relocus.measure(annotated, [MOVED, ("S", 12_000_000, 13_000_000)]).itertuples()
     assert moved.q < 1e-6 < 0.05 < still.q
     assert still.effect_low == 0 < moved.effect_low < moved.effect < moved.effect_high
     assert "did not move" in still.description

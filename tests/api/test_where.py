@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from altered import with_annotations, with_structures, without_maps
 from planted import RUN, library, search, sideways
+from scipy.spatial.transform import Rotation
 
 import relocus
 from relocus.core.features.whereabouts import Whereabouts
@@ -56,9 +57,11 @@ def test_intervals_of_counting_noise_hold_zero_at_their_rate(structure, rng):
 
 def test_the_territory_is_named_only_if_the_interval_says_so(structure, rng):
     centre = structure[RUN].mean(axis=0)
+    is_moved = np.isin(np.arange(len(structure)), RUN)[:, np.newaxis]
     ways = {
         "toward surface": moved(structure, RUN, 0.4 * centre / np.linalg.norm(centre)),
-        "": sideways(structure, RUN, 0.2),
+        # A turn about the centre keeps every distance from it.
+        "": np.where(is_moved, Rotation.from_rotvec([0, 0, 0.5]).apply(structure), structure),
     }
     for territory, after in ways.items():
         found = search([library(structure, rng)], [library(after, rng)], culture_variation=0.035)

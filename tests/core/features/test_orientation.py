@@ -38,7 +38,7 @@ def test_other_tracks_orient_nothing(pair, activity, rng):
     repressive = activity.assign(value=1 / activity["value"])
     noise = activity.assign(value=rng.random(len(activity)))
     tracks = {"H3K9me3": repressive, "mine": repressive, "H3K27ac": noise}
-    found = relocus.annotate(pair, tracks=tracks, genes=sample_file("genes.bed"))
+    found = relocus.annotate(pair, tracks=tracks)
     assert not found.compartments.is_oriented
 
 
