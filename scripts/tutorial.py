@@ -113,7 +113,7 @@ def main(folder, scratch):
     actions.open_panel(walk.viewer, actions.TRACKS)
 
     measure = walk.step(actions.MEASURE)
-    walk.type(measure.names.native, "ADAMTS1 SAMSN1 COL6A1 RUNX1 APP SOD1")
+    walk.type(measure.names.native, "ADAMTS1 SAMSN1 COL6A1 RUNX1 APP")
     walk.choose(measure.table, 0)
     walk.keep("measure")
     print(measure.measured[["name", "effect", "q", "direction"]])
