@@ -29,11 +29,12 @@ def test_the_dock_shows_what_each_kind_of_result_knows(
     row = rows_of(panel.table)[9]
     assert row["Effect"] == f"{last['effect']:.2f}"
     assert row["Interval"] == f"{last['effect_low']:.2f}-{last['effect_high']:.2f}"
-    assert (row["q"], row["Stable"]) == ("<1e-15", "100%")
+    assert (row["q"], row["Went"]) == ("<1e-15", last["direction"])
     assert not panel.table.horizontalScrollBar().isVisible()
     assert panel.artefacts.isHidden()
     panel.table.selectRow(9)
     settle()
+    assert "called again in 100%" in panel.details.text()
     assert f"at least {bound:.2f}" in panel.details.text()
     ((_, lines, _),) = panel.nulls.plots
     assert set(lines.xData) == {many_regions.loci["score"][view.membership == 10].max()}

@@ -50,7 +50,7 @@ def test_a_region_leads_to_its_partners_its_measure_and_its_figure(
     qtbot.waitUntil(lambda: drawn.figure is not None, timeout=60_000)
     drawn.enlarge_button.click()
     assert QTest.qWaitForWindowExposed(drawn.large)
-    assert drawn.large_page.width() > 2 * drawn.page.width()
+    assert drawn.large_page.height() > 0.9 * drawn.screen().availableSize().height()
     drawn.save(tmp_path / "gene.svg")
     settle()
     assert f">{gene}, chrS:" in (tmp_path / "gene.svg").read_text()

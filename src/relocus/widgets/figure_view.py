@@ -8,7 +8,15 @@ from typing import Any
 
 from qtpy.QtCore import QSize, Qt, Signal
 from qtpy.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
-from qtpy.QtWidgets import QDialog, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtWidgets import (
+    QDialog,
+    QFrame,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.progress import Progress
@@ -84,8 +92,10 @@ class FigureView(QWidget):
             job.failed.connect(lambda problem: self.status.say(problem, error=True))
         inside = QVBoxLayout(self.large)
         inside.setContentsMargins(0, 0, 0, 0)
-        inside.addWidget(self.large_page)
-        self.large_page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        inside.addWidget(scrolled := QScrollArea())
+        scrolled.setWidgetResizable(True)  # a wider window gives a larger figure
+        scrolled.setFrameShape(QFrame.Shape.NoFrame)
+        scrolled.setWidget(self.large_page)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.page)
@@ -116,7 +126,8 @@ class FigureView(QWidget):
 
     def enlarge(self) -> None:
         room: QSize = self.screen().availableSize() * _SCREEN_SHARE
-        self.large.resize(self.page.image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio))
+        size = self.page.image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+        self.large.resize(size.width(), self.page.heightForWidth(size.width()))
         self.large.show()
         self.large.raise_()
 
