@@ -13,7 +13,13 @@ from npe2 import PluginManager
 import relocus
 from relocus.simulate.chromosomes import RESOLUTION, contact_rates, moved, polymer, sequence
 from relocus.simulate.rearrangements import derivatives, rearranged
-from relocus.simulate.sample import LABELS, sample_file, sample_folder, sample_maps
+from relocus.simulate.sample import (
+    LABELS,
+    sample_file,
+    sample_folder,
+    sample_maps,
+    sample_time_course,
+)
 
 pytest_plugins = ["cohort_fixtures"]
 
@@ -121,6 +127,12 @@ def inverted(maps, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def time_course():
+    """The study of the simulated time course."""
+    return relocus.study(sample_time_course(), resamples=100, rotations=0, starts=8)
+
+
+@pytest.fixture(scope="session")
 def earlier():
     """A result of version 0.2, which tested boxes."""
     return relocus.load(Path(__file__).parent / "fixtures/version_2.relocus")
@@ -141,6 +153,14 @@ def truth():
 def _plugins():
     """Find installed plugins, as napari's own start-up does."""
     PluginManager.instance().discover()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _reports_without_figures():
+    """A figure takes half a second, and many tests write a report. One asks for the figures."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("relocus.report.comparison.MOST_FIGURES", 0)
+        yield
 
 
 @pytest.fixture

@@ -47,7 +47,9 @@ def test_compare_writes_what_the_api_gives(compare, regions):
         " ".join(table("out/regions.tsv").columns[:7])
         == "region chrom intervals n_bins relocalization p q"
     )
-    pd.testing.assert_frame_equal(relocus.load("out").table, regions.table)
+    saved = relocus.load("out").table
+    assert saved.pop("description").str.startswith("From [bold]wild type to").all()
+    pd.testing.assert_frame_equal(saved, regions.table.drop(columns="description"))
 
 
 def test_fish_writes_what_the_api_gives(run, regions, fit):
@@ -72,7 +74,7 @@ def test_each_command_keeps_what_the_one_before_added(run, regions, annotated):
     turned = run(
         "rotate", "1", "--axes", "compartment", "--orient", sample_file("gc.bedGraph"), "-o", "2"
     )
-    assert "A is positive" in turned.output
+    assert "active compartment is positive" in turned.output
     run("peaks", "2", "--snr", "100", "-o", "3")
     run("regions", "3", "--response", "residual", "--resamples", "100", "-o", "4")
     last = relocus.load("4")

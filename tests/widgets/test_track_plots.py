@@ -60,7 +60,7 @@ def legends(annotated, monkeypatch):
     keys = "95% interval", "Interval", "Floor", "Regions", "Artefacts", "Peaks"
     return [
         ["Move (radii)", *curves, *keys],
-        ["Compartment (unoriented)", *annotated.pair.labels],
+        ["Compartment (active is up)", *annotated.pair.labels],
         ["mark", *annotated.pair.labels],
         ["simulated_gc"],
         ["Genes"],

@@ -26,12 +26,12 @@ _COLOURS = {
 
 def where_files(result: Pair | Regions) -> Iterator[tuple[str, str, Callable[[], str]]]:
     """List each file's part of the export, its name, and what makes its content."""
-    yield "bedgraph", "outward.bedgraph", partial(outward_bedgraph, result)
+    yield "directions", "outward.bedgraph", partial(outward_bedgraph, result)
     if result.pairs[0].compartments:
-        yield "bedgraph", "along.bedgraph", partial(along_bedgraph, result)
-        yield "bedgraph", "compartment_change.bedgraph", partial(change_bedgraph, result)
+        yield "directions", "along.bedgraph", partial(along_bedgraph, result)
+        yield "directions", "compartment_change.bedgraph", partial(change_bedgraph, result)
     if isinstance(result, Regions):
-        yield "bed", "directions.bed", partial(directions_bed, result)
+        yield "directions", "directions.bed", partial(directions_bed, result)
         yield "probes", "probes.bed", partial(probes_bed, result)
         yield "probes", "probes.tsv", lambda: tab_separated(result.probe_pairs)
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -76,7 +75,7 @@ def gene_density(genes: pd.DataFrame, bins: Bins) -> Track:
 
 
 def oriented(compartments: Compartments, track: Track) -> Compartments:
-    """Sign two conditions' scores to agree with a track of activity, and with each other."""
+    """Sign the conditions' scores to agree with a track of activity, and with each other."""
     if _REPRESSIVE.search(_words([track.name])):
         raise UnorientedError(f"{track.name} is named like a mark of inactive chromatin")
     values = np.broadcast_to(track.values, compartments.scores.shape)
@@ -88,24 +87,25 @@ def oriented(compartments: Compartments, track: Track) -> Compartments:
         raise UnorientedError(
             f"{track.name} covers only {covered:,} of {len(known):,} loci, and half are needed"
         )
-    a, b = (
-        correlation(ranks(own[known]), scores[known])
-        for own, scores in zip(values, compartments.scores, strict=True)
-    )
-    mutual = correlation(*compartments.scores)
-
-    def agreement(signs: tuple[int, ...]) -> float:
-        return signs[0] * (a + signs[1] * mutual) + signs[1] * b
-
-    signs = max(product((1, -1), repeat=2), key=agreement)
-    a, b, mutual = signs[0] * a, signs[1] * b, signs[0] * signs[1] * mutual
-    # A condition that the track hardly follows may take its sign from the other one.
-    if min(max(a, b), max(min(a, b), mutual)) < _LEAST_EVIDENCE or min(a, b) < 0:
+    scores = compartments.scores
+    by_condition = zip(values[:, known], scores[:, known], strict=True)
+    with_track = np.array([correlation(ranks(own), score) for own, score in by_condition])
+    mutual = np.array([[correlation(one, other) for other in scores] for one in scores])
+    # All conditions keep one sign, or one of them alone is turned over.
+    alike = np.ones(len(scores))
+    choices = [sign * each for each in (alike, *(alike - 2 * np.diag(alike))) for sign in (1, -1)]
+    signs = max(choices, key=lambda each: each @ with_track + each @ mutual @ each / 2)
+    with_track *= signs
+    # A condition that the track hardly follows may take its sign from the one that it follows best.
+    best = with_track.argmax()
+    support = np.maximum(with_track, signs[best] * signs * mutual[best])
+    if min(with_track[best], support.min()) < _LEAST_EVIDENCE or with_track.min() < 0:
+        figures = ", ".join(f"{r:.2f}" for r in with_track)
         raise UnorientedError(
-            f"{track.name} does not follow the compartments closely (r = {a:.2f}, {b:.2f}), "
+            f"{track.name} does not follow the compartments closely (r = {figures}), "
             "and so cannot tell active from inactive"
         )
-    return Compartments(compartments.scores * np.array(signs)[:, np.newaxis], track.name, (a, b))
+    return Compartments(scores * signs[:, np.newaxis], track.name, tuple(with_track.tolist()))
 
 
 def oriented_by_best(

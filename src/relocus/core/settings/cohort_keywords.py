@@ -25,6 +25,7 @@ class PreparationOptions(TypedDict, total=False):
 
 class CorrectionOptions(PreparationOptions, total=False):
     bands: int
+    bin_bias: bool
     combat: bool
     protect_condition: bool
 
@@ -32,9 +33,13 @@ class CorrectionOptions(PreparationOptions, total=False):
 class TestingOptions(TypedDict, total=False):
     bands: int | Literal["auto"]
     adjust: Literal["ihw", "bh", "bonferroni"]
+    hedge: bool
     max_q: float
     least_count: float
-    batch: Literal["auto", "model", "combat", "ignore"]
+    bin_bias: bool
+    batch: Literal["auto", "shrink", "model", "combat", "ignore"]
+    hidden: int
+    stabilize: bool
     weights: bool
     moderation: Literal["trend", "limma", "none"]
     bounded: bool
