@@ -173,7 +173,8 @@ class ViewControls(QWidget):
         self.morphing = QCheckBox("Morph")
         self.morph = QSlider(Qt.Orientation.Horizontal)
         self.colour.setToolTip("What the beads are coloured by.")
-        self.colour.setFixedWidth(150)
+        self.colour.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.colour.setMinimumWidth(150)  # or a long name would widen the bar
         self.morphing.setToolTip("Draw the chain anywhere between the two conditions.")
         self.morph.setRange(0, _MORPH_STEPS)
         self.morph.setFixedWidth(100)

@@ -24,27 +24,31 @@ from relocus.scene import actions, captions
 from relocus.scene.layers import warm_up
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
+from relocus.widgets.call import prepared
 from relocus.widgets.controls import Navigator, ResultList, ViewControls
 from relocus.widgets.dock import Dock, row
 from relocus.widgets.job import Job
 from relocus.widgets.notes import Note
 
 _NEEDED = 1440, 900
-_CANVAS_SHARE = 0.415  # of the window's area
+_CANVAS_SHARE = 0.412  # of the window's area
 _LEAST_TRACKS = 180  # pixels
 _STEPS = {
     actions.RECONSTRUCT: ("1  Maps", "Choose two Hi-C maps, and build their structures."),
     actions.FIND_REGIONS: ("2  Regions", "Find and test the regions that moved."),
     actions.MARKS: ("3  Genes", "Add genes, histone marks and other tracks."),
-    actions.EXPORT: ("Export", "Save the result, a report, figures, files and movies."),
+    actions.FIGURE: ("4  Figure", "Draw a region, a gene or a range for a journal."),
+    actions.EXPORT: ("5  Export", "Save the tables, the result, a report, files and movies."),
+    actions.MEASURE: ("Measure", "Ask whether your genes or intervals moved."),
     actions.FISH: ("FISH", "Check the structures against imaging."),
+    actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
 }
 _MORE_STEPS = {
-    actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
+    actions.GATHER: ("Gather", "Join the saved results of single chromosomes."),
     actions.PEAKS: ("Peaks", "Set wavelet peaks beside the 3D regions."),
     actions.ROTATE: ("Rotate", "Turn the structures to other axes."),
 }
-_STARTING_STEPS = actions.RECONSTRUCT, actions.COHORT  # these need no result
+_STARTING_STEPS = actions.RECONSTRUCT, actions.COHORT, actions.GATHER  # these need no result
 
 
 class Workspace(Dock):
@@ -70,15 +74,14 @@ class Workspace(Dock):
         holder.setStyleSheet("QPushButton { padding: 3px 8px; }")
         layout = QVBoxLayout(holder)
         layout.setContentsMargins(4, 0, 6, 0)
-        layout.setSpacing(1)
-        top = row(self.message, self.sample_button, self.open_button, *self._buttons)
-        top.setStretch(0, 1)
-        top.insertSpacing(3, 12)
-        top.insertWidget(1, self.results)
-        lower = row(self.navigator, self.controls)
+        layout.setSpacing(2)
+        top = row(self.open_button, self.sample_button, self.results, self.controls)
+        top.insertStretch(3)
+        lower = row(self.navigator, *self._buttons)
         lower.insertStretch(1)
         layout.addLayout(top)
         layout.addLayout(lower)
+        layout.addWidget(self.message)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.hold(holder)
         self._laid_out = False
@@ -114,11 +117,12 @@ class Workspace(Dock):
         self._fit_message()
 
     def _fit_message(self) -> None:
-        """Keep room for two lines, so that the canvas stays still, and make room for any more."""
-        self.message.setMinimumHeight(2 * self.message.fontMetrics().lineSpacing())
+        """Make the bar higher for a message that needs more than its one line."""
         layout = self.widget().layout()
         wrapped = layout.totalHeightForWidth(max(self.width(), _NEEDED[0] * 3 // 4))
-        self.setFixedHeight(max(wrapped, layout.totalMinimumSize().height()))
+        least = layout.totalMinimumSize()
+        slider = self.horizontalScrollBar().sizeHint().height() * (least.width() > self.width())
+        self.setFixedHeight(max(wrapped, least.height()) + slider * self.isVisible())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -169,6 +173,7 @@ class Workspace(Dock):
         self._mark_step(step)
         window.resizeDocks([panel], [panel.widget().sizeHint().width()], Qt.Orientation.Horizontal)
         if window.isVisible():  # so that the canvas has its size when a result is framed
+            self._fit_message()
             window.layout().activate()
             _share_height(window, tracks)
         self.session.changed.emit()
@@ -185,7 +190,7 @@ class Workspace(Dock):
 
     def open(self, path: str | Path) -> None:
         self._say(f"Opening {Path(path).name}…")
-        self.opening.start(lambda progress: relocus.load(path))
+        self.opening.start(lambda progress: prepared(relocus.load(path)))
         actions.open_panel(self.session.viewer, actions.FIND_REGIONS)  # it is made meanwhile
 
     def opens_soon(self, path: str | Path) -> bool:
