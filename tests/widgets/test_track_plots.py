@@ -60,7 +60,7 @@ def legends(annotated, monkeypatch):
     keys = "95% interval", "Interval", "Floor", "Regions", "Artefacts", "Peaks"
     return [
         ["Move (radii)", *curves, *keys],
-        ["Compartment (unoriented)", *annotated.pair.labels],
+        ["Compartment (active is up)", *annotated.pair.labels],
         ["mark", *annotated.pair.labels],
         ["simulated_gc"],
         ["Genes"],
@@ -93,6 +93,7 @@ def test_the_dock_draws_the_description(viewer, annotated, legends, bands, settl
         box = plot.getViewBox()
         assert legend.text.sceneBoundingRect().right() <= box.sceneBoundingRect().left()
         assert box.height() >= 35
+        assert box.width() > 700
         assert len(box.lane.ticks) >= 2 or box.lane.genes
     assert dock.verticalScrollBar().maximum() > 0
     assert dock.ruler.width() == dock.sheet.width()
