@@ -67,7 +67,7 @@ class JournalFigure(Figure):
             super().savefig(*arguments, **options)
 
     def draw(self, renderer: RendererBase) -> None:
-        with _drawing, matplotlib.rc_context(_STYLE):  # ticks are made as they are drawn
+        with _drawing, matplotlib.style.context(_STYLE):  # ticks are made as they are drawn
             super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
