@@ -9,11 +9,12 @@ import napari
 from napari.components import ViewerModel
 from napari.utils.notifications import show_info
 
+from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.settings.keywords import takes_options
-from relocus.results.fish import FishFit, Result
+from relocus.results.fish import FishFit
+from relocus.scene.kinds import Showable, view_of
 from relocus.scene.session import session_of
-from relocus.scene.view import View
 
 WORKSPACE = "Relocus"
 TRACKS = "Tracks"
@@ -37,23 +38,19 @@ _PHOTOGRAPHED = 960, 680
 
 
 @takes_options()
-def show(result: Result, viewer: ViewerModel | None = None) -> View:
-    """Draw a pair or its regions, in the current viewer by default, or else in a new one.
+def show(result: Showable, viewer: ViewerModel | None = None) -> Any:
+    """Draw a result, in the current viewer by default, or else in a new one.
 
     A result that comes from the reconstruction on screen takes over its layers. The view that is
     returned has ``select``, ``region``, ``colour``, ``morph``, ``save`` and more.
     """
-    view = View(result)
+    if not isinstance(result, Showable):
+        raise InputError("show takes a result of Relocus, such as that of reconstruct or load.")
     session = session_of(viewer or napari.current_viewer() or napari.Viewer())
-    for shown in session.views:
-        lineage = shown.pair.frame.lineage
-        same = [k for k, pair in enumerate(view.pairs) if pair.frame.lineage == lineage]
-        if same and len(shown.pairs) <= len(view.pairs):
-            if shown is not session.current:
-                session.present(shown)
-            shown.display(result, same[0])
-            return shown
-    session.present(view)
+    for view in session.views:
+        if view.takes(result):
+            return view
+    session.present(view := view_of(result))
     return view
 
 
@@ -89,11 +86,11 @@ def restore_workspace(viewer: napari.viewer.Viewer) -> None:
     open_panel(viewer, WORKSPACE).lay_out(again=True)
 
 
-def open_next_step(viewer: Any, result: Result) -> None:
+def open_next_step(viewer: Any, result: Showable) -> None:
     open_panel(viewer, FISH if isinstance(result, FishFit) else FIND_REGIONS)
 
 
-def run_window(result: Result | None, maps: Sequence[PathLike] = ()) -> None:
+def run_window(result: Showable | None, maps: Sequence[PathLike] = ()) -> None:
     """Open napari with the workspace, and return when it is closed."""
     viewer = napari.Viewer(title="Relocus")
     open_workspace(viewer, maps)
@@ -105,7 +102,7 @@ def run_window(result: Result | None, maps: Sequence[PathLike] = ()) -> None:
 
 
 def photograph(
-    result: Result, path: PathLike, where: str | None = None, theme: str = "light", **options: Any
+    result: Showable, path: PathLike, where: str | None = None, theme: str = "light", **options: Any
 ) -> Path:
     """Save a result's picture from a window of its own. ``options`` go to `View.save_picture`."""
     viewer = napari.Viewer(title="Relocus")

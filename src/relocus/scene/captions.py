@@ -1,5 +1,7 @@
 """Word the captions of a view: its title, its legend, a locus and the selection."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from relocus.core.base.genome import format_longest, format_span
@@ -10,7 +12,9 @@ from relocus.report.artefacts import artefact_of_locus
 from relocus.results.pair import Pair
 from relocus.scene.colouring import CONDITION, OF_MOVES, POSITION, residual_colouring
 from relocus.scene.overlays import Legend
-from relocus.scene.view import View
+
+if TYPE_CHECKING:
+    from relocus.scene.view import View
 
 _MOST_NAMED = 4
 _LONGEST_LABEL = 14

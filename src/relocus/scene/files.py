@@ -12,9 +12,9 @@ from relocus.core.read.converted_maps import is_hicexplorer
 from relocus.core.read.inputs import check_input
 from relocus.core.read.kinds import TEXT_SUFFIXES, kind_of, suffixes
 from relocus.scene.actions import RECONSTRUCT, open_next_step, open_panel, open_workspace
-from relocus.scene.layer_sync import METADATA_KEY
+from relocus.scene.kinds import view_of
 from relocus.scene.layers import LayerData
-from relocus.scene.view import View
+from relocus.scene.shown import METADATA_KEY
 from relocus.simulate.sample import sample_folder, sample_maps
 
 _NO_LAYERS: list[Any] = [(None,)]  # napari's way of saying "read, but no layers"
@@ -60,7 +60,7 @@ def _open_result(path: Any, maps: tuple = ()) -> list[LayerData]:
     result = load(path)
     if viewer:
         open_next_step(viewer, result)
-    return View(result).layer_data()
+    return view_of(result).layer_data()
 
 
 def _offer_maps(paths: str | list[str]) -> list[Any]:

@@ -9,11 +9,11 @@ from napari.layers import Layer
 from relocus.core.store.view_state import ViewState
 from relocus.scene import layers
 from relocus.scene.layers import LayerData
+from relocus.scene.shown import METADATA_KEY, Tag, remove_layers, tag_of
 
 if TYPE_CHECKING:
     from relocus.scene.view import View
 
-METADATA_KEY = "relocus"
 LABELS = ("leaders", "labels")
 KINDS = ("tube", "beads", "links", "trace", "probes", "boxes", "arrows", *LABELS)
 _SWITCHED = ("ghost", "arrows")  # each has an attribute of the view
@@ -31,17 +31,6 @@ class Role(NamedTuple):
 
 # Bottom to top. Each side's layers are together, which is how napari's grid makes its panels.
 ROLES = (Role("ghost", 0), *(Role(kind, side) for side in (0, 1) for kind in KINDS))
-
-
-class Tag(NamedTuple):
-    """A tag, kept in a layer's metadata, names the layer's view and its role there."""
-
-    view: View
-    role: Role
-
-
-def tag_of(layer: Layer) -> Tag | None:
-    return layer.metadata.get(METADATA_KEY)
 
 
 def is_visible(role: Role, state: ViewState) -> bool:
@@ -75,10 +64,13 @@ class LayerSync:
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self.viewer: Any = None
         self.stale: set[Role] = set()
         self._room: list = []
         self.retired: list[Layer] = []  # those of another result, which are due to be removed
+
+    @property
+    def viewer(self) -> Any:
+        return self.view.viewer
 
     def tagged(self, *kinds: str) -> list[tuple[Layer, Role]]:
         tags = ((layer, tag_of(layer)) for layer in self.viewer.layers)
@@ -101,7 +93,7 @@ class LayerSync:
         own = {role for _, role in self.tagged()}
         for layer in held:
             role = layer.metadata[METADATA_KEY].role
-            if role in own or role not in ROLES:
+            if role in own or not isinstance(role, Role):
                 layer.metadata = {}
                 self.retired.append(layer)
             else:
@@ -128,7 +120,7 @@ class LayerSync:
         held = self.tagged()
         self.retired += [layer for layer, role in held if not _has_layer(role, self.view.look)]
         if self.retired:
-            self.remove(self.retired)
+            remove_layers(self.viewer, self.retired)
             self.retired = []
             return
         present: list[Layer] = []
@@ -139,7 +131,7 @@ class LayerSync:
             drawn = self.drawing(role)
             present = [layer for layer, its_role in held if its_role == role]
         if drawn is None:
-            self.remove(present)
+            remove_layers(self.viewer, present)
         elif present:
             for layer in present:
                 layers.refill(layer, drawn)
@@ -153,13 +145,6 @@ class LayerSync:
                 self.viewer.layers.move(last, place)
             if active is not None and (role != ("beads", 1) or tag_of(active) is None):
                 self.viewer.layers.selection.active = active
-
-    def remove(self, unwanted: list[Layer]) -> None:
-        """Remove layers together, since napari collects all garbage after each removal."""
-        if held := [layer for layer in self.viewer.layers if layer in unwanted]:
-            with self.viewer.layers.batched_update():
-                for layer in held:
-                    self.viewer.layers.remove(layer)
 
     def loci(self, layer: Layer) -> np.ndarray:
         """Find the locus of each of a layer's rows, which the user may have deleted or added."""
@@ -243,7 +228,10 @@ class LayerSync:
         """Remove the layers whose twins the user removed: napari's panels hold as many each."""
         held = self.tagged()
         roles = {role for _, role in held}
-        self.remove([layer for layer, role in held if Role(role.kind, 1 - role.side) not in roles])
+        remove_layers(
+            self.viewer,
+            [layer for layer, role in held if Role(role.kind, 1 - role.side) not in roles],
+        )
         self.arrange()
 
     def arrange(self) -> None:

@@ -35,7 +35,7 @@ def filming(view: View, path: Path, kind: Movie, seconds: float, width: int) -> 
     """Write an MP4, giving the share done after each frame. Closing it early writes nothing."""
     if kind not in get_args(Movie) or seconds <= 0:
         raise InputError(f"A movie is a {' or a '.join(get_args(Movie))}, of over 0 seconds.")
-    viewer = view.layer_sync.viewer
+    viewer = view.viewer
     count = max(2, round(seconds * _FRAME_RATE))
     rows, columns = (
         np.array(snapshot(view.overlays, width).shape[:2]) // 2 * 2
@@ -62,7 +62,7 @@ def filming(view: View, path: Path, kind: Movie, seconds: float, width: int) -> 
 
 
 def _turntable(view: View, shares: np.ndarray) -> Generator[float]:
-    viewer = view.layer_sync.viewer
+    viewer = view.viewer
     start = camera.camera_of(viewer)
     ahead = viewer.scene.camera.view_direction
     up = viewer.scene.camera.up_direction

@@ -10,21 +10,18 @@ from napari.components import ViewerModel
 from napari.layers import Layer
 from psygnal import Signal
 
-from relocus.results.locate import stretch
-from relocus.scene import captions
-from relocus.scene.layer_sync import ROLES, Role, tag_of
 from relocus.scene.overlays import Overlays
-from relocus.scene.view import Pace, View, at_once
+from relocus.scene.shown import Pace, Shown, at_once, remove_layers, tag_of
+from relocus.scene.view import View
 
 _CLICK_PIXELS = 4  # a press that wanders further is a drag
-_REACH_PIXELS = 6  # from which the mouse finds a bead, however small that is
 
 
 class Session:
     """A session holds the views of one viewer, and `session_of` gives it.
 
-    Only the ``current`` one of its ``views`` has layers. ``changed`` fires when that view changes,
-    when another becomes current, and when one is closed.
+    Only one of its ``views`` is ``shown``, and has layers. ``changed`` fires when that view
+    changes, when another is shown, and when one is closed.
     """
 
     changed = Signal()
@@ -33,8 +30,8 @@ class Session:
 
     def __init__(self, viewer: ViewerModel) -> None:
         self.viewer = viewer
-        self.views: list[View] = []
-        self.current: View | None = None
+        self.views: list[Shown] = []
+        self.shown: Shown | None = None
         self.overlays = Overlays(viewer)
         self.is_working: Callable[[], bool] = lambda: False  # on a result that is on screen
         self._pace: Pace = at_once
@@ -57,6 +54,11 @@ class Session:
         viewer.canvas.events.background_color.connect(self._follow_theme)
         for layer in list(viewer.layers):
             self._take_in(layer)
+
+    @property
+    def current(self) -> View | None:
+        """Give the view on screen if it has a pair of conditions, which most docks work on."""
+        return self.shown if isinstance(self.shown, View) else None
 
     @property
     def names(self) -> list[str]:
@@ -84,45 +86,46 @@ class Session:
         if hasattr(self.viewer, "window"):
             self.viewer.update_console(variables)
 
-    def present(self, view: View) -> None:
+    def present(self, view: Shown) -> None:
         """Bring ``view`` on screen as it was left, in place of any other, and list it."""
         if view not in self.views:
             self.views.append(view)
-        view.layer_sync.viewer = self.viewer
+        view.viewer = self.viewer
         view.overlays = self.overlays
         view.pace = lambda step: self._pace(step)
         view.bring_to_front = lambda: self.present(view)
         held = []
-        if self.current and self.current is not view:
-            self.current.hide()
-            held = self.current.layers()
-        self._make_current(view)
-        view.layer_sync.take_over(held)
+        if self.shown and self.shown is not view:
+            self.shown.hide()
+            held = self.shown.layers()
+        self._follow(view)
+        view.is_hidden = False
+        view.take_over(held)
         view.present()
 
-    def close(self, view: View) -> None:
+    def close(self, view: Shown) -> None:
         """Take ``view`` off the list. If it is on screen, the last of the others follows it."""
         others = [other for other in self.views if other is not view]
-        if view is self.current and others:
+        if view is self.shown and others:
             self.present(others[-1])
-        elif view is self.current:
+        elif view is self.shown:
             self._clear()
-            view.layer_sync.remove(view.layers())
+            remove_layers(self.viewer, view.layers())
         self.views = others
         self.changed.emit()
 
     def _clear(self) -> None:
-        """Forget the current view, and leave none in its place."""
-        assert self.current is not None
-        self.current.hide()
-        self.views.remove(self.current)
-        self._make_current(None)
+        """Forget the view on screen, and leave none in its place."""
+        assert self.shown is not None
+        self.shown.hide()
+        self.views.remove(self.shown)
+        self._follow(None)
         self.viewer.canvas.grid.enabled = False
 
-    def _make_current(self, view: View | None) -> None:
-        if self.current:
-            self.current.changed.disconnect(self.changed.emit)
-        self.current = view
+    def _follow(self, view: Shown | None) -> None:
+        if self.shown:
+            self.shown.changed.disconnect(self.changed.emit)
+        self.shown = view
         if view:
             view.changed.connect(self.changed.emit)
 
@@ -132,7 +135,7 @@ class Session:
     def _take_in(self, layer: Layer) -> None:
         """Present a result whose layers napari's readers have added, once the last has come."""
         tag = tag_of(layer)
-        if tag and tag.role == ROLES[-1] and tag.view.layer_sync.viewer is not self.viewer:
+        if tag and tag.role == tag.view.last_role and tag.view.viewer is not self.viewer:
             self.present(tag.view)
 
     def _begin_removal(self, event: Any) -> None:
@@ -141,65 +144,38 @@ class Session:
     def _end_removal(self, event: Any) -> None:
         self._removals -= 1
         tag = tag_of(event.value) if event.type == "removed" else None
-        self._has_lost_a_layer |= bool(tag and tag.view is self.current)
+        self._has_lost_a_layer |= bool(tag and tag.view is self.shown)
         if self._has_lost_a_layer and not self._removals:
             self._has_lost_a_layer = False
-            if self.current and not self.current.layers():  # the user wants none of it
+            if self.shown and not self.shown.layers():  # the user wants none of it
                 self._clear()
                 self.changed.emit()
-            elif self.current and self.current.side_by_side and not self.is_drawing:
-                self.current.layer_sync.pair_up()
+            elif self.shown and not self.is_drawing:
+                self.shown.follow_removal()
 
     @property
     def is_drawing(self) -> bool:
-        return bool(self.current and self.current.layer_sync.stale)
+        return bool(self.shown and self.shown.is_drawing)
 
     def _caption(self) -> None:
-        self.overlays.show(captions.legend(self.current) if self.current else None)
+        self.overlays.show(self.shown.legend() if self.shown else None)
 
     def _follow_camera(self, *_: Any) -> None:
-        if self.current and not self._removals:
-            self.current.layer_sync.follow_camera()
+        if self.shown and not self._removals:
+            self.shown.follow_camera()
 
     def _follow_theme(self, *_: Any) -> None:
-        if self.current and not self.overlays.is_held:  # as it is while a picture is taken
-            self.current.layer_sync.emphasize()  # arrows and labels are in the theme's ink
+        if self.shown and not self.overlays.is_held:  # as it is while a picture is taken
+            self.shown.follow_theme()
 
-    def _under_mouse(self, event: Any) -> tuple[Layer, Role, int] | None:
-        """Find the foremost bead or probe under the mouse, and its row, in any visible layer."""
-        viewer = self.viewer
-        if self.current is None or self.is_drawing or viewer.dims.ndisplay != 3:
-            return None
-        hits = []
-        held = viewer.canvas.grid.contents_at(getattr(event, "viewbox", (0, 0)), viewer.layers)
-        ahead = np.asarray(event.view_direction)[-3:]
-        reach = _REACH_PIXELS / viewer.scene.camera.zoom
-        for layer, role in self.current.layer_sync.tagged("probes", "beads"):
-            if layer.visible and viewer.layers.index(layer) in held and len(layer.data):
-                away = layer.data - layer.world_to_data(event.position)
-                off = np.linalg.norm(np.cross(away, ahead), axis=1)
-                # A bead that is hit comes before those that are only near.
-                missed = np.maximum(0, off - layer.size / 2)
-                row = np.lexsort((away @ ahead, missed))[0]
-                if missed[row] <= reach:
-                    hits.append((layer, role, int(row)))
-        return hits[0] if hits else None
+    @property
+    def _can_point(self) -> bool:
+        return not self.is_drawing and self.viewer.dims.ndisplay == 3
 
     def __call__(self, viewer: ViewerModel, event: Any) -> None:
         """Name what is under the mouse."""
-        if self.current is None or event.is_dragging:
-            return
-        text = ""
-        if hit := self._under_mouse(event):
-            layer, role, row = hit
-            if role.kind == "beads":
-                text = captions.locus(
-                    self.current, self.current.layer_sync.loci(layer)[row], role.side
-                )
-            else:
-                span, off = layer.features.iloc[row][["locus", "residual"]]
-                text = f"The probe at {span} lies {off:.2f} µm from the structure"
-        self.overlays.remark(text)
+        if self.shown and not event.is_dragging:
+            self.overlays.remark(self.shown.remark(event) if self._can_point else "")
 
     def _on_press(self, viewer: ViewerModel, event: Any) -> Iterator[None]:
         """Select the bead under the mouse, if the press turns out to be a click and not a drag."""
@@ -209,11 +185,8 @@ class Session:
         while event.type == "mouse_move":
             strayed |= np.abs(event.pos - start).max() > _CLICK_PIXELS
             yield
-        hit = None if strayed else self._under_mouse(event)
-        if self.current and hit and hit[1].kind == "beads":
-            pair = self.current.pair
-            locus = self.current.layer_sync.loci(hit[0])[hit[2]]
-            self.current.select(stretch(pair, pair.starts[locus], pair.ends[locus]))
+        if self.shown and self._can_point and not strayed:
+            self.shown.click(event)
 
 
 def session_of(viewer: ViewerModel) -> Session:

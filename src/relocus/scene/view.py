@@ -1,6 +1,5 @@
 """A view is one result on screen, with its chromosome, its selection and how it is drawn."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +7,7 @@ from typing import Any
 import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Layer
-from psygnal import Signal
 
-from relocus.api.saving import save
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.features.sites import list_sites
@@ -18,19 +15,17 @@ from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, ViewState
 from relocus.report.effects import leading_regions
 from relocus.results.fish import FishFit, Result, unwrapped
-from relocus.results.locate import locate
+from relocus.results.locate import locate, stretch
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
-from relocus.scene import camera, pictures, recording
+from relocus.scene import camera, captions, pictures, recording
 from relocus.scene.colouring import DIRECTION, colouring, colourings
 from relocus.scene.drawing import Drawing
 from relocus.scene.layer_sync import ROLES, LayerSync
 from relocus.scene.layers import LayerData
-from relocus.scene.overlays import Overlays
+from relocus.scene.overlays import Legend, Overlays
+from relocus.scene.shown import Shown, at_once, bead_under
 from relocus.scene.states import EXCLUDES, is_on, layout
-
-# Runs a step of drawing until it says that there is no more, now or later.
-Pace = Callable[[Callable[[], bool]], object]
 
 
 def _attribute(name: str, about: str) -> Any:
@@ -40,16 +35,10 @@ def _attribute(name: str, about: str) -> Any:
     return property(lambda view: getattr(view.look, name), assign, doc=about)
 
 
-def at_once(step: Callable[[], bool]) -> None:
-    while step():
-        pass
-
-
-class View:
+class View(Shown):
     """A view shows one result. Set an attribute, and the layers and every dock widget follow."""
 
-    changed = Signal()
-    overlays: Overlays  # those of the session that the view is in
+    last_role = ROLES[-1]
 
     colour = _attribute("colour", "The beads are coloured by this, one of `colourings`.")
     color = colour
@@ -64,12 +53,8 @@ class View:
     )
 
     def __init__(self, result: Result) -> None:
-        if not isinstance(result, Result):
-            raise InputError("show takes a result of Relocus, such as that of reconstruct or load.")
+        super().__init__()
         self.layer_sync = LayerSync(self)
-        self.is_hidden = False
-        self.pace: Pace = at_once
-        self.bring_to_front: Callable[[], object] = self.present  # from behind another result
         comparison = unwrapped(result)
         # The chromosome that was on screen, or else that of the strongest region.
         index = comparison.shown
@@ -107,9 +92,6 @@ class View:
         )
         self.colouring = colouring(self.result, self.index, self._state.colour)
         self.drawing = Drawing(self)
-
-    def __deepcopy__(self, memo: dict) -> View:
-        return self  # a duplicated layer belongs to the same view
 
     @property
     def name(self) -> str:
@@ -158,17 +140,64 @@ class View:
         return [layer for layer, role in self.layer_sync.tagged() if str(role).startswith(kind)]
 
     def layer_data(self) -> list[LayerData]:
-        """Give the layers for napari to add. Whichever viewer they come to will redraw them."""
         self.overlays = Overlays(ViewerModel())
         return [drawn for role in ROLES if (drawn := self.layer_sync.drawing(role))]
 
     def present(self) -> None:
         """Make this the view on screen: in 3D, and as it was left, or else framed."""
-        self.is_hidden = False
         self._reframe = True
-        self.layer_sync.viewer.dims.ndisplay = 3
+        self.viewer.dims.ndisplay = 3
         self.layer_sync.reveal()
         self._draw()
+
+    def take_over(self, held: list[Layer]) -> None:
+        self.layer_sync.take_over(held)
+
+    def takes(self, result: Any) -> bool:
+        """Take a result that comes from the same reconstruction."""
+        pairs = unwrapped(result).pairs if isinstance(result, Result) else ()
+        same = [k for k, pair in enumerate(pairs) if pair.frame.lineage == self.pair.frame.lineage]
+        if is_own := bool(same) and len(self.pairs) <= len(pairs):
+            self.display(result, same[0])
+        return is_own
+
+    def legend(self) -> Legend:
+        return captions.legend(self)
+
+    @property
+    def is_drawing(self) -> bool:
+        return bool(self.layer_sync.stale)
+
+    def finish_drawing(self) -> None:
+        self._ready()
+        at_once(self._step)
+
+    def follow_camera(self) -> None:
+        self.layer_sync.follow_camera()
+
+    def follow_theme(self) -> None:
+        self.layer_sync.emphasize()
+
+    def follow_removal(self) -> None:
+        if self.side_by_side:
+            self.layer_sync.pair_up()
+
+    def remark(self, event: Any) -> str:
+        for layer, role in self.layer_sync.tagged("probes", "beads"):
+            if (row := bead_under(self.viewer, layer, event)) is None:
+                continue
+            if role.kind == "beads":
+                return captions.locus(self, self.layer_sync.loci(layer)[row], role.side)
+            span, off = layer.features.iloc[row][["locus", "residual"]]
+            return f"The probe at {span} lies {off:.2f} µm from the structure"
+        return ""
+
+    def click(self, event: Any) -> None:
+        for layer, _ in self.layer_sync.tagged("beads"):
+            if (row := bead_under(self.viewer, layer, event)) is not None:
+                locus = self.layer_sync.loci(layer)[row]
+                self.select(stretch(self.pair, self.pair.starts[locus], self.pair.ends[locus]))
+                return
 
     def hide(self) -> None:
         if not self.is_hidden:
@@ -179,7 +208,7 @@ class View:
 
     def _seen_from(self) -> Camera | None:
         """Give the camera, unless it has yet to be placed for this view."""
-        return None if self._reframe else camera.camera_of(self.layer_sync.viewer)
+        return None if self._reframe else camera.camera_of(self.viewer)
 
     def display(self, result: Result, index: int = 0) -> None:
         """Show another result, or another of its chromosomes, in the same layers."""
@@ -269,7 +298,7 @@ class View:
 
     def _step(self) -> bool:
         """Draw one stale layer, or else arrange them all, and say whether there is more to do."""
-        viewer = self.layer_sync.viewer
+        viewer = self.viewer
         if self.is_hidden:
             return False
         if drew := bool(self.layer_sync.stale):
@@ -335,7 +364,7 @@ class View:
         points = self.drawing.extent()
         if selection:
             points = self.drawing.chain.places[:, selection.loci]
-        return camera.framing(self.layer_sync.viewer, self.screen(), points, self.pair.radius)
+        return camera.framing(self.viewer, self.screen(), points, self.pair.radius)
 
     def fly(self) -> None:
         """Frame the selection, or everything if there is none."""
@@ -347,34 +376,12 @@ class View:
             self._camera = target  # the layers are still coming
         else:
             with self.overlays.held():
-                camera.place(self.layer_sync.viewer, target)
+                camera.place(self.viewer, target)
 
     def as_seen(self) -> Pair | Regions:
-        """Return the result with the present state of the view, which `relocus.show` restores."""
         seen = self._camera or self._seen_from()
         state = replace(self.layer_sync.with_user_visibility(self._state), camera=seen)
         return replace(self.result, look=state, shown=self.index)
-
-    def save(self, path: PathLike) -> Path:
-        """Save the result, so that the file reopens with these colours, selection and camera."""
-        return save(self.as_seen(), path)
-
-    def save_picture(
-        self,
-        path: PathLike,
-        width: int = pictures.PICTURE_WIDTH,
-        *,
-        transparent: bool = False,
-        captions: bool = True,
-    ) -> Path:
-        """Save a PNG of the canvas, cropped tight and ``width`` pixels wide.
-
-        Without ``captions`` it has no title, notes or colour key; labels and the scale bar stay.
-        """
-        path = pictures.checked(path, ".png")
-        self._ready()
-        at_once(self._step)
-        return pictures.shoot(self.overlays, width, transparent, captions).save(path)
 
     def save_movie(
         self,

@@ -23,7 +23,7 @@ from relocus.report.units import position_unit
 from relocus.results.locate import gene_names
 from relocus.results.pair import Pair
 from relocus.scene import camera
-from relocus.scene.layer_sync import tag_of
+from relocus.scene.shown import tag_of
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, row
 
@@ -232,16 +232,18 @@ class ResultList(QWidget):
 
     def _choose(self, index: int) -> None:
         session = self._dock.session
-        if session.views[index] is not session.current:
+        if session.views[index] is not session.shown:
             with self._dock.paced():
                 session.present(session.views[index])
 
     def _close(self) -> None:
-        with self._dock.paced():
-            self._dock.session.close(self._dock.view)
+        if view := self._dock.session.shown:
+            with self._dock.paced():
+                self._dock.session.close(view)
 
-    def refresh(self, view: View | None) -> None:
+    def refresh(self) -> None:
         session = self._dock.session
+        view = session.shown
         names = session.names
         if names != [self.choice.itemText(k) for k in range(self.choice.count())]:
             self.choice.clear()

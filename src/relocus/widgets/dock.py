@@ -11,7 +11,8 @@ from qtpy.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QScrollArea, QWidge
 
 from relocus.core.base.errors import InputError
 from relocus.scene.session import session_of
-from relocus.scene.view import View, at_once
+from relocus.scene.shown import at_once
+from relocus.scene.view import View
 from relocus.widgets.job import Job
 
 _PAUSE_MILLISECONDS = 5
@@ -44,7 +45,7 @@ class Dock(QScrollArea):
 
     def _catch_up(self) -> None:
         view = self.session.current
-        shown = (view.result, view.pair) if view else ()
+        shown = (view.result, view.pair) if view else (self.session.shown,)
         if shown != self._filled:
             self._filled = shown
             self.fill(view)

@@ -204,11 +204,11 @@ class Workspace(Dock):
         with self.paced():
             relocus.show(result, self.session.viewer)
         actions.open_next_step(self.session.viewer, result)
-        name = {relocus.Regions: "regions", relocus.Pair: "pair", relocus.FishFit: "fit"}
-        self.session.publish(relocus=relocus, **{name[type(result)]: result})
+        name = "fit" if isinstance(result, relocus.FishFit) else type(result).__name__.lower()
+        self.session.publish(relocus=relocus, **{name: result})
 
     def fill(self, view: View | None) -> None:
-        self.sample_button.setHidden(view is not None)
+        self.sample_button.setHidden(self.session.shown is not None)
         for name, button in self.steps.items():
             button.setEnabled(view is not None or name in _STARTING_STEPS)
         self.navigator.fill(view)
@@ -217,8 +217,11 @@ class Workspace(Dock):
     def refresh(self, view: View | None) -> None:
         self.navigator.refresh(view)
         self.controls.refresh(view)
-        self.results.refresh(view)
-        self._say(captions.selection(view) if view and view.selection else _advice(view))
+        self.results.refresh()
+        advice = shown.advice() if (shown := self.session.shown) else ""
+        if view and view.selection:
+            advice = advice or captions.selection(view)
+        self._say(advice or _advice(view))
 
 
 def _enlarge(window: QWidget) -> None:

@@ -1,0 +1,18 @@
+"""Choose the kind of view that shows a result."""
+
+from relocus.core.base.errors import InputError
+from relocus.results.fish import Result
+from relocus.results.nucleus import Nucleus
+from relocus.results.study import Study
+from relocus.scene.shown import Shown
+from relocus.scene.view import View
+
+Showable = Result | Study | Nucleus
+
+
+def view_of(result: Showable) -> Shown:
+    if isinstance(result, Result):
+        return View(result)
+    if isinstance(result, Study):
+        return View(result.contrast())
+    raise InputError("A whole nucleus cannot be shown in napari.")
