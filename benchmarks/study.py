@@ -18,8 +18,6 @@ QUICK = {"resamples": 19, "rotations": 0}  # neither changes a call
 CELLS = HIC / "single_cell"
 SCOOL = CELLS / "Lee2019_chr11_chr17_1Mb.scool"
 RUNS = 2 if SMOKE else 60
-SIDE = 10  # bins on each side of a cut
-HINGE = 75_700_000
 SHARES = (0, 0.25, 0.5, 0.75, 1)
 
 
@@ -47,7 +45,7 @@ def _split_library(seed):
 
 def _split_cells(seed):
     """Deal the cells of one type into 2 to 4 conditions, with their donors in every other run."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng([1, seed])  # not the splits that the tail factor was set on
     cells = pd.read_csv(CELLS / "cells.tsv", sep="\t")
     cells = cells[cells["cell_type"] == ("Astro", "MG")[seed // 2 % 2]]
     cells = cells.assign(condition=rng.permutation(len(cells)) % (2 + seed % 3))
@@ -108,16 +106,16 @@ def _cell_types():
 
 
 def _lobes():
-    """Give, for each X, the cut that parts it most sharply in 3D, and how sharply."""
+    """Give the cut that best parts each X into two lobes, and their distance over their size."""
     haplotypes = {name: HIC / "allelic" / f"Patski_chrX_1Mb_{name}.cool" for name in ("aa", "bb")}
     frame = relocus.study(haplotypes, **QUICK).frames[0]
-    cuts = np.arange(SIDE, len(frame.bins) - SIDE)
+    starts = frame.bins.starts
+    cuts = np.arange(len(starts) // 5, 4 * len(starts) // 5)
     found = []
     for places in frame.structures.coordinates:
-        sides = [(places[cut - SIDE : cut], places[cut : cut + SIDE]) for cut in cuts]
-        ratios = [2 * cdist(a, b).mean() / (pdist(a).mean() + pdist(b).mean()) for a, b in sides]
-        at_hinge = ratios[np.searchsorted(frame.bins.starts[cuts], HINGE) - 1]
-        found.append((frame.bins.starts[cuts[np.argmax(ratios)]] / 1e6, max(ratios), at_hinge))
+        sides = [(places[:cut], places[cut:]) for cut in cuts]
+        ratios = [cdist(a, b).mean() / np.append(pdist(a), pdist(b)).mean() for a, b in sides]
+        found.append((starts[cuts[np.argmax(ratios)]] / 1e6, max(ratios)))
     return found
 
 
@@ -145,8 +143,10 @@ def studies():
     pooled, cells = _cell_types()
     rows.append(["Three cortical cell types, pooled for each of two donors", pooled])
     rows.append(["200 cells of two of those types, on chr11 and chr17", cells])
-    for name, (place, most, at_hinge) in zip(("inactive", "active"), _lobes(), strict=True):
-        said = f"It parts most at {place:.0f} Mb ({most:.2f}); at the hinge, {at_hinge:.2f}"
+    for name, (place, ratio) in zip(("inactive", "active"), _lobes(), strict=True):
+        said = (
+            f"It parts best at {place:.0f} Mb, with {ratio:.2f} times the distance across as within"
+        )
         rows.append([f"The {name} X of Patski cells", said])
     report("studies", ["Case", "Result"], rows)
 

@@ -72,7 +72,7 @@ class Pyramid:
 def build_pyramid(contacts: Contacts, progress: Progress = silent) -> Pyramid:
     places = contacts.bins.numbers - contacts.bins.numbers[0]
     reads = contacts.matrices()
-    equal = equalized(reads, contacts.bins, Reconstruction(), progress, margins=contacts.margins)
+    equal = equalized(reads, contacts.bins, Reconstruction(), progress, margins=contacts.margins())
     finest = np.zeros((2, 2, places[-1] + 1, places[-1] + 1), np.float32)
     for whole, values in zip(
         finest.reshape(4, *finest.shape[2:]), (*equal.maps, *equal.expected), strict=True

@@ -94,7 +94,7 @@ class Blocks:
 class Margins(NamedTuple):
     """What square maps with empty diagonals do not show about each of their bins or blocks.
 
-    That is its ``coverage`` with the diagonal, and the ``sizes`` of its loci in base pairs.
+    That is its (K, n) ``coverage`` with the diagonal, and the ``sizes`` of its loci in base pairs.
     """
 
     coverage: np.ndarray
@@ -142,11 +142,11 @@ class Contacts:
         """Each locus's row in the square maps. Without blocks, each is a block of its own."""
         return self.blocks.of_locus if self.blocks else np.arange(len(self.bins))
 
-    @property
-    def margins(self) -> Margins:
-        shares = [library.coverage / library.coverage.sum() for library in self.libraries]
+    def margins(self, pools: np.ndarray | None = None) -> Margins:
+        """Give those of each condition's map, or of other ``pools``."""
+        pools = self.design.pools if pools is None else pools
         sizes = np.bincount(self.block_of_locus, self.loci.ends - self.loci.starts)
-        return Margins(np.mean(shares, axis=0), sizes)
+        return Margins(pools @ [library.coverage for library in self.libraries], sizes)
 
     @property
     def locus_coverage(self) -> np.ndarray:

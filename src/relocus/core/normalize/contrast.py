@@ -47,9 +47,8 @@ def with_contrast(
     logs = np.log(_without_tails(enrichment, counted), dtype=np.float32)
     levels = np.rint((logs - logs.min()) / _LEVEL_STEP).clip(max=255).astype(np.uint8)
     enrichments = logs.min() + _LEVEL_STEP * np.arange(int(levels.max()) + 1)
-    margins = margins or Margins(mean.sum(axis=1), np.ones(len(bins)))
-    profiles = np.stack([margins.coverage, 1 / weights, margins.sizes])
-    profiles /= profiles.mean(axis=1, keepdims=True)
+    margins = margins or Margins(np.array([each.sum(axis=1) for each in maps]), np.ones(len(bins)))
+    coverages = margins.coverage / margins.coverage.sum(axis=1, keepdims=True)
     around = _without_tails(expected * enrichment, counted)
     terms = replace(
         terms,
@@ -59,10 +58,17 @@ def with_contrast(
         prior=block_diag(terms.prior, PRIOR_PRECISION),
     )
 
-    def ligations(a: float, b: float) -> Ligations:
-        return Ligations(profiles, (a, b), np.reciprocal(around * (a + b), dtype=np.float32))
+    def ligations(a: int, b: int) -> Ligations:
+        """Let them fall by the coverage of these two maps, whatever that of the others."""
+        own = (coverages[a] + coverages[b]) / 2
+        profiles = np.stack([own, own / coverages.mean(axis=0) / weights, margins.sizes])
+        return Ligations(
+            profiles=profiles / profiles.mean(axis=1, keepdims=True),
+            depths=(depths[a], depths[b]),
+            rarity=np.reciprocal(around * (depths[a] + depths[b]), dtype=np.float32),
+        )
 
-    return [replace(terms, ligations=ligations(depths[a], depths[b])) for a, b in pairs]
+    return [replace(terms, ligations=ligations(*pair)) for pair in pairs]
 
 
 def _enrichment(

@@ -66,6 +66,8 @@ class DepthModel:
         share, so that the pixel shows no difference.
     extra
         The (n, n) reads of B's random ligations beyond A's, or minus those of A beyond B's.
+    reads
+        Each bin's reads in both maps, in the pixels that are not ignored.
     estimates
         The fitted values of the ``pixel_terms``.
     information
@@ -74,6 +76,7 @@ class DepthModel:
 
     share: np.ndarray
     extra: np.ndarray
+    reads: np.ndarray
     pixel_terms: PixelTerms
     estimates: np.ndarray
     amounts: np.ndarray
@@ -141,7 +144,8 @@ def fit_depth_model(a: np.ndarray, b: np.ndarray, pixel_terms: PixelTerms) -> De
     for _ in range(_ROBUST_STEPS):
         evaluated = terms.copy()
         terms += newton_step(outlier=OUTLIER)[0]
-    extra = ligations.extra(evaluated[-N_KINDS:]) * pixel_terms.counted
+    counted = pixel_terms.counted
+    extra = ligations.extra(evaluated[-N_KINDS:]) * counted
     with np.errstate(divide="ignore"):
         to_a, to_b = matching_reads(extra, share)
     if rarest and not (has_converged and to_a.sum() + to_b.sum() < a.sum() + b.sum()):
@@ -150,6 +154,7 @@ def fit_depth_model(a: np.ndarray, b: np.ndarray, pixel_terms: PixelTerms) -> De
     return DepthModel(
         share=share,
         extra=extra,
+        reads=a.sum(axis=1, where=counted) + b.sum(axis=1, where=counted),
         pixel_terms=pixel_terms,
         estimates=evaluated[n:-N_KINDS],
         amounts=evaluated[-N_KINDS:],

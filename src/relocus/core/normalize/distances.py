@@ -97,7 +97,7 @@ def distances_of(
         settings,
         progress,
         ignored=affected_pixels(contacts),
-        margins=contacts.margins,
+        margins=contacts.margins(pools),
     )
 
 

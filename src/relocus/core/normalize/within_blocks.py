@@ -43,6 +43,7 @@ def within_block_residuals(a: np.ndarray, b: np.ndarray, block: int, slopes: Slo
     total = a + b
     parts = total.sum(axis=1) / (total.sum() + _TINY)
     total *= far
+    parts *= total.sum() / (model.reads[block] + _TINY)  # masked bins have the rest
     a = a * far
     tangent, fitted, share, of_block = (
         each[block].astype(np.float32)

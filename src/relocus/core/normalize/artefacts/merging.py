@@ -31,7 +31,7 @@ def named_once(
     ]
     kept: list[Artefact] = []
     for artefact in sorted([*by_junction, *breaks], key=lambda each: -abs(np.log(each.fold))):
-        rivals = (other for other in kept if _could_explain(other, artefact))
+        rivals = (other for other in kept if _could_explain(other, artefact, n_conditions))
         if not any(_meet(artefact, other, reach) for other in rivals):
             kept.append(artefact)
     resized = [each for each in kept if each.kind in ("deletion", "duplication", "insertion")]
@@ -63,10 +63,12 @@ def _having(shared: Artefact, others: Sequence[Artefact], reach: int) -> int:
     return len({each.condition for each in alike if _meet(shared, each, reach)})
 
 
-def _could_explain(stronger: Artefact, weaker: Artefact) -> bool:
+def _could_explain(stronger: Artefact, weaker: Artefact, n_conditions: int) -> bool:
     """Tell whether one could be a mark of the other. Two junctions of one map are both real."""
     if not (stronger.differs and weaker.differs):
         return False
+    if n_conditions > 2 and stronger.kind == weaker.kind and weaker.evidence == "junction":
+        return False  # several conditions can have what another lacks
     return stronger.condition != weaker.condition or stronger.evidence != weaker.evidence
 
 
