@@ -101,7 +101,7 @@ def _facts(part: _Part) -> Iterator[tuple[str, object, str]]:
     frame, calls = part.frame, part.calls
     bins, structures = frame.bins, frame.structures
     yield "conditions", " to ".join(structures.conditions), "Give each run the same labels"
-    yield "resolution", format_size(bins.resolution), "Give each run the same --resolution"
+    yield "resolution", format_size(bins.resolution), "Give each run the same resolution"
     if assembly := measured_assembly(bins.chrom, bins.chrom_lengths[0], bins.resolution):
         yield "assembly", assembly, "Use maps of one assembly"
     yield "input", "maps" if structures.fitted else "structures", "Gather each kind by itself"

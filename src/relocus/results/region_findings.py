@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from relocus.core.base.genome import format_span, listed, longest_stretches
+from relocus.core.base.genome import format_longest, format_span, listed
 from relocus.core.model.analysis import Frame
 from relocus.core.model.region_tests import interval_spans
 from relocus.results.wording import NULL_WORDING
@@ -74,9 +74,8 @@ def _place(frame: Frame) -> str:
 
 
 def _named(region: dict) -> str:
-    longest, *others = longest_stretches(interval_spans(region["intervals"]))
-    more = f" and {len(others)} more" if others else ""
-    return f"{region['chrom']}:{format_span(*longest)}{more} ({region['effect']:.2f} radii)"
+    place = format_longest(interval_spans(region["intervals"]))
+    return f"{region['chrom']}:{place} ({region['effect']:.2f} radii)"
 
 
 def unlike_replicates(frames: Sequence[Frame]) -> list[str]:

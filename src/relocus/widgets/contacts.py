@@ -184,7 +184,7 @@ class ContactsDock(Dock):
         most = np.log2(self._fold)
         self.bars[1].span(-most, most, {-most: f"{-most:.1f}", 0: "0", most: f"+{most:.1f}"})
         a, b = short_labels(pair)
-        titles = zip((a, b, f"log2 {b} / {a}"), (*palette.SIDES, INK), strict=True)
+        titles = zip((a, b, "log2 ratio"), (*palette.SIDES, INK), strict=True)
         for plot, title in zip(self.maps, titles, strict=True):
             entitle(plot, *title)
             least = _LEAST_BINS * self._bin

@@ -7,7 +7,7 @@ from typing import Any
 import napari
 from magicgui.widgets import CheckBox
 from qtpy.QtCore import QEvent, QObject, QTimer
-from qtpy.QtWidgets import QFileDialog, QGridLayout, QPushButton, QWidget
+from qtpy.QtWidgets import QGridLayout, QPushButton, QWidget
 
 import relocus
 from relocus.core.base.errors import InputError
@@ -16,7 +16,7 @@ from relocus.scene import pictures, recording
 from relocus.scene.actions import EXPORT
 from relocus.scene.view import View
 from relocus.widgets.call import Call
-from relocus.widgets.forms import FolderField, WholeSpinBox, form
+from relocus.widgets.forms import FolderField, WholeSpinBox, ask_where_to_save, form
 from relocus.widgets.job import Job
 from relocus.widgets.notes import Note
 from relocus.widgets.panel import Panel
@@ -94,12 +94,10 @@ class ExportPanel(Panel):
         self.saves.setEnabled(view is not None)
 
     def _ask(self, suffix: str, write: Callable[[Path], None]) -> None:
-        dialog = QFileDialog(self, "Save as", "".join(self.folder.paths), f"*{suffix}")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(suffix)  # added before the dialog asks about replacing
-        if dialog.exec():
+        suggested = str(Path(*self.folder.paths, self.view.pair.chrom))
+        if path := ask_where_to_save(self, suggested, [suffix]):
             try:
-                write(pictures.checked(dialog.selectedFiles()[0], suffix))
+                write(pictures.checked(path, suffix))
             except InputError as error:
                 self.message.say(str(error), error=True)
 

@@ -20,7 +20,7 @@ from relocus.scene.actions import FISH
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.figure_view import FigureView
-from relocus.widgets.forms import FileField, SettingsFields
+from relocus.widgets.forms import FileField, SettingsFields, text_field
 from relocus.widgets.notes import Note, bulleted
 from relocus.widgets.panel import Panel
 from relocus.widgets.tables import Rows
@@ -38,7 +38,9 @@ class FishPanel(Panel):
         )
         self.chain = FileField("Chain", "Lifts the probes to the maps.", "if assemblies differ")
         self.typed = {
-            "assembly": LineEdit(label="Assembly", tooltip="The probes', if the files do not say."),
+            "assembly": text_field(
+                "Assembly", "The probes', such as hg19.", "if the files do not say"
+            ),
             "chrom": LineEdit(label="Chromosome", tooltip="If the traces cover several."),
         }
         self.settings = SettingsFields(Imaging)
@@ -60,8 +62,8 @@ class FishPanel(Panel):
         row.addWidget(self.over, 1)
         row.addWidget(self.step, 1)
         self.compose(
-            [self.traces, self.probes, self.chain],
-            [*self.typed.values(), *self.settings.others(), self.settings.seed],
+            [self.traces, self.probes, self.chain, self.typed["assembly"]],
+            [self.typed["chrom"], *self.settings.others(), self.settings.seed],
             after_run=[self.verdict, self.table, self.stepper, self.figure, self.findings],
         )
 

@@ -20,7 +20,7 @@ from relocus.widgets.notes import LeftOut, Note
 from relocus.widgets.panel import Panel
 from relocus.widgets.site_tables import SiteTables
 
-_FORMATS = "bigWig, bedGraph, BED"
+_FORMATS = "bigWig or BED"
 _ABOUT_TABLES = (
     "A row for each gene's name or id. It joins the genes, and is tested as a mark is. "
     "Its value is the log fold change, unless file::column chooses another."

@@ -131,6 +131,8 @@ class MeasurePanel(Panel):
             self.job.cancel()
             super().fill(view)
             self._show(pd.DataFrame())
+            if view and view.pair.genes is None:
+                self.message.say("To measure genes by name, first add a gene list in step 3.")
 
     def refresh(self, view: View | None) -> None:
         super().refresh(view)

@@ -10,13 +10,17 @@ from relocus.core.features.partners import CLOSER
 from relocus.results.locate import stretch
 from relocus.results.regions import Regions
 from relocus.scene import actions
-from relocus.scene.captions import short_labels
 from relocus.widgets.dock import Dock
 from relocus.widgets.job import Job
 from relocus.widgets.move_plot import MovePlot
 from relocus.widgets.notes import Fold, Note
-from relocus.widgets.tables import Rows, number, unbroken
+from relocus.widgets.tables import Rows, unbroken
 
+_PARTNER_HEADERS = {
+    "The region": "Click a row to see it on the maps, or double-click to select it.",
+    "Distance\n(radii)": "From the region, in the first condition and then in the second.",
+    "Contacts over\nexpected": "With the region, in the first condition and then in the second.",
+}
 _PROBE_HEADERS = {
     "Pair": "A test pair should come closer or part. Its control, as far apart, should not.",
     "Probes": "The bins in which to place the two probes.",
@@ -31,7 +35,7 @@ class RegionCard(QWidget):
         self._dock = dock
         self.sentence = Note()
         self.split = MovePlot()
-        self.partners = Rows({}, most_rows=6)
+        self.partners = Rows(_PARTNER_HEADERS, most_rows=6)
         self.probes = Rows(_PROBE_HEADERS)
         self.about_probes = Note(small=True)
         self.probe_fold = Fold("Probe pairs to test it by FISH", self.probes, self.about_probes)
@@ -57,7 +61,6 @@ class RegionCard(QWidget):
         self.sentence.say(f"Region {region}. {row['description']}")
         self.split.fill(row)
         own = regions.partners[regions.partners["region"] == region]
-        self.partners.set_headers(_partner_headers(*short_labels(regions.pairs[0])))
         rows = list(own.itertuples())
         self.partners.fill(list(map(_partner_cells, rows)), rows, own)
         self.probes.fill([])
@@ -90,29 +93,15 @@ class RegionCard(QWidget):
         self.about_probes.say("Export writes those of all regions as BED." if len(own) else none)
 
 
-def _partner_headers(first: str, second: str) -> dict[str, str]:
-    how = "Click a row to see it on the maps, or double-click to select it."
-    contacts = "Its contacts with the region in this condition, over those expected."
-    return {
-        "The region": how,
-        "Distance": f"From the region, in radii of gyration: in {first}, then in {second}.",
-        f"Contact in\n{first}": contacts,
-        f"Contact in\n{second}": contacts,
-    }
-
-
 def _distances(row: Any) -> str:
     return unbroken(f"{row.distance_a:.2f} → {row.distance_b:.2f}")
 
 
 def _partner_cells(partner: Any) -> list[str]:
     way = "neared" if partner.change == CLOSER else "left"
-    enrichments = partner.enrichment_a, partner.enrichment_b
-    return [
-        f"{way} {unbroken(format_span(partner.start, partner.end))}",
-        _distances(partner),
-        *(number(each, ".2f") + "\N{MULTIPLICATION SIGN}" * pd.notna(each) for each in enrichments),
-    ]
+    place = f"{way} {unbroken(format_span(partner.start, partner.end))}"
+    contacts = f"{partner.enrichment_a:.2f} → {partner.enrichment_b:.2f}"
+    return [place, _distances(partner), "" if pd.isna(partner.enrichment_a) else unbroken(contacts)]
 
 
 def _probe_cells(pair: Any) -> list[str]:

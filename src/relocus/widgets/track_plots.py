@@ -23,17 +23,21 @@ _SYMBOLS = {
     "hatching": "\N{SQUARE WITH UPPER RIGHT TO LOWER LEFT FILL}",
     "triangle": "\N{BLACK DOWN-POINTING TRIANGLE}",
 }
+_UNLIMITED = -1
 # These three are in pixels.
 _MARKER_SIZE = 8
 _NARROW = 340
 _LEAST_HEIGHT = 90
-_UNLIMITED = -1
-_LONG_TITLE = 22  # letters
+# These two are in letters.
+_LONG_TITLE = 22
+_LONGEST_LABEL = 28
 
 
 def panel_of(view: View) -> TrackPanel:
     """Describe the lanes of the pair on screen."""
-    return track_panel(sections_of(view.result)[view.index], short_labels(view.pair))
+    is_long = max(map(len, view.pair.labels)) > _LONGEST_LABEL
+    labels = short_labels(view.pair) if is_long else view.pair.labels
+    return track_panel(sections_of(view.result)[view.index], labels)
 
 
 def add_lane(sheet: Plots, row: int, column: int, panel: TrackPanel, lane: Lane) -> pg.PlotItem:

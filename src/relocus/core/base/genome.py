@@ -75,10 +75,10 @@ def longest_stretches(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]
 
 
 def format_longest(spans: Iterable[tuple[int, int]]) -> str:
-    """Write the longest stretch and count the others: ``20-21.5 Mb (and 2 shorter parts)``."""
+    """Write the longest stretch and count the others: ``20-21.5 Mb and 2 shorter parts``."""
     longest, *others = longest_stretches(spans)
     text = format_span(*longest)
-    return f"{text} (and {counted(len(others), 'shorter part')})" if others else text
+    return f"{text} and {counted(len(others), 'shorter part')}" if others else text
 
 
 def format_span(start: int, end: int) -> str:

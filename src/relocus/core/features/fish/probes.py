@@ -136,7 +136,7 @@ def _check_assemblies(probes: str, maps: str) -> None:
     if maps and not probes:
         raise InputError(
             f"The maps are on {maps}, but nothing says which assembly the probes are on, and "
-            f"another would give plausible but wrong numbers. Name theirs: --assembly {maps}, if "
+            f"another would give plausible but wrong numbers. Give their assembly as {maps}, if "
             "it is the same."
         )
     if probes and maps and probes != maps:
