@@ -1,12 +1,13 @@
 """The small plots in the dock widgets."""
 
+import atexit
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from qtpy.QtCore import QSize, Qt
+from qtpy.QtCore import QCoreApplication, QEvent, QSize, Qt
 from qtpy.QtGui import QFont
 
 from relocus.report.histograms import RANKS, Histogram
@@ -22,6 +23,12 @@ AXIS_WIDTH = 34
 AXIS_HEIGHT = 18
 TITLE_HEIGHT = 20
 _MOST_P_VALUES = 5
+
+
+@atexit.register
+def _settle_layouts() -> None:
+    """Lay out what is still waiting, or Qt would do so while it frees the parts of the plots."""
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
 
 class Plots(pg.GraphicsLayoutWidget):
