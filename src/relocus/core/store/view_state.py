@@ -44,3 +44,24 @@ class ViewState:
     trace: tuple[int, int] | None = None
     hidden: tuple[str, ...] = ()
     camera: Camera | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class NucleusState:
+    """The attributes of the same names on the view of a nucleus.
+
+    The cut opens toward ``facing``, which holds the directions out of the screen and up it.
+    """
+
+    condition: str
+    contrast: str | None = None
+    colour: str = "chromosome"
+    style: str = "territories"
+    arrangement: int = 1
+    chromosomes: tuple[str, ...] = ()
+    cut: str | None = "wedge"
+    depth: float = 1.0
+    facing: tuple[tuple[float, ...], ...] = ((0, 0, 1), (0, 1, 0))
+    side_by_side: bool = False
+    selection: Selection | None = None
+    camera: Camera | None = None

@@ -1,0 +1,1 @@
+"""A whole nucleus as napari layers."""

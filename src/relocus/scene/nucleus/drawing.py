@@ -1,0 +1,219 @@
+"""Decide what the layers of a nucleus hold. Each method draws one condition, given by its index."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from napari.utils.colormaps.standardize_color import rgb_to_hex, transform_color
+
+from relocus.report import palette
+from relocus.scene import layers
+from relocus.scene.geometry import Mesh, arrow_mesh, box_outline, tube_mesh
+from relocus.scene.labels import Label, label_layers
+from relocus.scene.layers import SCALE, LayerData
+from relocus.scene.nucleus import sight, sites, solids
+from relocus.scene.nucleus.solids import Cut, Solid
+from relocus.scene.overlays import ink_on
+
+if TYPE_CHECKING:
+    from relocus.scene.nucleus.view import NucleusView
+
+LEADING = 6  # the regions that have a box, an arrow and a label among the moves
+_GLASS = "#7fa8dc"
+_SELECTED = "#2fe0b0"
+_GAIN = 1.42  # or, once shaded, a surface would be darker than its legend
+_GHOST_OPACITY = 0.085
+_NAME_POINTS = 10
+_MOST_KEPT = 24  # meshes and grids, so that going back to a condition is quick
+_MOST_NAMED = 4  # chromosomes that are singled out, and get a line to their names
+
+
+class Drawing:
+    def __init__(self, view: NucleusView) -> None:
+        self.view = view
+        self.bins = view.result.bins
+        self.spacing = solids.spacing(len(self.bins))
+        self._runs = [np.arange(chain.start, chain.stop) for chain in self.bins.chains]
+        self._kept: dict[tuple, Any] = {}
+
+    def _keep[Made](self, key: tuple, make: Callable[[], Made]) -> Made:
+        key = self.view.arrangement, *key
+        self._kept[key] = self._kept.pop(key) if key in self._kept else make()
+        if len(self._kept) > _MOST_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return self._kept[key]
+
+    def points(self, condition: int) -> np.ndarray:
+        return self.view.result.fits[self.view.arrangement - 1, condition].astype(float)
+
+    def path(self, condition: int) -> np.ndarray:
+        """Give the places of the loci on the tubes."""
+        points = self.points(condition)
+        return self._keep(("path", condition), lambda: solids.chain_path(points, self._runs))
+
+    def grid(self, condition: int) -> np.ndarray:
+        given = self.points(condition), self.bins.region_ids
+        return self._keep(("grid", condition), lambda: solids.territory_grid(*given))
+
+    @cached_property
+    def _names(self) -> np.ndarray:
+        return np.array(sites.names_of(self.view.result))
+
+    def _is_singled_out(self) -> np.ndarray:
+        chosen = self.view.chromosomes or self._names
+        return np.isin(self._names, chosen)[self.bins.region_ids]
+
+    def _is_shown(self) -> np.ndarray:
+        test = self.view.test
+        is_moved = test.loci["region"].to_numpy() > 0 if test else False
+        return self._is_singled_out() & (is_moved if self.view.style == "moves" else True)
+
+    def solid(self, condition: int) -> Solid:
+        """Make the chromatin that is in view: territories, tubes, or the regions that moved."""
+        view = self.view
+        shape = view.cut if view.is_cut else None
+
+        def make() -> Solid:
+            cut = Cut.of(shape, view.depth, view.look.facing)
+            if view.style == "territories":
+                given = self.points(condition), self.bins.region_ids, self._is_shown(), cut
+                return solids.territories(self.grid(condition), *given)
+            return solids.tubes(self.path(condition), self._runs, self._is_shown(), cut)
+
+        contrast = view.contrast if view.style == "moves" else None
+        cutting = shape and (shape, view.depth, view.look.facing)
+        return self._keep((view.style, condition, contrast, view.chromosomes, cutting), make)
+
+    def _colours(self, condition: int) -> np.ndarray:
+        return self.view.colouring(condition).rgba(0)
+
+    def envelope(self, condition: int) -> LayerData:
+        mesh, opacity = solids.envelope(self.view.screen().axes)
+        colours = np.repeat(transform_color(_GLASS), len(opacity), axis=0)
+        colours[:, 3] = opacity
+        return layers.silhouette("Envelope", _scaled(mesh), colours)
+
+    def ghost(self, condition: int) -> LayerData:
+        """Draw the chromosomes faintly, where they are not solid."""
+        view = self.view
+        is_whole = not (view.chromosomes or view.style == "moves")
+        runs = [] if is_whole else self._runs
+        colours = self._colours(condition)
+        colours[:, 3] = _GHOST_OPACITY
+        if view.style == "moves":
+            colours[:, :3] = transform_color(palette.QUIET)[0, :3]
+        if view.chromosomes and view.style == "moves":
+            colours[:, 3] *= np.where(self._is_singled_out(), 4, 0.5)
+        mesh = self._keep(
+            ("ghost", condition, is_whole),
+            lambda: tube_mesh(self.path(condition), runs, 0.045 * self.spacing, sides=3),
+        )
+        return layers.silhouette("Other chromatin", _scaled(mesh), colours)
+
+    def chromatin(self, condition: int) -> LayerData:
+        solid = self.solid(condition)
+        colours = solid.painted(self._colours(condition))
+        colours[:, :3] *= _GAIN
+        mesh = _scaled(solid.mesh)._replace(rows=np.arange(len(colours)))
+        return layers.shaded(f"{self.view.result.conditions[condition]} chromatin", mesh, colours)
+
+    def shown_regions(self) -> dict[int, np.ndarray]:
+        """Give the cores of the selected region and, among the moves, of the largest."""
+        view, test = self.view, self.view.test
+        if test is None:
+            return {}
+        membership, boxed = test.loci[["region", "box"]].to_numpy().T
+        numbers = np.unique(membership[self._is_singled_out() & (membership > 0)])[:LEADING]
+        numbers = [*(numbers if view.style == "moves" else ()), view.region]
+        return {int(n): np.flatnonzero(boxed == n) for n in numbers if n}
+
+    def _moves(self, condition: int) -> np.ndarray:
+        """Give the (2, regions, 3) ends of the arrows. They are radial: no other way is known."""
+        cores = self.shown_regions()
+        if not cores:
+            return np.empty((2, 0, 3))
+        rows = sites.rows_of(self.view.result, "region", self.view.contrast).loc[list(cores)]
+        ways = np.array([self.path(condition)[loci].mean(axis=0) for loci in cores.values()])
+        ways /= np.linalg.norm(ways, axis=1, keepdims=True).clip(min=1e-9)
+        return rows[["radial_from", "radial_to"]].to_numpy(float).T[..., np.newaxis] * ways
+
+    def boxes(self, condition: int) -> LayerData:
+        path, cores = self.path(condition), self.shown_regions()
+        margin = 0.4 * self.spacing
+        outlines = {n: SCALE * box_outline(path[loci], margin) for n, loci in cores.items()}
+        colours = np.repeat(transform_color(self.view.overlays.ink), max(1, len(cores)), axis=0)
+        colours[:, 3] = 0.55
+        colours[: len(cores)][np.equal(list(cores), self.view.region or 0)] = transform_color(_SELECTED)
+        data, style, kind = layers.boxes("Boxes", outlines, colours, 0.45)
+        if not cores:
+            style = {name: style[name] for name in style.keys() - {"features", "edge_color"}}
+        return data, style | {"ndim": 3, "blending": layers.ON_TOP}, kind
+
+    def _marked(self) -> np.ndarray:
+        """Give the selected loci, unless they are whole chromosomes, which are singled out."""
+        chosen = self.view.selection
+        is_whole = chosen is None or (chosen.site or ("",))[0] in ("chromosome", "pair")
+        return np.empty(0, int) if chosen is None or is_whole else chosen.loci
+
+    def marks(self, condition: int) -> LayerData:
+        """Draw the selected loci and the arrows, in front of whatever would hide them."""
+        is_marked = np.isin(np.arange(len(self.bins)), self._marked())
+        radius = 0.028 if is_marked.sum() < 30 else 0.012
+        chosen = solids.ropes(self.path(condition), self._runs, is_marked, radius, 0.3)
+        arrows = arrow_mesh(*self._moves(condition), 0.009)
+        mesh = Mesh(
+            np.vstack([chosen.vertices, arrows.vertices]),
+            np.vstack([chosen.faces, arrows.faces + len(chosen.rows)]),
+            np.repeat([0, 1], [len(chosen.rows), len(arrows.rows)]),
+        )
+        colours = transform_color([_SELECTED, self.view.overlays.ink])
+        return layers.silhouette("Selection and arrows", _scaled(mesh), colours)
+
+    def names(self, condition: int) -> LayerData:
+        """Write each chromosome's name on the part of it that is in view."""
+        view, solid = self.view, self.solid(condition)
+        places = {}
+        if view.style != "moves" and not self._has_leaders():
+            places = sight.name_places(solid.mesh, self.bins.region_ids, view.screen().axes)
+        vertices = list(places.values())
+        behind = self._colours(condition)[solid.mesh.rows[vertices]] * (0.9, 0.9, 0.9, 1)
+        inks = [ink_on(each) for each in rgb_to_hex(behind)] if vertices else []
+        words = [name.removeprefix("chr") or name for name in self._names[list(places)]]
+        drawn = layers.texts("Chromosomes", SCALE * solid.mesh.vertices[vertices], words, inks)
+        drawn[1]["text"]["size"] = _NAME_POINTS
+        return drawn
+
+    def _has_leaders(self) -> bool:
+        return 0 < len(self.view.chromosomes) <= _MOST_NAMED
+
+    def labelled(self, condition: int) -> tuple[LayerData, LayerData]:
+        """Draw the lines and the words of the labels that stand around the nucleus."""
+        view, path, ink = self.view, self.path(condition), self.view.overlays.ink
+        named = []
+        if view.selection and len(self._marked()) and not view.region:
+            named.append((view.selection.label, self._marked(), _SELECTED))
+        for number, core in self.shown_regions().items():
+            span = sites.span_of(view.result, view.located("region", number).loci)
+            text = f"Region {number}" + ("" if view.side_by_side else f"\n{span}")
+            named.append((text, core, _SELECTED if number == view.region else ink))
+        for name in view.chromosomes if self._has_leaders() else ():
+            named.append((name, np.flatnonzero(self._names[self.bins.region_ids] == name), ink))
+        labels = [Label(text, SCALE * path[loci[len(loci) // 2]], c) for text, loci, c in named]
+        screen = view.screen()
+        return label_layers(labels, SCALE * _DISC @ screen.axes[:2], screen)
+
+    def leaders(self, condition: int) -> LayerData:
+        return self.labelled(condition)[0]
+
+    def labels(self, condition: int) -> LayerData:
+        return self.labelled(condition)[1]
+
+
+# Labels keep clear of these points, which fill the envelope as it is seen.
+_DISC = np.mgrid[-1:1:60j, -1:1:60j].reshape(2, -1).T
+_DISC = solids.ENVELOPE * _DISC[np.linalg.norm(_DISC, axis=1) <= 1]
+
+
+def _scaled(mesh: Mesh) -> Mesh:
+    return mesh._replace(vertices=SCALE * mesh.vertices)

@@ -1,0 +1,209 @@
+"""Make the solids of a nucleus from arrays: territories, tubes, the cut and the envelope.
+
+Lengths are in nuclear radii. napari casts no shadows, so each vertex is given a ``light`` by how
+open the space in front of it is. That does not depend on the camera, and costs nothing to turn.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt, find_objects, gaussian_filter, map_coordinates
+from scipy.spatial import KDTree
+from skimage.measure import marching_cubes
+
+from relocus.scene.geometry import Mesh, smoothed, tube_mesh
+
+ENVELOPE = 1.1
+_EDGE = 1.05  # of the chromatin, since a locus at a radius of 1 has a thickness
+_REACH = 1.15  # of the grid
+_VOXELS = 56  # along each side
+_STEP = 2 * _REACH / (_VOXELS - 1)
+_PAD = 3  # voxels
+# These are standard deviations, in voxels: of a territory's outline, its edges and the shadows.
+_OUTLINE = 2.0
+_BEVEL = 0.95
+_SHADOW = 1.8
+_SURFACE = 0.6  # above a half, so that a groove parts neighbours
+_BURIED = 0.012  # the openness below which a surface cannot be seen, and is not drawn
+_DARKEST = 0.12
+_WEDGE = np.radians(32)  # the angle of each face's normal from the way that the cut faces
+_BLENDED = 3  # the loci whose colours are mixed at a place on a territory
+_TUBE_DETAIL = 1.7
+
+
+class Solid(NamedTuple):
+    """Each vertex of the ``mesh`` has a ``light``, and mixes a row of ``loci`` by its ``shares``."""
+
+    mesh: Mesh
+    light: np.ndarray
+    loci: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def plain(cls, mesh: Mesh, light: np.ndarray | float = 1.0) -> Solid:
+        loci = mesh.rows[:, np.newaxis]
+        return cls(mesh, np.broadcast_to(light, len(loci)), loci, np.ones(loci.shape))
+
+    def painted(self, colours: np.ndarray) -> np.ndarray:
+        """Give each vertex's colour, from a row of ``colours`` for each locus."""
+        mixed = np.einsum("vk,vkc->vc", self.shares, colours[self.loci])
+        mixed[:, :3] *= self.light[:, np.newaxis]
+        return mixed
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """A cut takes away what lies further than ``offset`` along every one of its ``normals``."""
+
+    normals: np.ndarray
+    offset: float
+
+    @classmethod
+    def of(cls, shape: str | None, depth: float, facing: Sequence[Sequence[float]]) -> Cut:
+        """Make a "plane" or a "wedge", which reaches the centre at a ``depth`` of 1."""
+        out, up = np.array(facing, float)
+        if shape == "wedge":
+            across = np.sin(_WEDGE) * np.cross(up, out)
+            normals = np.cos(_WEDGE) * out + np.array([across, -across])
+            return cls(normals, (1 - depth) * _EDGE * np.cos(_WEDGE))
+        return cls(out[np.newaxis], (1 - depth) * _EDGE if shape else np.inf)
+
+    def clearance(self, points: np.ndarray) -> np.ndarray:
+        """Give how far each point is from being cut away. It is negative for those that are."""
+        return self.offset - (points @ self.normals.T).min(axis=-1)
+
+
+def spacing(n_loci: int) -> float:
+    """Give the distance between neighbouring loci, were they to fill the nucleus evenly."""
+    return float(np.cbrt(4 / 3 * np.pi / n_loci))
+
+
+def territory_grid(points: np.ndarray, chromosomes: np.ndarray) -> np.ndarray:
+    """Give each voxel the number, from 1, of the chromosome that fills it, or 0 for none."""
+    seeds = np.zeros((_VOXELS,) * 3, np.int16)
+    seeds[*_voxels_of(points).round().astype(int)] = chromosomes + 1
+    distances, nearest = distance_transform_edt(seeds == 0, return_indices=True)
+    owners = seeds[*nearest]
+    is_near = distances * _STEP < 1.3 * spacing(len(points))
+    # The border between two loci is ragged, so each voxel goes to the commonest owner around it.
+    rounded = np.zeros_like(owners)
+    best = np.zeros(owners.shape, np.float32)
+    for number, box in _boxes(owners * is_near):
+        share = gaussian_filter((owners[box] == number).astype(np.float32), _OUTLINE, truncate=2)
+        rounded[box][share > best[box]] = number
+        best[box] = np.maximum(best[box], share)
+    return rounded * is_near
+
+
+def territories(
+    grid: np.ndarray, points: np.ndarray, chromosomes: np.ndarray, is_shown: np.ndarray, cut: Cut
+) -> Solid:
+    """Make a closed surface for each chromosome whose loci are shown, capped where it is cut."""
+    owners = grid * np.isin(grid, np.unique(chromosomes[is_shown]) + 1)
+    room = np.minimum(cut.clearance(_places()), _EDGE - np.linalg.norm(_places(), axis=-1))
+    kept = np.clip(room / _STEP + 0.5, 0, 1).astype(np.float32)
+    openness = 1 - gaussian_filter(kept * (owners > 0), _SHADOW)
+    parts = []
+    for number, box in _boxes(owners * (kept > 0)):
+        filled = gaussian_filter(kept[box] * (owners[box] == number), _BEVEL, mode="constant")
+        if filled.max() <= _SURFACE:
+            continue
+        corners, faces, normals, _ = marching_cubes(filled, _SURFACE, gradient_direction="ascent")
+        corners += [side.start for side in box]
+        exposed = map_coordinates(openness, (corners + 0.7 * normals).T, order=1, cval=1)
+        used, faces = np.unique(faces[exposed[faces].max(axis=1) > _BURIED], return_inverse=True)
+        vertices = corners[used] * _STEP - _REACH
+        own = np.flatnonzero(chromosomes == number - 1)
+        distances, nearest = KDTree(points[own]).query(vertices, range(1, _BLENDED + 1))
+        loci = own[nearest.clip(max=len(own) - 1)]
+        parts.append((vertices, faces, exposed[used], loci, 1 / (distances + _STEP) ** 4))
+    if not parts:
+        return Solid.plain(tube_mesh(points, [], 0))
+    firsts = np.cumsum([0, *(len(part[0]) for part in parts)])
+    vertices, faces, exposed, loci, weights = map(np.concatenate, zip(*parts, strict=True))
+    faces = faces + np.repeat(firsts[:-1], [len(part[1]) for part in parts])[:, np.newaxis]
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    return Solid(Mesh(vertices, faces, loci[:, 0]), _light(exposed / 0.56), loci, shares)
+
+
+def tubes(path: np.ndarray, runs: Sequence[np.ndarray], is_shown: np.ndarray, cut: Cut) -> Solid:
+    """Make a tube along each run of loci, as far as those are shown and not cut away."""
+    is_kept = is_shown & (cut.clearance(path) > 0)
+    crowd = np.zeros((_VOXELS,) * 3, np.float32)
+    np.add.at(crowd, tuple(_voxels_of(path[is_kept]).round().astype(int)), 1)
+    crowd = gaussian_filter(crowd, 2 * _SHADOW) * (spacing(len(path)) / _STEP) ** 3
+    mesh = ropes(path, runs, is_kept, 0.27 * spacing(len(path)), _TUBE_DETAIL)
+    around = map_coordinates(crowd, _voxels_of(mesh.vertices), order=1)
+    return Solid.plain(mesh, _light((1.15 - around) / 0.6))
+
+
+def chain_path(points: np.ndarray, runs: Sequence[np.ndarray]) -> np.ndarray:
+    """Take the zigzag out of the chains. Each locus keeps its distance from the centre."""
+    path = smoothed(points, runs, 0.8)
+    radii = smoothed(np.linalg.norm(points, axis=1), runs, 0.6)
+    return path * (radii / np.linalg.norm(path, axis=1).clip(min=0.2)).clip(max=1.2)[:, np.newaxis]
+
+
+def ropes(
+    path: np.ndarray, runs: Sequence[np.ndarray], is_kept: np.ndarray, radius: float, detail: float
+) -> Mesh:
+    """Make tubes with rounded ends through the kept loci. A lone locus is a bead."""
+    kept = [run[is_kept[run]] for run in runs]
+    pieces = [p for run in kept if len(run) for p in np.split(run, np.flatnonzero(np.diff(run) > 1) + 1)]
+    if not pieces:
+        return tube_mesh(path, [], 0)
+    points, radii, loci = [], [], []
+    for piece in pieces:
+        own = path[piece]
+        outward = own[[0, -1]] - own[[1, -2]] if len(piece) > 1 else np.array([[1, 0, 0], [-1, 0, 0]])
+        tips = own[[0, -1]] + 0.9 * radius * outward / np.linalg.norm(outward, axis=1)[:, None].clip(min=1e-9)
+        points.append(np.vstack([tips[0], own, tips[1]]))
+        radii.append(radius * np.pad(np.ones(len(piece)), 1, constant_values=0.45))
+        loci.append(np.pad(piece, 1, "edge"))
+    rows = np.concatenate(loci)
+    own_runs = np.split(np.arange(len(rows)), np.cumsum([len(each) for each in loci])[:-1])
+    mesh = tube_mesh(np.vstack(points), own_runs, np.concatenate(radii), detail)
+    return mesh._replace(rows=rows[mesh.rows])
+
+
+def envelope(axes: np.ndarray) -> tuple[Mesh, np.ndarray]:
+    """Make the far half of the envelope, and its opacity, which rises to the rim as glass's does.
+
+    ``axes`` are the directions to the right, upward and away from the viewer.
+    """
+    tilts = np.radians([0, 30, 45, 56, 65, 72, 78, 83, 90])[:, np.newaxis]
+    turns = np.linspace(0, 2 * np.pi, 96, endpoint=False)
+    across = np.sin(tilts) * np.exp(1j * turns)
+    ahead = np.cos(tilts) * np.ones_like(turns)
+    vertices = ENVELOPE * np.stack([across.real, across.imag, ahead], -1).reshape(-1, 3) @ axes
+    here = np.arange(len(vertices) - len(turns)).reshape(-1, len(turns))
+    beside = np.roll(here, -1, axis=1)
+    faces = [here, beside, here + len(turns), beside, beside + len(turns), here + len(turns)]
+    mesh = Mesh(vertices, np.stack(faces, axis=-1).reshape(-1, 3), np.arange(len(vertices)))
+    lit = 1 + 0.3 * np.cos(turns - np.pi / 4)  # napari's light comes from the upper right
+    return mesh, (0.05 + 0.5 * (1 - ahead) ** 3 * lit).ravel()
+
+
+def _light(openness: np.ndarray) -> np.ndarray:
+    return _DARKEST + (1 - _DARKEST) * openness.clip(0, 1)
+
+
+def _voxels_of(points: np.ndarray) -> np.ndarray:
+    return np.clip((points.T + _REACH) / _STEP, 0, _VOXELS - 1)
+
+
+@cache
+def _places() -> np.ndarray:
+    return np.moveaxis(np.indices((_VOXELS,) * 3), 0, -1) * _STEP - _REACH
+
+
+def _boxes(owners: np.ndarray) -> list[tuple[int, tuple[slice, ...]]]:
+    """Give each owner's number, and the part of the grid that holds it with a margin."""
+    return [
+        (number, tuple(slice(max(0, side.start - _PAD), side.stop + _PAD) for side in box))
+        for number, box in enumerate(find_objects(owners), 1)
+        if box
+    ]

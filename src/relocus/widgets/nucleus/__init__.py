@@ -1,0 +1,1 @@
+"""The dock widgets and controls of a whole nucleus."""
