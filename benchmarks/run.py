@@ -17,6 +17,7 @@ TABLES = {
     "analysis": "analysis:analysis",
     "growth": "analysis:growth",
     "genome": "genome:genome",
+    "conditions": "conditions:conditions",
     "fine": "fine:fine",
     "joint_fit": "peers:joint_fit",
     "boxes": "peers:boxes",

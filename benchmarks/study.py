@@ -144,9 +144,7 @@ def studies():
     rows.append(["Three cortical cell types, pooled for each of two donors", pooled])
     rows.append(["200 cells of two of those types, on chr11 and chr17", cells])
     for name, (place, ratio) in zip(("inactive", "active"), _lobes(), strict=True):
-        said = (
-            f"It parts best at {place:.0f} Mb, with {ratio:.2f} times the distance across as within"
-        )
+        said = f"It parts best at {place:.0f} Mb; distances across are {ratio:.2f} of those within"
         rows.append([f"The {name} X of Patski cells", said])
     report("studies", ["Case", "Result"], rows)
 

@@ -201,7 +201,7 @@ def _window_sums(equal: Equalized, bins: Bins, smoothing: float) -> _WindowSums:
     a, b = sorted(equal.expected, key=np.sum)[:2]
     # A read adds at most a quarter to the variance, so unequal maps get wider windows.
     windows = Windows(per_expected * a * b / (a + b), bins.numbers, smoothing / 4)
-    reads, fair = np.empty((2, len(equal.maps), *expected.shape))
+    reads, fair = np.empty((2, len(equal.maps), *expected.shape), np.float32)
 
     def fill(k: int) -> None:
         reads[k] = windows.sums(equal.maps[k])
