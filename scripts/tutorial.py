@@ -133,13 +133,17 @@ def main(folder, scratch):
     figure.save(scratch / "region_1.pdf")
 
     export = walk.step(actions.EXPORT)
+    os.chdir(scratch)
     walk.viewer.theme = "light"
     walk.click(bar.navigator.whole)
-    walk.type(export.folder.line.native, scratch)
+    walk.type(export.folder.line.native, "paper")
     walk.click(export.run_button)
     print(export.message.text())
-    assert {"supplement.xlsx", "region_1.pdf"} <= {path.name for path in scratch.iterdir()}
+    assert Path("region_1.pdf").is_file()
+    assert Path("paper/supplement.xlsx").is_file()
+    export.message.say(export.message.text().replace(f"{scratch}{os.sep}", ""))  # a temporary name
     walk.keep("export")
+    os.chdir(ROOT)
     walk.viewer.close()
 
 

@@ -77,11 +77,11 @@ def bulleted(findings: list[str]) -> str:
     return "\n".join(f"\N{BULLET} {each}" for each in findings)
 
 
-def column(*widgets: QWidget) -> QWidget:
+def column(*widgets: QWidget, spacing: int = 6) -> QWidget:
     sheet = QWidget()
     layout = QVBoxLayout(sheet)
     layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(6)
+    layout.setSpacing(spacing)
     for widget in widgets:
         layout.addWidget(widget)
     return sheet

@@ -125,7 +125,7 @@ class Rows(QTableWidget):
             widest -= 2
             widths = np.maximum(np.minimum(wanted, widest), self._least * shown)
         widths = widths + max(room - widths.sum(), 0) // shown.sum()
-        for column in np.flatnonzero(shown):
+        for column in np.flatnonzero(shown).tolist():
             self.setColumnWidth(column, int(widths[column]))
         wraps = (self._widths > widths)[:, shown].any(axis=1)
         for row, cells in enumerate(self._cells):

@@ -47,9 +47,8 @@ class TracksDock(Dock):
         self._lineage: UUID | None = None
         self.overview.chosen.connect(self._open)
         self.session.flown.connect(self._frame)
-        self._header = column(self.overview, self.ruler)  # it stays while the lanes scroll
+        self._header = column(self.overview, self.ruler, spacing=0)  # it does not scroll
         self._header.setParent(self)
-        self._header.layout().setSpacing(0)
         self.sheet.setToolTip(_MOUSE)
         self.sheet.ci.layout.setVerticalSpacing(_LANE_GAP)
         self.sheet.ci.setContentsMargins(0, 2, 0, 4)

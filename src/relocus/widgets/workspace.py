@@ -72,7 +72,7 @@ class Workspace(Dock):
         self.session.opened.connect(self._mark_step)
         holder = QWidget()
         holder.setStyleSheet("QPushButton { padding: 3px 8px; }")
-        layout = QVBoxLayout(holder)
+        layout = self._rows = QVBoxLayout(holder)
         layout.setContentsMargins(4, 0, 6, 0)
         layout.setSpacing(2)
         top = row(self.open_button, self.sample_button, self.results, self.controls)
@@ -118,9 +118,8 @@ class Workspace(Dock):
 
     def _fit_message(self) -> None:
         """Make the bar higher for a message that needs more than its one line."""
-        layout = self.widget().layout()
-        wrapped = layout.totalHeightForWidth(max(self.width(), _NEEDED[0] * 3 // 4))
-        least = layout.totalMinimumSize()
+        wrapped = self._rows.totalHeightForWidth(max(self.width(), _NEEDED[0] * 3 // 4))
+        least = self._rows.totalMinimumSize()
         slider = self.horizontalScrollBar().sizeHint().height() * (least.width() > self.width())
         self.setFixedHeight(max(wrapped, least.height()) + slider * self.isVisible())
 
@@ -252,5 +251,5 @@ def _advice(view: View | None) -> str:
     if view.regions.table.empty:
         return f"{view.regions.verdict()} That is a normal result."
     if view.pair.genes is None:
-        return "Press N to visit each region, or click a bead. Step 3 adds their genes."
-    return "Press N to visit each region, click a bead, or type a gene."
+        return "Press N to visit each region, or click the chain. Step 3 adds their genes."
+    return "Press N to visit each region, click the chain, or type a gene."
