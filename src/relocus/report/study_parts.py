@@ -1,0 +1,106 @@
+"""What a study's page and its figures both draw: heat maps, paths and the map of its samples."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from relocus.core.model.analysis import Frame
+from relocus.core.normalize.artefacts.affected import affected_loci
+from relocus.report import palette
+from relocus.report.effects import LEAST_TOP
+from relocus.report.scales import usual_range
+from relocus.results.study import Study
+
+MOST_GROUPS = 9
+_MOST_MEMBERS = 30  # of a group, whose own paths are drawn behind its mean
+
+
+class HeatMap(NamedTuple):
+    """The (K, n) ``values`` are NaN for loci that are set aside."""
+
+    title: str
+    unit: str
+    values: np.ndarray
+    ramp: tuple[str, ...]
+    limits: tuple[float, float]
+
+
+class PathGroup(NamedTuple):
+    """The (K,) ``mean`` path and those of the strongest ``members``, each with a top of 1."""
+
+    title: str
+    mean: np.ndarray
+    members: np.ndarray
+
+
+class SampleMap(NamedTuple):
+    """The samples' (S, 2) ``places``, and the ``share`` of their spread that the plane shows."""
+
+    names: list[str]
+    conditions: np.ndarray
+    distances: np.ndarray
+    places: np.ndarray
+    share: float
+
+
+def condition_colours(study: Study) -> tuple[str, ...]:
+    """Give colours that run with time, or else ones that differ from each other."""
+    count = len(study.conditions)
+    if count <= 2:
+        return palette.SIDES[:count]
+    if study.times is not None:
+        return palette.shades(palette.ALONG, count)
+    return tuple(palette.BATCHES[k % len(palette.BATCHES)] for k in range(count))
+
+
+def heat_maps(frame: Frame) -> list[HeatMap]:
+    found = []
+    if frame.test and frame.test.paths and frame.contacts:
+        is_aside = affected_loci(frame.contacts)
+        moves = np.linalg.norm(frame.test.paths.moves, axis=2)
+        top = max(LEAST_TOP, np.quantile(moves[:, ~is_aside].max(axis=0), 0.99))
+        title = f"Distance from its place in {frame.structures.conditions[0]}"
+        values = np.where(is_aside, np.nan, moves)
+        found.append(HeatMap(title, "radii", values, palette.HEAT, (0, top)))
+    if compartments := frame.annotations.compartments:
+        reach = usual_range(np.abs(compartments.scores).ravel())[1]
+        unit = "(active)" if compartments.is_oriented else "(unoriented)"
+        scores = compartments.scores
+        found.append(HeatMap("Compartment score", unit, scores, palette.SIGNED, (-reach, reach)))
+    return found
+
+
+def path_groups(study: Study) -> list[PathGroup]:
+    """Give the largest groups among the regions of the first test. Two conditions have no path."""
+    if len(study.conditions) < 3:
+        return []
+    table = study.table
+    own = table[table["contrast"] == study.tests[0]]
+    groups = []
+    for number, rows in study.path_groups.groupby("path_group"):
+        first = rows.iloc[0]
+        members = [study.found[k].path.along for k in own.index[own["path_group"] == number]]
+        paths = np.array(members[:_MOST_MEMBERS])
+        title = f"Group {number}: {first.n_regions:,} region{'s' * int(first.n_regions > 1)}"
+        title += f", {first.timing}" if first.timing else ""
+        paths /= paths.max(axis=1, keepdims=True)
+        groups.append(PathGroup(title, rows["move"].to_numpy(), paths))
+    return sorted(groups, key=lambda group: -len(group.members))[:MOST_GROUPS]
+
+
+def sample_map(study: Study) -> SampleMap | None:
+    """Place three or more samples in a plane, by classical scaling of their distances."""
+    table: pd.DataFrame = study.sample_distances
+    if len(table) < 3:
+        return None
+    order = np.argsort(study.design.condition_ids, kind="stable")
+    distances = table.to_numpy()[np.ix_(order, order)]
+    centring = np.eye(len(order)) - 1 / len(order)
+    spreads, vectors = np.linalg.eigh(-centring @ np.square(distances) @ centring / 2)
+    spreads = spreads.clip(min=0)[::-1]
+    places = vectors[:, ::-1][:, :2] * np.sqrt(spreads[:2])
+    places *= np.where(places[0] > 0, -1, 1)
+    names = [study.sample_names[k] for k in order]
+    share = spreads[:2].sum() / spreads.sum() if spreads.any() else 1.0
+    return SampleMap(names, study.design.condition_ids[order], distances, places, float(share))
