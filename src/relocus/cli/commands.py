@@ -12,11 +12,13 @@ from relocus.cli.cohort import cohort
 from relocus.cli.follow_up import COMMANDS
 from relocus.cli.measure import measure
 from relocus.cli.options import (
+    exclude_flag,
     given,
     memory_flag,
     orient_flag,
     output_flags,
     preset_flag,
+    region_flag,
     scheduler_flag,
     seed_flag,
     settings_flags,
@@ -24,6 +26,7 @@ from relocus.cli.options import (
 )
 from relocus.cli.searching import conclude, print_found, search_into
 from relocus.cli.standard_output import watched_output
+from relocus.cli.study import study
 from relocus.cli.window import why_no_window
 from relocus.core.base.errors import ExistsError, InputError
 from relocus.core.settings import Reconstruction, Search
@@ -58,21 +61,17 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="relocus")
 def main() -> None:
-    """Find the parts of a chromosome that move in 3D between two Hi-C conditions."""
+    """Find the parts of a chromosome that move in 3D between Hi-C conditions."""
 
 
 main.add_command(cohort)
 main.add_command(measure)
+main.add_command(study)
 
 
 def _place_options(about_resolution: str) -> Callable:
     return stacked(
-        click.option(
-            "--region",
-            "regions",
-            multiple=True,
-            help="Such as chr21 or chr21:20-30Mb. Repeatable.  [default: all main chromosomes]",
-        ),
+        region_flag,
         click.option("--resolution", help=about_resolution),
         click.option("--label-a", help="A name for the first condition.  [default: its file's]"),
         click.option("--label-b", help="A name for the second.  [default: its file's]"),
@@ -84,7 +83,7 @@ _map_options = stacked(
     click.option("-a", help="The first condition's map. Repeat for replicates.", **_MAPS),
     click.option("-b", help="The second's map: cooler, .hic or text.", **_MAPS),
     _place_options("Such as 100kb.  [default: one that both maps support]"),
-    click.option("--exclude", metavar="BED", help="Mask the bins that these intervals touch."),
+    exclude_flag,
 )
 
 

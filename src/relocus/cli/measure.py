@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import relocus
-from relocus.cli.options import output_flags
+from relocus.cli.options import contrast_flag, output_flags
 
 _TABLE = "measure.tsv"
 
@@ -21,8 +21,17 @@ _TABLE = "measure.tsv"
     help="A BED, a table or a list of gene names; or one gene or range.",
 )
 @click.option("--genes", metavar="FILE", help="Where the genes lie, if the result has none.")
+@contrast_flag
 @output_flags
-def measure(result: Path, where: str, genes: str | None, output: Path, overwrite: bool) -> None:
+def measure(
+    *,
+    result: Path,
+    where: str,
+    genes: str | None,
+    contrast: tuple | None,
+    output: Path,
+    overwrite: bool,
+) -> None:
     """Say whether some intervals or genes moved, how far, and where to."""
     from relocus.cli.terminal import print_table, say, working
     from relocus.core.base.input_files import input_files
@@ -33,11 +42,13 @@ def measure(result: Path, where: str, genes: str | None, output: Path, overwrite
 
     with working(output, [_TABLE], overwrite=overwrite) as progress:
         loaded: Any = relocus.load(result)
-        table = relocus.measure(loaded, where, genes=genes, progress=progress)
+        table = relocus.measure(loaded, where, contrast=contrast, genes=genes, progress=progress)
         inputs = input_files(loaded, where, genes)
         with writing(output, inputs=inputs, overwrite=overwrite) as batch:
             batch.write(_TABLE, "measure", tab_separated(table))
     say("\n".join(measurement_findings(table)))
+    if "contrast" in table:
+        table["name"] += " in " + table["contrast"]
     rows = [
         (
             *(row.name, f"{row.effect:.2f}", format_interval(row.effect_low, row.effect_high)),

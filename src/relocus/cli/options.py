@@ -13,6 +13,18 @@ seed_flag = click.option("--seed", type=click.IntRange(0), help="The same seed, 
 orient_flag = click.option(
     "--orient", metavar="TRACK", help="GC, genes or activity, to tell the active compartment."
 )
+region_flag = click.option(
+    "--region",
+    "regions",
+    multiple=True,
+    help="Such as chr21 or chr21:20-30Mb. Repeatable.  [default: all main chromosomes]",
+)
+exclude_flag = click.option(
+    "--exclude", metavar="BED", help="Mask the bins that these intervals touch."
+)
+contrast_flag = click.option(
+    "--contrast", nargs=2, metavar="A B", help="Of a study: the reference, and the other condition."
+)
 preset_flag = click.option(
     "--preset",
     type=click.Choice(get_args(Preset)),

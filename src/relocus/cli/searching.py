@@ -15,9 +15,9 @@ class _IncompleteError(click.ClickException):
     exit_code = 3
 
 
-def search_into(
-    output: Path, work: Callable[..., relocus.Regions], progress: Progress, *, overwrite: bool
-) -> relocus.Regions:
+def search_into[Found: (relocus.Regions, relocus.Study)](
+    output: Path, work: Callable[..., Found], progress: Progress, *, overwrite: bool
+) -> Found:
     """Run ``work`` so that it resumes from the output folder, and write its result there."""
     from relocus.cli.terminal import say
     from relocus.core.store.folders import PARTS
@@ -32,7 +32,7 @@ def search_into(
     return regions
 
 
-def print_found(regions: relocus.Regions, output: Path) -> None:
+def print_found(regions: relocus.Regions | relocus.Study, output: Path) -> None:
     from relocus.cli.terminal import print_regions, say_written
     from relocus.core.store.folders import REPORT
 
@@ -40,7 +40,7 @@ def print_found(regions: relocus.Regions, output: Path) -> None:
     say_written(output, REPORT)
 
 
-def conclude(regions: relocus.Regions, output: Path, remedy: str = _REPEAT) -> None:
+def conclude(regions: relocus.Regions | relocus.Study, output: Path, remedy: str = _REPEAT) -> None:
     """Say how to go on, and end with status 3 if a chromosome failed."""
     from relocus.cli.terminal import say_how_to_view
 

@@ -20,11 +20,13 @@ from relocus.core.base.genome import format_longest, format_span, longest_stretc
 from relocus.core.base.input_files import input_files
 from relocus.core.model.region_tests import interval_spans
 from relocus.core.store.folders import check_folder, claimed
+from relocus.report.artefacts import set_aside_sentence
 from relocus.report.effects import INTERVAL_NAME, format_interval, format_p, notes_of, with_cores
 from relocus.results.fish import FishFit
 from relocus.results.fish_findings import FISH_HEADER, fish_rows
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+from relocus.results.study import Study
 
 _MOST_ROWS = 20
 _MOST_REGIONS = 10
@@ -90,7 +92,10 @@ def progress_bar() -> Iterator[progress.Progress]:
         yield lambda done, message: bars.update(task, completed=done, description=message)
 
 
-def print_regions(regions: Regions) -> None:
+def print_regions(regions: Regions | Study) -> None:
+    if isinstance(regions, Study):
+        _print_study(regions)
+        return
     for pair in regions.pairs:
         say(f"{pair.chrom}: {' '.join(pair.structure_findings())}")
     say("\n" + "\n".join(regions.findings()))
@@ -99,6 +104,36 @@ def print_regions(regions: Regions) -> None:
     else:
         _print_boxes(regions)
     print_descriptions(regions)
+
+
+def _print_study(study: Study) -> None:
+    """Give the findings, and the strongest regions of the first test that has any."""
+    if len(study.frames) <= _MOST_DESCRIBED:
+        for k, frame in enumerate(study.frames):
+            say(f"{frame.bins.chrom}: {' '.join(study.structure_findings(k))}")
+    else:
+        say("\n".join([*set_aside_sentence(study.artefacts), "summary.txt describes each fit."]))
+    say("\n" + "\n".join(study.findings()))
+    if study.table.empty:
+        return
+    name = study.table["contrast"].iloc[0]
+    table = study.table[study.table["contrast"] == name]
+    rows = [
+        (
+            *(row["region"], _longest(row["chrom"], row["intervals"]), f"{row['effect']:.2f}"),
+            *(format_p(row["q"]), f"{row['from']} to {row['to']}"),
+            row["timing"] or row["direction"],
+        )
+        for row in table.to_dict("records")
+    ]
+    say(f"\nThe regions of {name}, with their effect in radii:")
+    header = "", "Where", "Effect", "q", "From", "Timing" if study.is_time_course else "Direction"
+    print_table(header, rows, "regions.tsv", most_rows=_MOST_REGIONS)
+
+
+def _longest(chrom: str, intervals: str) -> str:
+    longest, *others = longest_stretches(interval_spans(intervals))
+    return f"{chrom}:{format_span(*longest)}{f' +{len(others)}' if others else ''}"
 
 
 def print_descriptions(regions: Regions) -> None:

@@ -17,13 +17,17 @@ _LEAST_Q = 1e-10  # which has the highest score that BED allows
 
 def regions_bed(result: Pair | Regions) -> str:
     """Format BED6 with a row for each interval of a region. The score is -100 log10 q."""
-    found = result.table.itertuples() if isinstance(result, Regions) else ()
+    if isinstance(result, Regions):
+        return bed_of(result.table, result.verdict())
+    return bed_of(pd.DataFrame(), "Not searched for regions.")
+
+
+def bed_of(regions: pd.DataFrame, about: str) -> str:
     rows = [
         (row.chrom, *span, f"region_{row.region}", bed_score(row.q), ".")
-        for row in found
+        for row in regions.itertuples()
         for span in interval_spans(row.intervals)
     ]
-    about = result.verdict() if isinstance(result, Regions) else "Not searched for regions."
     table = pd.DataFrame(rows, columns=_BED).sort_values(["chrom", "start"])
     return f'track name="Regions" description="{quotable(about)}"\n{bed_rows(table)}'
 

@@ -17,10 +17,11 @@ def arms(pair: Pair) -> list[np.ndarray]:
     return np.split(np.arange(len(pair.starts)), np.flatnonzero(is_long) + 1)
 
 
-def smooth_chains(pair: Pair) -> np.ndarray:
-    """Average the (K, n, 3) coordinates along each arm."""
+def smooth_chains(pair: Pair, coordinates: np.ndarray | None = None) -> np.ndarray:
+    """Average along each arm the pair's coordinates, or (K, n, 3) others of the same loci."""
+    points = pair.coordinates if coordinates is None else coordinates
     n_loci = len(pair.starts)
     # A short chain has no zigzag to lose, and would shrink.
     width = max(min(_LEAST_SMOOTHING, n_loci / 100), n_loci / _MOST_BENDS)
-    parts = [pair.coordinates[:, arm] for arm in arms(pair)]
+    parts = [points[:, arm] for arm in arms(pair)]
     return np.hstack([gaussian_filter1d(part, width, axis=1, mode="nearest") for part in parts])

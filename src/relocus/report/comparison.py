@@ -43,21 +43,23 @@ from relocus.report.page_tables import (
 )
 from relocus.report.page_view import view_data
 from relocus.report.sections import Section, sections_of
+from relocus.report.study_page import study_html
 from relocus.report.track_panel import track_panel
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows, fish_verdict
 from relocus.results.pair import Pair
 from relocus.results.region_findings import variation_of
 from relocus.results.regions import Regions
+from relocus.results.study import Study
 from relocus.results.wording import NULL_WORDING
 
 MOST_FIGURES = 3  # of regions, and of FISH
 
 
 @takes_options()
-def write_report(result: Result, path: PathLike) -> Path:
-    """Write the page of a pair, its regions or a FISH fit. One already at ``path`` is replaced."""
-    inputs = unwrapped(result).inputs
+def write_report(result: Result | Study, path: PathLike) -> Path:
+    """Write the page of a pair, regions, a study or a FISH fit. One at ``path`` is replaced."""
+    inputs = (result if isinstance(result, Study) else unwrapped(result)).inputs
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's file name must end in .html; got {path.name}.")
@@ -66,7 +68,9 @@ def write_report(result: Result, path: PathLike) -> Path:
     return path
 
 
-def report_html(result: Result) -> str:
+def report_html(result: Result | Study) -> str:
+    if isinstance(result, Study):
+        return study_html(result)
     opens_on = _opening_section(result)
     result = unwrapped(result)
     sections = sections_of(result)

@@ -13,6 +13,7 @@ from relocus.core.settings.keywords import takes_options
 from relocus.core.store.batches import writing
 from relocus.core.store.folders import REPORT, check_folder
 from relocus.report.browser_tracks import (
+    bed_of,
     bed_rows,
     effect_bedgraph,
     regions_bed,
@@ -23,14 +24,16 @@ from relocus.report.browser_tracks import (
 from relocus.report.comparison import report_html
 from relocus.report.gene_lists import gene_lists
 from relocus.report.parts import DEFAULT_PARTS, PARTS
-from relocus.report.sections import sections_of, subject_of
-from relocus.report.structure_formats import mmcif, multimds_structure, spacewalk
+from relocus.report.sections import safe_name, sections_of, subject_of
+from relocus.report.structure_formats import mmcif, mmcif_of_all, multimds_structure, spacewalk
+from relocus.report.study_supplement import study_sheets
 from relocus.report.supplement import supplement_sheets
 from relocus.report.where_tracks import where_files
 from relocus.report.workbook import supplement_files
 from relocus.results.fish import Result, unwrapped
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+from relocus.results.study import Study
 
 # A file's part, its name, and what makes its content.
 _File = tuple[str, str, Callable[[], str | bytes]]
@@ -38,7 +41,7 @@ _File = tuple[str, str, Callable[[], str | bytes]]
 
 @takes_options()
 def export(
-    result: Result,
+    result: Result | Study,
     folder: PathLike,
     *,
     parts: str | Iterable[str] = DEFAULT_PARTS,
@@ -46,6 +49,8 @@ def export(
     progress: Progress = silent,
 ) -> list[Path]:
     """Write tables, tracks, structures and figures to ``folder``, and return their paths.
+
+    A study's tracks and gene lists go in a folder for each test.
 
     Parameters
     ----------
@@ -59,7 +64,7 @@ def export(
     -----
     Nothing is written until every file is made, so a cancelled export leaves the folder as it was.
     """
-    result = unwrapped(result)
+    result = result if isinstance(result, Study) else unwrapped(result)
     folder = Path(folder).expanduser()
     wanted = {parts} if isinstance(parts, str) else set(parts)
     if not wanted or not wanted <= PARTS.keys():
@@ -67,11 +72,22 @@ def export(
             f"There is no part {min(wanted - PARTS.keys())!r}" if wanted else "No part is chosen"
         )
         raise InputError(f"{problem}. Choose from {', '.join(PARTS)}.")
-    files = [*_data_files(result), *(_figure_files(result) if wanted & {"svg", "pdf"} else ())]
-    files += _table_files(result, wanted)
+    files = [*_structure_files(result), ("report", REPORT, partial(report_html, result))]
+    files += (
+        _files_by_test(result, wanted)
+        if isinstance(result, Study)
+        else _files_of_two(result, wanted)
+    )
+    if wanted & {"svg", "pdf"}:
+        files += _figure_files(result)
+    if "table" in wanted:
+        sheets = study_sheets(result) if isinstance(result, Study) else supplement_sheets(result)
+        files += [("table", *file) for file in supplement_files(sheets).items()]
     files = [file for file in files if file[0] in wanted]
     if not files and "genes" in wanted:
         raise InputError("Gene lists need regions and genes. Find regions, and add genes first.")
+    if not files:
+        raise InputError("This result has nothing to write for those parts. Choose others.")
     names = [name for _, name, _ in files]
     inputs = _inputs(result)
     check_folder(folder, names, inputs=inputs, overwrite=overwrite)
@@ -88,18 +104,18 @@ def export(
     return [folder / name for name in names]
 
 
-def _inputs(result: Pair | Regions) -> Files:
+def _inputs(result: Pair | Regions | Study) -> Files:
     """Add the structures, tracks and tables that a saved result names, which an export could be."""
     structures = [pair.imported.sources for pair in result.pairs if pair.imported]
-    tracks = [track.sources for pair in result.pairs for track in pair.tracks]
     held = [frame.annotations for frame in result.analysis.frames]
+    tracks = [track.sources for added in held for track in added.tracks]
     tables = [each.source for added in held for each in added.gene_tables]
     labels = [each.source for added in held for each in added.categories]
     return input_files(result, structures, tracks, tables, labels)
 
 
-def _data_files(result: Pair | Regions) -> Iterator[_File]:
-    yield "report", REPORT, partial(report_html, result)
+def _files_of_two(result: Pair | Regions, wanted: set[str]) -> Iterator[_File]:
+    """List the tracks of two conditions, and their gene lists if those are wanted."""
     yield "bed", "regions.bed", partial(regions_bed, result)
     yield "bedgraph", "relocalization.bedgraph", partial(relocalization_bedgraph, result)
     if isinstance(result, Regions) and result.searched[0].tests_loci:
@@ -107,36 +123,51 @@ def _data_files(result: Pair | Regions) -> Iterator[_File]:
         yield "bedgraph", "significance.bedgraph", partial(significance_bedgraph, result)
     yield from where_files(result)
     for section in sections_of(result):
-        pair = section.pair
-        stem = section.stem
-        for side, letter in enumerate("ab"):
-            yield "cif", f"{stem}_{letter}.cif", partial(mmcif, pair, side)
-            name = f"multimds/{stem}_{letter}_structure.tsv"
-            yield "multimds", name, partial(multimds_structure, pair, side)
-        name = f"multimds/{stem}_relocalization.bed"
-        yield "multimds", name, partial(bed_rows, relocalization_table(pair))
-        yield "spacewalk", f"{stem}.sw", partial(spacewalk, pair)
-
-
-def _table_files(result: Pair | Regions, wanted: set[str]) -> Iterator[_File]:
-    """Work out only the tables that are wanted, since what they hold decides their files."""
-    if "table" in wanted:
-        for name, make in supplement_files(supplement_sheets(result)).items():
-            yield "table", name, make
+        name = f"multimds/{section.stem}_relocalization.bed"
+        yield "multimds", name, partial(bed_rows, relocalization_table(section.pair))
     if "genes" in wanted and isinstance(result, Regions) and len(result.gene_moves):
         for name, text in gene_lists(result).items():
             yield "genes", name, partial(str, text)
 
 
-def _figure_files(result: Pair | Regions) -> Iterator[_File]:
+def _files_by_test(study: Study, wanted: set[str]) -> Iterator[_File]:
+    for number, test in enumerate(study.tests, 1):
+        folder = f"{number}_{safe_name(test)}"
+        if test in study.contrasts:
+            files = _files_of_two(study.contrast(test), wanted)
+            yield from ((part, f"{folder}/{name}", make) for part, name, make in files)
+        else:
+            rows = study.table[study.table["contrast"] == test]
+            yield "bed", f"{folder}/regions.bed", partial(bed_of, rows, study.verdict())
+
+
+def _structure_files(result: Pair | Regions | Study) -> Iterator[_File]:
+    for section, frame in zip(sections_of(result), result.analysis.frames, strict=True):
+        pair, stem, structures = section.pair, section.stem, frame.structures
+        if isinstance(result, Study):
+            sides = [f"{k}_{safe_name(name)}" for k, name in enumerate(result.conditions, 1)]
+            yield "cif", f"{stem}.cif", partial(mmcif_of_all, pair, structures)
+        else:
+            sides = ["a", "b"]
+            for k, side in enumerate(sides):
+                yield "cif", f"{stem}_{side}.cif", partial(mmcif, pair, k)
+        for side, points in zip(sides, structures.coordinates, strict=True):
+            name = f"multimds/{stem}_{side}_structure.tsv"
+            yield "multimds", name, partial(multimds_structure, pair, points)
+        yield "spacewalk", f"{stem}.sw", partial(spacewalk, pair, structures)
+
+
+def _figure_files(result: Pair | Regions | Study) -> Iterator[_File]:
     # Only these parts wait for matplotlib to load.
     from relocus.report.figures import figures_of
+    from relocus.report.study_figures import study_figures
     from relocus.report.style import figure_bytes, styled
 
     @styled()
     def drawn(draw: Callable[[], Any], kind: str) -> bytes:
         return figure_bytes(draw(), kind)
 
-    for stem, draw in figures_of(result).items():
+    figures = study_figures(result) if isinstance(result, Study) else figures_of(result)
+    for stem, draw in figures.items():
         for kind in "svg", "pdf":
             yield kind, f"figures/{stem}.{kind}", partial(drawn, draw, kind)

@@ -6,6 +6,7 @@ import numpy as np
 
 from relocus.core.base.genome import longest_stretches
 from relocus.core.features.genes import genes_at
+from relocus.core.model.annotations import Compartments
 from relocus.report import palette
 from relocus.report.artefacts import set_aside
 from relocus.report.chains import arms, smooth_chains
@@ -66,38 +67,39 @@ def colourings(section: Section) -> dict[str, Colouring]:
     found["relocalization"] = _moved(pair, pair.relocalization, "radii, noise included")
     for name in found:
         found[name] = _with_loci_set_aside(found[name], pair)
-    if compartments := pair.compartments:
-        words = ("inactive", "active") if compartments.is_oriented else ("negative", "positive")
-        colours_of_chain = palette.INACTIVE_CHAIN, palette.ACTIVE_CHAIN
-        found["compartment"] = _labelled(compartments.scores > 0, words, colours_of_chain)
-    found["condition"] = _labelled(
-        np.arange(2)[:, np.newaxis].repeat(len(pair.starts), 1), pair.labels, palette.SIDES
-    )
+    if pair.compartments:
+        found["compartment"] = compartment_colouring(pair.compartments)
+    found["condition"] = condition_colouring(pair.labels, palette.SIDES, len(pair.starts))
     for name, table in pair.gene_tables.items():
         reach = usual_range(np.abs(table.values))[1]
-        found[name] = _shaded(table.values, _SIGNED, (-reach, reach), table.titles.get("value", ""))
+        found[name] = shaded(table.values, _SIGNED, (-reach, reach), table.titles.get("value", ""))
     for name, each in pair.categories.items():
         colours_of_labels = (palette.QUIET, *palette.category_colours(each))
         found[name] = _labelled(each.codes + 1, ("none", *each.labels), colours_of_labels)
     return found
 
 
+def compartment_colouring(compartments: Compartments) -> Colouring:
+    words = ("inactive", "active") if compartments.is_oriented else ("negative", "positive")
+    return _labelled(compartments.scores > 0, words, (palette.INACTIVE_CHAIN, palette.ACTIVE_CHAIN))
+
+
+def condition_colouring(names: tuple[str, ...], colours: tuple[str, ...], n_loci: int) -> Colouring:
+    return _labelled(np.arange(len(names))[:, np.newaxis].repeat(n_loci, 1), names, colours)
+
+
 def _moved(pair: Pair, lengths: np.ndarray, unit: str) -> Colouring:
-    return _shaded(lengths, _MOVING, (0, lengths[~set_aside(pair)].max(initial=LEAST_TOP)), unit)
+    return shaded(lengths, _MOVING, (0, lengths[~set_aside(pair)].max(initial=LEAST_TOP)), unit)
 
 
-def _shaded(
+def shaded(
     values: np.ndarray, ramp: tuple[str, ...], limits: tuple[float, float], unit: str
 ) -> Colouring:
     """Colour by a number. Code 0 is for loci that have none."""
-    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in ramp])
-    places = np.linspace(0, len(ramp) - 1, _SHADES + 1)
-    channels = np.array([np.interp(places, range(len(ramp)), channel) for channel in stops.T])
-    shades = ["#" + bytes(shade).hex() for shade in channels.T.round().astype(int).tolist()]
     levels = np.interp(values, limits, (1, _SHADES + 1)).round()
     return {
-        "colours": [palette.QUIET, *shades],
-        "codes": np.nan_to_num(levels).astype(int)[np.newaxis],
+        "colours": [palette.QUIET, *palette.shades(ramp, _SHADES + 1)],
+        "codes": np.atleast_2d(np.nan_to_num(levels)).astype(int),
         "scale": {"ramp": ramp, "low": f"{limits[0]:.2g}", "high": f"{limits[1]:.2g} {unit}"},
         "keys": [],
     }

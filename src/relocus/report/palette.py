@@ -4,6 +4,8 @@ They differ along the blue-orange axis, which every common colour vision keeps, 
 black or white, so they read on dark and light backgrounds.
 """
 
+import numpy as np
+
 from relocus.core.model.categories import Categories
 
 BATCHES = ("#3d8fd1", "#e69f00", "#20a37c", "#cc79a7", "#d55e00", "#8fd0f5", "#9b7fe0", "#b5ad3c")
@@ -29,6 +31,14 @@ INACTIVE_CHAIN = "#6f7a86"
 QUIET = "#a3abb5"  # for a chain where nothing moved
 NEUTRAL = "#8a939e"
 UNKNOWN = "#55595e"
+
+
+def shades(ramp: tuple[str, ...], count: int) -> tuple[str, ...]:
+    """Give ``count`` colours at even steps along a ``ramp``."""
+    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in ramp])
+    places = np.linspace(0, len(ramp) - 1, count)
+    channels = np.array([np.interp(places, range(len(ramp)), channel) for channel in stops.T])
+    return tuple("#" + bytes(shade).hex() for shade in channels.T.round().astype(int).tolist())
 
 
 def category_colours(categories: Categories) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from relocus.core.model.region_tests import RegionTest
 from relocus.report.effects import leading_regions
 from relocus.results.comparison import Comparison
 from relocus.results.pair import Pair
+from relocus.results.study import Study
 
 _LONGEST_STEM = 80
 
@@ -68,14 +69,15 @@ class Section:
         ]
 
 
-def sections_of(result: Comparison) -> list[Section]:
+def sections_of(result: Comparison | Study) -> list[Section]:
+    """Give a section for each frame. A study's has its outer conditions and its first test."""
     # Compared in lower case, as Windows and macOS compare file names.
-    counts = Counter(_safe(pair.chrom).lower() for pair in result.pairs)
+    counts = Counter(safe_name(pair.chrom).lower() for pair in result.pairs)
     taken = set()
     sections: list[Section] = []
     for pair, frame in zip(result.pairs, result.analysis.frames, strict=True):
         name = pair.chrom
-        stem = _safe(pair.chrom)
+        stem = safe_name(pair.chrom)
         span = (pair.starts[0], pair.ends[-1])
         if counts[stem.lower()] > 1:
             name = f"{name}:{format_span(*span)}"
@@ -89,14 +91,14 @@ def sections_of(result: Comparison) -> list[Section]:
     return sections
 
 
-def subject_of(result: Comparison) -> str:
+def subject_of(result: Comparison | Study) -> str:
     """Hash the structures, regions and peaks, which all files that are made of a result show."""
     calls = result.analysis.calls
     shown = [(pair.labels, pair.coordinates, pair.peaks.table) for pair in result.pairs]
     return digest(shown, calls.table if calls else None)
 
 
-def _safe(name: str) -> str:
+def safe_name(name: str) -> str:
     """No separator, nothing that hides a file or reads as a flag, and no device of Windows."""
     stem = re.sub(r"[^\w.-]|^[.-]+", "_", name, flags=re.ASCII)[:_LONGEST_STEM] or "_"
     return re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", stem)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from relocus.core.features.fish.probes import map_assembly
+from relocus.core.model.structures import Structures
 from relocus.report.browser_tracks import one_word
 from relocus.results.pair import Pair
 
@@ -27,30 +28,48 @@ def angstroms_per_radius(pair: Pair) -> float:
 
 def mmcif(pair: Pair, side: int) -> str:
     """Format mmCIF: a residue per locus, numbered by bin from 1, and a chain per unbroken run."""
+    points, moved = pair.coordinates[[side]], pair.relocalization[np.newaxis]
+    return _mmcif(pair, "ab"[side], pair.labels[side], points, moved, "the relocalization")
+
+
+def mmcif_of_all(pair: Pair, structures: Structures) -> str:
+    """Format mmCIF with a model for each condition of a study, of which ``pair`` has two."""
+    points = structures.coordinates
+    models = ", ".join(f"{name} (model {k})" for k, name in enumerate(structures.conditions, 1))
+    moved = np.linalg.norm(points - points[0], axis=2)
+    return _mmcif(pair, "study", models, points, moved, "the distance from model 1")
+
+
+def _mmcif(
+    pair: Pair, name: str, about: str, points: np.ndarray, moved: np.ndarray, b_factor: str
+) -> str:
     scale = angstroms_per_radius(pair)
-    moved = pair.relocalization
-    bins = pair.bins
-    structure = gemmi.Structure()
-    model = gemmi.Model(1)
+    numbers = pair.bins + 1
     names = ("".join(name) for n in count(1) for name in product(ascii_uppercase, repeat=n))
-    for name, run in zip(names, pair.runs(), strict=False):
-        chain = gemmi.Chain(name)
-        for k, locus in enumerate(run, 1):
-            point = pair.coordinates[side, locus] * scale
-            chain.add_residue(_bead(name, k, bins[locus] + 1, point, moved[locus]))
-        model.add_chain(chain)
-        entity = gemmi.Entity(str(len(model)))
+    runs = dict(zip(names, pair.runs(), strict=False))
+    structure = gemmi.Structure()
+    for k, (places, lengths) in enumerate(zip(points * scale, moved, strict=True), 1):
+        model = gemmi.Model(k)
+        for letters, run in runs.items():
+            chain = gemmi.Chain(letters)
+            for place, locus in enumerate(run, 1):
+                chain.add_residue(
+                    _bead(letters, place, numbers[locus], places[locus], lengths[locus])
+                )
+            model.add_chain(chain)
+        structure.add_model(model)
+    for k, (letters, run) in enumerate(runs.items(), 1):
+        entity = gemmi.Entity(str(k))
         entity.entity_type = gemmi.EntityType.Polymer
         entity.polymer_type = gemmi.PolymerType.PeptideL
-        entity.subchains = [name]
+        entity.subchains = [letters]
         entity.full_sequence = ["ALA"] * len(run)
         structure.entities.append(entity)
-    structure.add_model(model)
-    structure.name = "ab"[side]
+    structure.name = name
     title = (
-        f"{pair.chrom} in {pair.labels[side]}, by Relocus {version('relocus')}. Residue n is bin n "
+        f"{pair.chrom} in {about}, by Relocus {version('relocus')}. Residue n is bin n "
         f"of {pair.resolution} bp. A radius of gyration is {scale:g} angstroms. The B factor is "
-        "the relocalization, in radii."
+        f"{b_factor}, in radii."
     )
     structure.info["_struct.title"] = title.encode("unicode_escape").decode()  # CIF is ASCII
     # No cell or symmetry: a viewer would take the structure for a crystal's.
@@ -83,12 +102,14 @@ def _bead(chain: str, place: int, number: int, point: np.ndarray, moved: float) 
     return residue
 
 
-def spacewalk(pair: Pair) -> bytes:
-    """Make a Spacewalk file of one ensemble: trace 0 is A and trace 1 is B. Masked bins are NaN."""
+def spacewalk(pair: Pair, structures: Structures) -> bytes:
+    """Make a Spacewalk file of one ensemble, with a trace for each condition. Gaps are NaN."""
     grid = _grid(pair)
     # Where loci differ in size, most places on the grid lie inside the locus before them.
-    grid = grid[grid["x_a"].notna() | (grid["start"] >= grid["end"].cummax().shift())]
+    grid = grid[grid["is_placed"] | (grid["start"] >= grid["end"].cummax().shift())]
     regions = np.column_stack([[pair.chrom] * len(grid), grid[["start", "end"]].astype(str)])
+    conditions = structures.conditions
+    sides = "ab" if len(conditions) == 2 else range(len(conditions))
     image = BytesIO()
     with h5py.File(image, "w", libver="earliest") as file:  # all that its reader knows
         file.create_group("Header").attrs.update(
@@ -96,33 +117,28 @@ def spacewalk(pair: Pair) -> bytes:
             name="relocus",
             genome=map_assembly(pair.frame.bins) or "unknown",
             point_type="single_point",
-            label_a=pair.labels[0],
-            label_b=pair.labels[1],
+            **{f"label_{side}": name for side, name in zip(sides, conditions, strict=True)},
         )
         ensemble = file.create_group("relocus")
         ensemble.create_dataset("genomic_position/regions", data=regions, dtype=h5py.string_dtype())
-        for side in 0, 1:
-            ensemble[f"spatial_position/t_{side}"] = _points(grid, side) * _SPACEWALK_RADIUS
+        for k, points in enumerate(structures.coordinates * _SPACEWALK_RADIUS):
+            ensemble[f"spatial_position/t_{k}"] = pair.spread(points)[grid.index]
     return image.getvalue()
 
 
-def multimds_structure(pair: Pair, side: int) -> str:
-    rows = _points(_grid(pair), side).to_csv(
+def multimds_structure(pair: Pair, points: np.ndarray) -> str:
+    rows = pd.DataFrame(pair.spread(points)).to_csv(
         sep="\t", header=False, na_rep="nan", float_format="%.8g", lineterminator="\n"
     )
     return f"{one_word(pair.chrom)}\n{pair.resolution}\n{pair.starts[0]}\n{rows}"
 
 
 def _grid(pair: Pair) -> pd.DataFrame:
-    """Tabulate the coordinates of every bin from the first locus to the last, masked or not."""
-    grid = pd.DataFrame(pair.spread(np.hstack([*pair.coordinates])), columns=pair.loci.columns[3:9])
+    """Tabulate every bin from the first locus to the last, masked or not."""
+    grid = pd.DataFrame({"is_placed": np.isfinite(pair.spread(pair.starts))})
     starts = pair.starts[0] + pair.resolution * np.arange(len(grid))
     ends = starts + pair.resolution
     placed = pair.bins - pair.bins[0]
     starts[placed] = pair.starts
     ends[placed] = pair.ends
     return grid.assign(start=starts, end=ends)
-
-
-def _points(grid: pd.DataFrame, side: int) -> pd.DataFrame:
-    return grid.iloc[:, 3 * side : 3 * side + 3]

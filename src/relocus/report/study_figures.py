@@ -94,7 +94,9 @@ def _small_plots(count: int, study: Study, title: str, label: str) -> tuple[Figu
     is_turned = max(map(len, names)) * len(names) > _LEVEL_LETTERS
     n_rows, n_columns = -(-count // _PER_ROW), min(count, _PER_ROW)
     under = 0.06 * max(map(len, names)) if is_turned else 0
-    figure = JournalFigure((PAGE * (n_columns + 0.5) / (_PER_ROW + 0.5), 0.5 + under + 1.4 * n_rows))
+    figure = JournalFigure(
+        (PAGE * (n_columns + 0.5) / (_PER_ROW + 0.5), 0.5 + under + 1.4 * n_rows)
+    )
     figure.suptitle(shortened(title, 25 * figure.get_figwidth() - 15, 9), x=0.01, ha="left")
     figure.supylabel(label, size=8)
     plots: list[Axes] = []

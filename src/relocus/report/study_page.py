@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from relocus.core.base.genome import format_longest, format_size, format_span
-from relocus.core.base.paths import short_name
 from relocus.core.model.analysis import Frame
 from relocus.core.model.region_tests import interval_spans
 from relocus.report.artefacts import ARTEFACT_HEADERS, artefact_rows, set_aside_sentence
@@ -21,9 +20,17 @@ from relocus.report.page_view import (
     shaded,
     view_data,
 )
+from relocus.report.palette import HEAT
 from relocus.report.sections import Section, sections_of
 from relocus.report.study_methods import study_methods
-from relocus.report.study_parts import condition_colours, heat_maps, path_groups, sample_map
+from relocus.report.study_parts import (
+    LEAST_APART,
+    SampleMap,
+    condition_colours,
+    heat_maps,
+    path_groups,
+    sample_map,
+)
 from relocus.report.summary import assembly_of
 from relocus.results.fish_findings import FISH_HEADER, fish_rows, fish_verdict
 from relocus.results.regions import Regions
@@ -68,7 +75,7 @@ def study_html(study: Study) -> str:
         interval_name=INTERVAL_NAME,
         artefact_headers=ARTEFACT_HEADERS,
         artefacts=artefact_rows(artefacts),
-        file_name=short_name,
+        sample_names=study.sample_names,
         methods=methods,
         references=references(methods),
         data={
@@ -81,7 +88,7 @@ def study_html(study: Study) -> str:
                 {"title": title, "mean": mean.round(3), "members": members.round(3)}
                 for title, mean, members in groups
             ],
-            "samples": samples and _samples_data(samples._asdict()),
+            "samples": _samples_data(samples) if samples else None,
             "sections": [
                 _section_data(section, frames[k], [own[k] for own in by_test], colours)
                 for k, section in enumerate(sections)
@@ -174,14 +181,15 @@ def _regions_by_test(study: Study) -> list[list[dict[str, Any]]]:
     return list(by_test.values())
 
 
-def _samples_data(samples: dict[str, Any]) -> dict[str, Any]:
-    distances = samples["distances"]
-    ramp = heat_of_distances(distances)
-    return samples | ramp | {"distances": distances.round(3), "places": samples["places"].round(4)}
-
-
-def heat_of_distances(distances: np.ndarray) -> dict[str, Any]:
-    return shaded(distances, palette.HEAT, (0, max(distances.max(), LEAST_APART)), "radii")
+def _samples_data(samples: SampleMap) -> dict[str, Any]:
+    top = max(samples.distances.max(), LEAST_APART)
+    rounded = {"distances": samples.distances.round(3), "places": samples.places.round(4)}
+    return (
+        samples._asdict()
+        | rounded
+        | shaded(samples.distances, HEAT, (0, top), "radii")
+        | {"top": top}
+    )
 
 
 def _follow_up_tables(regions: Regions) -> list[Table]:

@@ -13,6 +13,7 @@ from relocus.report.scales import usual_range
 from relocus.results.study import Study
 
 MOST_GROUPS = 9
+LEAST_APART = 0.05  # radii at the top of a scale of samples; a lower one would magnify noise
 _MOST_MEMBERS = 30  # of a group, whose own paths are drawn behind its mean
 
 

@@ -13,34 +13,40 @@ from relocus.core.model.analysis import Frame
 from relocus.core.model.region_tests import at_longest_intervals
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+from relocus.results.study import Study
 
 
-def assembly_of(result: Pair | Regions) -> str:
+def assembly_of(result: Pair | Regions | Study) -> str:
     """Name the assembly that the chromosomes' lengths show, or give "" if they show none."""
     return agreed_assembly(
         measured_assembly(pair.chrom, pair.chrom_length, pair.resolution) for pair in result.pairs
     )
 
 
-def summary_json(result: Pair | Regions) -> str:
+def summary_json(result: Pair | Regions | Study) -> str:
     """Give the verdict, counts, settings and regions. A number that is not known is null."""
     frames = result.analysis.frames
     first = result.pairs[0]
     calls = result.analysis.calls
-    searched = result if isinstance(result, Regions) else None
+    searched = result if isinstance(result, Regions | Study) else None
     regions = at_longest_intervals(searched.table) if searched else pd.DataFrame({"direction": []})
+    counted = (
+        regions[regions["contrast"].isin(result.tests[:1])]
+        if isinstance(result, Study)
+        else regions
+    )
     chromosomes = list(map(_chromosome, frames))
     summed = pd.DataFrame([each["counts"] for each in chromosomes]).sum().to_dict()
     summary = {
         "version": version("relocus"),
-        "conditions": first.labels,
+        "conditions": frames[0].structures.conditions,
         "verdict": searched.verdict() if searched else None,
         "complete": not result.analysis.failed,
         "global_p": searched.global_p if searched else None,
         "assembly": assembly_of(result) or None,
         "resolution": first.resolution,
         "counts": {"chromosomes": len({pair.chrom for pair in result.pairs}), **summed},
-        "directions": regions["direction"].value_counts().to_dict(),
+        "directions": counted["direction"].value_counts().to_dict(),
         "settings": {
             "reconstruction": _recipe(first.origin),
             "search": _recipe(calls),
@@ -53,6 +59,8 @@ def summary_json(result: Pair | Regions) -> str:
         "chromosomes": chromosomes,
         "regions": regions.to_dict("records"),
     }
+    if isinstance(result, Study):
+        summary |= {"times": result.times, "contrasts": result.extents.to_dict("records")}
     return json.dumps(_plain(summary), indent=2, allow_nan=False) + "\n"
 
 
@@ -88,7 +96,7 @@ def _plain(value: Any) -> Any:
     """Turn numpy's numbers into Python's, and those that JSON lacks into None."""
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | np.ndarray):
         return [_plain(each) for each in value]
     if isinstance(value, np.generic):
         value = value.item()

@@ -65,11 +65,7 @@ def _further_sheets(result: Pair | Regions) -> Iterator[Sheet]:
     about = "How the regions overlap each category, together and then one by one."
     yield Sheet("overlaps", about, result.overlaps, legends.OVERLAPS, frozen=3)
     if traced := [(pair, pair.fish) for pair in result.pairs if pair.fish]:
-        models = pd.concat(
-            fish.table.assign(chrom=pair.chrom, model=[*pair.labels, "straight line"])
-            for pair, fish in traced
-        )
-        models = models[list(legends.FISH)].reset_index(drop=True)
+        models = fish_models(result)
         yield Sheet("fish", "How each structure fits the traces.", models, legends.FISH, frozen=2)
         probes = pd.concat((fish.probes for _, fish in traced), ignore_index=True)
         about = "A row per probe of the traces, on the maps' assembly."
@@ -78,6 +74,15 @@ def _further_sheets(result: Pair | Regions) -> Iterator[Sheet]:
     yield Sheet("artefacts", about, result.artefacts, legends.ARTEFACTS)
     table = pd.DataFrame(_facts(result), columns=list(legends.ABOUT))
     yield Sheet("about", "What was compared, and how.", table, legends.ABOUT, 0, prose=("text",))
+
+
+def fish_models(result: Pair | Regions) -> pd.DataFrame:
+    tables = [
+        pair.fish.table.assign(chrom=pair.chrom, model=[*pair.labels, "straight line"])
+        for pair in result.pairs
+        if pair.fish
+    ]
+    return pd.concat(tables, ignore_index=True)[list(legends.FISH)] if tables else pd.DataFrame()
 
 
 def _facts(result: Pair | Regions) -> Iterator[tuple[str, str]]:
@@ -107,10 +112,10 @@ def with_condition_names(sheet: Sheet, labels: Sequence[str]) -> Sheet:
             name = sided[1] + words["condition"].replace(" ", "_")
             while name in legend or (name != column and name in sheet.table):
                 name += f"_{sided[2]}"
-        legend[name] = _filled(sheet.legend.get(key, ""), words)
+        legend[name] = filled(sheet.legend.get(key, ""), words)
     return replace(sheet, table=sheet.table.set_axis(list(legend), axis=1), legend=legend)
 
 
-def _filled(text: str, words: Mapping[str, str]) -> str:
+def filled(text: str, words: Mapping[str, str]) -> str:
     # A track's name may hold braces, which str.format would read.
     return re.sub(r"\{(\w+)\}", lambda found: words.get(found[1], found[0]), text)

@@ -1,29 +1,32 @@
 """The result of a study: any number of conditions in one frame, and the regions that moved."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import listed
+from relocus.core.base.paths import short_name
+from relocus.core.features.genes import genes_at
 from relocus.core.features.sites import blank_zeros
 from relocus.core.features.trajectories import alike_paths, timing
 from relocus.core.model.analysis import Frame
 from relocus.core.model.design import ANY_DIFFERENCE, Contrast, Design, contrasts_of
-from relocus.core.model.region_tests import REGION_COLUMNS, RegionTest
+from relocus.core.model.region_tests import REGION_COLUMNS, RegionTest, interval_table
 from relocus.core.model.selection import pair_frame
 from relocus.core.pipeline.frames import with_peaks
 from relocus.core.pipeline.rejoining import rejoined
 from relocus.results.analysis_view import AnalysisView, checked_view
-from relocus.results.findings import structure_findings
+from relocus.results.checks import Checks
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.notebook import notebook_html
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
-from relocus.results.study_findings import study_findings, study_verdict
+from relocus.results.study_findings import extents_of, frame_findings, study_findings, study_verdict
 from relocus.results.study_tables import (
     Found,
     any_difference_table,
@@ -113,6 +116,39 @@ class Study(AnalysisView):
         """Give any two conditions in the frame at ``index``, whether or not they were tested."""
         return Pair.of(_pair_frame(self.frames[index], self._between(reference, other).ends))
 
+    @cached_property
+    def pairs(self) -> tuple[Pair, ...]:
+        """The first and the last condition on each chromosome. A single one is there twice."""
+        ends = 0, len(self.conditions) - 1
+        return tuple(Pair.of(_pair_frame(frame, ends)) for frame in self.frames)
+
+    def by_contrast(self, table_of: Callable[[Regions], pd.DataFrame]) -> pd.DataFrame:
+        """Stack one table of each of the `contrasts`, as ``lambda regions: regions.gene_moves``."""
+        tables = {name: table_of(self.contrast(name)) for name in self.contrasts}
+        if not tables:
+            return pd.DataFrame(columns=["contrast"])
+        return pd.concat(tables, names=["contrast"]).reset_index(0).reset_index(drop=True)
+
+    @property
+    def partners(self) -> pd.DataFrame:
+        """The `Regions.partners` of each of the `contrasts`."""
+        return self.by_contrast(lambda regions: regions.partners)
+
+    @property
+    def sites(self) -> pd.DataFrame:
+        """The regions and wavelet peaks of each of the `contrasts`, with their genes."""
+        return self.by_contrast(lambda regions: regions.sites)
+
+    @property
+    def mark_tests(self) -> pd.DataFrame:
+        """The tests of marks and gene tables in each of the `contrasts`, each with its own q."""
+        return self.by_contrast(lambda regions: regions.mark_tests)
+
+    @property
+    def overlaps(self) -> pd.DataFrame:
+        """The overlaps with categories in each of the `contrasts`, each with its own q."""
+        return self.by_contrast(lambda regions: regions.overlaps)
+
     def updated(self, result: Result) -> Study:
         """Keep what was added to a `contrast` or a `pair`, so that every other one shows it.
 
@@ -180,7 +216,30 @@ class Study(AnalysisView):
         if self.is_time_course:
             table["timing"] = [timing(each.path.along) for each in self.found]
             table["description"] += [f" {timing_sentence(each)}" for each in self.found]
+        if any(frame.annotations.genes is not None for frame in self.frames):
+            table["genes"] = [
+                ",".join(genes_at(replace(each.frame, tests=(each.test,)), each.loci))
+                for each in self.found
+            ]
         return table[[*columns, *table.columns.difference(list(columns))]].astype(columns)
+
+    @property
+    def intervals(self) -> pd.DataFrame:
+        """The ``chrom start end region contrast`` of each interval of each region, for overlaps."""
+        rows = self.table.assign(region=self.table.index)
+        intervals = interval_table(rows)
+        named = self.table.loc[intervals["region"], ["region", "contrast"]]
+        return intervals.assign(**named.reset_index(drop=True))
+
+    @property
+    def extents(self) -> pd.DataFrame:
+        """A row per test: its ``n_regions``, their ``share`` of the loci, and the ``least_q``."""
+        return extents_of(self.frames)
+
+    @property
+    def global_p(self) -> float:
+        """Whether any locus moved in any test (Simes); NaN for one condition."""
+        return float(self.extents["least_q"].min())
 
     def _table_of(self, name: str) -> pd.DataFrame:
         if name != ANY_DIFFERENCE:
@@ -238,13 +297,33 @@ class Study(AnalysisView):
         """How far the loci lie apart between every two samples, in radii, beyond counting noise."""
         design = self.design
         conditions = np.array(design.conditions)[design.condition_ids]
-        index = pd.MultiIndex.from_arrays([conditions, design.names], names=["condition", "sample"])
+        index = pd.MultiIndex.from_arrays(
+            [conditions, self.sample_names], names=["condition", "sample"]
+        )
         paths = [frame.tests[0].paths for frame in self.frames if frame.tests]
         if not paths:
             return pd.DataFrame(index=index[:0], columns=index[:0], dtype=float)
         squares = [np.square(each.sample_distances) for each in paths if each]
         weights = [len(frame.bins) for frame in self.frames]
         return pd.DataFrame(np.sqrt(np.average(squares, axis=0, weights=weights)), index, index)
+
+    @property
+    def sample_names(self) -> list[str]:
+        """The samples' names. Those that go by their paths lose their folders."""
+        samples = self.design.samples
+        names = zip(samples["sample"], samples["path"], strict=True)
+        return [short_name(name) if name == path else name for name, path in names]
+
+    @property
+    def sample_pairs(self) -> pd.DataFrame:
+        """The `sample_distances`, with a row for every two samples."""
+        table = self.sample_distances
+        rows = [
+            (*table.index[one][::-1], *table.index[other][::-1], table.iloc[one, other])
+            for one, other in combinations(range(len(table)), 2)
+        ]
+        names = ["sample", "condition", "other_sample", "other_condition", "distance"]
+        return pd.DataFrame(rows, columns=names)
 
     def verdict(self) -> str:
         """Say in one sentence how many regions moved."""
@@ -257,7 +336,14 @@ class Study(AnalysisView):
 
     def structure_findings(self, index: int = 0) -> list[str]:
         """Say what a reader should know about the fit of the frame at ``index``."""
-        return structure_findings(self.frames[index])
+        return frame_findings(self.frames[index])
+
+    def checks(self, index: int = 0) -> Checks:
+        """Give the depth, sparsity and P(s) of the maps of the frame at ``index``."""
+        frame = self.frames[index]
+        assert frame.contacts is not None
+        assert frame.checks is not None
+        return Checks.of(frame.contacts, frame.checks)
 
     def _repr_html_(self) -> str:
         shown = ["contrast", "region", "intervals", "effect", "q", "direction", "timing"]
@@ -275,7 +361,8 @@ def one_contrast(result: Result | Study, contrast: str | Sequence[str] | None) -
         return checked_view(result.result if isinstance(result, FishFit) else result)
     if contrast is None and len(result.contrasts) > 1:
         raise InputError(
-            f"This step takes one contrast of a study. Choose from {listed(result.contrasts)}."
+            "This step takes one contrast of a study: give its reference and the other condition. "
+            f"Choose from {listed(result.contrasts)}."
         )
     if contrast is None or isinstance(contrast, str):
         return result.contrast(contrast)

@@ -8,7 +8,9 @@ import pandas as pd
 from relocus.core.base.genome import format_size, listed
 from relocus.core.base.words import counted
 from relocus.core.model.analysis import Analysis, Frame
+from relocus.core.model.annotations import BY_MAPS
 from relocus.core.model.region_tests import RegionTest
+from relocus.results.findings import sign_finding, structure_findings
 from relocus.results.region_findings import noise_statement, unlike_replicates
 
 
@@ -53,7 +55,44 @@ def study_findings(analysis: Analysis, timings: pd.Series) -> list[str]:
         )
     if frames[0].tests:
         found += [noise_statement(frames), *unlike_replicates(frames)]
+    if any(test.membership.any() for frame in frames for test in frame.tests):
+        found += _signs(frames)
+    if unsettled := [frame.bins.chrom for frame in frames if not _has_converged(frame)]:
+        found.append(f"The fit of {listed(unsettled)} did not converge. Do not rely on it.")
     return found + [f"Skipped: {reason}" for reason in analysis.skipped]
+
+
+def _has_converged(frame: Frame) -> bool:
+    return bool((fitted := frame.structures.fitted) and fitted.convergence.converged)
+
+
+def _signs(frames: Sequence[Frame]) -> list[str]:
+    """Name the chromosomes on which no track told the active compartment."""
+    sentences = {
+        "": "The compartments of {} are unoriented: add genes, GC content or an active mark to "
+        "tell active from inactive.",
+        BY_MAPS: "On {}, the active compartment was told from the maps alone.",
+    }
+    signed = [
+        (frame.bins.chrom, own) for frame in frames if (own := frame.annotations.compartments)
+    ]
+    return [
+        sentence.format(listed(chroms, 8))
+        for track, sentence in sentences.items()
+        if (chroms := dict.fromkeys(chrom for chrom, own in signed if own.track == track))
+    ]
+
+
+def frame_findings(frame: Frame) -> list[str]:
+    """Say how one chromosome's structures were made, and how its compartments were signed."""
+    assert frame.annotations.compartments is not None
+    return [*structure_findings(frame), sign_finding(frame.annotations.compartments)]
+
+
+def extents_of(frames: Sequence[Frame]) -> pd.DataFrame:
+    table = pd.DataFrame(_by_contrast(frames), columns=["contrast", "n_regions", "share"])
+    least = [[test.q_of_locus.min() for test in frame.tests] for frame in frames]
+    return table.assign(least_q=np.min(least, axis=0))
 
 
 def _by_contrast(frames: Sequence[Frame]) -> list[tuple[str, int, float]]:

@@ -15,9 +15,9 @@ STEADY = "steady"
 LATE = "late"
 THERE_AND_BACK = "there and back"
 
-_RETURNED = 0.5  # share of its furthest move that a region has given up by the end
-_MIDDLE = 0.4, 0.6  # of the steps; a move that is half done before is early, and after is late
-_SUDDEN = 0.65  # share of the whole move that one step takes
+RETURNED = 0.5  # share of its furthest move that a region has given up by the end
+MIDDLE = 0.4, 0.6  # of the steps; a move that is half done before is early, and after is late
+SUDDEN = 0.65  # share of the whole move that one step takes
 ALIKE = 0.8  # the least cosine between the shapes of two paths in one group
 
 
@@ -58,16 +58,16 @@ def trajectory(paths: Paths, loci: np.ndarray) -> Trajectory:
 def timing(along: np.ndarray) -> str:
     """Say when a move through three or more times was made. Steps count alike, however long."""
     furthest = along.max()
-    if along[-1] < (1 - _RETURNED) * furthest:
+    if along[-1] < (1 - RETURNED) * furthest:
         return THERE_AND_BACK
     step = half_way(along)
     before, after = along[step - 1], along[step]
     when = (step - 1 + (furthest / 2 - before) / (after - before + 1e-30)) / (len(along) - 1)
-    if when < _MIDDLE[0]:
+    if when < MIDDLE[0]:
         return EARLY
-    if when > _MIDDLE[1]:
+    if when > MIDDLE[1]:
         return LATE
-    return MIDWAY if np.diff(along).max() > _SUDDEN * furthest else STEADY
+    return MIDWAY if np.diff(along).max() > SUDDEN * furthest else STEADY
 
 
 def half_way(along: np.ndarray) -> int:

@@ -17,6 +17,7 @@ FILES = (
     *("sites.tsv", "marks.tsv", "overlaps.tsv", "artefacts.tsv", "masked_bins.tsv"),
     *("left_out.tsv", "summary.txt", "summary.json", REPORT),
 )
+STUDY_FILES = ("structures.tsv", "paths.tsv", "path_groups.tsv", "sample_distances.tsv")  # as well
 FISH_FILES = ("fish.relocus", "fish.json", "fish_probes.tsv", "fish_left_out.tsv", "fish.html")
 PARTS = "unfinished"  # the folder from which a run resumes
 _LOCK = ".relocus.lock"

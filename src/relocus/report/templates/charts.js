@@ -38,9 +38,9 @@ function ticks([low, high], count, least = 0) {
 }
 
 // Axes as wide as `host`. Gives the element, and the scales from data to pixels.
-function chart(host, { height, x: xs, y: ys, title, xLabel, yLabel, yTicks, yNames, top = 28, leastStep = [0, 0], name = tidy }) {
-  const width = Math.max(host.clientWidth * squeeze, 280), left = 52, right = width - 12;
-  const bottom = height - (xLabel ? 38 : 8);
+function chart(host, { height, x: xs, y: ys, title, xLabel, yLabel, yTicks, yNames, top = 28, left = 52, under = 8, leastStep = [0, 0], name = tidy }) {
+  const width = Math.max(host.clientWidth * squeeze, 280), right = width - 12;
+  const bottom = height - (xLabel ? 38 : under);
   const svg = add(host, "svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title ?? yLabel });
   const x = (value) => left + ((value - xs[0]) / (xs[1] - xs[0])) * (right - left);
   const y = (value) => bottom - ((value - ys[0]) / (ys[1] - ys[0])) * (bottom - top);

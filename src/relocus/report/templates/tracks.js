@@ -17,16 +17,6 @@ function drawLegend(host, { title, legend }) {
   addKeys(line, legend);
 }
 
-function addKeys(line, legend) {
-  for (const { label, colour, symbol, opacity } of legend) {
-    const key = line.appendChild(document.createElement("span"));
-    key.className = `key ${symbol}`;
-    key.style.setProperty("--colour", colour);
-    key.style.setProperty("--opacity", opacity);
-    key.textContent = label;
-  }
-}
-
 // Gives the spans whose text has room, each with the first free row and the middle of its text.
 function fittingTexts({ at, left, right }, spans, rowCount) {
   const rows = Array.from({ length: rowCount }, () => []);
