@@ -14,6 +14,19 @@ import pytest
 _PATIENCE = 120  # seconds
 _TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
+PHONE = 390
+PICTURE = "one('#view').toDataURL()"
+# Whatever cannot be read: text that is tiny or outside its chart, and cells that are cut off.
+UNREADABLE = """[
+  ...all("svg text").filter((text) => {
+    const { a, b } = text.getScreenCTM(), size = parseFloat(getComputedStyle(text).fontSize);
+    const own = text.getBoundingClientRect(), chart = text.ownerSVGElement.getBoundingClientRect();
+    const is_outside = own.left < chart.left - 2 || own.right > chart.right + 2;
+    return own.width && (size * Math.hypot(a, b) < 9 || is_outside);
+  }),
+  ...all(".scroll, td, html").filter((box) => box.scrollWidth > box.clientWidth + 1),
+].map((node) => node.textContent.slice(0, 50))"""
+
 
 def numbers_of(page):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["sections"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from browser import numbers_of
+from browser import PHONE, PICTURE, UNREADABLE, numbers_of
 
 import relocus
 from relocus.core.base.genome import named_region
@@ -14,19 +14,7 @@ from relocus.report.cohort import diagnosis_html
 from relocus.report.cohort_tests import associations_html
 from relocus.report.comparison import report_html
 
-PHONE = 390
-PICTURE = "one('#view').toDataURL()"
 LISTS = "[one('#section').selectedOptions[0].text, one('#colouring').value]"
-# Whatever cannot be read: text that is tiny or outside its chart, and cells that are cut off.
-UNREADABLE = """[
-  ...all("svg text").filter((text) => {
-    const { a, b } = text.getScreenCTM(), size = parseFloat(getComputedStyle(text).fontSize);
-    const own = text.getBoundingClientRect(), chart = text.ownerSVGElement.getBoundingClientRect();
-    const is_outside = own.left < chart.left - 2 || own.right > chart.right + 2;
-    return own.width && (size * Math.hypot(a, b) < 9 || is_outside);
-  }),
-  ...all(".scroll, td, html").filter((box) => box.scrollWidth > box.clientWidth + 1),
-].map((node) => node.textContent.slice(0, 50))"""
 
 
 @pytest.fixture(scope="module")

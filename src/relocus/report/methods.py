@@ -107,7 +107,7 @@ def _structures(pairs: Sequence[Pair]) -> Iterator[str]:
 
 
 def fit_methods(pairs: Sequence[Pair], reads: Sequence[Contacts]) -> Iterator[str]:
-    """Describe the fit of each pair's frame, whose ``reads`` may be of any number of conditions."""
+    """Describe the fit of each pair's frame. Its ``reads`` may be of any number of conditions."""
     origins = [pair.origin for pair in pairs if pair.origin]
     checks = [pair.checks for pair in pairs if pair.checks]
     fitted = [each for pair in pairs if (each := pair.frame.as_fitted.contacts)]

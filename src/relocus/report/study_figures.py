@@ -135,7 +135,7 @@ def groups_figure(groups: list[PathGroup], study: Study) -> Figure:
     for axes, group in zip(plots, groups, strict=True):
         axes.plot(group.members.T, color=palette.NEUTRAL, lw=0.5, alpha=0.45)
         axes.plot(group.mean, "o-", color=palette.REGION, lw=1.6, ms=3)
-        axes.set_title(group.title)
+        axes.set_title("\n".join(shortened(line, 48) for line in group.title.split(", ", 1)))
     return figure
 
 

@@ -14,6 +14,7 @@ from relocus.results.study import Study
 
 MOST_GROUPS = 9
 LEAST_APART = 0.05  # radii at the top of a scale of samples; a lower one would magnify noise
+_APART = 0.7  # of a path's length
 _MOST_MEMBERS = 30  # of a group, whose own paths are drawn behind its mean
 
 
@@ -84,15 +85,26 @@ def path_groups(study: Study) -> list[PathGroup]:
         members = [study.found[k].path.along for k in own.index[own["path_group"] == number]]
         paths = np.array(members[:_MOST_MEMBERS])
         title = f"Group {number}: {first.n_regions:,} region{'s' * int(first.n_regions > 1)}"
-        title += f", {first.timing}" if first.timing else ""
-        paths /= paths.max(axis=1, keepdims=True)
-        groups.append(PathGroup(title, rows["move"].to_numpy(), paths))
-    return sorted(groups, key=lambda group: -len(group.members))[:MOST_GROUPS]
+        mean = rows["move"].to_numpy()
+        if kind := first.timing or _standing_apart(mean, study.conditions):
+            title += f", {kind}"
+        groups.append(PathGroup(title, mean, paths / paths.max(axis=1, keepdims=True)))
+    return groups[:MOST_GROUPS]
+
+
+def _standing_apart(path: np.ndarray, conditions: tuple[str, ...]) -> str:
+    """Name the one condition that most of a path's length sets apart, if there is one."""
+    order = np.argsort(path)
+    gaps = np.diff(path[order])
+    for end in 0, -1:
+        if gaps[end] > _APART * np.ptp(path):
+            return f"{conditions[order[end]]} apart"
+    return ""
 
 
 def sample_map(study: Study) -> SampleMap | None:
     """Place three or more samples in a plane, by classical scaling of their distances."""
-    table: pd.DataFrame = study.sample_distances
+    table = study.sample_distances
     if len(table) < 3:
         return None
     order = np.argsort(study.design.condition_ids, kind="stable")

@@ -48,7 +48,8 @@ def study_findings(analysis: Analysis, timings: pd.Series) -> list[str]:
         ]
         found.append(f"By contrast, {'; '.join(each)}.")
         if len(counts := timings[timings != ""].value_counts()):
-            found.append(f"Timing: {', '.join(f'{n:,} {when}' for when, n in counts.items())}.")
+            said = ", ".join(f"{n:,} {when}" for when, n in counts.items())
+            found.append(f"Timing of the regions of any difference: {said}.")
         found.append(
             f"The q-values are taken over all loci of all {len(frames[0].tests)} tests, so about "
             f"{analysis.calls.settings.max_q:.0%} of all calls at most are false."

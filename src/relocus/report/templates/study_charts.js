@@ -10,7 +10,8 @@ const element = (tag, properties, ...children) => {
   return node;
 };
 const widthOf = (host) => Math.max(host.clientWidth * squeeze, 280);
-const widest = (names) => 6.6 * highest(names.map((name) => [...name].length));
+const ruler = Object.assign(element("canvas", {}).getContext("2d"), { font: `11.5px ${getComputedStyle(document.body).fontFamily}` });
+const widest = (names) => 2 + highest(names.map((name) => ruler.measureText(name).width));
 
 // Fills the cell of each row and column with its colour, in one path for each colour.
 function drawCells(svg, { colours, codes }, box) {
@@ -135,7 +136,7 @@ function drawSampleDistances(host, { samples }) {
   const { names, distances, codes } = samples, width = widthOf(host);
   host.replaceChildren();
   drawScale(host, "Distances", samples);
-  const left = 10 + Math.min(widest(names), LONGEST_NAME, 0.3 * width), side = Math.min(56, Math.min(width - left, 330) / names.length);
+  const left = 10 + Math.min(widest(names), LONGEST_NAME, 0.3 * width), side = Math.min(90, Math.min(width - left, 330) / names.length);
   const svg = add(host, "svg", { class: "chart", viewBox: `0 0 ${width} ${side * names.length + 8}`, role: "img", "aria-label": "The distances between samples" });
   drawCells(svg, samples, (row, column) => [left + side * column, 4 + side * row, side, side]);
   names.forEach((name, row) => {
