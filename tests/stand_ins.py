@@ -31,6 +31,8 @@ def write(folder):
     _maps(folder)
     _tracks(folder)
     _nuclei(folder)
+    times = [(f"day{k}", f"{name}.cool", k) for k, name in enumerate(("wt1", "wt2", "ko1"))]
+    specimens.write(folder / "course.tsv", times, head="sample\tpath\ttime\n")
     _cohort(cohort := folder / "sample_data" / "cohort")
     shutil.copytree(cohort, folder, dirs_exist_ok=True)
     regions = relocus.compare(folder / "IMR90.cool", folder / "GM12878.cool")

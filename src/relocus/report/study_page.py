@@ -29,6 +29,7 @@ from relocus.report.study_parts import (
     condition_colours,
     heat_maps,
     path_groups,
+    sample_labels,
     sample_map,
 )
 from relocus.report.summary import assembly_of
@@ -75,7 +76,7 @@ def study_html(study: Study) -> str:
         interval_name=INTERVAL_NAME,
         artefact_headers=ARTEFACT_HEADERS,
         artefacts=artefact_rows(artefacts),
-        sample_names=study.sample_names,
+        sample_names=sample_labels(study),
         methods=methods,
         references=references(methods),
         data={
@@ -169,6 +170,7 @@ def _regions_by_test(study: Study) -> list[list[dict[str, Any]]]:
                     format_p(row["q"]),
                 ],
                 "direction": row["direction"],
+                "between": f"{row['from']} to {row['to']}" * found.test.contrast.is_any_difference,
                 "timing": row["timing"],
                 "group": row["path_group"],
                 "flags": row["flags"],

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from relocus.core.base.words import counted
 from relocus.core.model.analysis import Frame
 from relocus.core.normalize.artefacts.affected import affected_loci
 from relocus.report import palette
@@ -47,13 +47,13 @@ class SampleMap(NamedTuple):
 
 
 def condition_colours(study: Study) -> tuple[str, ...]:
-    """Give colours that run with time, or else ones that differ from each other."""
+    """Give colours that differ from each other; to times, or to many conditions, ones that run."""
     count = len(study.conditions)
     if count <= 2:
         return palette.SIDES[:count]
-    if study.times is not None:
+    if study.times is not None or count > len(palette.BATCHES):
         return palette.shades(palette.ALONG, count)
-    return tuple(palette.BATCHES[k % len(palette.BATCHES)] for k in range(count))
+    return palette.BATCHES[:count]
 
 
 def heat_maps(frame: Frame) -> list[HeatMap]:
@@ -77,18 +77,14 @@ def path_groups(study: Study) -> list[PathGroup]:
     """Give the largest groups among the regions of the first test. Two conditions have no path."""
     if len(study.conditions) < 3:
         return []
-    table = study.table
-    own = table[table["contrast"] == study.tests[0]]
+    timings = study.path_groups.groupby("path_group")["timing"].first()
     groups = []
-    for number, rows in study.path_groups.groupby("path_group"):
-        first = rows.iloc[0]
-        members = [study.found[k].path.along for k in own.index[own["path_group"] == number]]
-        paths = np.array(members[:_MOST_MEMBERS])
-        title = f"Group {number}: {first.n_regions:,} region{'s' * int(first.n_regions > 1)}"
-        mean = rows["move"].to_numpy()
-        if kind := first.timing or _standing_apart(mean, study.conditions):
+    for number, paths in study.grouped_paths.items():
+        mean = paths.mean(axis=0)
+        title = f"Group {number}: {counted(len(paths), 'region')}"
+        if kind := timings[number] or _standing_apart(mean, study.conditions):
             title += f", {kind}"
-        groups.append(PathGroup(title, mean, paths / paths.max(axis=1, keepdims=True)))
+        groups.append(PathGroup(title, mean, paths[:_MOST_MEMBERS]))
     return groups[:MOST_GROUPS]
 
 
@@ -102,6 +98,15 @@ def _standing_apart(path: np.ndarray, conditions: tuple[str, ...]) -> str:
     return ""
 
 
+def sample_labels(study: Study) -> list[str]:
+    """Name each sample, with its condition if an individual is in several."""
+    names = study.sample_names
+    if len(set(names)) == len(names):
+        return names
+    named = zip(study.design.condition_ids, names, strict=True)
+    return [f"{study.conditions[k]}, {name}" for k, name in named]
+
+
 def sample_map(study: Study) -> SampleMap | None:
     """Place three or more samples in a plane, by classical scaling of their distances."""
     table = study.sample_distances
@@ -111,9 +116,10 @@ def sample_map(study: Study) -> SampleMap | None:
     distances = table.to_numpy()[np.ix_(order, order)]
     centring = np.eye(len(order)) - 1 / len(order)
     spreads, vectors = np.linalg.eigh(-centring @ np.square(distances) @ centring / 2)
+    total = np.abs(spreads).sum()  # what no flat map can show counts too
     spreads = spreads.clip(min=0)[::-1]
     places = vectors[:, ::-1][:, :2] * np.sqrt(spreads[:2])
     places *= np.where(places[0] > 0, -1, 1)
-    names = [study.sample_names[k] for k in order]
-    share = spreads[:2].sum() / spreads.sum() if spreads.any() else 1.0
+    names = np.array(sample_labels(study))[order].tolist()
+    share = spreads[:2].sum() / total if total else 1.0
     return SampleMap(names, study.design.condition_ids[order], distances, places, float(share))

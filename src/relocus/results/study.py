@@ -13,7 +13,7 @@ from relocus.core.base.genome import listed
 from relocus.core.base.paths import short_name
 from relocus.core.features.genes import genes_at
 from relocus.core.features.sites import blank_zeros
-from relocus.core.features.trajectories import alike_paths, timing
+from relocus.core.features.trajectories import alike_paths, superposed, timing
 from relocus.core.model.analysis import Frame
 from relocus.core.model.design import ANY_DIFFERENCE, Contrast, Design, contrasts_of
 from relocus.core.model.region_tests import REGION_COLUMNS, RegionTest, interval_table
@@ -258,16 +258,27 @@ class Study(AnalysisView):
 
         ``move`` is their mean, with each region's furthest move taken as 1.
         """
+        times = [np.nan] * len(self.conditions) if self.times is None else self.times
         first = self.table[self.table["contrast"].isin(self.tests[:1])]
-        paths = self.paths.merge(first[["contrast", "region", "path_group", "timing"]])
-        paths["move"] /= paths.groupby("region")["move"].transform("max")
-        groups = paths.groupby(["path_group", "condition"], sort=False, as_index=False).agg(
-            time=("time", "first"),
-            move=("move", "mean"),
-            n_regions=("region", "size"),
-            timing=("timing", lambda timings: timings.mode().iloc[0]),
-        )
-        return groups.sort_values("path_group", kind="stable", ignore_index=True)
+        timings = first.groupby("path_group")["timing"].agg(lambda own: own.mode().iloc[0])
+        rows = [
+            (number, condition, time, move, len(paths), timings[number])
+            for number, paths in self.grouped_paths.items()
+            for condition, time, move in zip(
+                self.conditions, times, paths.mean(axis=0), strict=True
+            )
+        ]
+        columns = ["path_group", "condition", "time", "move", "n_regions", "timing"]
+        return pd.DataFrame(rows, columns=columns)
+
+    @cached_property
+    def grouped_paths(self) -> dict[int, np.ndarray]:
+        """The (regions, K) paths in each of the `path_groups`, the strongest first."""
+        first = self.table[self.table["contrast"].isin(self.tests[:1])]
+        return {
+            number: superposed([self.found[k].path for k in rows.index])
+            for number, rows in first.groupby("path_group")
+        }
 
     @cached_property
     def structures(self) -> pd.DataFrame:

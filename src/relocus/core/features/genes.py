@@ -44,9 +44,10 @@ def locus_standing(frame: Frame) -> np.ndarray:
     Strength is a locus's effect. Without one it is a searched track's score, or the relocalization.
     """
     test = frame.test
-    strength = frame.relocalization
     if test and (test.tests_loci or test.track):
         strength = test.loci["effect" if test.tests_loci else "score"].to_numpy()
+    else:
+        strength = frame.relocalization
     return np.lexsort((-strength, frame.membership == 0, ~in_core(frame))).argsort()
 
 

@@ -90,3 +90,12 @@ def alike_paths(trajectories: Sequence[Trajectory]) -> np.ndarray:
     nearest = (shapes @ shapes[leaders].T).argmax(axis=1)
     by_size = np.argsort(-np.bincount(nearest), kind="stable")
     return np.argsort(by_size)[nearest] + 1
+
+
+def superposed(trajectories: Sequence[Trajectory]) -> np.ndarray:
+    """Give each path a furthest move of 1, and turn it over if it runs against the first.
+
+    Where the first condition lies between the others, which side is the furthest is chance.
+    """
+    paths = np.array([each.along / each.along.max() for each in trajectories])
+    return paths * np.copysign(1, paths @ (paths[0] - paths[0].mean()))[:, np.newaxis] + 0.0

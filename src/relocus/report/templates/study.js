@@ -30,6 +30,7 @@ function listRegions() {
     const direction = region.direction === "within" ? "within its compartment" : region.direction;
     const chips = [[region.timing, "timing"], [direction === "unoriented" ? "" : direction, region.direction], [region.flags, "flag"]];
     for (const [text, kind] of chips) if (text) part(".about").append(" ", element("span", { className: `chip ${kind}` }, text));
+    if (region.between) part(".about").append(" ", element("span", { className: "core" }, elided(region.between, 44)));
     if (region.genes) part(".about").append(element("div", { className: "genes" }, region.genes));
     return row;
   });
@@ -68,7 +69,7 @@ function look(changes) {
   view.set(changes);
   const name = conditions[view.shown];
   Object.assign(one("#slider"), { value: view.shown, ariaValueText: name });
-  Object.assign(one("#condition"), { textContent: elided(name, 22), title: name });
+  Object.assign(one("#condition"), { textContent: elided(name, one("#condition").clientWidth / 11), title: name });
   one("#colouring").value = view.colouring;
   one("#ghost").ariaPressed = view.hasGhost;
   for (const node of all("[data-condition]")) node.classList.toggle("shown", +node.dataset.condition === view.shown);
