@@ -134,8 +134,8 @@ def fit_methods(pairs: Sequence[Pair], reads: Sequence[Contacts]) -> Iterator[st
         )
     if windows := [_place(pair) for pair in pairs if pair.frame.whole]:
         yield (
-            f"For {in_words(windows)}, the rest of the chromosome was masked, normalized and fitted "
-            "too, and only the loci in the range were tested and reported."
+            f"For {in_words(windows)}, the rest of the chromosome was masked, normalized and "
+            "fitted too, and only the loci in the range were tested and reported."
         )
     yield (
         f"Bins with under {settings.min_coverage * 100:g}% of the median coverage in any map were "

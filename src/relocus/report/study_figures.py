@@ -141,7 +141,9 @@ def groups_figure(groups: list[PathGroup], study: Study) -> Figure:
 
 def samples_figure(samples: SampleMap, study: Study) -> Figure:
     """Draw the map of the samples, beside all their distances."""
-    figure = JournalFigure((PAGE, 3.4 + 0.15 * (len(study.conditions) // 5)))
+    names = _brief(samples.names) if len(samples.names) <= _MOST_NAMED else []
+    under = 0.03 * max(map(len, names), default=0) + 0.16 * (len(study.conditions) // 4)
+    figure = JournalFigure((PAGE, 3.3 + under), layout="compressed")
     plane, matrix = figure.subplots(1, 2)
     means = []
     named = zip(_brief(study.conditions), condition_colours(study), strict=True)
@@ -157,11 +159,10 @@ def samples_figure(samples: SampleMap, study: Study) -> Figure:
     plane.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     plane.set(xlabel="First axis (radii)", ylabel="Second axis (radii)")
     plane.set_title(f"Map of the samples ({samples.share:.0%} of their spread)")
-    figure.legend(loc="outside lower left", ncols=5, markerscale=0.6, handletextpad=0.1)
+    figure.legend(loc="outside lower left", ncols=4, markerscale=0.6, handletextpad=0.1)
     top = max(samples.distances.max(), LEAST_APART)
     colours = _colour_map(palette.HEAT)
     image = matrix.imshow(samples.distances, colours, vmin=0, vmax=top, interpolation="none")
-    names = _brief(samples.names) if len(samples.names) <= _MOST_NAMED else []
     size = min(7, 130 / len(samples.names))
     matrix.set_xticks(range(len(names)), names, rotation=90, size=size)
     matrix.set_yticks(range(len(names)), names, size=size)

@@ -76,7 +76,7 @@ def study_html(study: Study) -> str:
         interval_name=INTERVAL_NAME,
         artefact_headers=ARTEFACT_HEADERS,
         artefacts=artefact_rows(artefacts),
-        sample_names=sample_labels(study),
+        sample_names=sample_labels(study) if study.design.has_replicates else study.sample_names,
         methods=methods,
         references=references(methods),
         data={

@@ -99,8 +99,10 @@ def _standing_apart(path: np.ndarray, conditions: tuple[str, ...]) -> str:
 
 
 def sample_labels(study: Study) -> list[str]:
-    """Name each sample, with its condition if an individual is in several."""
+    """Name each sample: by its condition if it is alone there, and by both if names repeat."""
     names = study.sample_names
+    if not study.design.has_replicates:
+        return [study.conditions[k] for k in study.design.condition_ids]
     if len(set(names)) == len(names):
         return names
     named = zip(study.design.condition_ids, names, strict=True)
