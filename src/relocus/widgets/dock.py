@@ -63,6 +63,8 @@ class Dock(QScrollArea):
 
     def closed(self) -> None:
         self.session.changed.disconnect(self._follow)
+        for timer in self.findChildren(QTimer):  # or one would start a job afterwards
+            timer.stop()
         for job in self.findChildren(Job):
             job.cancel()
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import napari
 from qtpy.QtCore import QTimer
+from qtpy.QtGui import QHideEvent
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_span
@@ -57,6 +58,14 @@ class FigurePanel(Panel):
         self.figure.draw(lambda: result, stem)
         return ""
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Draw nothing that nobody asked for, until this panel is in sight again."""
+        super().hideEvent(event)
+        if self._settled.isActive() or self.job.running:
+            self._settled.stop()
+            self.job.cancel()
+            self._followed = None
+
     def fill(self, view: View | None) -> None:
         self.job.cancel()
         super().fill(view)
@@ -66,7 +75,7 @@ class FigurePanel(Panel):
     def refresh(self, view: View | None) -> None:
         super().refresh(view)
         chosen = _chosen(view) if view else ""
-        if chosen != self._followed:
+        if chosen != self._followed and self.isVisible():
             self._followed = self.where.value = chosen
             if chosen:
                 self._settled.start()

@@ -31,10 +31,15 @@ def form(*fields: Any) -> QWidget:
             continue
         label = QLabel(field.label)
         label.setTextFormat(Qt.TextFormat.PlainText)
-        field.label_changed.connect(label.setText)  # as to name a condition
         label.setToolTip(field.tooltip)
         rows.addRow(label, field.native)
     return sheet
+
+
+def relabel(field: Any, text: str) -> None:
+    """Change the label of a field that lies in a `form`, as to name a condition."""
+    field.label = text
+    field.native.parent().layout().labelForField(field.native).setText(text)
 
 
 class SettingsFields:

@@ -15,7 +15,7 @@ from relocus.scene.actions import MARKS
 from relocus.scene.captions import short_labels
 from relocus.scene.view import View
 from relocus.widgets.call import Call, Name, Script
-from relocus.widgets.forms import FileField, orient_field, text_field
+from relocus.widgets.forms import FileField, orient_field, relabel, text_field
 from relocus.widgets.notes import LeftOut, Note
 from relocus.widgets.panel import Panel
 from relocus.widgets.site_tables import SiteTables
@@ -35,7 +35,7 @@ class MarksPanel(Panel):
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, MARKS, "Add")
         self.name = text_field("Mark", "Such as H3K27ac. Add one mark at a time.", "its name")
-        self.sides = [FileField("", "The mark's signal there.", _FORMATS) for _ in range(2)]
+        self.sides = [FileField("In", "The mark's signal there.", _FORMATS) for _ in range(2)]
         self.genes = FileField("Genes", "On the maps' assembly.", "BED or GTF")
         self.gene_tables = FileField("Gene table", _ABOUT_TABLES, "such as DESeq2's", several=True)
         self.categories = FileField("Categories", _ABOUT_CATEGORIES, "labelled BED", several=True)
@@ -82,7 +82,7 @@ class MarksPanel(Panel):
         super().fill(view)
         labels = short_labels(view.pair) if view else ("the first", "the second")
         for field, label in zip(self.sides, labels, strict=True):
-            field.label = f"In {label}"
+            relabel(field, f"In {label}")
         self.held.say(" ".join(_held(view.result, view.pair)) if view else "")
         self.left_out.say(view.result.left_out_findings() if view else [])
         self.tables.fill(view)
