@@ -7,8 +7,14 @@ import pandas as pd
 import pytest
 
 import relocus
+from relocus.core.base.genome import Interval
+from relocus.core.model.cohort import Cohort
+from relocus.core.model.sheet import Sheet
+from relocus.core.pipeline.cohort_counts import count_bands
 from relocus.simulate.cohort import Effects, make_design, simulate_cohort
 from relocus.simulate.sample import sample_cohort
+
+BINS = 150
 
 
 @pytest.fixture(scope="session")
@@ -65,3 +71,22 @@ def differences(planted):
 @pytest.fixture(scope="session")
 def qtls(planted):
     return relocus.cohort.qtl(planted.cohort, planted.variants)
+
+
+@pytest.fixture(scope="session")
+def draw_cohort():
+    """Draw negative-binomial counts around a plain map, times each sample's ``exp(logs)``."""
+    rows, columns = np.nonzero(np.triu(np.tril(np.ones((BINS, BINS)), 30)))
+
+    def draw(design, logs=lambda rows, columns, rng: 0, seed=0):
+        rng = np.random.default_rng(seed)
+        sheet = Sheet("drawn", design.assign(path=design["sample"]))
+        usual = 600 / (1 + columns - rows) * rng.lognormal(0, 0.3, len(rows))
+        means = np.ones((len(sheet), 1)) * usual * np.exp(logs(rows, columns, rng))
+        counts = rng.negative_binomial(200, 200 / (200 + means)).astype(float)
+        region = Interval("chr1", 0, BINS * 100_000)
+        chunks = [[(rows, columns, each)] for each in counts]
+        part = count_bands(sheet, chunks, region=region, resolution=100_000)
+        return Cohort(sheet=sheet, parts=(part,), sizes={"chr1": region.end})
+
+    return draw

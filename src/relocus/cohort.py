@@ -10,6 +10,7 @@ from relocus.api.cohort.groups import plan as plan
 from relocus.api.cohort.reading import read_cohort as read_cohort
 from relocus.api.cohort.reading import read_sheet as read_sheet
 from relocus.report.cohort import write_diagnosis as write_diagnosis
+from relocus.report.cohort_tests import plot_hit as plot_hit
 from relocus.report.cohort_tests import write_associations as write_associations
 from relocus.results.cohort.associations import Associations as Associations
 from relocus.results.cohort.corrected import Corrected as Corrected

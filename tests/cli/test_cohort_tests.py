@@ -38,7 +38,11 @@ def test_diff_writes_what_the_console_finds(sheet, tmp_path, monkeypatch):
     tests = pd.read_csv(tmp_path / "diff_tests.tsv.gz", sep="\t")
     pd.testing.assert_frame_equal(tests, found.table(), check_dtype=False, rtol=1e-6, atol=0)
     assert json.loads((tmp_path / "diff.json").read_text())["testing"]["bands"] == 12
-    assert (tmp_path / "diff.html").read_text("utf-8").count("<svg") == 2
+    page = (tmp_path / "diff.html").read_text("utf-8")
+    assert page.count("<svg") == 3 + bool(found.suspects())
+    assert "adjusted by the method of Benjamini and Hochberg" in page
+    assert "doi:10.1101/214361" in page
+    assert (tmp_path / "diff_copy_changes.tsv").read_text().startswith("kind\tchrom\tstart")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert "already holds" in run(*words).output
     assert run(*words, "--overwrite").exit_code == 0

@@ -7,6 +7,9 @@ from relocus.core.base.paths import PathLike
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.batches import writing
 from relocus.core.store.folders import check_folder, tab_separated
+from relocus.report.cohort_captions import CAPTIONS
+from relocus.report.cohort_methods import diagnosis_methods
+from relocus.report.methods import references
 from relocus.report.page import inline, number, render
 from relocus.results.cohort.diagnosis import Diagnosis
 
@@ -19,6 +22,7 @@ _TABLES = (
     "scores",
     "correlations",
     "compartments",
+    "samples",
 )
 FILES = ("report.html", *(f"qc_{name}.tsv" for name in _TABLES), "qc_left_out.tsv")
 
@@ -39,7 +43,7 @@ def write_diagnosis(diagnosis: Diagnosis, folder: PathLike, *, overwrite: bool =
 
 def diagnosis_html(diagnosis: Diagnosis) -> str:
     # These load matplotlib.
-    from relocus.report.cohort_figures import FIGURES, batch_colours
+    from relocus.report.cohort_figures import FIGURES
     from relocus.report.style import styled
 
     corrected = diagnosis.corrected
@@ -49,6 +53,8 @@ def diagnosis_html(diagnosis: Diagnosis) -> str:
     with styled():
         drawn = {name: draw(diagnosis) for name, draw in FIGURES.items()}
         figures = {name: inline(figure) for name, figure in drawn.items() if figure}
+    suspects = diagnosis.suspects()
+    methods = diagnosis_methods(diagnosis)
     named = ["sample", *sheet.table.columns.intersection(["batch", "individual", "condition"])]
     samples = [
         [
@@ -66,7 +72,11 @@ def diagnosis_html(diagnosis: Diagnosis) -> str:
         name=Path(sheet.name).name,
         chromosomes=list(dict.fromkeys(part.region.chrom for part in corrected.parts)),
         resolution=format_size(corrected.cohort.resolution),
-        colours=batch_colours(sheet),
+        captions=CAPTIONS,
+        suspects=suspects,
+        findings=[each for each in diagnosis.findings()[1:] if each not in suspects],
+        methods=methods,
+        references=references(methods),
         figures=figures,
         summary=[(m, number(x), number(y)) for m, x, y in diagnosis.summary.to_numpy()],
         design=(["Batch", *table.columns], table.reset_index(names="").to_numpy().tolist()),

@@ -3,6 +3,7 @@
 import gzip
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,16 +14,22 @@ from relocus.core.base.progress import Progress, silent
 from relocus.core.settings.keywords import takes_options
 from relocus.core.store.batches import writing
 from relocus.core.store.folders import check_folder, tab_separated
+from relocus.report.cohort_captions import CAPTIONS
+from relocus.report.cohort_methods import association_methods
+from relocus.report.methods import references
 from relocus.report.page import inline, render
 from relocus.results.cohort.associations import Associations
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _ROWS_AT_ONCE = 100_000
 _MOST_ROWS = 200
 
 
 def file_names(kind: str) -> tuple[str, ...]:
-    """Name the files of the report, the calls, every test, the parameters and what was left out."""
-    endings = ".html", ".bedpe", "_tests.tsv.gz", ".json", "_left_out.tsv"
+    """Name the report, the calls, all tests, the parameters, what was left out and copy changes."""
+    endings = ".html", ".bedpe", "_tests.tsv.gz", ".json", "_left_out.tsv", "_copy_changes.tsv"
     return tuple(kind + ending for ending in endings)
 
 
@@ -38,11 +45,12 @@ def write_associations(
     names = file_names(found.kind)
     inputs = found.corrected.inputs
     check_folder(folder, names, inputs=inputs, overwrite=overwrite)
-    page, calls, tests, record, left_out = names
+    page, calls, tests, record, left_out, copies = names
     notes = {"findings": found.findings()} | found.parameters()
     texts = {page: associations_html(found), calls: bedpe(found)}
     texts[record] = json.dumps(notes, indent=2, default=np.generic.item) + "\n"
     texts[left_out] = tab_separated(found.left_out_table())
+    texts[copies] = tab_separated(found.copy_changes)
     with writing(folder, inputs=inputs, overwrite=overwrite) as batch:
         for name, text in texts.items():
             batch.write(name, found.kind, text)
@@ -56,6 +64,18 @@ def write_associations(
                     _tab_separated_rows(found.table(slice(start, start + _ROWS_AT_ONCE))).encode()
                 )
     return folder / page
+
+
+@takes_options()
+def plot_hit(found: Associations, number: int = 1) -> "Figure":  # noqa: UP037  (matplotlib is slow)
+    """Draw one of ``found.links``, counted from 1, as a matplotlib figure.
+
+    It has each sample's value by group or genotype, before and after correction, and the groups'
+    maps around the contact. ``found.hit(number)`` has the numbers.
+    """
+    from relocus.report.cohort_test_figures import hit_figure  # it loads matplotlib
+
+    return hit_figure(found, found.hit(number))
 
 
 def _tab_separated_rows(table: pd.DataFrame) -> str:
@@ -95,15 +115,15 @@ def hit_rows(found: Associations, most: int) -> tuple[list[str], list[list[str]]
 
 def associations_html(found: Associations) -> str:
     # These load matplotlib.
-    from relocus.report.cohort_figures import calibration_figure, calls_figure
+    from relocus.report.cohort_test_figures import FIGURES
     from relocus.report.style import styled
 
     corrected = found.corrected
     header, rows = hit_rows(found, _MOST_ROWS)
+    suspects = found.suspects()
+    names = ["calibration"] + ["calls", "hit"] * bool(rows) + ["checks"] * bool(suspects)
     with styled():
-        figures = {"calibration": inline(calibration_figure(found))}
-        if rows:
-            figures["calls"] = inline(calls_figure(found))
+        figures = {name: inline(figure) for name in names if (figure := FIGURES[name](found))}
     numbers = {
         "Contacts called": f"{len(found.links):,}",
         "Tests": f"{len(found.tests):,}",
@@ -111,6 +131,16 @@ def associations_html(found: Associations) -> str:
         "Lambda": f"{found.inflation:.2f}",
     }
     cautions = found.cautions()
+    methods = association_methods(found)
+    copies = [
+        [
+            f"{row.chrom}:{format_span(row.start, row.end)}",
+            row.kind,
+            f"{row.fold:.2g}",
+            f"{row.q:.2g}",
+        ]
+        for row in found.copy_changes.nsmallest(_MOST_ROWS, "q").itertuples()
+    ]
     return render(
         "cohort_tests.html",
         found=found,
@@ -118,7 +148,12 @@ def associations_html(found: Associations) -> str:
         chromosomes=list(found.tests["chrom"].cat.categories),
         resolution=format_size(corrected.cohort.resolution),
         numbers=numbers,
-        findings=[each for each in found.findings() if each not in cautions],
+        findings=[each for each in found.findings() if each not in (*suspects, *cautions)],
+        suspects=suspects,
+        copies=copies,
+        captions=CAPTIONS,
+        methods=methods,
+        references=references(methods),
         cautions=cautions,
         figures=figures,
         header=header,

@@ -17,6 +17,8 @@ _REFERENCES = {
     "Du et al. 2006": "Du P, Kibbe WA, Lin SM (2006). Improved peak detection in mass spectrum by "
     "incorporating continuous wavelet transform-based pattern matching. Bioinformatics "
     "22:2059-2065. doi:10.1093/bioinformatics/btl355",
+    "Fletez-Brant et al. 2017": "Fletez-Brant K, Qiu Y, Gorkin DU, Hu M, Hansen KD (2017). "
+    "Removing unwanted variation between samples in Hi-C experiments. bioRxiv. doi:10.1101/214361",
     "Friedman and Fisher 1999": "Friedman JH, Fisher NI (1999). Bump hunting in high-dimensional "
     "data. Statistics and Computing 9:123-143. doi:10.1023/A:1008894516817",
     "Rieber and Mahony 2019": "Rieber L, Mahony S (2019). Joint inference and alignment of genome "
@@ -39,9 +41,12 @@ def methods_text(result: Pair | Regions) -> list[str]:
     pairs = result.pairs
     steps = [_structures(pairs), search_methods(result) if isinstance(result, Regions) else ()]
     follow_up = (sentence for pair in pairs for sentence in _follow_up(pair))
+    return [" ".join(dict.fromkeys(each)) for each in (*steps, [*follow_up, software()]) if each]
+
+
+def software() -> str:
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
-    software = f"We used Relocus {version('relocus')} (Python {python_version()}, {libraries})."
-    return [" ".join(dict.fromkeys(each)) for each in (*steps, [*follow_up, software]) if each]
+    return f"We used Relocus {version('relocus')} (Python {python_version()}, {libraries})."
 
 
 def references(paragraphs: Sequence[str]) -> list[str]:

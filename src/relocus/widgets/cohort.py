@@ -1,6 +1,5 @@
 """The Cohort dock widget corrects, diagnoses and tests the samples of a sheet."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,50 +7,55 @@ from typing import Any
 import napari
 import numpy as np
 from magicgui.widgets import CheckBox, ComboBox
-from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QPushButton
+from qtpy.QtCore import QTimer, Signal
+from qtpy.QtGui import QHideEvent, QShowEvent
+from qtpy.QtWidgets import QMainWindow, QPushButton
 
 import relocus
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import format_span
+from relocus.core.base.genome import bare_name, format_span
 from relocus.core.settings import Preparation
 from relocus.core.store.view_state import Selection
-from relocus.results.locate import locate
+from relocus.results.locate import loci_in
 from relocus.scene.actions import COHORT
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_cohort
 from relocus.widgets.call import Call, Name, Script
-from relocus.widgets.cohort_tasks import TASKS, DiffTask, GroupsTask, QtlTask, listed
-from relocus.widgets.figures import Figures
+from relocus.widgets.cohort_tasks import TASKS, DiffTask, GroupsTask, PixelTestTask, QtlTask
 from relocus.widgets.forms import FileField, FolderField, SettingsFields, text_field
 from relocus.widgets.job import Job
-from relocus.widgets.notes import Note
+from relocus.widgets.notes import Fold, Note
 from relocus.widgets.panel import TYPING_MILLISECONDS, Panel
+from relocus.widgets.stage import Maker, Stage
 from relocus.widgets.tables import Rows, number
 
 _WELCOME = (
     "Choose a sheet with the columns sample, path and batch, and perhaps individual and condition."
 )
-_DIAGNOSES = {
-    "Variance explained, by distance": "explained",
-    "Samples by principal component": "scores",
-    "Principal components against batch": "components",
-    "Decay with distance": "decay",
-    "Band distributions": "distributions",
-    "HiCRep's correlation": "correlations",
-    "Compartments": "compartments",
-}
+_DIAGNOSES = (
+    "scores",
+    "checks",
+    "correlations",
+    "explained",
+    "components",
+    "decay",
+    "distributions",
+    "compartments",
+)
 _MEASURES = {"Measure": "Means over distances or pairs of samples.", "Before": "", "After": ""}
 _HITS = {
-    "Contact": "Its two bins. Click the row to select them, once there are structures.",
+    "Contact": "Its two bins. Click a row to see its samples and maps, and to select it in 3D.",
     "Variant": "The one with the least p.",
     "Effect": "On the log scale: B less A, or for each alternative allele.",
     "q": "The adjusted p-value.",
 }
 _MOST_HITS = 200
+_LINKS = {"links": Name("found.links")}
 
 
 class CohortPanel(Panel):
+    went = Signal()  # out of sight; a closing window may have deleted the stage by then
+
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, COHORT, TASKS[0].action)
         self.sheet = FileField("Samples", _WELCOME, "CSV, TSV or Excel")
@@ -74,14 +78,21 @@ class CohortPanel(Panel):
         }
         self.design = Note(_WELCOME)
         self.verdict = Note(bold=True)
+        self.suspects = Note()
         self.findings = Note()
+        self.details = Fold("All findings", self.findings)
         self.measures = Rows(_MEASURES)
         self.hits = Rows(_HITS)
-        self.figures = Figures()
+        self.stage = Stage()
+        self.to_figures = QPushButton("Show the figures")
+        self.adjust = QPushButton("Adjust for that and test again")
         self.try_sample = QPushButton("Try the simulated cohort")
         self.link = QPushButton("Draw them as links on the structures")
         self.link.setToolTip("On those on screen. If there are none, the two groups' are built.")
         self.found: Any = None
+        self._tested_by = "condition"
+        self._wants_figures = False
+        self._awaited: Any = None  # the call whose chromosome is being built
         first = [self.sheet, self.task, self.regions, self.resolution, self.folder]
         folded = [
             self.settings.preset,
@@ -94,21 +105,28 @@ class CohortPanel(Panel):
             [*(field for task in self.tasks.values() for field in task.folded), *folded],
             before_run=[self.design, self.try_sample],
             after_run=[
+                self.suspects,
+                self.adjust,
                 self.verdict,
-                self.link,
-                self.figures,
                 self.measures,
                 self.hits,
-                self.findings,
+                self.link,
+                self.to_figures,
+                self.details,
             ],
         )
-        self.link.hide()
+        for widget in self.link, self.adjust, self.to_figures, self.details:
+            widget.hide()
         self._watch_sheet()
         self._choose(self.task.value)
         self.task.changed.connect(self._choose)
         self.try_sample.clicked.connect(self._use_sample)
         self.link.clicked.connect(lambda: self.start(self._linking))
         self.hits.chosen.connect(self._select)
+        self.adjust.clicked.connect(self._adjust)
+        self.to_figures.clicked.connect(lambda: self._want_figures(True))
+        self.went.connect(self.stage.hide)
+        self.stage.left.connect(lambda: self._want_figures(False))
 
     def _watch_sheet(self) -> None:
         self.reading = Job(self)
@@ -116,7 +134,7 @@ class CohortPanel(Panel):
         self._typed.setSingleShot(True)
         self._typed.timeout.connect(self._read)
         self.sheet.line.changed.connect(lambda: self._typed.start(TYPING_MILLISECONDS))
-        self.reading.succeeded.connect(self.design.say)
+        self.reading.succeeded.connect(self._offer)
         self.reading.failed.connect(lambda problem: self.design.say(problem, error=True))
 
     def _read(self) -> None:
@@ -124,7 +142,14 @@ class CohortPanel(Panel):
         self.try_sample.setHidden(bool(paths := self.sheet.paths))
         self.design.say(_WELCOME)
         if paths:
-            self.reading.start(lambda progress: _described(relocus.cohort.read_sheet(paths[0])))
+            self.reading.start(lambda progress: relocus.cohort.read_sheet(paths[0]))
+        else:
+            self._offer(None)
+
+    def _offer(self, sheet: Any) -> None:
+        self.design.say(_WELCOME if sheet is None else _described(sheet))
+        for task in self.tasks.values():
+            task.offer(sheet)
 
     def _use_sample(self) -> None:
         self.sheet.paths = [sample_cohort()]
@@ -138,10 +163,17 @@ class CohortPanel(Panel):
             for field in *task.first, *task.folded:
                 _show_row(field, task.title == title)
 
-    def _calls(self, title: str) -> list[Call]:
+    def _calls(self, title: str, chrom: str = "") -> list[Call]:
         if not self.sheet.paths:
             raise InputError(_WELCOME)
-        shared: dict[str, Any] = listed("regions", self.regions, ";")
+        if self._typed.isActive() or self.reading.running:  # the lists are another sheet's
+            self._typed.stop()
+            self.reading.cancel()
+            self._offer(relocus.cohort.read_sheet(self.sheet.paths[0]))
+        regions = [
+            each.strip() for each in (chrom or self.regions.value).split(";") if each.strip()
+        ]
+        shared: dict[str, Any] = {"regions": regions} if regions else {}
         if size := self.resolution.value.strip():
             shared["resolution"] = size
         for name, field in self.files.items():
@@ -157,46 +189,71 @@ class CohortPanel(Panel):
         return Script(self._calls(self.task.value))
 
     def _linking(self) -> Script:
-        links = {"links": Name("found.links")}
+        self._awaited = None
         if self.session.current:
-            return Script([self.adding("annotate", links)], {"found": self.found})
+            return Script([self.adding("annotate", _LINKS)], {"found": self.found})
+        return self._building()
+
+    def _building(self, chrom: str = "") -> Script:
+        """Build the two groups' structures, of one chromosome or of all, with the calls on them."""
         if self.found.contrast:  # the structures are of the groups that were tested
             tasks: dict[str, Any] = self.tasks
-            tested = tasks[DiffTask.title].groups
             built_of = tasks[GroupsTask.title].groups
-            built_of.by.value = tested.by.value
-            for field, group in zip(built_of.sides, self.found.contrast, strict=True):
-                field.value = group
-        built = self._calls(GroupsTask.title)
-        linked = Call("regions", "annotate", {}, (Name("regions"),), links)
+            values = self._tested_by, *self.found.contrast
+            for field, value in zip(built_of.fields, values, strict=True):
+                if value not in field.choices:
+                    raise InputError("The sheet is not the one that was tested. Test it again.")
+                field.value = value
+        built = self._calls(GroupsTask.title, chrom)
+        linked = Call("regions", "annotate", {}, (Name("regions"),), _LINKS)
         return Script([*built, linked], {"found": self.found})
+
+    def _adjust(self) -> None:
+        """Test again, with the hidden factors that were named, or the columns that follow them."""
+        kind = DiffTask if self.found.contrast else QtlTask
+        self.task.value = kind.title
+        task = self.tasks[kind.title]
+        assert isinstance(task, PixelTestTask)
+        for groups in self.found.unadjusted:
+            if groups.column in task.covariates.offered:
+                task.covariates.chosen += [groups.column]
+            else:
+                task.hidden.value = groups.number
+        self.run()
 
     def took(self, made: dict[str, Any]) -> str:
         diagnosis = made.get("diagnosis")
         found = made.get("found")
         if found is not None and found is self.found:
+            self._want_figures(False)
+            if self._awaited is not None:
+                self._select_in_3d(self._awaited)
             drawn = sum(len(pair.links) for pair in self.view.pairs if pair.links is not None)
             return f"{drawn:,} are on the structures and the contact map: red if up, blue if down."
-        figures: dict[str, Callable[[], Any]] = {}
+        figures: dict[str, Maker] = {}
+        suspects = []
         if diagnosis:
             findings = [*diagnosis.findings(), *diagnosis.corrected.findings()]
-            figures = {
-                title: partial(_figure, name, diagnosis) for title, name in _DIAGNOSES.items()
-            }
+            suspects = diagnosis.suspects()
+            figures = {name: partial(_diagnosis_figure, name, diagnosis) for name in _DIAGNOSES}
         elif found:
             findings = found.findings()
-            titles = {"QQ plot and histogram of p": "calibration"}
-            if len(found.links):
-                titles["Where the calls lie"] = "calls"
-            figures = {t: partial(_figure, name, found) for t, name in titles.items()}
+            suspects = found.suspects()
+            figures = _test_figures(found)
+            self._tested_by = self._script.calls[0].options.get("by", "condition")
         else:
             findings = made["regions"].findings()
-        self.verdict.say(findings[0])
-        self.findings.say(" ".join(findings[1:]))
-        self.figures.offer(figures, self.width() - 36)
+        verdict, *details = (each for each in findings if each not in suspects)
+        self.verdict.say(verdict)
+        self.suspects.say("\n\n".join(suspects), error=True)
+        self.findings.say("\n\n".join(details))
+        self.details.setHidden(not details)
+        self.adjust.setHidden(not (found and found.unadjusted))
         summary = diagnosis.summary.to_numpy() if diagnosis else ()
         self.measures.fill([(name, number(a, ".2f"), number(b, ".2f")) for name, a, b in summary])
         self._list(found)
+        self.stage.offer(figures)
+        self._want_figures(bool(figures))
         folder = self.folder.paths if diagnosis or found else []
         return f"The files are in {Path(folder[0]).expanduser().absolute()}." if folder else ""
 
@@ -210,28 +267,79 @@ class CohortPanel(Panel):
             )
             for hit in hits
         ]
-        self.hits.fill(rows, hits)
         self.hits.setColumnHidden(1, not (found and found.genotypes))
+        self.hits.fill(rows, hits)
+        self.hits.highlight(hits[0] if hits else None)
         self.link.setHidden(not hits)
 
     def _select(self, hit: Any) -> None:
-        if hit is None or (view := self.session.current) is None:
+        """Show a call's figure, and select its bins on the structures of its chromosome."""
+        if hit is None:
             return
-        spans = format_span(hit.start1, hit.end1), format_span(hit.start2, hit.end2)
-        try:
-            (index, first), (other, second) = (
-                locate(view.pairs, f"{hit.chrom1}:{span}", view.index) for span in spans
-            )
-        except InputError as error:
-            self.message.say(str(error), error=True)
-            return
-        assert first is not None
-        loci = np.union1d(first.loci, second.loci) if second and other == index else first.loci
-        with self.paced():
-            view.select(Selection(f"{hit.chrom1}:{' and '.join(spans)}", loci), index)
+        self.stage.turn_to("hit", partial(relocus.cohort.plot_hit, self.found, hit.Index + 1))
+        wanted = self._wants_figures
+        if self._select_in_3d(hit) or wanted:
+            self._want_figures(wanted)  # another chromosome's coming would have put them away
+        elif self.session.current and self.found.contrast and not self._views_of(hit):
+            self._awaited = hit
+            self.start(partial(self._building, hit.chrom1))
+        else:
+            self._want_figures(True)
+
+    def _views_of(self, hit: Any) -> list[tuple[View, int]]:
+        """List the pairs that span a call, by their views. Those on screen come first."""
+        views = sorted(self.session.views, key=lambda view: view is not self.session.current)
+        return [
+            (view, index)
+            for view in views
+            for index, pair in enumerate(view.pairs)
+            if bare_name(pair.chrom) == bare_name(hit.chrom1)
+            and any(each.start <= hit.start1 < each.end for each in pair.frame.bins.regions)
+        ]
+
+    def _select_in_3d(self, hit: Any) -> bool:
+        """Bring a call's chromosome on screen, if some open result has loci in its bins."""
+        spans = (hit.start1, hit.end1), (hit.start2, hit.end2)
+        for view, index in self._views_of(hit):
+            loci = np.union1d(*(loci_in(view.pairs[index], *span) for span in spans))
+            if len(loci):
+                name = f"{hit.chrom1}:{' and '.join(format_span(*span) for span in spans)}"
+                with self.paced():
+                    if view is not self.session.current:
+                        self.session.present(view)
+                    view.select(Selection(name, loci), index)
+                return True
+        return False
+
+    def _want_figures(self, wanted: bool) -> None:
+        """Give the main area to the figures or to the canvas. The figures go with this panel."""
+        self._wants_figures = wanted
+        self.to_figures.setHidden(wanted or not self.stage.tabs.count())
+        dock = self.parentWidget()
+        window = dock and dock.parentWidget()
+        if wanted and self.isVisible() and isinstance(window, QMainWindow):
+            self.stage.cover(window)
+        else:
+            self.stage.hide()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._want_figures(self._wants_figures)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.went.emit()
+
+    def closed(self) -> None:
+        self.stage.job.cancel()
+        self.stage.hide()
+        self.stage.setParent(self)  # so that it goes when the panel does
+        super().closed()
 
     def fill(self, view: View | None) -> None:
-        """Ignore the view: this panel is about the cohort, whatever is on screen."""
+        """Make way for a result that has come on screen."""
+        if view is not None:
+            self._want_figures(False)
 
 
 def _show_row(field: Any, shown: bool) -> None:
@@ -249,8 +357,17 @@ def _described(sheet: Any) -> str:
     return f"{len(sheet)} samples of {people} individuals. {'; '.join(batches)}{more}."
 
 
-def _figure(name: str, result: Any) -> Any:
-    from relocus.report import cohort_figures  # it loads matplotlib
+def _diagnosis_figure(name: str, diagnosis: Any) -> Any:
+    from relocus.report.cohort_figures import FIGURES  # it loads matplotlib
 
-    tests = {"calibration": cohort_figures.calibration_figure, "calls": cohort_figures.calls_figure}
-    return (tests.get(name) or cohort_figures.FIGURES[name])(result)
+    return FIGURES[name](diagnosis)
+
+
+def _test_figures(found: Any) -> dict[str, Maker]:
+    def draw(name: str) -> Any:
+        from relocus.report.cohort_test_figures import FIGURES  # it loads matplotlib
+
+        return FIGURES[name](found)
+
+    names = ["hit", "calls"] * (not found.hits.empty) + ["calibration", "checks"]
+    return {name: partial(draw, name) for name in names}

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from magicgui.widgets import ComboBox, LineEdit
+from magicgui.widgets import ComboBox
 
 from relocus.core.base.errors import InputError
+from relocus.core.model.sheet import Sheet
 from relocus.core.settings import (
     DECIDED_BY_A_TEST,
     GROUP_SEARCH,
@@ -14,39 +15,8 @@ from relocus.core.settings import (
     Search,
 )
 from relocus.widgets.call import Call, Name, parts_folder
-from relocus.widgets.forms import FileField, SettingsFields, text_field
-
-
-def listed(name: str, field: LineEdit, mark: str = ",") -> dict[str, list[str]]:
-    """Split a field's text at ``mark`` into a keyword argument, or give none if it is empty."""
-    words = [word.strip() for word in field.value.split(mark) if word.strip()]
-    return {name: words} if words else {}
-
-
-class Groups:
-    """These fields name the column that has the groups, and the two values to compare."""
-
-    def __init__(self) -> None:
-        about = "Needed only if the column has more than two values. Effects are B less A."
-        self.by = text_field(
-            "Group by", "The column of the sheet that has the groups.", "condition"
-        )
-        self.sides = [
-            text_field("Group A", about, "the first"),
-            text_field("Group B", about, "the second"),
-        ]
-
-    @property
-    def column(self) -> dict[str, str]:
-        return {"by": name} if (name := self.by.value.strip()) else {}
-
-    @property
-    def named(self) -> tuple[str, ...]:
-        """Give the names of both groups, or none. Naming only one is an error."""
-        values = tuple(filter(None, (field.value.strip() for field in self.sides)))
-        if len(values) == 1:
-            raise InputError("Name both groups, or neither.")
-        return values
+from relocus.widgets.forms import FileField, SettingsFields
+from relocus.widgets.sheet_fields import Checklist, Groups, usable_columns
 
 
 def _step(target: str, function: str, *arguments: Any, **options: Any) -> Call:
@@ -64,6 +34,10 @@ class Task:
     first: list[Any]
     folded: list[Any]
 
+    def offer(self, sheet: Sheet | None) -> None:
+        """List the columns of this sheet, wherever one is to be chosen."""
+        raise NotImplementedError
+
     def calls(self, sheet: str, shared: dict[str, Any], writing: dict[str, Any]) -> list[Call]:
         raise NotImplementedError
 
@@ -73,58 +47,75 @@ class CorrectionTask(Task):
     action = "Correct"
 
     def __init__(self, preset: ComboBox) -> None:
-        self.protect = text_field(
-            "Protect", "Columns whose effects must stay.", "besides the condition"
+        self.protect = Checklist(
+            "Protect", "Columns whose effects must stay.", "only the condition"
         )
-        self.models = text_field(
-            "Also explain by",
-            "A column, two together, or one given another.",
-            "sex, batch+sex, batch|sex",
-        )
+        self.models = Checklist("Also explain by", "Further models to give the R² of.", "nothing")
         self.settings = SettingsFields(Correction, preset)
         self.first = [self.protect]
         self.folded = [self.models, *(self.settings.fields[name] for name in DECIDED_BY_A_TEST)]
 
+    def offer(self, sheet: Sheet | None) -> None:
+        columns = usable_columns(sheet, but=("batch", "condition", "individual"))
+        self.protect.offer({name: name for name in columns})
+        forms = {"{}": "{}", "batch+{}": "batch and {}", "batch|{}": "batch given {}"}
+        self.models.offer(
+            {
+                model.format(name): text.format(name)
+                for name in columns
+                for model, text in forms.items()
+            }
+        )
+
     def calls(self, sheet: str, shared: dict[str, Any], writing: dict[str, Any]) -> list[Call]:
-        options = shared | listed("protect", self.protect) | self.settings.options()
+        options = shared | self.protect.option("protect") | self.settings.options()
         writes = ("write_corrected", "corrected"), ("write_diagnosis", "diagnosis")
         return [
             _step("corrected", "correct", sheet, **options),
-            _step("diagnosis", "diagnose", Name("corrected"), **listed("models", self.models)),
+            _step("diagnosis", "diagnose", Name("corrected"), **self.models.option("models")),
             *(_step("", write, Name(what), **writing) for write, what in writes if writing),
         ]
 
 
-class _PixelTestTask(Task):
+class PixelTestTask(Task):
     action = "Test"
 
     def __init__(self, settings: SettingsFields) -> None:
         self.settings = settings
-        self.covariates = text_field("Adjust for", "Columns of the sheet.", "besides the batch")
-        self.first = [self.covariates]
-        self.folded = settings.others()
+        self.covariates = Checklist("Adjust for", "Columns of the sheet.", "only the batch")
+        self.hidden = settings.fields["hidden"]
+        self.first = [self.covariates, self.hidden]
+        self.folded = settings.others("hidden")
+
+    def offer(self, sheet: Sheet | None) -> None:
+        columns = usable_columns(sheet, but=("batch", "condition", "individual"))
+        self.covariates.offer({name: name for name in columns})
 
     def _calls(self, writing: dict[str, Any], *call: Any, **options: Any) -> list[Call]:
-        options |= listed("covariates", self.covariates) | self.settings.options()
+        options |= self.covariates.option("covariates") | self.settings.options()
         written = [_step("", "write_associations", Name("found"), **writing)] if writing else []
         return [_step("found", *call, **options), *written]
 
 
-class DiffTask(_PixelTestTask):
+class DiffTask(PixelTestTask):
     title = "Differential contacts"
 
     def __init__(self, preset: ComboBox) -> None:
         super().__init__(SettingsFields(DiffTesting, preset))
         self.groups = Groups()
-        self.first.insert(0, self.groups.by)
-        self.folded = [*self.groups.sides, *self.folded, self.settings.seed]
+        self.first = [*self.groups.fields, *self.first]
+        self.folded.append(self.settings.seed)
+
+    def offer(self, sheet: Sheet | None) -> None:
+        super().offer(sheet)
+        self.groups.offer(sheet)
 
     def calls(self, sheet: str, shared: dict[str, Any], writing: dict[str, Any]) -> list[Call]:
         contrast = {"contrast": named} if (named := self.groups.named) else {}
         return self._calls(writing, "diff", sheet, **shared, **self.groups.column, **contrast)
 
 
-class QtlTask(_PixelTestTask):
+class QtlTask(PixelTestTask):
     title = "Contact QTLs"
 
     def __init__(self, preset: ComboBox) -> None:
@@ -145,9 +136,12 @@ class GroupsTask(Task):
     def __init__(self, preset: ComboBox) -> None:
         self.groups = Groups()
         self.settings = SettingsFields(Search)
-        self.first = [self.groups.by]
+        self.first = self.groups.fields
         own = (self.settings.fields[name] for name in GROUP_SEARCH)
-        self.folded = [*self.groups.sides, *own, self.settings.seed]
+        self.folded = [*own, self.settings.seed]
+
+    def offer(self, sheet: Sheet | None) -> None:
+        self.groups.offer(sheet)
 
     def calls(self, sheet: str, shared: dict[str, Any], writing: dict[str, Any]) -> list[Call]:
         groups = dict(zip("ab", self.groups.named, strict=False)) | self.groups.column

@@ -119,11 +119,6 @@ one("#colouring").onchange = ({ target }) => {
   view.set({ colouring: target.value });
   showRamp();
 };
-one("#copy").onclick = ({ target }) => {
-  // The text stays selected, for where a browser lets no page write to the clipboard.
-  getSelection().selectAllChildren(one("#methods-text"));
-  navigator.clipboard?.writeText(one("#methods-text").innerText).then(() => (target.textContent = "Copied"), () => {});
-};
 
 one("#colouring").value = view.colouring;
 showSides(view.sides);

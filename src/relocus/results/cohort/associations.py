@@ -3,28 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
+from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size, format_span
 from relocus.core.base.input_files import Files
 from relocus.core.base.words import counted
 from relocus.core.model.genotypes import Genotypes
 from relocus.core.model.left_out import LeftOut
-from relocus.core.model.sample_checks import SampleChecks
+from relocus.core.model.sample_checks import HiddenGroups, SampleChecks
 from relocus.core.settings import Testing
 from relocus.core.stats.cohort.copy_changes import CopyChanges
+from relocus.core.stats.cohort.linear_model import LinearModel
 from relocus.results.cohort.cautions import cohort_cautions, thinning
 from relocus.results.cohort.constants import CONSTANTS
 from relocus.results.cohort.corrected import Corrected
+from relocus.results.cohort.hit import Hit, hit_of
 from relocus.results.cohort.suspects import suspect_findings
 from relocus.results.left_out import left_out_findings, left_out_table
 from relocus.results.notebook import notebook_html
 
 ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni": "Bonferroni"}
+_PIXEL = ["chrom1", "start1", "start2"]
 _FEW_DF = 4
 _WIDESPREAD = 1.2  # lambda
 _MOST_NAMED = 5
@@ -44,7 +49,7 @@ class Associations:
         A compact row per test: ``chrom bin1 bin2 effect se df p q``, and ``variant``, a row of
         ``genotypes.sites``. An effect is on ``corrected.scale``: the second condition less the
         first, or the change with each copy of the variant's ``allele``.
-    terms, between
+    design, between
         What was adjusted for, and the degrees of freedom that were left between individuals.
     left_out
         The numbers of pixels too ``sparse`` to test, and of tests that were ``flat``: the terms
@@ -63,7 +68,7 @@ class Associations:
     preset: str
     settings: Testing
     tests: pd.DataFrame
-    terms: tuple[str, ...]
+    design: LinearModel
     between: int
     left_out: dict[str, int]
     changed_bins: CopyChanges
@@ -77,6 +82,11 @@ class Associations:
     def with_inputs(self, files: Files) -> Self:
         """Remember the files that this was made from, so that no writer replaces one."""
         return replace(self, corrected=self.corrected.with_inputs(files))
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """Name what was adjusted for."""
+        return self.design.terms
 
     @property
     def kind(self) -> str:
@@ -107,15 +117,29 @@ class Associations:
         return pd.DataFrame(columns).join(statistics)
 
     @cached_property
+    def _called(self) -> np.ndarray:
+        """List the rows of `tests` that are called, by rising p."""
+        called = np.flatnonzero(self.tests["q"] <= self.settings.max_q)
+        return called[np.argsort(self.tests["p"].to_numpy()[called], kind="stable")]
+
+    @cached_property
     def hits(self) -> pd.DataFrame:
         """Give the `table` of the tests that are called, by rising p."""
-        called = np.flatnonzero(self.tests["q"] <= self.settings.max_q)
-        return self.table(called[np.argsort(self.tests["p"].to_numpy()[called], kind="stable")])
+        return self.table(self._called)
 
     @property
     def links(self) -> pd.DataFrame:
         """Give the `hits` with each pixel once, under its strongest variant."""
-        return self.hits.drop_duplicates(["chrom1", "start1", "start2"], ignore_index=True)
+        return self.hits.drop_duplicates(_PIXEL, ignore_index=True)
+
+    def hit(self, number: int = 1) -> Hit:
+        """Give the samples' values and the groups' maps behind one of the `links`, from 1."""
+        firsts = np.flatnonzero(~self.hits.duplicated(_PIXEL))
+        if not isinstance(number, Integral) or not 1 <= number <= len(firsts):
+            called = counted(len(firsts), "contact was", "contacts were")
+            raise InputError(f"There is no call {number!r}: {called} called, and the first is 1.")
+        row = firsts[number - 1]
+        return hit_of(self, self.hits.iloc[row], self.tests.iloc[self._called[row]])
 
     @cached_property
     def copy_changes(self) -> pd.DataFrame:
@@ -177,12 +201,14 @@ class Associations:
         calls = self.verdict, *self._copy_findings()
         return [*self.suspects(), *calls, *self._scope(), *self.cautions()]
 
+    @property
+    def unadjusted(self) -> tuple[HiddenGroups, ...]:
+        """List the hidden groups that stand out, and that the tests were not adjusted for."""
+        return tuple(each for each in self.checks.groups if each.number > self.settings.hidden)
+
     def suspects(self) -> list[str]:
         """Name the samples that look swapped, the outliers and the groups not adjusted for."""
-        unadjusted = tuple(
-            each for each in self.checks.groups if each.number > self.settings.hidden
-        )
-        return suspect_findings(replace(self.checks, groups=unadjusted))
+        return suspect_findings(replace(self.checks, groups=self.unadjusted))
 
     @property
     def verdict(self) -> str:

@@ -120,9 +120,13 @@ class Diagnosis:
             f"variance, where chance gives {chance:.0%}."
         )
 
+    def suspects(self) -> list[str]:
+        """Name the samples that look swapped, the outliers and the hidden groups."""
+        return suspect_findings(self.checks)
+
     def findings(self) -> list[str]:
         """Give the verdict, name the suspect samples, and say what each model explains."""
-        found = [self.verdict, *suspect_findings(self.checks)]
+        found = [self.verdict, *self.suspects()]
         for model, table in self.explained.groupby("model", sort=False):
             means = table.groupby("stage")[["mean", "chance"]].mean()
             found.append(

@@ -62,3 +62,14 @@ def test_few_tests():
         q = adjusted(p, method, ones, np.arange(4), 0.05)
         assert q == pytest.approx([0.04, 0.16 / 3, 0.16 / 3, 0.5])
     assert adjusted(p[:1], "ihw", ones[:1], ones[:1] - 1, 0.05) == pytest.approx([0.01])
+
+
+def test_weights_follow_the_calls_of_the_other_folds_alone(rng):
+    groups = np.repeat([0, 1], 1000)
+    folds = np.tile(np.arange(5), 400)
+    p = rng.uniform(0.1, 1, 2000)
+    assert call_weights(p, groups, folds, 0.05) == pytest.approx(np.ones((2, 5)))
+    p[:50:5] = 1e-9  # ten calls, all in the first group and fold
+    weights = call_weights(p, groups, folds, 0.05)
+    assert weights[:, 0] == pytest.approx([1, 1])
+    assert weights[:, 1] == pytest.approx([21 / 11, 1 / 11])
