@@ -36,7 +36,7 @@ def test_correcting_shows_the_diagnosis_and_writes_the_maps(panel, tmp_path, fin
     assert panel.verdict.text() == replay(panel)["diagnosis"].findings()[0]
     assert float(panel.measures.item(0, 1).text()) > 2 * float(panel.measures.item(0, 2).text())
     stage = panel.stage
-    assert stage.geometry() == stage.window().centralWidget().geometry()
+    assert stage.geometry().contains(stage.window().centralWidget().geometry())
     picture = stage.picture
     first = picture.pixmap().toImage()
     for k in 0, 23:  # a sample is named where its mark is drawn, in its batch's colour

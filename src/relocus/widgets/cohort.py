@@ -79,8 +79,9 @@ class CohortPanel(Panel):
         self.design = Note(_WELCOME)
         self.verdict = Note(bold=True)
         self.suspects = Note()
+        self.cautions = Note()
         self.findings = Note()
-        self.details = Fold("All findings", self.findings)
+        self.details = Fold("More findings", self.findings)
         self.measures = Rows(_MEASURES)
         self.hits = Rows(_HITS)
         self.stage = Stage()
@@ -105,13 +106,14 @@ class CohortPanel(Panel):
             [*(field for task in self.tasks.values() for field in task.folded), *folded],
             before_run=[self.design, self.try_sample],
             after_run=[
+                self.verdict,
                 self.suspects,
                 self.adjust,
-                self.verdict,
                 self.measures,
                 self.hits,
                 self.link,
                 self.to_figures,
+                self.cautions,
                 self.details,
             ],
         )
@@ -232,6 +234,7 @@ class CohortPanel(Panel):
             return f"{drawn:,} are on the structures and the contact map: red if up, blue if down."
         figures: dict[str, Maker] = {}
         suspects = []
+        cautions = []
         if diagnosis:
             findings = [*diagnosis.findings(), *diagnosis.corrected.findings()]
             suspects = diagnosis.suspects()
@@ -239,13 +242,15 @@ class CohortPanel(Panel):
         elif found:
             findings = found.findings()
             suspects = found.suspects()
+            cautions = [*found.copy_findings(), *found.cautions()]
             figures = _test_figures(found)
             self._tested_by = self._script.calls[0].options.get("by", "condition")
         else:
             findings = made["regions"].findings()
-        verdict, *details = (each for each in findings if each not in suspects)
+        verdict, *details = (each for each in findings if each not in suspects + cautions)
         self.verdict.say(verdict)
         self.suspects.say("\n\n".join(suspects), error=True)
+        self.cautions.say("\n\n".join(cautions))
         self.findings.say("\n\n".join(details))
         self.details.setHidden(not details)
         self.adjust.setHidden(not (found and found.unadjusted))

@@ -53,6 +53,7 @@ class Checklist(Container):
         self.menu = QMenu(self.button.native)
         self.button.native.setMenu(self.menu)
         self.button.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.button.native.setStyleSheet("QPushButton { text-align: left; padding-left: 10px; }")
         self.offer({})
 
     def offer(self, entries: Mapping[str, str]) -> None:

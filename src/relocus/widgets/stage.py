@@ -10,6 +10,7 @@ import numpy as np
 from qtpy.QtCore import QEvent, QObject, QPoint, QSize, Qt, QTimer, Signal
 from qtpy.QtGui import QMouseEvent, QPixmap, QResizeEvent
 from qtpy.QtWidgets import (
+    QDockWidget,
     QLabel,
     QMainWindow,
     QPushButton,
@@ -57,6 +58,11 @@ class Picture(QLabel):
         self.setStyleSheet("Picture { background: white; color: black; }")
         self.setMouseTracking(True)
 
+    def wipe(self) -> None:
+        self.texts = []
+        self.setText("Drawing…")
+        QToolTip.hideText()
+
     def display(self, drawing: _Drawing | None) -> None:
         self.texts = drawing.texts if drawing else []
         if drawing is None:
@@ -101,17 +107,20 @@ class Stage(QWidget):
         self._makers: dict[str, Maker] = {}
         self._resized = QTimer(self)
         self._resized.setSingleShot(True)
-        self.tabs.setExpanding(False)
+        self._moved = QTimer(self)
+        self._moved.setSingleShot(True)
+        self._moved.timeout.connect(self._follow_canvas)
+        self.tabs.setDrawBase(False)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 2, 6, 4)
         layout.setSpacing(3)
         top = row(self.tabs, self.leave)
-        top.setStretch(0, 1)
+        top.insertStretch(1)
         layout.addLayout(top)
         layout.addWidget(self.picture, 1)
         layout.addWidget(self.caption)
-        self.tabs.currentChanged.connect(self._draw)
+        self.tabs.currentChanged.connect(self._turn)
         self.leave.clicked.connect(self.left)
         self.picture.resized.connect(lambda: self._resized.start(_RESIZING_MILLISECONDS))
         self._resized.timeout.connect(self._draw)
@@ -122,40 +131,49 @@ class Stage(QWidget):
         """List these figures, by their names in `TITLES`, and turn to the first."""
         self._makers = dict(makers)
         self.job.cancel()
-        self.picture.clear()
         with signals_blocked(self.tabs):
             while self.tabs.count():
                 self.tabs.removeTab(0)
             for name in makers:
                 self.tabs.addTab(TITLES[name])
-        self._draw()
+        self._turn()
 
     def turn_to(self, name: str, maker: Maker | None = None) -> None:
         """Show one of the figures, which ``maker`` may make anew."""
         self._makers[name] = maker or self._makers[name]
         with signals_blocked(self.tabs):
             self.tabs.setCurrentIndex(list(self._makers).index(name))
-        self._draw()
+        self._turn()
 
     def cover(self, window: QMainWindow) -> None:
-        """Lie over the window's canvas, wherever that goes, until hidden."""
+        """Lie over the window's canvas and the docks below it, wherever they go, until hidden."""
         if self.parent() is not window:
             self.setParent(window)
             window.centralWidget().installEventFilter(self)
         if self.isHidden():
             self._follow_canvas()
             self.show()
-            self.raise_()
             self._draw()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
-            self._follow_canvas()
+            self._moved.start(0)  # by then the docks have their places too
         return False
 
     def _follow_canvas(self) -> None:
-        if isinstance(window := self.parent(), QMainWindow):
-            self.setGeometry(window.centralWidget().geometry())
+        if not isinstance(window := self.parent(), QMainWindow):
+            return
+        area = window.centralWidget().geometry()
+        for dock in window.findChildren(QDockWidget):  # those below belong to the structures
+            is_below = window.dockWidgetArea(dock) == Qt.DockWidgetArea.BottomDockWidgetArea
+            if is_below and dock.isVisible() and not dock.isFloating():
+                area.setBottom(max(area.bottom(), dock.geometry().bottom()))
+        self.setGeometry(area)
+        self.raise_()
+
+    def _turn(self) -> None:
+        self.picture.wipe()
+        self._draw()
 
     def _draw(self) -> None:
         if not self._makers or not self.isVisible():

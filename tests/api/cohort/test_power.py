@@ -40,7 +40,8 @@ def test_bin_bias_is_recovered_and_costs_no_power(draw_cohort, rng):
     right, wrong = called(found)
     assert right >= 45
     assert wrong <= 5
-    assert found.hits["effect"].median() == pytest.approx(-1, abs=0.1)
+    # Ranking would draw the planted pixels, the lowest of their bands, back towards the rest.
+    assert diff(cohort, quantile=False).hits["effect"].median() == pytest.approx(-1, abs=0.1)
     assert found.copy_changes.empty
     assert called(diff(cohort, bin_bias=False))[0] < 10
     assert not correct(cohort, bands=2).biases

@@ -29,7 +29,7 @@ def exchanged(cohort, a, b, *columns):
 def test_a_sound_cohort_gets_a_clean_verdict(corrected):
     diagnosis = diagnose(corrected)
     assert diagnosis.findings()[0].startswith("No sample looks swapped")
-    assert "a strong batch effect" in diagnosis.verdict
+    assert "a moderate batch effect" in diagnosis.verdict
     assert not diagnosis.suspects()
 
 

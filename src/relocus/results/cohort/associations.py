@@ -198,7 +198,7 @@ class Associations:
 
     def findings(self) -> list[str]:
         """Say which samples are suspect, what was called, how, and what to beware of."""
-        calls = self.verdict, *self._copy_findings()
+        calls = self.verdict, *self.copy_findings()
         return [*self.suspects(), *calls, *self._scope(), *self.cautions()]
 
     @property
@@ -227,7 +227,8 @@ class Associations:
                 first += f"; variants called: {self.hits['variant'].nunique():,}"
         return first + "."
 
-    def _copy_findings(self) -> list[str]:
+    def copy_findings(self) -> list[str]:
+        """Name the strongest of the `copy_changes` in a sentence, if there are any."""
         if (changes := self.copy_changes).empty:
             return []
         named = [

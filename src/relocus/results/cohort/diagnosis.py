@@ -92,9 +92,8 @@ class Diagnosis:
     @property
     def samples(self) -> pd.DataFrame:
         """Give the sheet with each sample's depth, how far it strays and its hidden factors."""
-        return self.corrected.samples.drop(columns="path").join(
-            self.checks.scores, on="sample", lsuffix="_of_sheet"
-        )
+        scores = self.checks.scores.reset_index(drop=True)
+        return self.corrected.samples.drop(columns="path").assign(**scores)
 
     @property
     def verdict(self) -> str:

@@ -5,6 +5,7 @@ from scipy.special import ndtr
 from relocus.core.base.fdr import benjamini_hochberg
 from relocus.core.stats.cohort.adjust import (
     adjusted,
+    call_weights,
     distance_groups,
     ihw_weights,
 )

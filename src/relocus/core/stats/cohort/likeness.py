@@ -90,10 +90,14 @@ def mismatched(
     np.fill_diagonal(distances, np.inf)
     to_own = np.where(same, distances, np.inf).min(axis=1)
     to_others = np.where(same, np.inf, distances)
+    nearest = to_others.argmin(axis=1)
+    # Noisy samples err more, and are alike in that normalization has flattened their maps.
+    noisier = np.maximum(fit.own / np.median(fit.own), 1)
+    noise = _noise(fit, independent) * np.maximum(noisier, noisier[nearest])
     # A stranger is expected a step further away, and the nearest of many comes closer by chance.
-    least = max(step / 2, np.sqrt(2) * SWAP_Z * _noise(fit, independent) - step)
+    least = np.maximum(step / 2, np.sqrt(2) * SWAP_Z * noise - step)
     clear = np.isfinite(to_own) & (to_own - least >= to_others.min(axis=1))
-    return {int(k): int(to_others[k].argmin()) for k in np.flatnonzero(clear)}
+    return {int(k): int(nearest[k]) for k in np.flatnonzero(clear)}
 
 
 def _noise(fit: Likeness, independent: float) -> float:

@@ -15,6 +15,7 @@ OUTLIER_TIMES = 2.0
 OUTLIER_GAP = 1.5  # over nine in ten of the other samples
 HIDDEN_TIMES = 1.5  # the most that chance would give
 _STRETCHES = 5, 15  # of the region, whose agreement shows how far chance goes
+_MOST_SWAPPED = 0.15  # of the samples
 _MOST_NAMED = 3  # of the hidden factors
 _FOLLOWS = 0.8  # the adjusted R2 from which a column explains a hidden factor
 _WILD = 0.99  # pixels that vary more than this quantile are scaled down to it
@@ -31,12 +32,12 @@ def check_samples(
 
     The places are in genomic order, have a mean of 0 and vary about alike. ``noise`` is the
     variance that is expected of each sample at its depth, up to a factor. Hidden factors are
-    sought in what the columns named in ``terms`` leave, with swapped samples put right.
+    sought in what the columns named in ``terms`` leave.
     """
     views = [_products(values) for values in scales]
     swaps, mended = _swaps(views, sheet)
     labels = _labels(mended)
-    given = mended.model_matrix(terms).to_numpy()
+    given = sheet.model_matrix(terms).to_numpy()
     strays = []
     outlying = np.zeros(len(sheet), bool)
     hidden = []
@@ -60,6 +61,8 @@ def check_samples(
         scores[f"hidden{number}"] = factor
         if number > _MOST_NAMED or excess < HIDDEN_TIMES:
             continue
+        if swaps and _explained(factor, mended, terms) >= _FOLLOWS:
+            continue
         smaller = _smaller_side(factor)
         samples = tuple(scores.index[smaller])
         if np.ptp(labels["individual"][smaller]):
@@ -82,6 +85,12 @@ def _swaps(views: list[tuple[np.ndarray, float]], sheet: Sheet) -> tuple[list[Sw
     labels = stated
     for products, independent in views:
         labels = relabelled(products, labels, independent)
+    # Many samples on the wrong side are no slip, but a hidden group that leans on the column.
+    most = max(2, _MOST_SWAPPED * len(sheet))
+    labels = {
+        name: codes if np.sum(codes != stated[name]) <= most else stated[name]
+        for name, codes in labels.items()
+    }
     columns = {name: np.asarray(sheet.table[name].unique())[labels[name]] for name in labels}
     moves = [(k, name) for name in labels for k in np.flatnonzero(labels[name] != stated[name])]
     swaps = [Swap(sheet.samples[k], name, columns[name][k]) for k, name in moves]
@@ -151,10 +160,15 @@ def _column_of(factor: np.ndarray, sheet: Sheet, terms: Sequence[str]) -> str | 
     for name in sheet.factors:
         if name in (*terms, *sheet.faults, "individual") or sheet.table[name].isna().any():
             continue
-        if 0 < (rank := sheet.rank([name])) <= len(sheet) // 2 - 1:
-            columns = sheet.model_matrix([name]).to_numpy()
-            columns = columns - columns.mean(axis=0)
-            left = factor - columns @ np.linalg.lstsq(columns, factor)[0]
-            fits[name] = 1 - left.var() * (len(sheet) - 1) / (len(sheet) - 1 - rank)
+        if 0 < sheet.rank([name]) < len(sheet) // 2:
+            fits[name] = _explained(factor, sheet, [name])
     best = max(fits, key=fits.__getitem__, default=None)
     return best if best and fits[best] >= _FOLLOWS else None
+
+
+def _explained(factor: np.ndarray, sheet: Sheet, names: Sequence[str]) -> float:
+    """Give the adjusted R2 of some columns for a factor, whose variance is 1."""
+    columns = sheet.model_matrix(names).to_numpy()
+    columns = columns - columns.mean(axis=0)
+    left = factor - columns @ np.linalg.lstsq(columns, factor)[0]
+    return 1 - left.var() * (len(sheet) - 1) / max(1, len(sheet) - 1 - sheet.rank(names))
