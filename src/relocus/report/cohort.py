@@ -10,7 +10,7 @@ from relocus.core.store.folders import check_folder, tab_separated
 from relocus.report.cohort_captions import CAPTIONS
 from relocus.report.cohort_methods import diagnosis_methods
 from relocus.report.methods import references
-from relocus.report.page import inline, number, render
+from relocus.report.page import assembly_of, inline, number, render
 from relocus.results.cohort.diagnosis import Diagnosis
 
 _TABLES = (
@@ -72,6 +72,7 @@ def diagnosis_html(diagnosis: Diagnosis) -> str:
         name=Path(sheet.name).name,
         chromosomes=list(dict.fromkeys(part.region.chrom for part in corrected.parts)),
         resolution=format_size(corrected.cohort.resolution),
+        assembly=assembly_of(corrected.cohort.lengths, corrected.cohort.resolution),
         captions=CAPTIONS,
         suspects=suspects,
         findings=[each for each in diagnosis.findings()[1:] if each not in suspects],

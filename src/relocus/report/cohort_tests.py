@@ -17,7 +17,7 @@ from relocus.core.store.folders import check_folder, tab_separated
 from relocus.report.cohort_captions import CAPTIONS
 from relocus.report.cohort_methods import association_methods
 from relocus.report.methods import references
-from relocus.report.page import inline, render
+from relocus.report.page import assembly_of, inline, render
 from relocus.results.cohort.associations import Associations
 
 if TYPE_CHECKING:
@@ -147,6 +147,7 @@ def associations_html(found: Associations) -> str:
         name=Path(corrected.sheet.name).name,
         chromosomes=list(found.tests["chrom"].cat.categories),
         resolution=format_size(corrected.cohort.resolution),
+        assembly=assembly_of(corrected.cohort.lengths, corrected.cohort.resolution),
         numbers=numbers,
         findings=[each for each in found.findings() if each not in (*suspects, *cautions)],
         suspects=suspects,

@@ -23,15 +23,21 @@ _SYMBOLS = {
     "hatching": "\N{SQUARE WITH UPPER RIGHT TO LOWER LEFT FILL}",
     "triangle": "\N{BLACK DOWN-POINTING TRIANGLE}",
 }
+_UNLIMITED = -1
 # These three are in pixels.
 _MARKER_SIZE = 8
-_NARROW = 350
+_NARROW = 340
 _LEAST_HEIGHT = 90
+# These two are in letters.
+_LONG_TITLE = 22
+_LONGEST_LABEL = 28
 
 
 def panel_of(view: View) -> TrackPanel:
     """Describe the lanes of the pair on screen."""
-    return track_panel(sections_of(view.result)[view.index], short_labels(view.pair))
+    is_long = max(map(len, view.pair.labels)) > _LONGEST_LABEL
+    labels = short_labels(view.pair) if is_long else view.pair.labels
+    return track_panel(sections_of(view.result)[view.index], labels)
 
 
 def add_lane(sheet: Plots, row: int, column: int, panel: TrackPanel, lane: Lane) -> pg.PlotItem:
@@ -116,15 +122,20 @@ def legend_of(lane: Lane, width: int) -> Legend:
     for key in lane.legend:
         symbol = f'<span style="color: {key.colour}">{_SYMBOLS[key.symbol]}</span>'
         pieces.append(f"{symbol}&nbsp;{escape(key.label).replace(' ', '&nbsp;')}&nbsp;")
-    return Legend(f"<b>{escape(lane.title)}</b>{'<br>' * bool(pieces)}{' '.join(pieces)}", width)
+    title = escape(lane.title)
+    if len(title) > _LONG_TITLE:  # it may then wrap between the words of a file's name
+        title = title.replace("_", "_\N{ZERO WIDTH SPACE}")
+    return Legend(f"<b>{title}</b>{'<br>' * bool(pieces)}{' '.join(pieces)}", width)
 
 
 def _add_narrow_lane(sheet: Plots, panel: TrackPanel, name: str) -> None:
     """Draw a lane under its legend, in the first two rows of a step's sheet."""
     legend = legend_of(panel.lane(name), _NARROW)
+    legend.setMaximumWidth(_UNLIMITED)
     legend.setMaximumHeight(legend.minimumHeight())
     sheet.ci.addItem(legend, 0, 0)
     add_lane(sheet, 1, 0, panel, panel.lane(name)).setMinimumHeight(_LEAST_HEIGHT)
+    sheet.refit()
 
 
 def plot_compartments(sheet: Plots, view: View | None) -> None:
@@ -142,7 +153,7 @@ def plot_peaks(sheet: Plots, view: View | None) -> None:
     panel = panel_of(view)
     _add_narrow_lane(sheet, panel, "relocalization")
     peaks = view.pair.peaks
-    plot = sheet.panel(f"Scalogram: scale in bins, by position in {panel.unit}", 2)
+    plot = sheet.panel(f"Scalogram: scale (bins) by {panel.unit}; red is a peak", 2)
     image = pg.ImageItem(view.pair.spread(peaks.scalogram), axisOrder="col-major")
     strongest = max(float(np.abs(np.nan_to_num(peaks.scalogram)).max()), 1e-9)
     image.setColorMap(pg.ColorMap(None, list(palette.SIGNED)))

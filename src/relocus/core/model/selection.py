@@ -39,9 +39,11 @@ def pair_frame(frame: Frame, pair: tuple[int, int], test: RegionTest | None = No
 
 def _structures(structures: Structures, pair: tuple[int, int]) -> Structures:
     source = structures.source
-    if (fitted := structures.fitted) and fitted.contrast_gaps:
-        gap = fitted.contrast_gaps[min(pair), max(pair)]
-        source = replace(fitted, contrast_gaps={(0, 1): gap if pair[0] < pair[1] else -gap})
+    if fitted := structures.fitted:
+        gap = fitted.contrast_gaps.get((min(pair), max(pair)))
+        gaps = {(0, 1): gap if pair[0] < pair[1] else -gap} if gap else {}
+        variances = None if fitted.variances is None else fitted.variances[list(pair)]
+        source = replace(fitted, contrast_gaps=gaps, variances=variances)
     return replace(
         structures,
         conditions=tuple(structures.conditions[k] for k in pair),
@@ -87,4 +89,10 @@ def _annotations(annotations: Annotations, chosen: list[int]) -> Annotations:
             tracks.append(track)
         elif all(sources := tuple(track.sources[k] for k in chosen)):
             tracks.append(replace(track, sources=sources, values=track.values[chosen]))
-    return replace(annotations, peaks=None, compartments=compartments, tracks=tuple(tracks))
+    return replace(
+        annotations,
+        peaks=None,
+        compartments=compartments,
+        tracks=tuple(tracks),
+        fish=annotations.fish and annotations.fish.between(chosen),
+    )
