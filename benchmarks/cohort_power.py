@@ -247,7 +247,7 @@ def rows_of_a_map():
         cohort = drawn.cohort()
         found, biased = (diff(cohort, bands=100, bin_bias=each) for each in (True, False))
         changes = found.copy_changes
-        spans = (f"{(c.end - c.start) // 100_000} bins, {c.fold:.2g}" for c in changes.itertuples())
+        spans = (f"{(c.end - c.start) / 1e6:g} Mb, {c.fold:.2g}-fold" for c in changes.itertuples())
         rows.append([name, len(found.hits), "; ".join(spans) or "None", len(biased.hits)])
     report("rows_of_a_map", ["In B", "Calls", "Copy changes", "Calls with `--no-bin-bias`"], rows)
 

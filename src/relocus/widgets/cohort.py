@@ -297,6 +297,7 @@ class CohortPanel(Panel):
         return [
             (view, index)
             for view in views
+            if isinstance(view, View)
             for index, pair in enumerate(view.pairs)
             if bare_name(pair.chrom) == bare_name(hit.chrom1)
             and any(each.start <= hit.start1 < each.end for each in pair.frame.bins.regions)

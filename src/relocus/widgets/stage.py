@@ -12,7 +12,6 @@ from qtpy.QtGui import QMouseEvent, QPixmap, QResizeEvent
 from qtpy.QtWidgets import (
     QDockWidget,
     QLabel,
-    QMainWindow,
     QPushButton,
     QSizePolicy,
     QTabBar,
@@ -112,7 +111,7 @@ class Stage(QWidget):
         self._moved.timeout.connect(self._follow_canvas)
         self.tabs.setDrawBase(False)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        layout = QVBoxLayout(self)
+        layout = self._layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 2, 6, 4)
         layout.setSpacing(3)
         top = row(self.tabs, self.leave)
@@ -145,7 +144,7 @@ class Stage(QWidget):
             self.tabs.setCurrentIndex(list(self._makers).index(name))
         self._turn()
 
-    def cover(self, window: QMainWindow) -> None:
+    def cover(self, window: Any) -> None:
         """Lie over the window's canvas and the docks below it, wherever they go, until hidden."""
         if self.parent() is not window:
             self.setParent(window)
@@ -161,7 +160,8 @@ class Stage(QWidget):
         return False
 
     def _follow_canvas(self) -> None:
-        if not isinstance(window := self.parent(), QMainWindow):
+        window: Any = self.parent()
+        if not hasattr(window, "centralWidget"):  # its panel has been closed
             return
         area = window.centralWidget().geometry()
         for dock in window.findChildren(QDockWidget):  # those below belong to the structures
@@ -180,7 +180,7 @@ class Stage(QWidget):
             return
         name, make = list(self._makers.items())[self.tabs.currentIndex()]
         self.caption.say(CAPTIONS[name])
-        self.layout().activate()  # a caption of another length changes the picture's size
+        self._layout.activate()  # a caption of another length changes the picture's size
         self._resized.stop()
         size = self.picture.size()
         sharpness = self.devicePixelRatioF()

@@ -37,7 +37,10 @@ def sample_checks(
     kept &= corrected.parts[largest].kept
     if kept.sum() < 2:
         return unchecked(sheet)
-    biases = bin_biases(counts.bands, kept, portion(progress, 0, 0.5))
+    if corrected.biases and np.array_equal(kept, corrected.parts[largest].kept):
+        biases = corrected.biases[largest]
+    else:
+        biases = bin_biases(counts.bands, kept, portion(progress, 0, 0.5))
     part = RegionCorrection(counts, kept, settings, biases=biases).run(portion(progress, 0.5, 1))[0]
     rows, columns = part.positions()
     reads = counts.pooled()[: len(rows)] / len(sheet)

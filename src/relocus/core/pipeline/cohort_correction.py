@@ -89,8 +89,9 @@ def correct_cohort(
 
 def uncorrected(corrected: CorrectedValues, progress: Progress = silent) -> CorrectedValues:
     """Rebuild what a correction started from: the same bins, logs and smoothing, and no more."""
-    off = dict.fromkeys(("bin_bias", "quantile", "combat", "leave"), False)
-    settings = replace(corrected.settings, method="bnbc", **off)
+    settings = replace(
+        corrected.settings, method="bnbc", bin_bias=False, quantile=False, combat=False, leave=False
+    )
     parts = zip(corrected.cohort.parts, corrected.parts, strict=True)
     regions = [RegionCorrection(counts, part.kept, settings) for counts, part in parts]
     return _run(corrected.cohort, regions, corrected.preset, progress)

@@ -58,7 +58,7 @@ def relabelled(
     """
     if len(products) < LEAST_FOR_SWAPS:
         return labels
-    moves = []
+    moves: list[_Move] = []
     current = labels
     # A swap blurs the fit by which others are judged, so each move is judged after all are made.
     for _ in range(2 * max(2, len(products) // 4)):
