@@ -6,7 +6,7 @@ from relocus.core.base.genome import format_size
 from relocus.core.base.words import counted
 from relocus.core.model.sample_checks import SampleChecks
 from relocus.core.settings import QtlTesting
-from relocus.report.methods import software
+from relocus.report.methods import paragraphs, software_sentence
 from relocus.results.cohort.associations import Associations
 from relocus.results.cohort.cautions import thinning
 from relocus.results.cohort.constants import CONSTANTS
@@ -38,14 +38,18 @@ def diagnosis_methods(diagnosis: Diagnosis) -> list[str]:
         "with a random intercept for each individual, the samples' principal components, and "
         f"their stratum-adjusted correlations up to 5 Mb in {diagnosis.region}."
     )
-    steps = _values(diagnosis.corrected), [measures, *_checks(diagnosis.checks)], [software()]
-    return [" ".join(each) for each in steps]
+    steps = (
+        _values(diagnosis.corrected),
+        [measures, *_checks(diagnosis.checks)],
+        [software_sentence()],
+    )
+    return paragraphs(*steps)
 
 
 def association_methods(found: Associations) -> list[str]:
     """Give the paragraphs for differential contacts or contact QTLs."""
     steps = _values(found.corrected), _model(found), _calls(found)
-    return [" ".join(each) for each in (*steps, [*_checks(found.checks), software()])]
+    return paragraphs(*steps, [*_checks(found.checks), software_sentence()])
 
 
 def _values(corrected: Corrected) -> Iterator[str]:
