@@ -92,9 +92,8 @@ class Diagnosis:
     @property
     def samples(self) -> pd.DataFrame:
         """Give the sheet with each sample's depth, how far it strays and its hidden factors."""
-        return self.corrected.samples.drop(columns="path").join(
-            self.checks.scores, on="sample", lsuffix="_of_sheet"
-        )
+        scores = self.checks.scores.reset_index(drop=True)
+        return self.corrected.samples.drop(columns="path").assign(**scores)
 
     @property
     def verdict(self) -> str:
@@ -120,9 +119,13 @@ class Diagnosis:
             f"variance, where chance gives {chance:.0%}."
         )
 
+    def suspects(self) -> list[str]:
+        """Name the samples that look swapped, the outliers and the hidden groups."""
+        return suspect_findings(self.checks)
+
     def findings(self) -> list[str]:
         """Give the verdict, name the suspect samples, and say what each model explains."""
-        found = [self.verdict, *suspect_findings(self.checks)]
+        found = [self.verdict, *self.suspects()]
         for model, table in self.explained.groupby("model", sort=False):
             means = table.groupby("stage")[["mean", "chance"]].mean()
             found.append(
