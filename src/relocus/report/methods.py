@@ -20,6 +20,8 @@ _REFERENCES = {
     "Du et al. 2006": "Du P, Kibbe WA, Lin SM (2006). Improved peak detection in mass spectrum by "
     "incorporating continuous wavelet transform-based pattern matching. Bioinformatics "
     "22:2059-2065. doi:10.1093/bioinformatics/btl355",
+    "Fletez-Brant et al. 2017": "Fletez-Brant K, Qiu Y, Gorkin DU, Hu M, Hansen KD (2017). "
+    "Removing unwanted variation between samples in Hi-C experiments. bioRxiv. doi:10.1101/214361",
     "Friedman and Fisher 1999": "Friedman JH, Fisher NI (1999). Bump hunting in high-dimensional "
     "data. Statistics and Computing 9:123-143. doi:10.1023/A:1008894516817",
     "Rieber and Mahony 2019": "Rieber L, Mahony S (2019). Joint inference and alignment of genome "
