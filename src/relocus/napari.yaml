@@ -48,6 +48,15 @@ contributions:
     - id: relocus.gather
       title: Gather
       python_name: relocus.widgets.gather:GatherPanel
+    - id: relocus.nucleus
+      title: Nucleus
+      python_name: relocus.widgets.nucleus.panel:NucleusPanel
+    - id: relocus.genome
+      title: Genome
+      python_name: relocus.widgets.nucleus.genome:GenomeDock
+    - id: relocus.sample_nucleus
+      title: Open the simulated nucleus
+      python_name: relocus.scene.files:open_sample_nucleus
     - id: relocus.restore
       title: Lay out the Relocus workspace
       python_name: relocus.scene.actions:restore_workspace
@@ -84,9 +93,11 @@ contributions:
     - {command: relocus.measure, display_name: Measure, tabify: true}
     - {command: relocus.gather, display_name: Gather, tabify: true}
     - {command: relocus.cohort, display_name: Cohort, tabify: true}
+    - {command: relocus.nucleus, display_name: Nucleus, tabify: true}
     - {command: relocus.export, display_name: Export, tabify: true}
     - {command: relocus.tracks, display_name: Tracks, default_dock_area: bottom, tabify: true}
     - {command: relocus.contacts, display_name: Contacts, default_dock_area: bottom, tabify: true}
+    - {command: relocus.genome, display_name: Genome, default_dock_area: bottom, tabify: true}
   menus:
     napari/file/io_utilities:
       - command: relocus.export
@@ -95,6 +106,7 @@ contributions:
       - command: relocus.marks
     napari/layers/register:
       - command: relocus.reconstruct
+      - command: relocus.nucleus
     napari/layers/transform:
       - command: relocus.rotate
     napari/layers/measure:
@@ -108,6 +120,7 @@ contributions:
       - command: relocus.figure
       - command: relocus.tracks
       - command: relocus.contacts
+      - command: relocus.genome
       - command: relocus.side_by_side
       - command: relocus.arrows
       - command: relocus.tube
@@ -136,3 +149,6 @@ contributions:
     - command: relocus.sample
       key: simulated
       display_name: Simulated chromosome with two planted moves
+    - command: relocus.sample_nucleus
+      key: nucleus
+      display_name: Simulated nucleus with a move inward and one outward

@@ -97,7 +97,7 @@ def check_nucleus(result: Nucleus, tracks: Tracks) -> Nucleus:
         raise InputError("check_nucleus takes a result of relocus.nucleus, and then tracks.")
     if not (read := _read_tracks(tracks, result.bins)):
         raise InputError("Give a track or a model to check the nucleus against.")
-    return Nucleus(_with_tracks(result.model, read))
+    return replace(result, model=_with_tracks(result.model, read))
 
 
 def _read_tracks(given: Tracks, bins: Bins) -> list[Track]:

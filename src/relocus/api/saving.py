@@ -34,7 +34,7 @@ def as_saved(result: Result | Study | Nucleus) -> Saved:
     if isinstance(result, Study):
         return Saved(result.analysis, result.look, result.shown, is_study=True)
     if isinstance(result, Nucleus):
-        return Saved(Analysis(()), nucleus=result.model)
+        return Saved(Analysis(()), nucleus=result.model, nucleus_view=result.look)
     comparison = unwrapped(result)
     return Saved(
         comparison.analysis,
@@ -55,7 +55,7 @@ def load(path: PathLike) -> Result | Study | Nucleus:
     if saved.is_study:
         return Study(saved.analysis, saved.view, saved.shown_frame).with_inputs((path,))
     if saved.nucleus:
-        return Nucleus(saved.nucleus).with_inputs((path,))
+        return Nucleus(saved.nucleus, saved.nucleus_view).with_inputs((path,))
     comparison: Pair | Regions
     if saved.analysis.calls:
         comparison = Regions(saved.analysis, saved.view, saved.shown_frame)

@@ -14,6 +14,7 @@ from relocus.core.base.input_files import Files, input_files
 from relocus.core.model.bins import Bins
 from relocus.core.model.nucleus import NuclearModel
 from relocus.core.settings.nucleus import Positioning
+from relocus.core.store.view_state import NucleusState
 from relocus.results import nucleus_findings, nucleus_tables
 from relocus.results.left_out import left_out_table
 from relocus.results.notebook import notebook_html
@@ -29,6 +30,7 @@ class Nucleus:
     """
 
     model: NuclearModel
+    look: NucleusState | None = None
 
     @property
     def bins(self) -> Bins:

@@ -12,7 +12,7 @@ from relocus.core.read.converted_maps import is_hicexplorer
 from relocus.core.read.inputs import check_input
 from relocus.core.read.kinds import TEXT_SUFFIXES, kind_of, suffixes
 from relocus.scene.actions import RECONSTRUCT, open_next_step, open_panel, open_workspace
-from relocus.scene.kinds import view_of
+from relocus.scene.kinds import Showable, view_of
 from relocus.scene.layers import LayerData
 from relocus.scene.shown import METADATA_KEY
 from relocus.simulate.sample import sample_folder, sample_maps
@@ -37,6 +37,15 @@ def open_sample() -> list[LayerData]:
     return _open_result(sample_folder() / "simulated.relocus", sample_maps())
 
 
+def open_sample_nucleus() -> list[LayerData]:
+    from relocus.simulate.nucleus import sample_nucleus  # it imports the whole method
+
+    viewer = napari.current_viewer()
+    if viewer and open_workspace(viewer).builds_soon(sample_nucleus):
+        return _NO_LAYERS
+    return _layers_of(sample_nucleus(), viewer)
+
+
 def write_result(path: str, layers: list[LayerData]) -> list[str]:
     """Save the result behind the layers. It is whole, whichever of its layers were selected."""
     tags = (style.get("metadata", {}).get(METADATA_KEY) for _, style, _ in layers)
@@ -57,7 +66,10 @@ def _open_result(path: Any, maps: tuple = ()) -> list[LayerData]:
     viewer = napari.current_viewer()
     if viewer and open_workspace(viewer, maps).opens_soon(path):
         return _NO_LAYERS
-    result = load(path)
+    return _layers_of(load(path), viewer)
+
+
+def _layers_of(result: Showable, viewer: Any) -> list[LayerData]:
     if viewer:
         open_next_step(viewer, result)
     return view_of(result).layer_data()

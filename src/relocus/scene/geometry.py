@@ -37,9 +37,18 @@ def smoothed(values: np.ndarray, runs: Sequence[np.ndarray], sd: float) -> np.nd
     return smooth
 
 
-def tube_mesh(points: np.ndarray, runs: Sequence[np.ndarray], radii: ArrayLike) -> Mesh:
-    """Make a closed tube through each run of points, with one radius or one for each point."""
-    per_locus = int(np.clip(_RINGS // len(points), 1, _MOST_PER_LOCUS))
+def tube_mesh(
+    points: np.ndarray,
+    runs: Sequence[np.ndarray],
+    radii: ArrayLike,
+    rings: int = _RINGS,
+    sides: int | None = None,
+) -> Mesh:
+    """Make a closed tube through each run of points, with one radius or one for each point.
+
+    All have about as many ``rings`` together, and at least one for each point.
+    """
+    per_locus = int(np.clip(rings // len(points), 1, _MOST_PER_LOCUS))
     radii = np.broadcast_to(radii, len(points))
     pieces = []
     for run in (run for run in runs if len(run) > 1):
@@ -48,7 +57,7 @@ def tube_mesh(points: np.ndarray, runs: Sequence[np.ndarray], radii: ArrayLike) 
         places = np.pad(places, 1, "edge")  # for a ring of no radius, which closes each end
         widths = np.pad(np.interp(places[1:-1], run, radii[run]), 1)
         pieces.append((curve(places), curve(places, 1), widths, places.round().astype(int)))
-    return _swept(pieces)
+    return _swept(pieces, sides)
 
 
 def arrow_mesh(starts: np.ndarray, ends: np.ndarray, radius: float) -> Mesh:
@@ -74,12 +83,12 @@ def box_outline(points: np.ndarray, margin: float) -> np.ndarray:
     return np.stack([walk[:-1] + inset, walk[1:] - inset], axis=1).reshape(-1, 3)
 
 
-def _swept(pieces: Sequence[tuple[np.ndarray, ...]]) -> Mesh:
+def _swept(pieces: Sequence[tuple[np.ndarray, ...]], sides: int | None = None) -> Mesh:
     """Join rings into a surface. Each piece has its rings' centres, tangents, radii and rows."""
     if not pieces:
         return Mesh(np.empty((0, 3)), np.empty((0, 3), int), np.empty(0, int))
     centres, tangents, radii, rows = map(np.concatenate, zip(*pieces, strict=True))
-    sides = int(np.clip(_VERTICES // len(rows), *_SIDES))
+    sides = sides or int(np.clip(_VERTICES // len(rows), *_SIDES))
     angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
     circle = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(sides)])
     vertices = centres[:, np.newaxis] + radii.reshape(-1, 1, 1) * (circle @ _frames(tangents))

@@ -1,9 +1,9 @@
 """Choose the kind of view that shows a result."""
 
-from relocus.core.base.errors import InputError
 from relocus.results.fish import Result
 from relocus.results.nucleus import Nucleus
 from relocus.results.study import Study
+from relocus.scene.nucleus.view import NucleusView
 from relocus.scene.shown import Shown
 from relocus.scene.view import View
 
@@ -15,4 +15,4 @@ def view_of(result: Showable) -> Shown:
         return View(result)
     if isinstance(result, Study):
         return View(result.contrast())
-    raise InputError("A whole nucleus cannot be shown in napari.")
+    return NucleusView(result)

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import imageio_ffmpeg
 import numpy as np
@@ -31,7 +31,7 @@ def ffmpeg() -> str:
     return imageio_ffmpeg.get_ffmpeg_exe()
 
 
-def filming(view: View, path: Path, kind: Movie, seconds: float, width: int) -> Generator[float]:
+def filming(view: Any, path: Path, kind: Movie, seconds: float, width: int) -> Generator[float]:
     """Write an MP4, giving the share done after each frame. Closing it early writes nothing."""
     if kind not in get_args(Movie) or seconds <= 0:
         raise InputError(f"A movie is a {' or a '.join(get_args(Movie))}, of over 0 seconds.")
@@ -50,12 +50,12 @@ def filming(view: View, path: Path, kind: Movie, seconds: float, width: int) -> 
         ]
         with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
             assert encoder.stdin is not None
-            pair = view.pair
+            subject = view.subject
             size = viewer.canvas.size
             for done in poses:
                 encoder.stdin.write(snapshot(view.overlays, width)[:rows, :columns].tobytes())
                 yield done
-                if view.pair is not pair or viewer.canvas.size != size or not view.layers():
+                if view.subject is not subject or viewer.canvas.size != size or not view.layers():
                     raise InputError("The view changed while it was filmed. No movie was written.")
         if encoder.returncode:
             raise InputError(f"Cannot write {path}: the encoder failed. Is the disk full?")

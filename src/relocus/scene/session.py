@@ -48,6 +48,7 @@ class Session:
             ends.connect(self._end_removal, position="last")
         viewer.mouse_move_callbacks.append(self)
         viewer.mouse_drag_callbacks.append(self._on_press)
+        viewer.mouse_double_click_callbacks.append(self._on_double_click)
         self.changed.connect(self._caption)
         self.overlays.moved.connect(self._follow_camera)
         viewer.dims.events.ndisplay.connect(self._follow_camera)
@@ -187,6 +188,10 @@ class Session:
             yield
         if self.shown and self._can_point and not strayed:
             self.shown.click(event)
+
+    def _on_double_click(self, viewer: ViewerModel, event: Any) -> None:
+        if self.shown and viewer.dims.ndisplay == 3:
+            self.shown.double_click(event)
 
 
 def session_of(viewer: ViewerModel) -> Session:

@@ -64,6 +64,11 @@ class Shown:
         """Name the result, for the list."""
         raise NotImplementedError
 
+    @property
+    def subject(self) -> object:
+        """Give what is drawn. A movie or a flight of the camera ends if that becomes another."""
+        return self
+
     def legend(self) -> Legend:
         raise NotImplementedError
 
@@ -118,6 +123,9 @@ class Shown:
 
     def click(self, event: Any) -> None:
         """Select what is under the mouse."""
+
+    def double_click(self, event: Any) -> None:
+        """Open what is under the mouse."""
 
     def follow_camera(self) -> None:
         """Redraw what depends on the camera or on the canvas's size."""

@@ -114,6 +114,10 @@ class View(Shown):
         return self.pairs[self.index]
 
     @property
+    def subject(self) -> Pair:
+        return self.pair
+
+    @property
     def searched(self) -> RegionTest | None:
         return self.regions.searched[self.index] if self.regions else None
 
@@ -350,6 +354,10 @@ class View(Shown):
     @region.setter
     def region(self, number: int | None) -> None:
         self.site = None if number is None else ("region", number)
+
+    def show_all(self) -> None:
+        """Select nothing, and put away any FISH trace."""
+        self.change(selection=None, trace=None)
 
     def next_region(self, step: int = 1) -> None:
         """Select the next region in the table, or with -1 the previous; the ends wrap round."""

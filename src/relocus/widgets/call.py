@@ -92,6 +92,8 @@ def prepared[Shown](result: Shown) -> Shown:
     held = result.result if isinstance(result, relocus.FishFit) else result
     if isinstance(held, relocus.Regions):
         _ = held.table, held.partners
+    if isinstance(held, relocus.Nucleus):
+        held.findings()
     return result
 
 

@@ -23,9 +23,12 @@ from relocus.report.units import position_unit
 from relocus.results.locate import gene_names
 from relocus.results.pair import Pair
 from relocus.scene import camera
+from relocus.scene.nucleus.sites import names_of
+from relocus.scene.nucleus.view import NucleusView
 from relocus.scene.shown import tag_of
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, row
+from relocus.widgets.nucleus.controls import nucleus_in
 
 _FLIGHT_MILLISECONDS = 450
 _MORPH_STEPS = 100
@@ -74,14 +77,12 @@ class Navigator(QWidget):
             "Next region \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}",
             "N",
             "The next region",
-            View.next_region,
+            lambda v: v.next_region(),
         )
         self.fly = self._button(
             "Fly there", "F", "Bring the camera to the selection", lambda view: None
         )
-        self.whole = self._button(
-            "Show all", "Esc", "Select nothing", lambda v: v.change(selection=None, trace=None)
-        )
+        self.whole = self._button("Show all", "Esc", "Select nothing", lambda v: v.show_all())
         self.setLayout(row(self.search, self.previous, self.next, self.fly, self.whole))
         dock.session.viewer.layers.selection.events.active.connect(self._enable_shortcuts)
 
@@ -90,7 +91,7 @@ class Navigator(QWidget):
         shortcut.activated.connect(action)
         return shortcut
 
-    def _button(self, text: str, key: str, about: str, act: Callable[[View], Any]) -> QPushButton:
+    def _button(self, text: str, key: str, about: str, act: Callable[[Any], Any]) -> QPushButton:
         button = QPushButton(text)
         button.setToolTip(f"{about} ({key})")
         button.clicked.connect(lambda: self.go(act))
@@ -122,19 +123,19 @@ class Navigator(QWidget):
         if self.window().focusWidget() is self.search:
             self._dock.setFocus()
 
-    def go(self, act: Callable[[View], Any]) -> None:
+    def go(self, act: Callable[[Any], Any]) -> None:
         """Do something to the selection, then fly there."""
         session = self._dock.session
         try:
             with self._dock.paced():
-                act(view := self._dock.view)
+                act(view := nucleus_in(self._dock) or self._dock.view)
         except InputError as error:
             self.failed.emit(str(error))
             self.search.selectAll()
             return
         self._leaving.start(0)  # the completer has yet to put its text in
         self.flight.stop()
-        if view.layer_sync.stale:
+        if isinstance(view, NucleusView) or view.is_drawing:
             view.fly()
         else:
             self._route = view.pair, camera.camera_of(session.viewer), view.framing(view.selection)
@@ -158,6 +159,13 @@ class Navigator(QWidget):
 
     def refresh(self, view: View | None) -> None:
         self.fly.setEnabled(bool(view and view.selection))
+
+    def follow_nucleus(self, view: NucleusView | None) -> None:
+        if view:
+            self.setEnabled(True)
+            self.search.setPlaceholderText(f"Go to {names_of(view.result)[0]}, or a range of it")
+            for button in self.previous, self.next:
+                button.setEnabled(bool(view.test and len(view.test.regions)))
 
 
 def _example(pair: Pair) -> str:

@@ -14,11 +14,13 @@ from relocus.core.base.errors import InputError
 from relocus.report.parts import DEFAULT_PARTS, PARTS
 from relocus.scene import pictures, recording
 from relocus.scene.actions import EXPORT
+from relocus.scene.nucleus.view import NucleusView
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.forms import FolderField, WholeSpinBox, ask_where_to_save, form
 from relocus.widgets.job import Job
 from relocus.widgets.notes import Note
+from relocus.widgets.nucleus.controls import nucleus_in
 from relocus.widgets.panel import Panel
 
 
@@ -78,7 +80,7 @@ class ExportPanel(Panel):
         self.compose([self.folder], [], boxes, [about, self.saves, *looks, sizes])
 
     def call(self) -> Call:
-        subject = self.subject
+        subject = {"nucleus": view.result} if (view := nucleus_in(self)) else self.subject
         if not self.folder.paths:
             raise InputError("Choose a folder for the files.")
         options: dict[str, Any] = {"parts": [n for n, box in self.parts.items() if box.value]}
@@ -91,10 +93,17 @@ class ExportPanel(Panel):
 
     def fill(self, view: View | None) -> None:
         super().fill(view)
-        self.saves.setEnabled(view is not None)
+        self.saves.setEnabled(self.session.shown is not None)
+        self.buttons["Morph movie"].setEnabled(view is not None)
+
+    @property
+    def shown(self) -> View | NucleusView:
+        return nucleus_in(self) or self.view
 
     def _ask(self, suffix: str, write: Callable[[Path], None]) -> None:
-        suggested = str(Path(*self.folder.paths, self.view.pair.chrom))
+        suggested = str(
+            Path(*self.folder.paths, "nucleus" if nucleus_in(self) else self.view.pair.chrom)
+        )
         if path := ask_where_to_save(self, suggested, [suffix]):
             try:
                 write(pictures.checked(path, suffix))
@@ -102,7 +111,7 @@ class ExportPanel(Panel):
                 self.message.say(str(error), error=True)
 
     def save_result(self, path: Path) -> None:
-        seen = self.view.as_seen()
+        seen = self.shown.as_seen()
         self.message.say(f"Saving {path.name}…")
         self.writing.start(lambda progress: relocus.save(seen, path))
 
@@ -119,7 +128,7 @@ class ExportPanel(Panel):
     def film(self, path: Path, kind: recording.Movie) -> None:
         """Start a movie, a frame at each turn of the event loop: only the GUI thread may draw."""
         self._film = recording.filming(
-            self.view, path, kind, seconds=self.seconds.value, width=self.movie_width.value
+            self.shown, path, kind, seconds=self.seconds.value, width=self.movie_width.value
         )
         self._movie = path
         self.saves.setEnabled(False)

@@ -1,5 +1,6 @@
 """The Relocus bar lays out the other dock widgets, and leads from one step to the next."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from qtpy.QtWidgets import (
 import relocus
 from relocus.results.fish import Result
 from relocus.scene import actions, captions
+from relocus.scene.kinds import Showable
 from relocus.scene.layers import warm_up
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
@@ -29,6 +31,7 @@ from relocus.widgets.controls import Navigator, ResultList, ViewControls
 from relocus.widgets.dock import Dock, row
 from relocus.widgets.job import Job
 from relocus.widgets.notes import Note
+from relocus.widgets.nucleus.controls import NucleusControls, nucleus_in
 
 _NEEDED = 1440, 900
 _CANVAS_SHARE = 0.412  # of the window's area
@@ -42,13 +45,15 @@ _STEPS = {
     actions.MEASURE: ("Measure", "Ask whether your genes or intervals moved."),
     actions.FISH: ("FISH", "Check the structures against imaging."),
     actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
+    actions.NUCLEUS: ("Nucleus", "Place all chromosomes, and find what moved inward or outward."),
 }
 _MORE_STEPS = {
     actions.GATHER: ("Gather", "Join the saved results of single chromosomes."),
     actions.PEAKS: ("Peaks", "Set wavelet peaks beside the 3D regions."),
     actions.ROTATE: ("Rotate", "Turn the structures to other axes."),
 }
-_STARTING_STEPS = actions.RECONSTRUCT, actions.COHORT, actions.GATHER  # these need no result
+# These need no result.
+_STARTING_STEPS = actions.RECONSTRUCT, actions.COHORT, actions.NUCLEUS, actions.GATHER
 
 
 class Workspace(Dock):
@@ -65,6 +70,7 @@ class Workspace(Dock):
         self.opening = Job(self)
         self.navigator = Navigator(self)
         self.controls = ViewControls(self)
+        self.nucleus_controls = NucleusControls(self)
         self.results = ResultList(self)
         for signal in self.opening.failed, self.navigator.failed:
             signal.connect(lambda problem: self._say(problem, error=True))
@@ -77,14 +83,16 @@ class Workspace(Dock):
         layout.setSpacing(2)
         top = row(self.open_button, self.sample_button, self.results, self.controls)
         top.insertStretch(3)
+        top.addWidget(self.nucleus_controls)
         lower = row(self.navigator, *self._buttons)
         lower.insertStretch(1)
         layout.addLayout(top)
         layout.addLayout(lower)
         layout.addWidget(self.message)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.hold(holder)
         self._laid_out = False
+        self._has_genome = False
+        self.hold(holder)
 
     def _make_steps(self) -> None:
         """Make a button for each step. Those that are seldom needed lie in a menu."""
@@ -154,7 +162,7 @@ class Workspace(Dock):
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         checked = [name for name, button in self.steps.items() if button.isChecked()]
         usual = actions.RECONSTRUCT if self.session.current is None else actions.FIND_REGIONS
-        step = checked[0] if checked else usual
+        step = checked[0] if checked else actions.NUCLEUS if nucleus_in(self) else usual
         panel, tracks, contacts = (
             actions.open_panel(viewer, name).parent()
             for name in (step, actions.TRACKS, actions.CONTACTS)
@@ -175,8 +183,26 @@ class Workspace(Dock):
             self._fit_message()
             window.layout().activate()
             _share_height(window, tracks)
+        self._has_genome = False
         self.session.changed.emit()
         Job(self).start(lambda progress: warm_up())
+
+    def _swap_plots(self) -> None:
+        """Put the genome's plots under a nucleus, and the chromosome's under anything else."""
+        is_nucleus = nucleus_in(self) is not None
+        if not self._laid_out or is_nucleus == self._has_genome:
+            return
+        self._has_genome = is_nucleus
+        names = [actions.CONTACTS, actions.TRACKS], [actions.GENOME]
+        viewer = self.session.viewer
+        for name in names[is_nucleus]:
+            dock = actions.open_panel(viewer, name).parent()
+        for name in names[not is_nucleus]:
+            if plots := actions.opened(viewer, name):
+                plots.parent().hide()
+        if (window := dock.parent()).isVisible():
+            window.layout().activate()
+            _share_height(window, dock)
 
     def _mark_step(self, name: str) -> None:
         if name in self.steps:
@@ -199,6 +225,13 @@ class Workspace(Dock):
         self.open(path)
         return True
 
+    def builds_soon(self, build: Callable[[], Showable]) -> bool:
+        """Build a sample off the GUI thread, unless a script is waiting for it."""
+        if is_taken := bool(QThread.currentThread().loopLevel()):
+            self._say("Building the sample…")
+            self.opening.start(lambda progress: prepared(build()))
+        return is_taken
+
     def _show(self, result: Result) -> None:
         with self.paced():
             relocus.show(result, self.session.viewer)
@@ -209,18 +242,23 @@ class Workspace(Dock):
     def fill(self, view: View | None) -> None:
         self.sample_button.setHidden(self.session.shown is not None)
         for name, button in self.steps.items():
-            button.setEnabled(view is not None or name in _STARTING_STEPS)
+            is_for_any = name == actions.EXPORT and self.session.shown is not None
+            button.setEnabled(view is not None or is_for_any or name in _STARTING_STEPS)
         self.navigator.fill(view)
         self.controls.fill(view)
 
     def refresh(self, view: View | None) -> None:
         self.navigator.refresh(view)
         self.controls.refresh(view)
+        self.controls.setHidden(nucleus_in(self) is not None)
+        self.nucleus_controls.refresh()
+        self.navigator.follow_nucleus(nucleus_in(self))
         self.results.refresh()
         advice = shown.advice() if (shown := self.session.shown) else ""
         if view and view.selection:
             advice = advice or captions.selection(view)
         self._say(advice or _advice(view))
+        self._swap_plots()
 
 
 def _enlarge(window: QWidget) -> None:

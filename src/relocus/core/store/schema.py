@@ -25,8 +25,8 @@ from relocus.core.store.schema_annotations import annotations_of, annotations_tr
 from relocus.core.store.schema_gaps import gaps_of, gaps_tree
 from relocus.core.store.schema_moves import moves_of, moves_tree, paths_of, paths_tree
 from relocus.core.store.schema_nucleus import nucleus_of, nucleus_tree
-from relocus.core.store.schema_view import view_state, view_tree
-from relocus.core.store.view_state import ViewState
+from relocus.core.store.schema_view import nucleus_state, nucleus_view_tree, view_state, view_tree
+from relocus.core.store.view_state import NucleusState, ViewState
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +41,8 @@ class Saved:
         The frame that was compared with FISH, if the file is that comparison's result.
     is_study
         True for a study. One of two conditions is otherwise the same as their comparison.
-    nucleus
-        A whole nucleus. The analysis then has no frames.
+    nucleus, nucleus_view
+        A whole nucleus, and how it was shown. The analysis then has no frames.
     """
 
     analysis: Analysis
@@ -51,6 +51,7 @@ class Saved:
     fish_frame: int | None = None
     is_study: bool = False
     nucleus: NuclearModel | None = None
+    nucleus_view: NucleusState | None = None
 
 
 def to_tree(saved: Saved) -> Tree:
@@ -66,6 +67,7 @@ def to_tree(saved: Saved) -> Tree:
         "regions": _calls_tree(analysis.calls) if analysis.calls else None,
         "view": view_tree(saved.view, saved.shown_frame) if saved.view else None,
         "nucleus": _nucleus_tree(saved.nucleus) if saved.nucleus else None,
+        "nucleus_view": nucleus_view_tree(saved.nucleus_view) if saved.nucleus_view else None,
     }
 
 
@@ -85,6 +87,7 @@ def from_tree(tree: Tree) -> Saved:
         fish_frame=info["fish_frame"],
         is_study=info.get("is_study", False),
         nucleus=_nucleus(nucleus) if (nucleus := tree.get("nucleus")) else None,
+        nucleus_view=nucleus_state(look) if (look := tree.get("nucleus_view")) else None,
     )
 
 

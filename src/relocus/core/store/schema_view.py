@@ -1,7 +1,18 @@
 """The part of format version 3 that says how a result was shown."""
 
 from relocus.core.store.hdf5 import Tree
-from relocus.core.store.view_state import Camera, Selection, ViewState
+from relocus.core.store.view_state import Camera, NucleusState, Selection, ViewState
+
+_OF_A_NUCLEUS = (
+    "condition",
+    "contrast",
+    "colour",
+    "style",
+    "arrangement",
+    "cut",
+    "depth",
+    "side_by_side",
+)
 
 
 def view_tree(view: ViewState, frame: int) -> Tree:
@@ -33,6 +44,25 @@ def view_state(tree: Tree) -> ViewState:
         morph=info["morph"],
         trace=tuple(info["trace"]) if info["trace"] else None,
         hidden=tuple(info["hidden"]),
+        selection=_selection(selection) if (selection := tree.get("selection")) else None,
+        camera=_camera(camera) if (camera := tree.get("camera")) else None,
+    )
+
+
+def nucleus_view_tree(view: NucleusState) -> Tree:
+    return {
+        "info": {name: getattr(view, name) for name in (*_OF_A_NUCLEUS, "chromosomes", "facing")},
+        "selection": _selection_tree(view.selection) if view.selection else None,
+        "camera": _camera_tree(view.camera) if view.camera else None,
+    }
+
+
+def nucleus_state(tree: Tree) -> NucleusState:
+    info = tree["info"]
+    return NucleusState(
+        **{name: info[name] for name in _OF_A_NUCLEUS},
+        chromosomes=tuple(info["chromosomes"]),
+        facing=tuple(map(tuple, info["facing"])),
         selection=_selection(selection) if (selection := tree.get("selection")) else None,
         camera=_camera(camera) if (camera := tree.get("camera")) else None,
     )

@@ -61,4 +61,6 @@ def _of_moves(test: RadialTest, name: str) -> Colouring:
         top = max(_LEAST_CHANGE, round(float(np.abs(usual_range(effect)).max()), 1))
         return Colouring(effect, (-top, top), palette.SIGNED, "change, inward to outward")
     codes = np.where(test.loci["region"] > 0, effect > 0, 2) + 0 * effect
-    return categorical(codes, {"inward": INWARD, "outward": OUTWARD, "no move found": QUIET}, "move")
+    return categorical(
+        codes, {"inward": INWARD, "outward": OUTWARD, "no move found": QUIET}, "move"
+    )

@@ -97,8 +97,7 @@ class Drawing:
     def ghost(self, condition: int) -> LayerData:
         """Draw the chromosomes faintly, where they are not solid."""
         view = self.view
-        is_whole = not (view.chromosomes or view.style == "moves")
-        runs = [] if is_whole else self._runs
+        runs = [] if view.is_whole else self._runs
         colours = self._colours(condition)
         colours[:, 3] = _GHOST_OPACITY
         if view.style == "moves":
@@ -106,7 +105,7 @@ class Drawing:
         if view.chromosomes and view.style == "moves":
             colours[:, 3] *= np.where(self._is_singled_out(), 4, 0.5)
         mesh = self._keep(
-            ("ghost", condition, is_whole),
+            ("ghost", condition, view.is_whole),
             lambda: tube_mesh(self.path(condition), runs, 0.045 * self.spacing, sides=3),
         )
         return layers.silhouette("Other chromatin", _scaled(mesh), colours)
@@ -144,7 +143,9 @@ class Drawing:
         outlines = {n: SCALE * box_outline(path[loci], margin) for n, loci in cores.items()}
         colours = np.repeat(transform_color(self.view.overlays.ink), max(1, len(cores)), axis=0)
         colours[:, 3] = 0.55
-        colours[: len(cores)][np.equal(list(cores), self.view.region or 0)] = transform_color(_SELECTED)
+        colours[: len(cores)][np.equal(list(cores), self.view.region or 0)] = transform_color(
+            _SELECTED
+        )
         data, style, kind = layers.boxes("Boxes", outlines, colours, 0.45)
         if not cores:
             style = {name: style[name] for name in style.keys() - {"features", "edge_color"}}
@@ -160,7 +161,7 @@ class Drawing:
         """Draw the selected loci and the arrows, in front of whatever would hide them."""
         is_marked = np.isin(np.arange(len(self.bins)), self._marked())
         radius = 0.028 if is_marked.sum() < 30 else 0.012
-        chosen = solids.ropes(self.path(condition), self._runs, is_marked, radius, 0.3)
+        chosen = solids.ropes(self.path(condition), self._runs, is_marked, radius, 600)
         arrows = arrow_mesh(*self._moves(condition), 0.009)
         mesh = Mesh(
             np.vstack([chosen.vertices, arrows.vertices]),

@@ -11,7 +11,7 @@ from relocus.scene.shown import METADATA_KEY, Tag, remove_layers
 if TYPE_CHECKING:
     from relocus.scene.nucleus.view import NucleusView
 
-MARKS = ("boxes", "marks", "leaders", "labels")
+MARKS = ("marks", "leaders", "labels", "boxes")
 TURNED = ("envelope", "names", "leaders", "labels")  # these depend on the camera
 KINDS = ("envelope", "ghost", "chromatin", "names", *MARKS)  # from the bottom
 
@@ -80,7 +80,8 @@ class LayerSet:
         present = [layer for layer, own in held if own == part]
         for layer in present:
             layers.refill(layer, drawn)
-        if not present:
+        # napari is slow to make its first Shapes layer, so that waits until there is a box.
+        if not present and (part.kind != "boxes" or drawn[0]):
             viewer.layers.append(Layer.create(*drawn))
 
     def _prepare(self, part: Part) -> bool:

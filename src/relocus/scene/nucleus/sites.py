@@ -10,9 +10,15 @@ from relocus.core.base.genome import format_span, parse_region, same_chromosome
 from relocus.core.base.words import counted
 from relocus.core.store.view_state import Selection
 from relocus.results.nucleus import Nucleus
+from relocus.results.nucleus_findings import rounded_end
 
 # Each kind of site, and the result's table of them. Sites are numbered from 1, by their rows.
-TABLES = {"region": "regions", "chromosome": "chromosomes", "pair": "chromosome_pairs", "hub": "hubs"}
+TABLES = {
+    "region": "regions",
+    "chromosome": "chromosomes",
+    "pair": "chromosome_pairs",
+    "hub": "hubs",
+}
 
 
 def names_of(result: Nucleus) -> list[str]:
@@ -26,14 +32,16 @@ def rows_of(result: Nucleus, kind: str, contrast: str | None) -> pd.DataFrame:
     return own.set_axis(range(1, len(own) + 1))
 
 
+def span(chrom: str, start: int, end: int) -> str:
+    return f"{chrom}:{format_span(start, rounded_end(start, end))}"
+
+
 def span_of(result: Nucleus, loci: np.ndarray) -> str:
     """Write the stretch from the first of some loci to the last."""
     bins = result.bins
     first, last = loci[[0, -1]]
-    step = min(bins.resolution, 10 ** len(str(bins.resolution)) // 100)
-    start, end = int(bins.starts[first]), int(-(-bins.ends[last] // step) * step)
     if bins.region_ids[first] == bins.region_ids[last]:
-        return f"{bins.chrom_of(first)}:{format_span(start, end)}"
+        return span(bins.chrom_of(first), int(bins.starts[first]), int(bins.ends[last]))
     return f"{bins.chrom_of(first)} to {bins.chrom_of(last)}"
 
 

@@ -31,7 +31,8 @@ _BURIED = 0.012  # the openness below which a surface cannot be seen, and is not
 _DARKEST = 0.12
 _WEDGE = np.radians(32)  # the angle of each face's normal from the way that the cut faces
 _BLENDED = 3  # the loci whose colours are mixed at a place on a territory
-_TUBE_DETAIL = 1.7
+_TUBE_RINGS = 7000
+_TUBE_SIDES = 6
 
 
 class Solid(NamedTuple):
@@ -135,7 +136,7 @@ def tubes(path: np.ndarray, runs: Sequence[np.ndarray], is_shown: np.ndarray, cu
     crowd = np.zeros((_VOXELS,) * 3, np.float32)
     np.add.at(crowd, tuple(_voxels_of(path[is_kept]).round().astype(int)), 1)
     crowd = gaussian_filter(crowd, 2 * _SHADOW) * (spacing(len(path)) / _STEP) ** 3
-    mesh = ropes(path, runs, is_kept, 0.27 * spacing(len(path)), _TUBE_DETAIL)
+    mesh = ropes(path, runs, is_kept, 0.27 * spacing(len(path)), _TUBE_RINGS)
     around = map_coordinates(crowd, _voxels_of(mesh.vertices), order=1)
     return Solid.plain(mesh, _light((1.15 - around) / 0.6))
 
@@ -148,24 +149,30 @@ def chain_path(points: np.ndarray, runs: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def ropes(
-    path: np.ndarray, runs: Sequence[np.ndarray], is_kept: np.ndarray, radius: float, detail: float
+    path: np.ndarray, runs: Sequence[np.ndarray], is_kept: np.ndarray, radius: float, rings: int
 ) -> Mesh:
     """Make tubes with rounded ends through the kept loci. A lone locus is a bead."""
     kept = [run[is_kept[run]] for run in runs]
-    pieces = [p for run in kept if len(run) for p in np.split(run, np.flatnonzero(np.diff(run) > 1) + 1)]
+    pieces = [
+        p for run in kept if len(run) for p in np.split(run, np.flatnonzero(np.diff(run) > 1) + 1)
+    ]
     if not pieces:
         return tube_mesh(path, [], 0)
     points, radii, loci = [], [], []
     for piece in pieces:
         own = path[piece]
-        outward = own[[0, -1]] - own[[1, -2]] if len(piece) > 1 else np.array([[1, 0, 0], [-1, 0, 0]])
-        tips = own[[0, -1]] + 0.9 * radius * outward / np.linalg.norm(outward, axis=1)[:, None].clip(min=1e-9)
+        outward = (
+            own[[0, -1]] - own[[1, -2]] if len(piece) > 1 else np.array([[1, 0, 0], [-1, 0, 0]])
+        )
+        tips = own[[0, -1]] + 0.9 * radius * outward / np.linalg.norm(outward, axis=1)[
+            :, None
+        ].clip(min=1e-9)
         points.append(np.vstack([tips[0], own, tips[1]]))
         radii.append(radius * np.pad(np.ones(len(piece)), 1, constant_values=0.45))
         loci.append(np.pad(piece, 1, "edge"))
     rows = np.concatenate(loci)
     own_runs = np.split(np.arange(len(rows)), np.cumsum([len(each) for each in loci])[:-1])
-    mesh = tube_mesh(np.vstack(points), own_runs, np.concatenate(radii), detail)
+    mesh = tube_mesh(np.vstack(points), own_runs, np.concatenate(radii), rings, _TUBE_SIDES)
     return mesh._replace(rows=rows[mesh.rows])
 
 

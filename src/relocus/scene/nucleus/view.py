@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Layer
-from psygnal import Signal
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import find_chromosome, format_size, listed
@@ -50,8 +49,7 @@ def _attribute(name: str, about: str) -> Any:
 class NucleusView(Shown):
     """This view shows a nucleus. Set an attribute, and the layers and every dock widget follow."""
 
-    last_role = Part(0, len(KINDS) - 1)
-    entered = Signal(str)  # a chromosome has been double-clicked
+    last_role = Part(0, KINDS.index("labels"))
 
     condition = _attribute("condition", "This is the name of the condition on screen.")
     contrast = _attribute("contrast", "The regions and changes are those of this contrast.")
@@ -101,9 +99,13 @@ class NucleusView(Shown):
         return self.sides if self.side_by_side else (self.result.conditions.index(self.condition),)
 
     @property
+    def is_whole(self) -> bool:
+        """Say whether all the chromatin is drawn. Only then does it need a cut."""
+        return not self.chromosomes and self.style != "moves"
+
+    @property
     def is_cut(self) -> bool:
-        """Say whether the cut applies: only a whole nucleus hides its inside."""
-        return bool(self.cut) and not self.chromosomes and self.style != "moves"
+        return bool(self.cut) and self.is_whole
 
     @property
     def colourings(self) -> list[str]:
@@ -123,7 +125,8 @@ class NucleusView(Shown):
 
     def layer_data(self) -> list[LayerData]:
         self.overlays = Overlays(ViewerModel())
-        return [self.layer_set.drawn(part) for part in self.layer_set.parts() if not part.panel]
+        parts = (part for part in self.layer_set.parts() if part <= self.last_role)
+        return list(map(self.layer_set.drawn, parts))
 
     def present(self) -> None:
         self._reframe = True
@@ -343,6 +346,10 @@ class NucleusView(Shown):
     def region(self, number: int | None) -> None:
         self.site = None if number is None else ("region", number)
 
+    def show_all(self) -> None:
+        """Select nothing, and single out no chromosome."""
+        self.select(None)
+
     def next_region(self, step: int = 1) -> None:
         """Select the contrast's next region, or with -1 the previous. The ends wrap round."""
         if not self.test or self.test.regions.empty:
@@ -378,7 +385,15 @@ class NucleusView(Shown):
     def double_click(self, event: Any) -> None:
         if found := self._under(event):
             self.fly()  # napari has just zoomed in
-            self.entered.emit(self.result.bins.chrom_of(found[0]))
+            self.compare(self.result.bins.chrom_of(found[0]))
+
+    def compare(self, chrom: str) -> None:
+        """Start the fine comparison of one chromosome, on the maps of the contrast."""
+        from relocus.scene.actions import NUCLEUS, open_panel  # which imports every kind of view
+
+        self._ready()
+        if hasattr(self.viewer, "window"):
+            open_panel(self.viewer, NUCLEUS).compare(chrom)
 
     def save_movie(
         self,

@@ -89,7 +89,7 @@ class GenomeAxis:
         joins = np.append(~self.bins.breaks() & is_known[1:], False) & is_known
         return pg.PlotCurveItem(self.places + 0.5, np.nan_to_num(values), pen=colour, connect=joins)
 
-    def bars(self, low: np.ndarray, high: np.ndarray, colour: str) -> pg.BarGraphItem:
+    def strokes(self, low: np.ndarray, high: np.ndarray, colour: str) -> pg.BarGraphItem:
         """Make a bar from ``low`` to ``high`` at each locus where both are known."""
         known = np.isfinite(low + high)
         shape = {"x0": self.places[known], "width": 1, "y0": low[known], "y1": high[known]}

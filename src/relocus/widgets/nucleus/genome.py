@@ -1,12 +1,11 @@
 """The Genome dock widget: a nucleus's map and its tracks, along all chromosomes."""
 
-from functools import partial
 from typing import Any
 
 import napari
 import numpy as np
 import pyqtgraph as pg
-from qtpy.QtCore import QSize, Signal
+from qtpy.QtCore import QSize
 from qtpy.QtGui import QResizeEvent
 from qtpy.QtWidgets import QWidget
 
@@ -142,8 +141,8 @@ class GenomeDock(Dock):
         self._curve(plot, effect, INK, (interval[0], interval[1]))
         keys = [("outward", OUTWARD), ("inward", INWARD)]
         for sign, (_, colour) in zip((1, -1), keys, strict=True):
-            called = np.flatnonzero((loci["region"] > 0) & (sign * effect > 0))
-            self._add(plot, self.axis.strokes(called, 0 * effect, effect, colour))
+            called = np.where((loci["region"] > 0) & (sign * effect > 0), effect, np.nan)
+            self._add(plot, self.axis.strokes(0 * called, called, colour))
         entitle(plot, f"Change, {view.contrast}, with its 95% interval. Called", keys=keys)
         reach = np.nanmax(np.abs(interval), initial=0.1)
         plot.setYRange(-reach, reach, padding=0)
@@ -156,7 +155,7 @@ class GenomeDock(Dock):
         band: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
         if band:
-            self._add(plot, self.axis.band(*band, f"{colour}50"))
+            self._add(plot, self.axis.strokes(*band, f"{colour}50"))
         self._add(plot, self.axis.curve(values, colour))
 
     def _add(self, plot: pg.PlotItem, item: Any) -> None:

@@ -4,16 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import napari
-from magicgui.widgets import Container
+import numpy as np
 from qtpy.QtWidgets import QPushButton
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_size, listed, parse_size
 from relocus.core.base.paths import existing
 from relocus.core.base.words import counted
-from relocus.core.read.kinds import suffixes
 from relocus.core.read.samples import read_samples
-from relocus.core.settings import SEED, Positioning
+from relocus.core.settings import Positioning
 from relocus.results.nucleus import Nucleus
 from relocus.results.regions import Regions
 from relocus.scene import actions
@@ -21,7 +20,6 @@ from relocus.scene.nucleus.colouring import track_colouring
 from relocus.scene.nucleus.view import NucleusView
 from relocus.scene.view import View
 from relocus.widgets.call import Call, Script
-from relocus.widgets.dock import row
 from relocus.widgets.forms import FileField, SettingsFields, exists, form, text_field
 from relocus.widgets.notes import Fold, Note, bulleted, column
 from relocus.widgets.nucleus.controls import Choice, change, nucleus_in
@@ -35,7 +33,9 @@ class NucleusPanel(Panel):
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer, actions.NUCLEUS, "Build the nucleus")
         self._recalled: Nucleus | None = None
-        self._maps_of_recalled: dict[str, list[str]] = {}
+        self._described: Nucleus | None = None
+        self._fits: np.ndarray | None = None
+        self._findings: list[str] = []
         self.sheet = FileField(
             "Sheet",
             "A table with the columns sample, path and condition; perhaps time and individual.",
@@ -79,7 +79,7 @@ class NucleusPanel(Panel):
             parse_size(resolution)
             options["resolution"] = resolution
         samples = self._samples()
-        if samples == self._maps_of_recalled and self._recalled:
+        if self._recalled and samples == _maps_of(self._recalled):
             options |= _contrasts_of(self._recalled)
         options |= self.orient.option("orient") | self.exclude.option("exclude")
         _require(self.orient.paths + self.exclude.paths)
@@ -87,8 +87,8 @@ class NucleusPanel(Panel):
 
     def _samples(self) -> str | dict[str, list[str]]:
         paths = self.maps.paths
-        if self.sheet.paths and paths not in ([], self.maps.offered):
-            raise InputError("Give a sheet or maps, and not both.")
+        if self.sheet.paths and paths:
+            raise InputError("Give a sheet or maps, and not both. Empty one of the two fields.")
         if self.sheet.paths:
             read_samples(self.sheet.paths[0])
             return self.sheet.paths[0]
@@ -142,46 +142,35 @@ class NucleusPanel(Panel):
         if shown is None:
             return
         result = shown.result
-        if result is not self._recalled:
-            if self._recalled is None or result.fits is not self._recalled.fits:
-                self._recall(result)
-            self._recalled = result
-            self._verdicts, findings = prepared_findings(result)
-            self.findings.say(bulleted(findings))
+        if result.fits is not self._fits:
+            self._fits = result.fits
+            self._recall(result)
+        if result is not self._described:
+            self._described = result
+            self._findings = result.findings()
+            self.findings.say(bulleted(self._findings[max(1, len(result.contrasts)) :]))
         self.contrast.offer({name: name for name in result.contrasts}, shown.contrast)
         self.contrast.setHidden(len(result.contrasts) < 2)
-        self.verdict.say(self._verdicts[(*result.contrasts, None).index(shown.contrast)])
+        self.verdict.say(self._findings[(*result.contrasts, None).index(shown.contrast)])
 
     def _recall(self, result: Nucleus) -> None:
-        """Fill in the form as it would build ``result``, unless it has just done so."""
-        if self._script.calls and self._script.calls[0].function == "nucleus" and self._is_landing:
-            return
-        maps = self._maps_of_recalled = _maps_of(result)
+        """Fill in the form as it would build ``result``."""
+        self._recalled = result
+        maps = _maps_of(result)
         paths = [path for own in maps.values() for path in own]
         are_there = all(paths) and all(map(exists, paths))
-        self.sheet.paths = self.maps.paths = []
-        self.maps.offer(paths if are_there else ())
+        self.sheet.paths = []
+        self.maps.paths = paths if are_there else []
         names = [name for name, own in maps.items() for _ in own]
         self.names.value = "; ".join(names) if are_there else ""
         self.resolution.value = format_size(result.resolution) if are_there else ""
         self.settings.fill(result.settings)
         self.settings.seed.value = result.seed
 
-    _is_landing = False
-
     def _on_success(self, made: dict[str, Any]) -> None:
-        self._is_landing = True
-        try:
-            super()._on_success(made)
-        finally:
-            self._is_landing = False
-
-
-def prepared_findings(result: Nucleus) -> tuple[list[str], list[str]]:
-    """Give the verdict of each contrast, and the findings that follow them."""
-    findings = result.findings()
-    count = max(1, len(result.contrasts))
-    return findings[:count], findings[count:]
+        if self._script.calls[0].function == "nucleus":
+            self._fits = made["nucleus"].fits  # the form is filled in already
+        super()._on_success(made)
 
 
 def _require(paths: list[str]) -> None:
@@ -193,7 +182,9 @@ def _require(paths: list[str]) -> None:
 def _maps_of(result: Nucleus) -> dict[str, list[str]]:
     design = result.model.contacts.design
     paths = design.samples["path"]
-    return {name: paths.iloc[design.members(k)].tolist() for k, name in enumerate(result.conditions)}
+    return {
+        name: paths.iloc[design.members(k)].tolist() for k, name in enumerate(result.conditions)
+    }
 
 
 def _contrasts_of(result: Nucleus) -> dict[str, Any]:

@@ -109,7 +109,7 @@ class NucleusTables(QWidget):
         shown = table.head(_MOST_ROWS)
         keys = [] if kind == CHECKS else [(self.kind, number) for number in shown.index]
         self.rows.set_headers(_HEADERS[kind])
-        self.rows.fill([_cells(view, kind, row) for row in shown.itertuples()], keys, shown)
+        self.rows.fill([_cells(kind, row) for row in shown.itertuples()], keys, shown)
         self.note.say(_remark(kind, table))
 
     def _choose(self, site: tuple[str, int] | None) -> None:
@@ -122,14 +122,14 @@ class NucleusTables(QWidget):
             view.compare(view.result.bins.chrom_of(view.located(*site).loci[0]))
 
 
-def _cells(view: NucleusView, kind: str, row: Any) -> list[str]:
+def _cells(kind: str, row: Any) -> list[str]:
     if kind == CHECKS:
         gain = f"{number(row.gain, '+.2f')} {_interval(row.gain_low, row.gain_high)}"
         return [row.track, row.of, number(row.radial, ".2f"), number(row.eigenvector, ".2f"), gain]
     if kind == "territory":
         return [row.chrom, f"{row.radial:.2f}", f"{row.radial_spread:.3f}"]
     if kind == "region":
-        names = [str(row.region), unbroken(sites.span(view.result, row.chrom, row.start, row.end))]
+        names = [str(row.region), unbroken(sites.span(row.chrom, row.start, row.end))]
     elif kind == "hub":
         names = [f"{row.hub}: {row.n_bins} bins of {row.n_chromosomes} chromosomes"]
     else:
