@@ -30,7 +30,7 @@ from relocus.results.study import Study
 @takes_options(Search)
 @takes_client
 @notes_inputs
-def find_regions[Found: (Regions, Study)](
+def find_regions[Found: Regions | Study = Regions](
     pair: Pair | Sequence[Pair] | Found,
     *,
     contrasts: Sequence[Sequence[str]] = (),
@@ -77,7 +77,7 @@ def find_regions[Found: (Regions, Study)](
     if isinstance(pair, Study):
         if track is not None:
             raise InputError("A track's hotspots are searched in one contrast. Choose one.")
-        return _study_searched_again(pair, contrasts, recipe, progress)
+        return _study_searched_again(pair, contrasts, recipe, progress)  # type: ignore[return-value]
     if contrasts:
         raise InputError("Only a study has contrasts to choose from, and this is none.")
     return _regions_of(pair, pairs, track, recipe, progress)  # type: ignore[return-value]

@@ -72,7 +72,10 @@ def export(
             f"There is no part {min(wanted - PARTS.keys())!r}" if wanted else "No part is chosen"
         )
         raise InputError(f"{problem}. Choose from {', '.join(PARTS)}.")
-    files = [*_structure_files(result), ("report", REPORT, partial(report_html, result))]
+    files: list[_File] = [
+        *_structure_files(result),
+        ("report", REPORT, partial(report_html, result)),
+    ]
     files += (
         _files_by_test(result, wanted)
         if isinstance(result, Study)

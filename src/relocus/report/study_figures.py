@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from relocus.core.base.genome import format_longest
@@ -53,7 +53,7 @@ def _brief(names: Sequence[str]) -> list[str]:
     return [shortened(name, _NAME_ROOM) for name in names]
 
 
-def _colour_map(ramp: Sequence[str]) -> LinearSegmentedColormap:
+def _colour_map(ramp: Sequence[str]) -> Colormap:
     return LinearSegmentedColormap.from_list("", ramp).with_extremes(bad=palette.MASKED)
 
 

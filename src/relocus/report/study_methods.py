@@ -82,9 +82,10 @@ def _cells(study: Study) -> Iterator[str]:
     constants = study.frames[0].tests[0].constants
     if "halvings" in constants:
         yield (
-            f"The cells gave {constants['halvings']:g} orthogonal splits into halves. Their "
-            f"covariance was multiplied by {constants['cell_widening']:.3g}, so that a p of "
-            f"{constants['exact_p']:g} is exact for so few."
+            f"The cells gave {constants['halvings']:g} orthogonal splits into halves. A "
+            "contrast took its covariance from those of its own conditions. That was widened until "
+            f"a p of {constants['exact_p']:g} is exact for so few, and multiplied by "
+            f"{constants['tail_factor']:g} since the fit is not linear at such noise."
         )
 
 
