@@ -150,5 +150,5 @@ contributions:
       key: simulated
       display_name: Simulated chromosome with two planted moves
     - command: relocus.sample_nucleus
-      key: nucleus
+      key: simulated_nucleus
       display_name: Simulated nucleus with a move inward and one outward

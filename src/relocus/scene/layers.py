@@ -21,12 +21,7 @@ _REFILLED = ("features", "size", "face_color", "edge_width", "edge_color", "vert
 
 def tube(name: str, mesh: Mesh, colours: np.ndarray) -> LayerData:
     """Draw a mesh shaded, with a row of ``colours`` for each locus."""
-    return shaded(name, mesh, np.minimum(1, colours * _LIT))
-
-
-def shaded(name: str, mesh: Mesh, colours: np.ndarray) -> LayerData:
-    """Draw a mesh in napari's light, which darkens its ``colours``."""
-    return _surface(mesh, colours, name=name, shading="smooth")
+    return _surface(mesh, np.minimum(1, colours * _LIT), name=name, shading="smooth")
 
 
 def silhouette(name: str, mesh: Mesh, colours: np.ndarray) -> LayerData:

@@ -6,6 +6,7 @@ import numpy as np
 
 from relocus.core.base.genome import listed
 from relocus.core.base.words import counted
+from relocus.report.palette import UNKNOWN
 from relocus.scene.colouring import DIRECTION
 from relocus.scene.nucleus import sites
 from relocus.scene.nucleus.colouring import CHANGE, CHROMOSOME, RADIUS
@@ -33,6 +34,8 @@ def legend(view: NucleusView) -> Legend:
     heading, keys = colouring.caption, colouring.keys
     if view.colour in (CHANGE, DIRECTION):
         heading = f"{view.contrast}: {heading}"
+    if np.isnan(colouring.values).any():
+        keys = (*keys, ("not tested" if view.colour in (CHANGE, DIRECTION) else "none", UNKNOWN))
     if view.colour == CHROMOSOME:
         keys = tuple(key for key in keys if key[0] in view.chromosomes)
         if not 0 < len(keys) <= _MOST_KEYS:  # the names are on the chromosomes themselves

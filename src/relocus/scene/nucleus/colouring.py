@@ -18,7 +18,7 @@ OUTWARD = "#f5583f"
 _CENTRE_TO_EDGE = ("#fff0a8", "#f9b04a", "#e8636a", "#9159b8", "#4468c4")
 _B_TO_A = ("#3f6fd0", "#86a9e6", "#e3ddd0", "#f7c65a", "#f0932b")
 _OWN = CHROMOSOME, RADIUS, CHANGE, DIRECTION, COMPARTMENT, EIGENVECTOR
-_LEAST_CHANGE = 0.1  # at the scale's ends, so that noise alone takes no strong colour
+_CHANGES = 0.1, 0.2, 0.4  # at the scale's ends; noise alone must take no strong colour
 
 
 def track_colouring(name: str) -> str:
@@ -58,7 +58,8 @@ def _of_moves(test: RadialTest, name: str) -> Colouring:
     """Colour by the change. A locus that was set aside has none."""
     effect = test.loci["effect"].where(test.loci["tested"]).to_numpy()[np.newaxis]
     if name == CHANGE:
-        top = max(_LEAST_CHANGE, round(float(np.abs(usual_range(effect)).max()), 1))
+        usual = np.abs(usual_range(effect)).max()
+        top = next((each for each in _CHANGES if usual <= 1.25 * each), 1)
         return Colouring(effect, (-top, top), palette.SIGNED, "change, inward to outward")
     codes = np.where(test.loci["region"] > 0, effect > 0, 2) + 0 * effect
     return categorical(

@@ -13,7 +13,8 @@ from relocus.scene.geometry import Mesh, arrow_mesh, box_outline, tube_mesh
 from relocus.scene.labels import Label, label_layers
 from relocus.scene.layers import SCALE, LayerData
 from relocus.scene.nucleus import sight, sites, solids
-from relocus.scene.nucleus.solids import Cut, Solid
+from relocus.scene.nucleus.lighting import Solid
+from relocus.scene.nucleus.solids import Cut
 from relocus.scene.overlays import ink_on
 
 if TYPE_CHECKING:
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
 LEADING = 6  # the regions that have a box, an arrow and a label among the moves
 _GLASS = "#7fa8dc"
 _SELECTED = "#2fe0b0"
-_GAIN = 1.42  # or, once shaded, a surface would be darker than its legend
+_WEAK = 0.55  # the width of the other regions
+_DIMMED = 0.6  # a chromosome, behind its selected region
+_BADGE = 23  # pixels across, behind a name among tubes
 _GHOST_OPACITY = 0.085
 _NAME_POINTS = 10
 _MOST_KEPT = 24  # meshes and grids, so that going back to a condition is quick
@@ -36,6 +39,7 @@ class Drawing:
         self.spacing = solids.spacing(len(self.bins))
         self._runs = [np.arange(chain.start, chain.stop) for chain in self.bins.chains]
         self._kept: dict[tuple, Any] = {}
+        self._paint: dict[int, tuple] = {}
 
     def _keep[Made](self, key: tuple, make: Callable[[], Made]) -> Made:
         key = self.view.arrangement, *key
@@ -64,10 +68,21 @@ class Drawing:
         chosen = self.view.chromosomes or self._names
         return np.isin(self._names, chosen)[self.bins.region_ids]
 
-    def _is_shown(self) -> np.ndarray:
-        test = self.view.test
-        is_moved = test.loci["region"].to_numpy() > 0 if test else False
-        return self._is_singled_out() & (is_moved if self.view.style == "moves" else True)
+    def _widths(self) -> np.ndarray:
+        """Give each locus's share of a tube's width. Among the moves, the largest stand out."""
+        view, test = self.view, self.view.test
+        widths = self._is_singled_out().astype(float)
+        if test and view.style == "moves":
+            membership = test.loci["region"].to_numpy()
+            widths *= np.where(np.isin(membership, self._leading()), 1.3, _WEAK * (membership > 0))
+        return widths
+
+    def _leading(self) -> np.ndarray:
+        """List the regions that moved most, if it is the moves that are drawn."""
+        if not (self.view.test and self.view.style == "moves"):
+            return np.empty(0, int)
+        membership = self.view.test.loci["region"].to_numpy()
+        return np.unique(membership[self._is_singled_out() & (membership > 0)])[:LEADING]
 
     def solid(self, condition: int) -> Solid:
         """Make the chromatin that is in view: territories, tubes, or the regions that moved."""
@@ -77,9 +92,9 @@ class Drawing:
         def make() -> Solid:
             cut = Cut.of(shape, view.depth, view.look.facing)
             if view.style == "territories":
-                given = self.points(condition), self.bins.region_ids, self._is_shown(), cut
+                given = self.points(condition), self.bins.region_ids, self._is_singled_out(), cut
                 return solids.territories(self.grid(condition), *given)
-            return solids.tubes(self.path(condition), self._runs, self._is_shown(), cut)
+            return solids.tubes(self.path(condition), self._runs, self._widths(), cut)
 
         contrast = view.contrast if view.style == "moves" else None
         cutting = shape and (shape, view.depth, view.look.facing)
@@ -106,25 +121,30 @@ class Drawing:
             colours[:, 3] *= np.where(self._is_singled_out(), 4, 0.5)
         mesh = self._keep(
             ("ghost", condition, view.is_whole),
-            lambda: tube_mesh(self.path(condition), runs, 0.045 * self.spacing, sides=3),
+            lambda: tube_mesh(self.path(condition), runs, 0.04 * self.spacing, 4500, 3),
         )
         return layers.silhouette("Other chromatin", _scaled(mesh), colours)
 
     def chromatin(self, condition: int) -> LayerData:
-        solid = self.solid(condition)
-        colours = solid.painted(self._colours(condition))
-        colours[:, :3] *= _GAIN
+        view, solid = self.view, self.solid(condition)
+        made, key = (
+            self._paint.get(condition, (None, None)),
+            (view.result, view.colour, view.contrast),
+        )
+        if made[0] is not solid or made[1] != key:
+            made = self._paint[condition] = solid, key, solid.painted(self._colours(condition))
+        colours = solid.lit(made[2], view.screen().axes)
+        if view.region and view.style != "moves":
+            colours[:, :3] *= _DIMMED
         mesh = _scaled(solid.mesh)._replace(rows=np.arange(len(colours)))
-        return layers.shaded(f"{self.view.result.conditions[condition]} chromatin", mesh, colours)
+        drawn = layers.silhouette(f"{view.result.conditions[condition]} chromatin", mesh, colours)
+        drawn[1]["blending"] = "translucent"
+        return drawn
 
     def shown_regions(self) -> dict[int, np.ndarray]:
         """Give the cores of the selected region and, among the moves, of the largest."""
-        view, test = self.view, self.view.test
-        if test is None:
-            return {}
-        membership, boxed = test.loci[["region", "box"]].to_numpy().T
-        numbers = np.unique(membership[self._is_singled_out() & (membership > 0)])[:LEADING]
-        numbers = [*(numbers if view.style == "moves" else ()), view.region]
+        boxed = self.view.test.loci["box"].to_numpy() if self.view.test else 0
+        numbers = [*self._leading(), self.view.region]
         return {int(n): np.flatnonzero(boxed == n) for n in numbers if n}
 
     def _moves(self, condition: int) -> np.ndarray:
@@ -161,7 +181,7 @@ class Drawing:
         """Draw the selected loci and the arrows, in front of whatever would hide them."""
         is_marked = np.isin(np.arange(len(self.bins)), self._marked())
         radius = 0.028 if is_marked.sum() < 30 else 0.012
-        chosen = solids.ropes(self.path(condition), self._runs, is_marked, radius, 600)
+        chosen = solids.ropes(self.path(condition), self._runs, radius * is_marked, 600)
         arrows = arrow_mesh(*self._moves(condition), 0.009)
         mesh = Mesh(
             np.vstack([chosen.vertices, arrows.vertices]),
@@ -176,12 +196,15 @@ class Drawing:
         view, solid = self.view, self.solid(condition)
         places = {}
         if view.style != "moves" and not self._has_leaders():
-            places = sight.name_places(solid.mesh, self.bins.region_ids, view.screen().axes)
+            places = sight.name_places(solid, self.bins.region_ids, view.screen().axes)
         vertices = list(places.values())
-        behind = self._colours(condition)[solid.mesh.rows[vertices]] * (0.9, 0.9, 0.9, 1)
+        behind = self._colours(condition)[solid.mesh.rows[vertices]] * (0.85, 0.85, 0.85, 1)
         inks = [ink_on(each) for each in rgb_to_hex(behind)] if vertices else []
+        inks = ["#ffffff"] * len(inks) if view.style == "tubes" else inks
         words = [name.removeprefix("chr") or name for name in self._names[list(places)]]
         drawn = layers.texts("Chromosomes", SCALE * solid.mesh.vertices[vertices], words, inks)
+        size = _BADGE / view.screen().zoom * (view.style == "tubes")
+        drawn[1].update(size=size, face_color="#14171acc", canvas_size_limits=(0, 10_000))
         drawn[1]["text"]["size"] = _NAME_POINTS
         return drawn
 

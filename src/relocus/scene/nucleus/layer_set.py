@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from relocus.scene.nucleus.view import NucleusView
 
 MARKS = ("marks", "leaders", "labels", "boxes")
-TURNED = ("envelope", "names", "leaders", "labels")  # these depend on the camera
+TURNED = ("envelope", "chromatin", "names", "leaders", "labels")  # these depend on the camera
 KINDS = ("envelope", "ghost", "chromatin", "names", *MARKS)  # from the bottom
 
 

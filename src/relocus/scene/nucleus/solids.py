@@ -1,13 +1,11 @@
 """Make the solids of a nucleus from arrays: territories, tubes, the cut and the envelope.
 
-Lengths are in nuclear radii. napari casts no shadows, so each vertex is given a ``light`` by how
-open the space in front of it is. That does not depend on the camera, and costs nothing to turn.
+Lengths are in nuclear radii.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt, find_objects, gaussian_filter, map_coordinates
@@ -15,6 +13,7 @@ from scipy.spatial import KDTree
 from skimage.measure import marching_cubes
 
 from relocus.scene.geometry import Mesh, smoothed, tube_mesh
+from relocus.scene.nucleus.lighting import Solid, averaging
 
 ENVELOPE = 1.1
 _EDGE = 1.05  # of the chromatin, since a locus at a radius of 1 has a thickness
@@ -24,35 +23,20 @@ _STEP = 2 * _REACH / (_VOXELS - 1)
 _PAD = 3  # voxels
 # These are standard deviations, in voxels: of a territory's outline, its edges and the shadows.
 _OUTLINE = 2.0
-_BEVEL = 0.95
+_BEVEL = 0.85
 _SHADOW = 1.8
-_SURFACE = 0.6  # above a half, so that a groove parts neighbours
+_SURFACE = 0.54  # above a half, so that a groove parts neighbours
 _BURIED = 0.012  # the openness below which a surface cannot be seen, and is not drawn
-_DARKEST = 0.12
+_OPEN = 0.56  # the openness of a flat surface
+_POLISHES = 3
 _WEDGE = np.radians(32)  # the angle of each face's normal from the way that the cut faces
+_FACES = np.radians([0, 120, 240])  # and the way that it leans, from upward
+_RIND = 0.62  # the light on the outside of a nucleus that is cut, which sets the cut apart
 _BLENDED = 3  # the loci whose colours are mixed at a place on a territory
 _TUBE_RINGS = 7000
-_TUBE_SIDES = 6
-
-
-class Solid(NamedTuple):
-    """Each vertex of the ``mesh`` has a ``light``, and mixes a row of ``loci`` by its ``shares``."""
-
-    mesh: Mesh
-    light: np.ndarray
-    loci: np.ndarray
-    shares: np.ndarray
-
-    @classmethod
-    def plain(cls, mesh: Mesh, light: np.ndarray | float = 1.0) -> Solid:
-        loci = mesh.rows[:, np.newaxis]
-        return cls(mesh, np.broadcast_to(light, len(loci)), loci, np.ones(loci.shape))
-
-    def painted(self, colours: np.ndarray) -> np.ndarray:
-        """Give each vertex's colour, from a row of ``colours`` for each locus."""
-        mixed = np.einsum("vk,vkc->vc", self.shares, colours[self.loci])
-        mixed[:, :3] *= self.light[:, np.newaxis]
-        return mixed
+_MOST_RINGS_A_LOCUS = 4
+_TUBE_SIDES = 6, 12
+_TUBE = 0.3  # its radius, as a share of the distance between loci
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +51,8 @@ class Cut:
         """Make a "plane" or a "wedge", which reaches the centre at a ``depth`` of 1."""
         out, up = np.array(facing, float)
         if shape == "wedge":
-            across = np.sin(_WEDGE) * np.cross(up, out)
-            normals = np.cos(_WEDGE) * out + np.array([across, -across])
+            around = np.outer(np.cos(_FACES), up) + np.outer(np.sin(_FACES), np.cross(up, out))
+            normals = np.cos(_WEDGE) * out + np.sin(_WEDGE) * around
             return cls(normals, (1 - depth) * _EDGE * np.cos(_WEDGE))
         return cls(out[np.newaxis], (1 - depth) * _EDGE if shape else np.inf)
 
@@ -122,57 +106,66 @@ def territories(
         loci = own[nearest.clip(max=len(own) - 1)]
         parts.append((vertices, faces, exposed[used], loci, 1 / (distances + _STEP) ** 4))
     if not parts:
-        return Solid.plain(tube_mesh(points, [], 0))
+        return Solid.of(tube_mesh(points, [], 0), np.empty(0))
     firsts = np.cumsum([0, *(len(part[0]) for part in parts)])
     vertices, faces, exposed, loci, weights = map(np.concatenate, zip(*parts, strict=True))
     faces = faces + np.repeat(firsts[:-1], [len(part[1]) for part in parts])[:, np.newaxis]
+    mesh = Mesh(vertices, faces, loci[:, 0])
+    mean = averaging(mesh)
+    for _ in range(_POLISHES):  # which take away the steps of the grid
+        vertices, exposed = mean @ vertices, mean @ exposed
+    if np.isfinite(cut.offset):
+        exposed *= np.interp(cut.clearance(vertices), (_STEP, 2 * _STEP), (1, _RIND))
     shares = weights / weights.sum(axis=1, keepdims=True)
-    return Solid(Mesh(vertices, faces, loci[:, 0]), _light(exposed / 0.56), loci, shares)
+    return Solid.of(mesh._replace(vertices=vertices), exposed / _OPEN, (loci, shares))
 
 
-def tubes(path: np.ndarray, runs: Sequence[np.ndarray], is_shown: np.ndarray, cut: Cut) -> Solid:
-    """Make a tube along each run of loci, as far as those are shown and not cut away."""
-    is_kept = is_shown & (cut.clearance(path) > 0)
+def tubes(path: np.ndarray, runs: Sequence[np.ndarray], widths: np.ndarray, cut: Cut) -> Solid:
+    """Make a tube along each run of loci, as far as those have a width and are not cut away."""
+    widths = widths * (cut.clearance(path) > 0)
+    gap = spacing(len(path))
     crowd = np.zeros((_VOXELS,) * 3, np.float32)
-    np.add.at(crowd, tuple(_voxels_of(path[is_kept]).round().astype(int)), 1)
-    crowd = gaussian_filter(crowd, 2 * _SHADOW) * (spacing(len(path)) / _STEP) ** 3
-    mesh = ropes(path, runs, is_kept, 0.27 * spacing(len(path)), _TUBE_RINGS)
-    around = map_coordinates(crowd, _voxels_of(mesh.vertices), order=1)
-    return Solid.plain(mesh, _light((1.15 - around) / 0.6))
+    np.add.at(crowd, tuple(_voxels_of(path).round().astype(int)), widths**2)
+    crowd = gaussian_filter(crowd, 0.6 * gap / _STEP) * (gap / _STEP) ** 3
+    solid = Solid.of(mesh := ropes(path, runs, _TUBE * gap * widths), np.empty(0))
+    in_front = _voxels_of(mesh.vertices + 0.7 * gap * solid.normals)
+    openness = 1.15 - 0.5 * map_coordinates(crowd, in_front, order=1)
+    return solid._replace(openness=openness.clip(0, 1))
 
 
 def chain_path(points: np.ndarray, runs: Sequence[np.ndarray]) -> np.ndarray:
-    """Take the zigzag out of the chains. Each locus keeps its distance from the centre."""
-    path = smoothed(points, runs, 0.8)
-    radii = smoothed(np.linalg.norm(points, axis=1), runs, 0.6)
-    return path * (radii / np.linalg.norm(path, axis=1).clip(min=0.2)).clip(max=1.2)[:, np.newaxis]
+    """Take the zigzag out of the chains, but keep each locus near its distance from the centre."""
+    path = smoothed(points, runs, 0.7)
+    radii = smoothed(np.linalg.norm(points, axis=1), runs, 0.45)
+    return path * (radii / np.linalg.norm(path, axis=1).clip(min=1e-9))[:, np.newaxis]
 
 
 def ropes(
-    path: np.ndarray, runs: Sequence[np.ndarray], is_kept: np.ndarray, radius: float, rings: int
+    path: np.ndarray, runs: Sequence[np.ndarray], radii: np.ndarray, rings: int = _TUBE_RINGS
 ) -> Mesh:
-    """Make tubes with rounded ends through the kept loci. A lone locus is a bead."""
-    kept = [run[is_kept[run]] for run in runs]
+    """Make tubes with round ends through the loci that have a radius. A lone locus is a bead."""
     pieces = [
-        p for run in kept if len(run) for p in np.split(run, np.flatnonzero(np.diff(run) > 1) + 1)
+        piece
+        for run in runs
+        if len(kept := run[radii[run] > 0])
+        for piece in np.split(kept, np.flatnonzero(np.diff(kept) > 1) + 1)
     ]
     if not pieces:
         return tube_mesh(path, [], 0)
-    points, radii, loci = [], [], []
+    points, widths, loci = [], [], []
     for piece in pieces:
-        own = path[piece]
-        outward = (
-            own[[0, -1]] - own[[1, -2]] if len(piece) > 1 else np.array([[1, 0, 0], [-1, 0, 0]])
-        )
-        tips = own[[0, -1]] + 0.9 * radius * outward / np.linalg.norm(outward, axis=1)[
-            :, None
-        ].clip(min=1e-9)
+        own, ends = path[piece], piece[[0, -1]]
+        outward = path[ends] - own[[1, -2]] if piece[1:].size else np.outer([1, -1], [1.0, 0, 0])
+        outward /= np.linalg.norm(outward, axis=1, keepdims=True).clip(min=1e-9)
+        tips = path[ends] + 0.9 * radii[ends, np.newaxis] * outward
         points.append(np.vstack([tips[0], own, tips[1]]))
-        radii.append(radius * np.pad(np.ones(len(piece)), 1, constant_values=0.45))
         loci.append(np.pad(piece, 1, "edge"))
+        widths.append(radii[loci[-1]] * np.pad(np.ones(len(piece)), 1, constant_values=0.5))
     rows = np.concatenate(loci)
     own_runs = np.split(np.arange(len(rows)), np.cumsum([len(each) for each in loci])[:-1])
-    mesh = tube_mesh(np.vstack(points), own_runs, np.concatenate(radii), rings, _TUBE_SIDES)
+    rings = min(rings, _MOST_RINGS_A_LOCUS * len(rows))
+    sides = int(np.clip(_TUBE_RINGS * _TUBE_SIDES[0] // rings, *_TUBE_SIDES))
+    mesh = tube_mesh(np.vstack(points), own_runs, np.concatenate(widths), rings, sides)
     return mesh._replace(rows=rows[mesh.rows])
 
 
@@ -192,10 +185,6 @@ def envelope(axes: np.ndarray) -> tuple[Mesh, np.ndarray]:
     mesh = Mesh(vertices, np.stack(faces, axis=-1).reshape(-1, 3), np.arange(len(vertices)))
     lit = 1 + 0.3 * np.cos(turns - np.pi / 4)  # napari's light comes from the upper right
     return mesh, (0.05 + 0.5 * (1 - ahead) ** 3 * lit).ravel()
-
-
-def _light(openness: np.ndarray) -> np.ndarray:
-    return _DARKEST + (1 - _DARKEST) * openness.clip(0, 1)
 
 
 def _voxels_of(points: np.ndarray) -> np.ndarray:

@@ -179,11 +179,13 @@ class NucleusView(Shown):
         """Set several attributes at once."""
         attributes = self._checked(attributes)
         self._ready()
-        before = self.look
+        before, was_region = self.look, bool(self.region)
         self.look = replace(before, **self._implied(attributes) | attributes)
         if self.contrast != before.contrast and "condition" not in attributes:
             self.look = replace(self.look, condition=self.result.conditions[self.sides[1]])
         changed = [name for name, was in vars(before).items() if getattr(self.look, name) != was]
+        if bool(self.region) != was_region:  # its chromosome is dimmed behind it
+            changed.append("colour")
         self._reframe |= self.side_by_side != before.side_by_side
         if changed:
             self.layer_set.mark(*(kind for name in changed for kind in _AFFECTS.get(name, KINDS)))

@@ -56,19 +56,22 @@ class GenomeAxis:
         own = self.extents[np.isin(self.names, chromosomes or self.names)]
         return int(own.min()), int(own.max())
 
-    def ticks(self) -> list[list[tuple[float, str]]]:
-        words = (name.removeprefix("chr") or name for name in self.names)
-        return [list(zip(self.extents.mean(axis=1), words, strict=True))]
-
     def name_along(self, axis: pg.AxisItem) -> None:
-        """Write the names on an axis. Those of long chromosomes come first if room is short."""
-        order = np.argsort(-np.ptp(self.extents, axis=1), kind="stable")
-        (ticks,) = self.ticks()
+        """Name on an axis as many of the chromosomes in view as it has room for."""
         font = axis.font()
         font.setPixelSize(_NAME_PIXELS)
-        axis.setTicks([[ticks[k]] for k in order])
-        axis.setStyle(tickLength=0, tickFont=font, maxTextLevel=len(ticks), tickTextOffset=2)
+        axis.setStyle(tickLength=0, tickFont=font, tickTextOffset=2)
         axis.setPen(None)
+        is_level = axis.orientation == "bottom"
+        per_pixel = np.ptp(axis.range) / max(1, axis.width() if is_level else axis.height())
+        ticks, taken = [], -np.inf
+        for name, (start, end) in zip(self.names, self.extents.clip(*axis.range), strict=True):
+            word = name.removeprefix("chr") or name
+            half = per_pixel * (0.3 * len(word) + 0.1 if is_level else 0.55) * _NAME_PIXELS
+            if end > start and (middle := (start + end) / 2) - half > taken:
+                ticks.append((middle, word))
+                taken = middle + half
+        axis.setTicks([ticks])
 
     def name_chromosomes(self, plot: pg.PlotItem) -> None:
         """Draw each chromosome as a bar in its colour, over its name."""
@@ -81,7 +84,6 @@ class GenomeAxis:
         plot.showAxis("bottom")
         plot.getAxis("bottom").setHeight(AXIS_HEIGHT)
         plot.setFixedHeight(AXIS_HEIGHT + _BAND_HEIGHT)
-        self.name_along(plot.getAxis("bottom"))
 
     def curve(self, values: np.ndarray, colour: str) -> pg.PlotCurveItem:
         """Make a line through the loci, which breaks at masked bins and unknown values."""

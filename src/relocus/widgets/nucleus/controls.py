@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QCheckBox, QComboBox, QLabel, QPushButton, QSlider, QWidget
+from qtpy.QtWidgets import QCheckBox, QComboBox, QPushButton, QSlider, QWidget
 from superqt.utils import qthrottled, signals_blocked
 
 from relocus.scene.nucleus.sites import names_of
@@ -13,7 +13,7 @@ from relocus.widgets.dock import Dock, row
 
 _DEPTH_STEPS = 20  # from the envelope to the centre
 _CUT_MILLISECONDS = 250  # between two cuts, while the slider is dragged
-_WIDEST = 135  # pixels
+_WIDEST = 160  # pixels
 _ABOUT = {
     "condition": "The condition on screen.",
     "style": "Draw territories, tubes, or only the regions that moved, with arrows and boxes.",
@@ -76,9 +76,8 @@ class NucleusControls(QWidget):
         self._cut_soon = qthrottled(self._cut, _CUT_MILLISECONDS, parent=self)
         self.depth.valueChanged.connect(self._cut_soon)
         self.cut_here.clicked.connect(self._cut_here)
-        condition, style, colour, *others = self.choices.values()
-        drawn = condition, self.side_by_side, style, QLabel("Colour"), colour
-        self.setLayout(row(*drawn, *others, self.depth, self.cut_here))
+        condition, *others = self.choices.values()
+        self.setLayout(row(condition, self.side_by_side, *others, self.depth, self.cut_here))
 
     def _cut(self, step: int) -> None:
         change(self._dock, depth=step / _DEPTH_STEPS)
@@ -98,9 +97,9 @@ class NucleusControls(QWidget):
         options: dict[str, Mapping[str, Any]] = {
             "condition": {name: name for name in result.conditions},
             "style": {name: name for name in view.styles},
-            "colour": {name: name for name in view.colourings},
-            "chromosomes": {"all": ()} | {name: (name,) for name in names_of(result)},
-            "arrangement": {f"fit {k} of {count}": k for k in range(1, count + 1)},
+            "colour": {f"by {name}": name for name in view.colourings},
+            "chromosomes": {"whole": ()} | {name: (name,) for name in names_of(result)},
+            "arrangement": {f"fit {k}": k for k in range(1, count + 1)},
             "cut": {"wedge": "wedge", "plane": "plane", "uncut": None},
         }
         for name, choice in self.choices.items():

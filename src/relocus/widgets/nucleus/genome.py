@@ -43,7 +43,8 @@ class GenomeDock(Dock):
         self._singled: tuple = ()
         self.sheet.setToolTip(_MOUSE)
         holder = QWidget()
-        holder.setLayout(row(self.sheet, self.map, self.hint))
+        holder.setLayout(layout := row(self.sheet, self.map, self.hint))
+        layout.setStretch(0, 1)
         self.hold(holder)
 
     def sizeHint(self) -> QSize:
@@ -102,8 +103,13 @@ class GenomeDock(Dock):
         for name in "radial", "change":
             self.lanes[name].setXLink(self.box)
         axis.name_chromosomes(self.lanes["chromosomes"])
+        self.box.sigXRangeChanged.connect(self._name)
+        self.box.sigResized.connect(self._name)
         self.box.show_all()
         self.sheet.refit()
+
+    def _name(self, *_: object) -> None:
+        self.axis.name_along(self.lanes["chromosomes"].getAxis("bottom"))
 
     def _draw(self, view: NucleusView) -> None:
         for plot, item in self._curves:
@@ -156,7 +162,7 @@ class GenomeDock(Dock):
     ) -> None:
         if band:
             self._add(plot, self.axis.strokes(*band, f"{colour}50"))
-        self._add(plot, self.axis.curve(values, colour))
+        self._add(plot, self.axis.curve(values, f"{colour}b0"))
 
     def _add(self, plot: pg.PlotItem, item: Any) -> None:
         plot.addItem(item, ignoreBounds=True)

@@ -33,7 +33,7 @@ _MOST_PIXELS = 300  # along a side; more would only show noise
 _REACH = 1.0  # of the colours, in log2
 _FLOOR = 0.1  # is added to each enrichment, so that an empty pixel has a logarithm
 _NAMES_WIDTH = 20  # pixels
-_KEY_WIDTH = 88
+_KEY_WIDTH = 72
 _LEAST_BINS = 8
 
 
@@ -56,6 +56,7 @@ class GenomeMap(QWidget):
         self.image.setColorMap(pg.ColorMap(None, list(palette.SIGNED)))
         for item in self.image, *self.marked:
             self.plot.addItem(item, ignoreBounds=True)
+        self.box.setBackgroundColor(palette.SIGNED[2])
         self.plot.setMouseEnabled(True, True)
         self.plot.getAxis("left").setWidth(_NAMES_WIDTH)
         self.plot.getAxis("bottom").setHeight(AXIS_HEIGHT)
@@ -83,8 +84,6 @@ class GenomeMap(QWidget):
             self.image.clear()
             ends = {"xMin": 0, "yMin": 0, "xMax": axis.length, "yMax": axis.length}
             self.box.setLimits(**ends, minXRange=_LEAST_BINS, minYRange=_LEAST_BINS)
-            for side in "left", "bottom":
-                axis.name_along(self.plot.getAxis(side))
         if view.chromosomes != self._singled:
             self._singled = view.chromosomes
             across, down = axis.around(view.chromosomes[-1:]), axis.around(view.chromosomes[:1])
@@ -107,8 +106,10 @@ class GenomeMap(QWidget):
 
     def _paint(self, *_: object) -> None:
         """Draw just the part that is in view, from the finest level that is not too fine."""
-        if not self.levels:
+        if not (self.levels and self._axis):
             return
+        for side in "left", "bottom":
+            self._axis.name_along(self.plot.getAxis(side))
         ranges = np.array(self.box.viewRange()[::-1])
         level = int(np.ceil(np.log2(np.diff(ranges).max() / _MOST_PIXELS)))
         step = 2 ** (level := int(np.clip(level, 0, len(self.levels) - 1)))

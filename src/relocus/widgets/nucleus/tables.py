@@ -22,12 +22,10 @@ _CHANCE = {
     "q": "The false discovery rate at which it is called.",
 }
 _MOVE = {
-    "Went": "Inward or outward, if it was called.",
-    "Change": "In nuclear radii. It is positive outward.",
+    "Change": "In nuclear radii, and positive outward. One that was called has its way.",
 } | _CHANCE
 _CONTACT = {
-    "Contact": "Gained or lost, if it was called.",
-    "log2": "The log2 fold change of its contact.",
+    "log2": "The log2 fold change of its contact. One that was called is gained or lost.",
 } | _CHANCE
 _HEADERS = {
     "region": {"#": "Its rank, from the largest move.", "Where": "Its place."} | _MOVE,
@@ -135,9 +133,10 @@ def _cells(kind: str, row: Any) -> list[str]:
     else:
         names = [row.chrom if kind == "chromosome" else f"{row.chrom1}, {row.chrom2}"]
     if not getattr(row, "tested", True):
-        return [*names, "not tested", "", "", ""]
+        return [*names, "not tested", "", ""]
     interval = _interval(row.effect_low, row.effect_high)
-    return [*names, row.direction, f"{row.effect:+.2f}", interval, f"{row.q:.1g}"]
+    way = row.direction.removesuffix("ward")
+    return [*names, unbroken(f"{row.effect:+.2f} {way}".strip()), interval, f"{row.q:.1g}"]
 
 
 def _interval(low: float, high: float) -> str:
