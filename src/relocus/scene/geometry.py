@@ -74,6 +74,13 @@ def arrow_mesh(starts: np.ndarray, ends: np.ndarray, radius: float) -> Mesh:
     return _swept(pieces)
 
 
+def joined(first: Mesh, second: Mesh) -> Mesh:
+    """Make one mesh of two. Its ``rows`` number its vertices."""
+    vertices = np.vstack([first.vertices, second.vertices])
+    faces = np.vstack([first.faces, second.faces + len(first.vertices)])
+    return Mesh(vertices, faces, np.arange(len(vertices)))
+
+
 def box_outline(points: np.ndarray, margin: float) -> np.ndarray:
     """Give one path along all twelve edges of the box around ``points``."""
     corners = np.where(_CORNERS, points.max(axis=0) + margin, points.min(axis=0) - margin)

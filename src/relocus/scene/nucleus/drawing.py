@@ -9,7 +9,7 @@ from napari.utils.colormaps.standardize_color import rgb_to_hex, transform_color
 
 from relocus.report import palette
 from relocus.scene import layers
-from relocus.scene.geometry import Mesh, arrow_mesh, box_outline, tube_mesh
+from relocus.scene.geometry import Mesh, arrow_mesh, box_outline, joined, tube_mesh
 from relocus.scene.labels import Label, label_layers
 from relocus.scene.layers import SCALE, LayerData
 from relocus.scene.nucleus import sight, sites, solids
@@ -84,20 +84,23 @@ class Drawing:
         membership = self.view.test.loci["region"].to_numpy()
         return np.unique(membership[self._is_singled_out() & (membership > 0)])[:LEADING]
 
+    def _cut(self) -> Cut:
+        view = self.view
+        return Cut.of(view.cut if view.is_cut else None, view.depth, view.look.facing)
+
     def solid(self, condition: int) -> Solid:
         """Make the chromatin that is in view: territories, tubes, or the regions that moved."""
         view = self.view
-        shape = view.cut if view.is_cut else None
 
         def make() -> Solid:
-            cut = Cut.of(shape, view.depth, view.look.facing)
+            cut = self._cut()
             if view.style == "territories":
                 given = self.points(condition), self.bins.region_ids, self._is_singled_out(), cut
                 return solids.territories(self.grid(condition), *given)
             return solids.tubes(self.path(condition), self._runs, self._widths(), cut)
 
         contrast = view.contrast if view.style == "moves" else None
-        cutting = shape and (shape, view.depth, view.look.facing)
+        cutting = view.is_cut and (view.cut, view.depth, view.look.facing)
         return self._keep((view.style, condition, contrast, view.chromosomes, cutting), make)
 
     def _colours(self, condition: int) -> np.ndarray:
@@ -127,16 +130,17 @@ class Drawing:
 
     def chromatin(self, condition: int) -> LayerData:
         view, solid = self.view, self.solid(condition)
-        made, key = (
-            self._paint.get(condition, (None, None)),
-            (view.result, view.colour, view.contrast),
-        )
-        if made[0] is not solid or made[1] != key:
-            made = self._paint[condition] = solid, key, solid.painted(self._colours(condition))
-        colours = solid.lit(made[2], view.screen().axes)
+        key = view.result, view.colour, view.contrast
+        made = self._paint.get(condition)
+        if made is None or made[0] is not solid or made[1] != key:
+            edges = solids.cut_edges(self._cut())
+            paint = solid.painted(self._colours(condition))
+            made = self._paint[condition] = solid, key, paint, _scaled(joined(solid.mesh, edges))
+        *_, paint, mesh = made
+        colours = np.repeat(transform_color(_GLASS), len(mesh.rows), axis=0)
+        colours[: len(paint)] = solid.lit(paint, view.screen().axes)
         if view.region and view.style != "moves":
             colours[:, :3] *= _DIMMED
-        mesh = _scaled(solid.mesh)._replace(rows=np.arange(len(colours)))
         drawn = layers.silhouette(f"{view.result.conditions[condition]} chromatin", mesh, colours)
         drawn[1]["blending"] = "translucent"
         return drawn
@@ -183,12 +187,9 @@ class Drawing:
         radius = 0.028 if is_marked.sum() < 30 else 0.012
         chosen = solids.ropes(self.path(condition), self._runs, radius * is_marked, 600)
         arrows = arrow_mesh(*self._moves(condition), 0.009)
-        mesh = Mesh(
-            np.vstack([chosen.vertices, arrows.vertices]),
-            np.vstack([chosen.faces, arrows.faces + len(chosen.rows)]),
-            np.repeat([0, 1], [len(chosen.rows), len(arrows.rows)]),
-        )
         colours = transform_color([_SELECTED, self.view.overlays.ink])
+        colours = colours.repeat([len(chosen.rows), len(arrows.rows)], axis=0)
+        mesh = joined(chosen, arrows)
         return layers.silhouette("Selection and arrows", _scaled(mesh), colours)
 
     def names(self, condition: int) -> LayerData:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.linalg import null_space
 from scipy.ndimage import distance_transform_edt, find_objects, gaussian_filter, map_coordinates
 from scipy.spatial import KDTree
 from skimage.measure import marching_cubes
@@ -17,21 +18,23 @@ from relocus.scene.nucleus.lighting import Solid, averaging
 
 ENVELOPE = 1.1
 _EDGE = 1.05  # of the chromatin, since a locus at a radius of 1 has a thickness
-_REACH = 1.15  # of the grid
+_REACH = 1.12  # of the grid
 _VOXELS = 56  # along each side
 _STEP = 2 * _REACH / (_VOXELS - 1)
 _PAD = 3  # voxels
 # These are standard deviations, in voxels: of a territory's outline, its edges and the shadows.
 _OUTLINE = 2.0
-_BEVEL = 0.85
+_BEVEL = 1.1
 _SHADOW = 1.8
-_SURFACE = 0.54  # above a half, so that a groove parts neighbours
+_SURFACE = 0.6  # above a half, so that a groove parts neighbours
+_CRISPNESS = 0.25  # how steeply a territory ends at a cut, which keeps that face flat
 _BURIED = 0.012  # the openness below which a surface cannot be seen, and is not drawn
 _OPEN = 0.56  # the openness of a flat surface
-_POLISHES = 3
+_POLISHES = 2
 _WEDGE = np.radians(32)  # the angle of each face's normal from the way that the cut faces
 _FACES = np.radians([0, 120, 240])  # and the way that it leans, from upward
 _RIND = 0.62  # the light on the outside of a nucleus that is cut, which sets the cut apart
+_WIRE = 0.005
 _BLENDED = 3  # the loci whose colours are mixed at a place on a territory
 _TUBE_RINGS = 7000
 _MOST_RINGS_A_LOCUS = 4
@@ -59,6 +62,17 @@ class Cut:
     def clearance(self, points: np.ndarray) -> np.ndarray:
         """Give how far each point is from being cut away. It is negative for those that are."""
         return self.offset - (points @ self.normals.T).min(axis=-1)
+
+
+def cut_edges(cut: Cut) -> Mesh:
+    """Make a wire along the lines where the cut meets the envelope."""
+    turns = np.linspace(0, 2 * np.pi, 150)
+    circle = np.column_stack([np.cos(turns), np.sin(turns)])
+    size = np.sqrt(max(0, ENVELOPE**2 - cut.offset**2))
+    offset = min(cut.offset, ENVELOPE)
+    points = np.vstack([offset * n + size * circle @ null_space([n]).T for n in cut.normals])
+    runs = np.split(np.arange(len(points)), len(cut.normals))
+    return ropes(points, runs, _WIRE * (size > 0) * (cut.clearance(points) < 1e-6), 0, 4)
 
 
 def spacing(n_loci: int) -> float:
@@ -89,11 +103,12 @@ def territories(
     """Make a closed surface for each chromosome whose loci are shown, capped where it is cut."""
     owners = grid * np.isin(grid, np.unique(chromosomes[is_shown]) + 1)
     room = np.minimum(cut.clearance(_places()), _EDGE - np.linalg.norm(_places(), axis=-1))
-    kept = np.clip(room / _STEP + 0.5, 0, 1).astype(np.float32)
-    openness = 1 - gaussian_filter(kept * (owners > 0), _SHADOW)
+    room = (room / _STEP).astype(np.float32)
+    openness = 1 - gaussian_filter((room + 0.5).clip(0, 1) * (owners > 0), _SHADOW)
     parts = []
-    for number, box in _boxes(owners * (kept > 0)):
-        filled = gaussian_filter(kept[box] * (owners[box] == number), _BEVEL, mode="constant")
+    for number, box in _boxes(owners * (room > 0)):
+        filled = gaussian_filter((owners[box] == number).astype(np.float32), _BEVEL)
+        filled = np.minimum(filled, _SURFACE + _CRISPNESS * room[box])
         if filled.max() <= _SURFACE:
             continue
         corners, faces, normals, _ = marching_cubes(filled, _SURFACE, gradient_direction="ascent")
@@ -141,7 +156,11 @@ def chain_path(points: np.ndarray, runs: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def ropes(
-    path: np.ndarray, runs: Sequence[np.ndarray], radii: np.ndarray, rings: int = _TUBE_RINGS
+    path: np.ndarray,
+    runs: Sequence[np.ndarray],
+    radii: np.ndarray,
+    rings: int = _TUBE_RINGS,
+    sides: int = 0,
 ) -> Mesh:
     """Make tubes with round ends through the loci that have a radius. A lone locus is a bead."""
     pieces = [
@@ -164,7 +183,7 @@ def ropes(
     rows = np.concatenate(loci)
     own_runs = np.split(np.arange(len(rows)), np.cumsum([len(each) for each in loci])[:-1])
     rings = min(rings, _MOST_RINGS_A_LOCUS * len(rows))
-    sides = int(np.clip(_TUBE_RINGS * _TUBE_SIDES[0] // rings, *_TUBE_SIDES))
+    sides = sides or int(np.clip(_TUBE_RINGS * _TUBE_SIDES[0] // rings, *_TUBE_SIDES))
     mesh = tube_mesh(np.vstack(points), own_runs, np.concatenate(widths), rings, sides)
     return mesh._replace(rows=rows[mesh.rows])
 
