@@ -49,16 +49,3 @@ def category_colours(categories: Categories) -> tuple[str, ...]:
         for colour in BATCHES
     ]
     return categories.colours or tuple(shades[: len(categories.labels)])
-
-
-def chromosome_colours(count: int) -> tuple[str, ...]:
-    """Give each chromosome a colour. Beyond two dozen, they come round again."""
-    return tuple(_CHROMOSOMES[k % len(_CHROMOSOMES)] for k in range(count))
-
-
-# Neighbours in the list differ in hue and in lightness, and none is so strong that it stands out.
-_CHROMOSOMES = (
-    *("#4e8fd6", "#f2a541", "#3fb39d", "#e5626b", "#9a7fd9", "#b5cc5c", "#ef8fb4", "#62c3e3"),
-    *("#e9774a", "#5fae6b", "#c667b0", "#f2d264", "#5f6fc9", "#8fd6b8", "#c94f6d", "#d9a877"),
-    *("#2f97ad", "#c3a6ec", "#ee5340", "#8fb4ee", "#c9962f", "#f5b3a0", "#86a84a", "#8c5fb0"),
-)

@@ -177,9 +177,3 @@ def _cautions(result: Nucleus) -> Iterator[str]:
         yield "The best fit had not quite come to rest when it was stopped."
     if n_masked := len(result.masked_bins):
         yield f"{n_masked:,} of {n_masked + len(result.bins):,} bins are masked, and have no place."
-
-
-def rounded_end(start: int, end: int) -> int:
-    """Round up the end of a stretch for a reader, since a chromosome ends anywhere."""
-    step = 10 ** max(0, len(str(end - start)) - 2)
-    return -(-end // step) * step

@@ -10,7 +10,6 @@ _OF_A_NUCLEUS = (
     "style",
     "arrangement",
     "cut",
-    "depth",
     "side_by_side",
 )
 
@@ -62,7 +61,7 @@ def nucleus_state(tree: Tree) -> NucleusState:
     return NucleusState(
         **{name: info[name] for name in _OF_A_NUCLEUS},
         chromosomes=tuple(info["chromosomes"]),
-        facing=tuple(map(tuple, info["facing"])),
+        facing=tuple(info["facing"]),
         selection=_selection(selection) if (selection := tree.get("selection")) else None,
         camera=_camera(camera) if (camera := tree.get("camera")) else None,
     )

@@ -50,7 +50,7 @@ class ViewState:
 class NucleusState:
     """The attributes of the same names on the view of a nucleus.
 
-    The cut opens toward ``facing``, which holds the directions out of the screen and up it.
+    The cut opens toward the unit vector ``facing``.
     """
 
     condition: str
@@ -59,9 +59,8 @@ class NucleusState:
     style: str = "territories"
     arrangement: int = 1
     chromosomes: tuple[str, ...] = ()
-    cut: str | None = "wedge"
-    depth: float = 1.0
-    facing: tuple[tuple[float, ...], ...] = ((0, 0, 1), (0, 1, 0))
+    cut: float = 1.0
+    facing: tuple[float, ...] = (0.0, 0.0, 1.0)
     side_by_side: bool = False
     selection: Selection | None = None
     camera: Camera | None = None

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 LEADING = 6  # the regions that have a box, an arrow and a label among the moves
 _GLASS = "#7fa8dc"
+_EDGE = "#6f93c0"  # of the cut
 _SELECTED = "#2fe0b0"
 _WEAK = 0.55  # the width of the other regions
 _DIMMED = 0.6  # a chromosome, behind its selected region
@@ -86,7 +87,7 @@ class Drawing:
 
     def _cut(self) -> Cut:
         view = self.view
-        return Cut.of(view.cut if view.is_cut else None, view.depth, view.look.facing)
+        return Cut(view.cut * view.is_whole, view.look.facing)
 
     def solid(self, condition: int) -> Solid:
         """Make the chromatin that is in view: territories, tubes, or the regions that moved."""
@@ -100,8 +101,7 @@ class Drawing:
             return solids.tubes(self.path(condition), self._runs, self._widths(), cut)
 
         contrast = view.contrast if view.style == "moves" else None
-        cutting = view.is_cut and (view.cut, view.depth, view.look.facing)
-        return self._keep((view.style, condition, contrast, view.chromosomes, cutting), make)
+        return self._keep((view.style, condition, contrast, view.chromosomes, self._cut()), make)
 
     def _colours(self, condition: int) -> np.ndarray:
         return self.view.colouring(condition).rgba(0)
@@ -133,11 +133,11 @@ class Drawing:
         key = view.result, view.colour, view.contrast
         made = self._paint.get(condition)
         if made is None or made[0] is not solid or made[1] != key:
-            edges = solids.cut_edges(self._cut())
+            edges = self._cut().edge()
             paint = solid.painted(self._colours(condition))
             made = self._paint[condition] = solid, key, paint, _scaled(joined(solid.mesh, edges))
         *_, paint, mesh = made
-        colours = np.repeat(transform_color(_GLASS), len(mesh.rows), axis=0)
+        colours = np.repeat(transform_color(_EDGE), len(mesh.rows), axis=0)
         colours[: len(paint)] = solid.lit(paint, view.screen().axes)
         if view.region and view.style != "moves":
             colours[:, :3] *= _DIMMED

@@ -4,8 +4,8 @@ Lengths are in nuclear radii.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import null_space
@@ -24,17 +24,14 @@ _STEP = 2 * _REACH / (_VOXELS - 1)
 _PAD = 3  # voxels
 # These are standard deviations, in voxels: of a territory's outline, its edges and the shadows.
 _OUTLINE = 2.0
-_BEVEL = 1.1
+_BEVEL = 0.85
 _SHADOW = 1.8
-_SURFACE = 0.6  # above a half, so that a groove parts neighbours
-_CRISPNESS = 0.25  # how steeply a territory ends at a cut, which keeps that face flat
+_SURFACE = 0.53  # above a half, so that a groove parts neighbours
 _BURIED = 0.012  # the openness below which a surface cannot be seen, and is not drawn
 _OPEN = 0.56  # the openness of a flat surface
-_POLISHES = 2
-_WEDGE = np.radians(32)  # the angle of each face's normal from the way that the cut faces
-_FACES = np.radians([0, 120, 240])  # and the way that it leans, from upward
-_RIND = 0.62  # the light on the outside of a nucleus that is cut, which sets the cut apart
-_WIRE = 0.005
+_POLISHES = 3
+_RIND = 0.7  # the light on the outside of a nucleus that is cut, which sets the cut apart
+_WIRE = 0.004
 _BLENDED = 3  # the loci whose colours are mixed at a place on a territory
 _TUBE_RINGS = 7000
 _MOST_RINGS_A_LOCUS = 4
@@ -42,37 +39,30 @@ _TUBE_SIDES = 6, 12
 _TUBE = 0.3  # its radius, as a share of the distance between loci
 
 
-@dataclass(frozen=True, eq=False)
-class Cut:
-    """A cut takes away what lies further than ``offset`` along every one of its ``normals``."""
+class Cut(NamedTuple):
+    """A cut takes away what lies in the direction ``facing`` of a plane.
 
-    normals: np.ndarray
-    offset: float
+    That plane reaches the centre at a ``depth`` of 1. At 0, nothing is cut.
+    """
 
-    @classmethod
-    def of(cls, shape: str | None, depth: float, facing: Sequence[Sequence[float]]) -> Cut:
-        """Make a "plane" or a "wedge", which reaches the centre at a ``depth`` of 1."""
-        out, up = np.array(facing, float)
-        if shape == "wedge":
-            around = np.outer(np.cos(_FACES), up) + np.outer(np.sin(_FACES), np.cross(up, out))
-            normals = np.cos(_WEDGE) * out + np.sin(_WEDGE) * around
-            return cls(normals, (1 - depth) * _EDGE * np.cos(_WEDGE))
-        return cls(out[np.newaxis], (1 - depth) * _EDGE if shape else np.inf)
+    depth: float
+    facing: tuple[float, ...]
+
+    @property
+    def offset(self) -> float:
+        return (1 - self.depth) * ENVELOPE
 
     def clearance(self, points: np.ndarray) -> np.ndarray:
         """Give how far each point is from being cut away. It is negative for those that are."""
-        return self.offset - (points @ self.normals.T).min(axis=-1)
+        return self.offset - points @ self.facing
 
-
-def cut_edges(cut: Cut) -> Mesh:
-    """Make a wire along the lines where the cut meets the envelope."""
-    turns = np.linspace(0, 2 * np.pi, 150)
-    circle = np.column_stack([np.cos(turns), np.sin(turns)])
-    size = np.sqrt(max(0, ENVELOPE**2 - cut.offset**2))
-    offset = min(cut.offset, ENVELOPE)
-    points = np.vstack([offset * n + size * circle @ null_space([n]).T for n in cut.normals])
-    runs = np.split(np.arange(len(points)), len(cut.normals))
-    return ropes(points, runs, _WIRE * (size > 0) * (cut.clearance(points) < 1e-6), 0, 4)
+    def edge(self) -> Mesh:
+        """Make a wire along the circle where the plane meets the envelope."""
+        turns = np.linspace(0, 2 * np.pi, 120)
+        circle = np.column_stack([np.cos(turns), np.sin(turns)]) @ null_space([self.facing]).T
+        size = np.sqrt(ENVELOPE**2 - self.offset**2)
+        runs = [np.arange(len(turns))] if size else []
+        return tube_mesh(np.multiply(self.offset, self.facing) + size * circle, runs, _WIRE, 0, 4)
 
 
 def spacing(n_loci: int) -> float:
@@ -103,12 +93,11 @@ def territories(
     """Make a closed surface for each chromosome whose loci are shown, capped where it is cut."""
     owners = grid * np.isin(grid, np.unique(chromosomes[is_shown]) + 1)
     room = np.minimum(cut.clearance(_places()), _EDGE - np.linalg.norm(_places(), axis=-1))
-    room = (room / _STEP).astype(np.float32)
-    openness = 1 - gaussian_filter((room + 0.5).clip(0, 1) * (owners > 0), _SHADOW)
+    kept = np.clip(room / _STEP + 0.5, 0, 1).astype(np.float32)
+    openness = 1 - gaussian_filter(kept * (owners > 0), _SHADOW)
     parts = []
-    for number, box in _boxes(owners * (room > 0)):
-        filled = gaussian_filter((owners[box] == number).astype(np.float32), _BEVEL)
-        filled = np.minimum(filled, _SURFACE + _CRISPNESS * room[box])
+    for number, box in _boxes(owners * (kept > 0)):
+        filled = gaussian_filter(kept[box] * (owners[box] == number), _BEVEL, mode="constant")
         if filled.max() <= _SURFACE:
             continue
         corners, faces, normals, _ = marching_cubes(filled, _SURFACE, gradient_direction="ascent")
@@ -129,7 +118,7 @@ def territories(
     mean = averaging(mesh)
     for _ in range(_POLISHES):  # which take away the steps of the grid
         vertices, exposed = mean @ vertices, mean @ exposed
-    if np.isfinite(cut.offset):
+    if cut.depth:
         exposed *= np.interp(cut.clearance(vertices), (_STEP, 2 * _STEP), (1, _RIND))
     shares = weights / weights.sum(axis=1, keepdims=True)
     return Solid.of(mesh._replace(vertices=vertices), exposed / _OPEN, (loci, shares))
@@ -160,7 +149,6 @@ def ropes(
     runs: Sequence[np.ndarray],
     radii: np.ndarray,
     rings: int = _TUBE_RINGS,
-    sides: int = 0,
 ) -> Mesh:
     """Make tubes with round ends through the loci that have a radius. A lone locus is a bead."""
     pieces = [
@@ -183,7 +171,7 @@ def ropes(
     rows = np.concatenate(loci)
     own_runs = np.split(np.arange(len(rows)), np.cumsum([len(each) for each in loci])[:-1])
     rings = min(rings, _MOST_RINGS_A_LOCUS * len(rows))
-    sides = sides or int(np.clip(_TUBE_RINGS * _TUBE_SIDES[0] // rings, *_TUBE_SIDES))
+    sides = int(np.clip(_TUBE_RINGS * _TUBE_SIDES[0] // rings, *_TUBE_SIDES))
     mesh = tube_mesh(np.vstack(points), own_runs, np.concatenate(widths), rings, sides)
     return mesh._replace(rows=rows[mesh.rows])
 

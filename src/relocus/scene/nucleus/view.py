@@ -27,15 +27,13 @@ from relocus.scene.overlays import Legend, Overlays
 from relocus.scene.shown import Shown, at_once
 
 STYLES = ("territories", "tubes", "moves")
-CUTS = ("wedge", "plane", None)
 _REACH = 0.035  # nuclear radii, from which the mouse finds a surface
-_ASKEW = np.array([0.42, 0.36])  # the camera is right of and above the cut, which shows its depth
+_AHEAD = 0.2, 0.48, -1  # the camera starts a little askew to the cut, which shows its depth
 # The layers that each attribute changes. The others change them all.
 _AFFECTS = {
     "colour": ("ghost", "chromatin", "names"),
     "selection": MARKS,
     "cut": ("chromatin", "names"),
-    "depth": ("chromatin", "names"),
     "facing": ("chromatin", "names"),
 }
 
@@ -58,8 +56,7 @@ class NucleusView(Shown):
     style = _attribute("style", 'It is drawn as "territories", "tubes" or "moves".')
     arrangement = _attribute("arrangement", "This is the number of the fit, from 1 for the best.")
     chromosomes = _attribute("chromosomes", "These are singled out, and the others are faint.")
-    cut = _attribute("cut", 'A "wedge" or a "plane" opens the nucleus, or else this is None.')
-    depth = _attribute("depth", "The cut goes from the envelope (0) past the centre (1) to 2.")
+    cut = _attribute("cut", "A plane cuts this deep: from 0 for none, past the centre at 1, to 2.")
     side_by_side = _attribute("side_by_side", "If true, both conditions of the contrast are shown.")
     selection = _attribute("selection", "These loci are selected, if any. `select` sets them.")
 
@@ -102,10 +99,6 @@ class NucleusView(Shown):
     def is_whole(self) -> bool:
         """Say whether all the chromatin is drawn. Only then does it need a cut."""
         return not self.chromosomes and self.style != "moves"
-
-    @property
-    def is_cut(self) -> bool:
-        return bool(self.cut) and self.is_whole
 
     @property
     def colourings(self) -> list[str]:
@@ -214,7 +207,6 @@ class NucleusView(Shown):
             "colour": self.colourings,
             "style": self.styles,
             "arrangement": range(1, len(result.fits) + 1),
-            "cut": CUTS,
             "side_by_side": (False, True) if result.contrasts else (False,),
         }
         for name, value in attributes.items():
@@ -225,8 +217,13 @@ class NucleusView(Shown):
                 raise InputError(f"{name} cannot be {value!r} here. Choose from {allowed}.")
         if not isinstance(attributes.get("selection"), Selection | None):
             raise InputError("To select a chromosome or a range, use view.select(text).")
-        if not (isinstance(depth := attributes.get("depth", 1), Real) and 0 <= float(depth) <= 2):
-            raise InputError(f"depth goes from 0 to 2, with the centre at 1; got {depth!r}.")
+        if not (isinstance(cut := attributes.get("cut", 1), Real) and 0 <= float(cut) <= 2):
+            raise InputError(f"cut goes from 0 for none to 2, with the centre at 1; got {cut!r}.")
+        if "facing" in attributes:
+            way = np.ravel(attributes["facing"])
+            if way.shape != (3,) or way.dtype.kind not in "if" or not np.linalg.norm(way) > 0:
+                raise InputError("facing is a direction: three numbers that are not all 0.")
+            attributes = attributes | {"facing": tuple((way / np.linalg.norm(way)).tolist())}
         if "chromosomes" not in attributes:
             return attributes
         given = attributes["chromosomes"] or ()
@@ -272,16 +269,13 @@ class NucleusView(Shown):
         return drew
 
     def _face_the_cut(self) -> None:
-        out, up = np.array(self.look.facing)
-        toward = out + _ASKEW @ [np.cross(up, out), up]
-        self.viewer.scene.camera.set_view_direction(tuple(-toward), tuple(up))
-        self.viewer.scene.camera.perspective = 0
+        self.viewer.scene.camera.set_view_direction(_AHEAD, up_direction=(0, 1, 0))
+        self.viewer.scene.camera.perspective = 0  # so that the scale bar holds at every depth
 
     def cut_here(self) -> None:
-        """Turn the cut so that it opens toward the camera."""
+        """Turn the cutting plane so that it faces the camera."""
         self._ready()
-        _, up, ahead = map(tuple, (self.screen().axes * [[1], [1], [-1]]).tolist())
-        self.change(facing=(ahead, up), cut=self.cut or CUTS[0])
+        self.change(facing=-self.screen().axes[2], cut=self.cut or 1.0)
 
     def screen(self) -> camera.Screen:
         return self.overlays.screen((1, len(self.panels)))

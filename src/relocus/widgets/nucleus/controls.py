@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QCheckBox, QComboBox, QPushButton, QSlider, QWidget
+from qtpy.QtWidgets import QCheckBox, QComboBox, QLabel, QPushButton, QSlider, QWidget
 from superqt.utils import qthrottled, signals_blocked
 
 from relocus.scene.nucleus.sites import names_of
@@ -20,7 +20,6 @@ _ABOUT = {
     "colour": "What the chromatin is coloured by. The Nucleus step adds tracks of your own.",
     "chromosomes": "Single out one chromosome.",
     "arrangement": "Each fit is another arrangement. They agree in the distance from the centre.",
-    "cut": "Open the nucleus, to see inside it.",
 }
 
 
@@ -63,12 +62,14 @@ class NucleusControls(QWidget):
         self.choices = {name: Choice(dock, name, about) for name, about in _ABOUT.items()}
         self.side_by_side = QCheckBox("Side by side")
         self.depth = QSlider(Qt.Orientation.Horizontal)
-        self.cut_here = QPushButton("Cut here")
+        self.cut_here = QPushButton("From here")
         self.side_by_side.setToolTip("Show both conditions of the contrast. They turn together.")
-        self.depth.setToolTip("How deep the cut goes. The middle is the centre of the nucleus.")
+        self.depth.setToolTip(
+            "How deep a plane cuts: not at all on the left, and to the centre midway."
+        )
         self.cut_here.setToolTip("Open the nucleus on the side that faces you now.")
         self.depth.setRange(0, 2 * _DEPTH_STEPS - 1)
-        self.depth.setFixedWidth(80)
+        self.depth.setFixedWidth(110)
         for choice in self.choices.values():
             choice.setMaximumWidth(_WIDEST)
         self.choices["chromosomes"].setPlaceholderText("several")
@@ -77,10 +78,12 @@ class NucleusControls(QWidget):
         self.depth.valueChanged.connect(self._cut_soon)
         self.cut_here.clicked.connect(self._cut_here)
         condition, *others = self.choices.values()
-        self.setLayout(row(condition, self.side_by_side, *others, self.depth, self.cut_here))
+        self.setLayout(
+            row(condition, self.side_by_side, *others, QLabel("Cut"), self.depth, self.cut_here)
+        )
 
     def _cut(self, step: int) -> None:
-        change(self._dock, depth=step / _DEPTH_STEPS)
+        change(self._dock, cut=step / _DEPTH_STEPS)
 
     def _cut_here(self) -> None:
         if view := nucleus_in(self._dock):
@@ -100,15 +103,13 @@ class NucleusControls(QWidget):
             "colour": {f"by {name}": name for name in view.colourings},
             "chromosomes": {"whole": ()} | {name: (name,) for name in names_of(result)},
             "arrangement": {f"fit {k}": k for k in range(1, count + 1)},
-            "cut": {"wedge": "wedge", "plane": "plane", "uncut": None},
         }
         for name, choice in self.choices.items():
             choice.offer(options[name], getattr(view, name))
         self.side_by_side.setChecked(view.side_by_side)
         self.side_by_side.setHidden(not result.contrasts)
-        self.choices["cut"].setEnabled(view.is_whole)
         self.cut_here.setEnabled(view.is_whole)
-        self.depth.setEnabled(view.is_cut)
+        self.depth.setEnabled(view.is_whole)
         if not self.depth.isSliderDown():
             with signals_blocked(self.depth):
-                self.depth.setValue(round(view.depth * _DEPTH_STEPS))
+                self.depth.setValue(round(view.cut * _DEPTH_STEPS))
