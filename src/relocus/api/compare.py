@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from relocus.api.announcements import describe_input
+from relocus.api.radial import radial_step
 from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.genome import check_apart
 from relocus.core.base.input_files import notes_inputs
@@ -36,6 +37,7 @@ def compare(
     exclude: Source | None = None,
     similarity_weights: Source | None = None,
     orient: Source | None = None,
+    radial: bool = False,
     memory: int | str | None = None,
     resume: PathLike | None = None,
     keep_parts: bool = False,
@@ -53,6 +55,9 @@ def compare(
         ``skipped``, and the rest go on. One that was named and is bad input is an error.
     preset, labels, exclude, similarity_weights, orient
         These are as for `reconstruct`.
+    radial
+        Add to each region its move toward or from the lamina, as `nucleus` measures it. The maps
+        must be genome-wide, with their trans contacts.
     memory
         Such as ``"8GB"``: the most that the chromosomes may take. By default, what is free.
     resume
@@ -83,6 +88,7 @@ def compare(
         orient=orient,
     )
     check_apart(reader.regions)
+    add_radial = radial_step(design, reader.maps.files, exclude, progress, is_wanted=radial)
     fitting = Fitting(preset, building, seed, must_orient=len(reader.regions) == 1)
     run = Run(
         describe=describe_input,
@@ -93,4 +99,4 @@ def compare(
         announce=announce,
     )
     inputs = reader.inputs(are_named=bool(named))
-    return Regions(analyse(inputs, Recipe(preset, search, seed, fitting), run))
+    return Regions(add_radial(analyse(inputs, Recipe(preset, search, seed, fitting), run)))

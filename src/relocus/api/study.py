@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from relocus.api.announcements import describe_input
+from relocus.api.radial import radial_step
 from relocus.api.rotate import oriented_frames
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
@@ -50,6 +51,7 @@ def study(
     seed: int = SEED,
     exclude: Source | None = None,
     orient: Source | None = None,
+    radial: bool = False,
     memory: int | str | None = None,
     resume: PathLike | None = None,
     keep_parts: bool = False,
@@ -72,7 +74,7 @@ def study(
         Another column of the sheet that gives the conditions.
     scool
         The file of single cells that the sheet's rows name. The sheet then needs no paths.
-    regions, resolution, exclude, orient, memory, resume, keep_parts, client, announce
+    regions, resolution, exclude, orient, radial, memory, resume, keep_parts, client, announce
         These are as for `relocus.compare`.
     options
         Any setting of `relocus.core.settings.Reconstruction` or `relocus.core.settings.Search`.
@@ -92,6 +94,7 @@ def study(
         sheet = sample_sheet(samples, by, scool)
         left_out = sheet.left_out
         design = design_of(sheet)
+        sources = design.samples["path"].tolist()
         if scool is not None or holds_cells(design):
             cells, dropped = usable_cells(sheet)
             design, left_out, reader_of = design_of(cells), left_out + dropped, CellReader
@@ -100,6 +103,9 @@ def study(
         else:
             reader_of = MapReader
     _check(design, building, search)
+    if radial and reader_of is CellReader:
+        raise InputError("Single cells give no radial positions. Pool them into maps for that.")
+    add_radial = radial_step(design, sources, exclude, progress, is_wanted=radial)
     fitting = Fitting("default", building, seed)
     recipe = Recipe("default", search, seed, fitting, all_contrasts(design, contrasts))
     run = Run(describe_input, memory, resume, keep_parts, progress, announce)
@@ -108,13 +114,13 @@ def study(
         if orient is not None:
             frames = oriented_frames(analysis.frames, TrackFile(orient))
             analysis = replace(analysis, frames=tuple(frames))
-        return Study(analysis).with_inputs(sheet.inputs)
+        return Study(add_radial(analysis)).with_inputs(sheet.inputs)
     reader = reader_of(design, named or None, resolution, building, exclude=exclude, orient=orient)
     reader.left_out += left_out
     check_apart(reader.regions)
     recipe = replace(recipe, fitting=replace(fitting, must_orient=len(reader.regions) == 1))
     analysis = analyse(reader.inputs(are_named=bool(named)), recipe, run)
-    return Study(analysis).with_inputs(input_files(sheet))
+    return Study(add_radial(analysis)).with_inputs(input_files(sheet))
 
 
 def _check(design: Design, building: Reconstruction, search: Search) -> None:

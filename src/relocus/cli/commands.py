@@ -11,7 +11,9 @@ import relocus
 from relocus.cli.cohort import cohort
 from relocus.cli.follow_up import COMMANDS
 from relocus.cli.measure import measure
+from relocus.cli.nucleus import nucleus
 from relocus.cli.options import (
+    radial_flag,
     given,
     memory_flag,
     orient_flag,
@@ -63,6 +65,7 @@ def main() -> None:
 
 main.add_command(cohort)
 main.add_command(measure)
+main.add_command(nucleus)
 
 
 def _place_options(about_resolution: str) -> Callable:
@@ -94,6 +97,7 @@ _map_options = stacked(
 @seed_flag
 @preset_flag
 @orient_flag
+@radial_flag
 @click.option(
     "--similarity-weights", metavar="BEDGRAPH", help="Multiply the similarity weight by locus."
 )

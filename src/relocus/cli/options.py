@@ -13,6 +13,11 @@ seed_flag = click.option("--seed", type=click.IntRange(0), help="The same seed, 
 orient_flag = click.option(
     "--orient", metavar="TRACK", help="GC, genes or activity, to tell the active compartment."
 )
+radial_flag = click.option(
+    "--radial",
+    is_flag=True,
+    help="Add each region's move toward or from the lamina. The maps need trans contacts.",
+)
 preset_flag = click.option(
     "--preset",
     type=click.Choice(get_args(Preset)),

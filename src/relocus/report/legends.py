@@ -82,6 +82,10 @@ REGIONS = {
     "territory": "toward centre or toward surface, if the interval of outward leaves out 0.",
     "closer_to": "The stretch that it most clearly came closer to. See the sheet partners.",
     "away_from": "The stretch that it most clearly left. See the sheet partners.",
+    "radial_change": "The change in distance from the centre of the nucleus, in nuclear radii, of "
+    "the coarse bins that hold it. Positive is toward the lamina.",
+    "radial_change_low": "The lower end of the 95% interval of radial_change.",
+    "radial_change_high": "The upper end of the 95% interval of radial_change.",
     "core_bins": "The number of loci in its core, where its highest scores lie together.",
     "core_bound": "The least that its core moved, in radii.",
     "n_genes": "The number of genes that touch it.",

@@ -4,6 +4,8 @@ They differ along the blue-orange axis, which every common colour vision keeps, 
 black or white, so they read on dark and light backgrounds.
 """
 
+from colorsys import hls_to_rgb
+
 from relocus.core.model.categories import Categories
 
 BATCHES = ("#3d8fd1", "#e69f00", "#20a37c", "#cc79a7", "#d55e00", "#8fd0f5", "#9b7fe0", "#b5ad3c")
@@ -39,3 +41,10 @@ def category_colours(categories: Categories) -> tuple[str, ...]:
         for colour in BATCHES
     ]
     return categories.colours or tuple(shades[: len(categories.labels)])
+
+
+def chromosome_colours(count: int) -> tuple[str, ...]:
+    """Give each chromosome a colour. Neighbours in the list differ in hue and in lightness."""
+    golden = (3 - 5**0.5) / 2
+    rgb = (hls_to_rgb((0.58 + golden * k) % 1, (0.55, 0.72, 0.42)[k % 3], 0.62) for k in range(count))
+    return tuple("#" + "".join(f"{round(255 * part):02x}" for part in each) for each in rgb)

@@ -70,12 +70,12 @@ class Section:
 
 def sections_of(result: Comparison) -> list[Section]:
     # Compared in lower case, as Windows and macOS compare file names.
-    counts = Counter(_safe(pair.chrom).lower() for pair in result.pairs)
+    counts = Counter(safe_stem(pair.chrom).lower() for pair in result.pairs)
     taken = set()
     sections: list[Section] = []
     for pair, frame in zip(result.pairs, result.analysis.frames, strict=True):
         name = pair.chrom
-        stem = _safe(pair.chrom)
+        stem = safe_stem(pair.chrom)
         span = (pair.starts[0], pair.ends[-1])
         if counts[stem.lower()] > 1:
             name = f"{name}:{format_span(*span)}"
@@ -96,7 +96,7 @@ def subject_of(result: Comparison) -> str:
     return digest(shown, calls.table if calls else None)
 
 
-def _safe(name: str) -> str:
+def safe_stem(name: str) -> str:
     """No separator, nothing that hides a file or reads as a flag, and no device of Windows."""
     stem = re.sub(r"[^\w.-]|^[.-]+", "_", name, flags=re.ASCII)[:_LONGEST_STEM] or "_"
     return re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", stem)

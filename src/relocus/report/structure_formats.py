@@ -1,9 +1,11 @@
 """Write a pair's structures as files for other programs: mmCIF, Spacewalk and multiMDS."""
 
+from collections.abc import Iterable
 from importlib.metadata import version
 from io import BytesIO
 from itertools import count, product
 from string import ascii_uppercase
+from typing import NamedTuple
 
 import gemmi
 import h5py
@@ -19,39 +21,54 @@ _STEP = 3.8  # ångströms
 _SPACEWALK_RADIUS = 1000  # its samples are traces in nanometres
 
 
-def angstroms_per_radius(pair: Pair) -> float:
-    """Find one scale for both structures, at which the median step is that of a protein."""
-    steps = np.linalg.norm(np.diff(pair.coordinates, axis=1), axis=2)
+class BeadChain(NamedTuple):
+    """A chain of beads: each one's residue number, its place in ångströms, and its B factor."""
+
+    name: str
+    numbers: np.ndarray
+    points: np.ndarray
+    values: np.ndarray
+
+
+def angstroms_per_radius(coordinates: np.ndarray) -> float:
+    """Find one scale for (K, n, 3) structures, at which the median step is that of a protein."""
+    steps = np.linalg.norm(np.diff(coordinates, axis=1), axis=2)
     return float(f"{_STEP / np.median(steps[steps > 0]):.3g}")
 
 
 def mmcif(pair: Pair, side: int) -> str:
     """Format mmCIF: a residue per locus, numbered by bin from 1, and a chain per unbroken run."""
-    scale = angstroms_per_radius(pair)
-    moved = pair.relocalization
-    bins = pair.bins
-    structure = gemmi.Structure()
-    model = gemmi.Model(1)
+    scale = angstroms_per_radius(pair.coordinates)
+    points, moved = scale * pair.coordinates[side], pair.relocalization
     names = ("".join(name) for n in count(1) for name in product(ascii_uppercase, repeat=n))
-    for name, run in zip(names, pair.runs(), strict=False):
-        chain = gemmi.Chain(name)
-        for k, locus in enumerate(run, 1):
-            point = pair.coordinates[side, locus] * scale
-            chain.add_residue(_bead(name, k, bins[locus] + 1, point, moved[locus]))
-        model.add_chain(chain)
-        entity = gemmi.Entity(str(len(model)))
-        entity.entity_type = gemmi.EntityType.Polymer
-        entity.polymer_type = gemmi.PolymerType.PeptideL
-        entity.subchains = [name]
-        entity.full_sequence = ["ALA"] * len(run)
-        structure.entities.append(entity)
-    structure.add_model(model)
-    structure.name = "ab"[side]
+    chains = [
+        BeadChain(name, pair.bins[run] + 1, points[run], moved[run])
+        for name, run in zip(names, pair.runs(), strict=False)
+    ]
     title = (
         f"{pair.chrom} in {pair.labels[side]}, by Relocus {version('relocus')}. Residue n is bin n "
         f"of {pair.resolution} bp. A radius of gyration is {scale:g} angstroms. The B factor is "
         "the relocalization, in radii."
     )
+    return beads_as_mmcif("ab"[side], title, chains)
+
+
+def beads_as_mmcif(name: str, title: str, chains: Iterable[BeadChain]) -> str:
+    structure = gemmi.Structure()
+    model = gemmi.Model(1)
+    for beads in chains:
+        chain = gemmi.Chain(beads.name)
+        for k, bead in enumerate(zip(beads.numbers, beads.points, beads.values, strict=True), 1):
+            chain.add_residue(_bead(beads.name, k, *bead))
+        model.add_chain(chain)
+        entity = gemmi.Entity(str(len(model)))
+        entity.entity_type = gemmi.EntityType.Polymer
+        entity.polymer_type = gemmi.PolymerType.PeptideL
+        entity.subchains = [beads.name]
+        entity.full_sequence = ["ALA"] * len(beads.numbers)
+        structure.entities.append(entity)
+    structure.add_model(model)
+    structure.name = name
     structure.info["_struct.title"] = title.encode("unicode_escape").decode()  # CIF is ASCII
     # No cell or symmetry: a viewer would take the structure for a crystal's.
     document = structure.make_mmcif_document(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from relocus.core.base.genome import Interval, format_span
+from relocus.core.base.genome import Interval, format_size, format_span
 from relocus.core.model.analysis import Frame
 from relocus.core.model.annotations import LEAST_CHANGE
 from relocus.results.findings import is_fitted_alone
@@ -50,7 +50,20 @@ def description(
         moved += f", {' and '.join(partners)}"
     opening = f"It is a hotspot of {test.track}; from" if test.track else "From"
     said = f"{compartment} and {moved}" if compartment else moved
-    return f"{opening} {first} to {second} it {said}{exceptions}."
+    return f"{opening} {first} to {second} it {said}{exceptions}{_in_the_nucleus(frame, row)}."
+
+
+def _in_the_nucleus(frame: Frame, row: Row) -> str:
+    """Word the radial change, which is known only for the coarse bins that hold the loci."""
+    positions = frame.annotations.radial
+    if positions is None or not np.isfinite(change := row.get("radial_change", np.nan)):
+        return ""
+    low, high = row["radial_change_low"], row["radial_change_high"]
+    way = "went toward the lamina" if change > 0 else "went away from the lamina"
+    if low <= 0 <= high:
+        way = "made no clear move toward or from the lamina"
+    size = format_size(int(np.max(positions.ends - positions.starts)))
+    return f"; seen at {size}, it {way} ({change:+.2f} nuclear radii, {low:+.2f} to {high:+.2f})"
 
 
 def _place(stretch: Interval) -> str:

@@ -45,8 +45,7 @@ def verdicts(result: Nucleus) -> list[str]:
 
 def description(region: Any, model: NuclearModel) -> str:
     """Say where a row of the table of regions went."""
-    end = -(-region.end // model.bins.resolution) * model.bins.resolution
-    end = min(end, -(-region.end // 100_000) * 100_000)  # a chromosome ends anywhere
+    end = rounded_end(region.start, region.end)
     way = region.direction
     if model.positions.rule.holds:
         way += ", toward the lamina," if way == "outward" else ", away from the lamina,"
@@ -56,20 +55,32 @@ def description(region: Any, model: NuclearModel) -> str:
     )
 
 
+def rounded_end(start: int, end: int) -> int:
+    """Round up the end of a stretch for a reader, since a chromosome ends anywhere."""
+    step = 10 ** max(0, len(str(end - start)) - 2)
+    return -(-end // step) * step
+
+
 def findings(result: Nucleus) -> list[str]:
     return [
-        *verdicts(result),
-        *_others_that_changed(result),
-        *noise_statement(result),
-        rule_statement(result.model),
-        *_order_of_chromosomes(result),
+        *headlines(result),
         arrangement_statement(result),
-        HOMOLOGUES,
+        *order_of_chromosomes(result),
         *_checks(result),
-        *_cautions(result),
-        *artefact_findings(result.artefacts),
-        *left_out_findings(result.model.left_out),
+        *input_findings(result),
     ]
+
+
+def headlines(result: Nucleus) -> list[str]:
+    """Say what moved, and on what grounds."""
+    moves = [*verdicts(result), *_others_that_changed(result), *noise_statement(result)]
+    return [*moves, rule_statement(result.model), HOMOLOGUES]
+
+
+def input_findings(result: Nucleus) -> list[str]:
+    """Say what was done to the maps, and what of them was left out."""
+    left_out = left_out_findings(result.model.left_out)
+    return [*_cautions(result), *artefact_findings(result.artefacts), *left_out]
 
 
 def _others_that_changed(result: Nucleus) -> Iterator[str]:
@@ -131,7 +142,7 @@ def rule_statement(model: NuclearModel) -> str:
     )
 
 
-def _order_of_chromosomes(result: Nucleus) -> Iterator[str]:
+def order_of_chromosomes(result: Nucleus) -> Iterator[str]:
     if result.has_lamina and len(result.bins.regions) >= 2 * _NAMED:
         for condition, table in result.territories.groupby("condition", sort=False):
             names = table.sort_values("radial")["chrom"].tolist()

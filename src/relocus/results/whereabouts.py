@@ -34,6 +34,8 @@ MOVE_COLUMNS = {
     "direction": str,
 }
 WHERE_COLUMNS = MOVE_COLUMNS | {"closer_to": str, "away_from": str, "description": str}
+RADIAL_COLUMNS = {f"radial_change{end}": float for end in _ENDS}  # only where it was asked for
+_Z_OF_INTERVAL = 1.959964
 
 # Partners take a pass over the maps, and no annotation changes them.
 _partners_of_test: WeakKeyDictionary[RegionTest, pd.DataFrame] = WeakKeyDictionary()
@@ -66,7 +68,7 @@ def with_whereabouts(regions: pd.DataFrame, frames: Sequence[Frame]) -> pd.DataF
         whereabouts = Whereabouts(frame)
         for number, loci in loci_of_regions(frame).items():
             closer, farther = clearest.get((number, CLOSER)), clearest.get((number, FARTHER))
-            row = move_columns(frame, whereabouts, loci)
+            row = move_columns(frame, whereabouts, loci) | radial_columns(frame, loci)
             rows[number] = row | {
                 "compartment": compartment_kind(frame, loci),  # which orienting can change
                 "closer_to": str(closer or ""),
@@ -74,6 +76,8 @@ def with_whereabouts(regions: pd.DataFrame, frames: Sequence[Frame]) -> pd.DataF
                 "description": description(frame, loci, called[number] | row, closer, farther),
             }
     columns = {"compartment": str} | WHERE_COLUMNS
+    if any(frame.annotations.radial for frame in frames):
+        columns |= RADIAL_COLUMNS
     added = pd.DataFrame(list(rows.values()), list(rows), list(columns))
     added = added.astype(columns).loc[regions["region"]].set_axis(regions.index)
     return regions.assign(**added)
@@ -96,6 +100,15 @@ def move_columns(frame: Frame, whereabouts: Whereabouts, loci: np.ndarray) -> di
         "territory": _territory(estimates[2]),
         "direction": direction_of(frame, loci),
     }
+
+
+def radial_columns(frame: Frame, loci: np.ndarray) -> dict[str, float]:
+    """Fill in the `RADIAL_COLUMNS`, if the frame has radial positions."""
+    if (positions := frame.annotations.radial) is None:
+        return {}
+    change, error = positions.change_at((frame.bins.starts[loci] + frame.bins.ends[loci]) // 2)
+    ends = change + _Z_OF_INTERVAL * error * np.array([0, -1, 1])
+    return dict(zip(RADIAL_COLUMNS, ends.tolist(), strict=True))
 
 
 def _territory(outward: Estimate) -> str:

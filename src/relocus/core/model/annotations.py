@@ -118,6 +118,42 @@ class Track:
 
 
 @dataclass(frozen=True, eq=False)
+class RadialPositions:
+    """Where the m coarse bins of one chromosome lie in the nucleus, in nuclear radii.
+
+    Attributes
+    ----------
+    radial
+        The (K, m) distances from the centre.
+    errors
+        The (K, K, m) standard error of the change between any two conditions. It is NaN where an
+        artefact keeps a bin from being tested.
+    """
+
+    starts: np.ndarray
+    ends: np.ndarray
+    radial: np.ndarray
+    errors: np.ndarray
+
+    def between(self, chosen: list[int]) -> RadialPositions:
+        errors = self.errors[np.ix_(chosen, chosen)]
+        return RadialPositions(self.starts, self.ends, self.radial[chosen], errors)
+
+    def change_at(self, places: np.ndarray) -> tuple[float, float]:
+        """Average the last condition less the first, and its error, over ``places`` in base pairs.
+
+        Both are NaN unless half of the places lie in bins that were tested.
+        """
+        bins = np.searchsorted(self.ends, places, side="right").clip(max=len(self.ends) - 1)
+        is_inside = (self.starts[bins] <= places) & (places < self.ends[bins])
+        bins = bins[is_inside & np.isfinite(self.errors[0, -1, bins])]
+        if 2 * len(bins) < len(places):
+            return np.nan, np.nan
+        change = self.radial[-1, bins] - self.radial[0, bins]
+        return float(change.mean()), float(self.errors[0, -1, bins].mean())
+
+
+@dataclass(frozen=True, eq=False)
 class Annotations:
     """All that lies along the bins of one frame. Turning the structures changes none of it.
 
@@ -142,3 +178,4 @@ class Annotations:
     fish: Agreement | None = None
     gene_tables: tuple[GeneTable, ...] = ()
     categories: tuple[Categories, ...] = ()
+    radial: RadialPositions | None = None

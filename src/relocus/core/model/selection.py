@@ -92,5 +92,6 @@ def _annotations(annotations: Annotations, chosen: list[int]) -> Annotations:
         peaks=None,
         compartments=compartments,
         tracks=tuple(tracks),
+        radial=annotations.radial and annotations.radial.between(chosen),
         fish=annotations.fish and annotations.fish.between(chosen),
     )

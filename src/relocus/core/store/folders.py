@@ -18,6 +18,11 @@ FILES = (
     *("left_out.tsv", "summary.txt", "summary.json", REPORT),
 )
 FISH_FILES = ("fish.relocus", "fish.json", "fish_probes.tsv", "fish_left_out.tsv", "fish.html")
+NUCLEUS_TABLES = (
+    *("structures", "loci", "regions", "boxes", "territories", "chromosomes", "chromosome_pairs"),
+    *("hubs", "checks", "libraries", "artefacts", "masked_bins", "left_out"),
+)
+NUCLEUS_FILES = (FILES[0], *(f"{name}.tsv" for name in NUCLEUS_TABLES), "summary.txt", REPORT)
 PARTS = "unfinished"  # the folder from which a run resumes
 _LOCK = ".relocus.lock"
 

@@ -3,7 +3,7 @@
 import math
 
 from relocus.core.model.agreement import Agreement
-from relocus.core.model.annotations import Annotations, Compartments, Peaks, Track
+from relocus.core.model.annotations import Annotations, Compartments, Peaks, RadialPositions, Track
 from relocus.core.model.categories import Categories
 from relocus.core.model.gene_tables import GeneTable
 from relocus.core.model.left_out import LeftOut
@@ -24,6 +24,7 @@ def annotations_tree(annotations: Annotations) -> Tree:
         "gene_tables": list(map(_gene_table_tree, annotations.gene_tables)),
         "categories": list(map(_categories_tree, annotations.categories)),
         "links": annotations.links,
+        "radial": _radial_tree(annotations.radial) if annotations.radial else None,
         "fish": _fish_tree(annotations.fish) if annotations.fish else None,
     }
 
@@ -41,8 +42,22 @@ def annotations_of(tree: Tree) -> Annotations:
         gene_tables=tuple(map(_gene_table, tree.get("gene_tables", ()))),
         categories=tuple(map(_categories, tree.get("categories", ()))),
         links=tree.get("links"),
+        radial=_radial(radial) if (radial := tree.get("radial")) else None,
         fish=_fish(fish) if (fish := tree.get("fish")) else None,
     )
+
+
+def _radial_tree(positions: RadialPositions) -> Tree:
+    return {
+        "start": positions.starts,
+        "end": positions.ends,
+        "radial": positions.radial,
+        "errors": positions.errors,
+    }
+
+
+def _radial(tree: Tree) -> RadialPositions:
+    return RadialPositions(tree["start"], tree["end"], tree["radial"], tree["errors"])
 
 
 def _gene_table_tree(table: GeneTable) -> Tree:

@@ -50,7 +50,8 @@ def _fill_cis(contact: np.ndarray, maps: Equalized, shares: np.ndarray, per_pixe
     sums = np.bincount(every, np.concatenate([each.ravel() for each in blocks]))
     decay = sums / np.bincount(every).clip(min=1)
     # A map may come with its nearest diagonals emptied.
-    decay[: decay.argmax()] = decay.max()
+    nearest = (decay > 0).argmax()
+    decay[:nearest] = decay[nearest]
     for chain, block, separation in zip(bins.chains, blocks, apart, strict=True):
         expected = decay[separation]
         trust = expected * per_pixel / (expected * per_pixel + PRIOR_READS) * (block > 0)

@@ -1,0 +1,1 @@
+"""The figures, page, tables and structure files of a whole nucleus."""
