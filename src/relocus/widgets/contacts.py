@@ -60,6 +60,7 @@ class ContactsDock(Dock):
         self.pyramid: Pyramid | None = None
         self._lineage: UUID | None = None
         self._profiled: Selection | None = None
+        self._pointing: Selection | None = None
         self._zooming = False
         self.job.succeeded.connect(self._show)
         self.job.failed.connect(lambda problem: self.status.say(problem, error=True))
@@ -75,7 +76,7 @@ class ContactsDock(Dock):
         self._layout.addWidget(column(self.curves, self.key, self.status), 1)
         self.curves.setMinimumHeight(110)
         self.setToolTip(_MOUSE)
-        self.bars[0].setToolTip("Balanced contact, as a share of the darkest colour's.")
+        self.bars[0].setToolTip("Balanced contact, as a share of that between neighbours.")
         self.hold(holder)
 
     def sizeHint(self) -> QSize:
@@ -104,6 +105,7 @@ class ContactsDock(Dock):
         self.maps = []
         self.images = []
         self.rows = []
+        self.partner = []
         scales = palette.HEAT, palette.HEAT, palette.SIGNED
         for sheet, scale in zip(self.sheets, scales, strict=True):
             box = PointingBox(invertY=True)
@@ -118,6 +120,8 @@ class ContactsDock(Dock):
             plot.addItem(image)
             self.rows.append(Bands(SELECTED, 0, _ON_MAPS, across=True))
             plot.addItem(self.rows[-1], ignoreBounds=True)
+            self.partner.append(Bands(SELECTED, 0, _ON_MAPS))
+            plot.addItem(self.partner[-1], ignoreBounds=True)
             box.clicked.connect(self._click)
             box.sigRangeChanged.connect(self._zoom_with)
             self.maps.append(plot)
@@ -137,7 +141,9 @@ class ContactsDock(Dock):
             for colour in palette.SIDES
         ]
         self.columns = Bands(SELECTED, 0.13, SELECTED)
-        self.profile.addItem(self.columns, ignoreBounds=True)
+        self.partner.append(Bands(palette.REGION, 0.3))
+        for bands in self.columns, self.partner[-1]:
+            self.profile.addItem(bands, ignoreBounds=True)
 
     def fill(self, view: View | None) -> None:
         contacts = view.pair.contacts if view else None
@@ -174,10 +180,7 @@ class ContactsDock(Dock):
         self._fold = max(_LEAST_FOLD, round(2 ** np.nanquantile(np.abs(whole[2]), 0.93)))
         map_levels = usual_range(whole[:2])
         self._levels = [map_levels, map_levels, np.log2([1 / self._fold, self._fold])]
-        faintest, densest = map_levels
-        shares = [0.1**k for k in range(int(densest - faintest) + 1)]
-        shares += [10 ** (faintest - densest)] * (len(shares) == 1)
-        self.bars[0].span(*map_levels, {densest + np.log10(x): f"{x:.1g}" for x in shares})
+        self.bars[0].span(*map_levels, _shares(*map_levels, np.log10(pyramid.decay[1])))
         most = np.log2(self._fold)
         self.bars[1].span(-most, most, {-most: f"{-most:.1f}", 0: "0", most: f"+{most:.1f}"})
         a, b = short_labels(pair)
@@ -223,6 +226,9 @@ class ContactsDock(Dock):
         spans = spans_of(view.pair, chosen.loci) if chosen else np.empty((0, 2))
         for bands in (*self.rows, self.columns):
             bands.mark(spans)
+        if chosen is not self._pointing:
+            for bands in self.partner:
+                bands.mark(np.empty((0, 2)))
         if chosen is None:
             entitle(self.profile, "Select loci to see their contacts")
             self.profile.setYRange(-2, 2)
@@ -235,6 +241,12 @@ class ContactsDock(Dock):
                 line.setData(places * self._bin, values)
             self.profile.enableAutoRange(axis="y")
         self._profiled = chosen
+
+    def point_at(self, start: int, end: int) -> None:
+        """Mark a stretch across the selection's rows, until something else is selected."""
+        self._pointing = self.view.selection
+        for bands in self.partner:
+            bands.mark(np.array([[start, end]]) / MB)
 
     def _click(self, _: float, y: float) -> None:
         self.set("selection", stretch(self.view.pair, y * MB, y * MB + 1))
@@ -256,6 +268,14 @@ class ContactsDock(Dock):
                 "masked" if np.isnan(ratio) else f"{first:.0f}, {second:.0f} reads; {ratio:+.2f}"
             )
         self.key.say(text)
+
+
+def _shares(low: float, high: float, unit: float) -> dict[float, str]:
+    """Mark a scale of logarithms at powers of ten times ``unit``, or else at its ends."""
+    powers = np.arange(np.ceil(low - unit), high - unit) + unit
+    return {
+        each: f"{10 ** (each - unit):.2g}" for each in (powers if powers[1:].size else (low, high))
+    }
 
 
 def _balance(contacts: Contacts, view: View, progress: Progress) -> Pyramid:
