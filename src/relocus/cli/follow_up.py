@@ -24,10 +24,15 @@ from relocus.report.parts import DEFAULT_PARTS, PARTS
 _result = click.argument("result", type=click.Path(path_type=Path))
 
 
-def _load(path: Path) -> Any:
+def _load(path: Path, *, takes_nucleus: bool = False) -> Any:
     from relocus.results.fish import unwrapped
 
-    return unwrapped(relocus.load(path))
+    result: Any = relocus.load(path)
+    if not isinstance(result, relocus.Nucleus):
+        return unwrapped(result)
+    if not takes_nucleus:
+        raise InputError(f"{path} holds a whole nucleus. This command takes the result of compare.")
+    return result
 
 
 def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overwrite: bool) -> Any:
@@ -202,11 +207,12 @@ def export(result: Path, output: Path, overwrite: bool, everything: bool, **flag
 
     parts = [name for name in PARTS if everything or flags[name]] or DEFAULT_PARTS
     with working(output, (), overwrite=overwrite) as progress:  # the result decides the names
-        loaded = _load(result)
+        loaded = _load(result, takes_nucleus=True)
         paths = relocus.export(loaded, output, parts=parts, overwrite=overwrite, progress=progress)
     noun = "files" if len(paths) > 1 else "file"
     say(f"Wrote {len(paths)} {noun} to {output.absolute()}")
-    if (traced := result / FISH_FILES[0]).exists() and not any(p.fish for p in loaded.pairs):
+    lacks_fish = not isinstance(loaded, relocus.Nucleus) and not any(p.fish for p in loaded.pairs)
+    if lacks_fish and (traced := result / FISH_FILES[0]).exists():
         say(f"For the FISH figure too, export {traced}")
 
 

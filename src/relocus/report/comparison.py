@@ -34,6 +34,7 @@ from relocus.report.focus import focus_on, strongest
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.lanes import Lane, TrackPanel
 from relocus.report.methods import methods_text, references
+from relocus.report.nucleus.page import nucleus_html
 from relocus.report.page import assembly_of, picture, render
 from relocus.report.page_tables import (
     overlaps_of_all,
@@ -47,6 +48,7 @@ from relocus.report.track_panel import track_panel
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows, fish_verdict
 from relocus.results.pair import Pair
+from relocus.results.nucleus import Nucleus
 from relocus.results.region_findings import variation_of
 from relocus.results.regions import Regions
 from relocus.results.wording import NULL_WORDING
@@ -55,14 +57,14 @@ MOST_FIGURES = 3  # of regions, and of FISH
 
 
 @takes_options()
-def write_report(result: Result, path: PathLike) -> Path:
-    """Write the page of a pair, its regions or a FISH fit. One already at ``path`` is replaced."""
-    inputs = unwrapped(result).inputs
+def write_report(result: Result | Nucleus, path: PathLike) -> Path:
+    """Write the page of a result. One already at ``path`` is replaced."""
+    inputs = result.inputs if isinstance(result, Nucleus) else unwrapped(result).inputs
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's file name must end in .html; got {path.name}.")
     check_not_inputs([path], inputs)
-    write_file(path, report_html(result))
+    write_file(path, nucleus_html(result) if isinstance(result, Nucleus) else report_html(result))
     return path
 
 

@@ -22,6 +22,7 @@ from relocus.report.browser_tracks import (
 )
 from relocus.report.comparison import report_html
 from relocus.report.gene_lists import gene_lists
+from relocus.report.nucleus import files as nucleus_files
 from relocus.report.parts import DEFAULT_PARTS, PARTS
 from relocus.report.sections import sections_of, subject_of
 from relocus.report.structure_formats import mmcif, multimds_structure, spacewalk
@@ -29,6 +30,7 @@ from relocus.report.supplement import supplement_sheets
 from relocus.report.where_tracks import where_files
 from relocus.report.workbook import supplement_files
 from relocus.results.fish import Result, unwrapped
+from relocus.results.nucleus import Nucleus
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -38,7 +40,7 @@ _File = tuple[str, str, Callable[[], str | bytes]]
 
 @takes_options()
 def export(
-    result: Result,
+    result: Result | Nucleus,
     folder: PathLike,
     *,
     parts: str | Iterable[str] = DEFAULT_PARTS,
@@ -59,7 +61,6 @@ def export(
     -----
     Nothing is written until every file is made, so a cancelled export leaves the folder as it was.
     """
-    result = unwrapped(result)
     folder = Path(folder).expanduser()
     wanted = {parts} if isinstance(parts, str) else set(parts)
     if not wanted or not wanted <= PARTS.keys():
@@ -67,25 +68,43 @@ def export(
             f"There is no part {min(wanted - PARTS.keys())!r}" if wanted else "No part is chosen"
         )
         raise InputError(f"{problem}. Choose from {', '.join(PARTS)}.")
-    files = [*_data_files(result), *(_figure_files(result) if wanted & {"svg", "pdf"} else ())]
-    files += _table_files(result, wanted)
-    files = [file for file in files if file[0] in wanted]
-    if not files and "genes" in wanted:
-        raise InputError("Gene lists need regions and genes. Find regions, and add genes first.")
+    if isinstance(result, Nucleus):
+        files, inputs, subject = _of_nucleus(result, wanted)
+    else:
+        files, inputs, subject = _of_comparison(unwrapped(result), wanted)
     names = [name for _, name, _ in files]
-    inputs = _inputs(result)
     check_folder(folder, names, inputs=inputs, overwrite=overwrite)
     contents = []
     for done, (part, name, make) in enumerate(files):
         progress(done / len(files), f"Making {name}")
         contents.append((name, part, make()))
-    subject = subject_of(result)
     with writing(
         folder, inputs=inputs, overwrite=overwrite, subject=subject, outdates=PARTS
     ) as batch:
         for name, part, content in contents:
             batch.write(name, part, content)
     return [folder / name for name in names]
+
+
+def _of_comparison(result: Pair | Regions, wanted: set[str]) -> tuple[list[_File], Files, str]:
+    """Give the wanted files, the inputs that they must not replace, and what they show."""
+    files = [*_data_files(result), *(_figure_files(result) if wanted & {"svg", "pdf"} else ())]
+    files += _table_files(result, wanted)
+    files = [file for file in files if file[0] in wanted]
+    if not files and "genes" in wanted:
+        raise InputError("Gene lists need regions and genes. Find regions, and add genes first.")
+    return files, _inputs(result), subject_of(result)
+
+
+def _of_nucleus(result: Nucleus, wanted: set[str]) -> tuple[list[_File], Files, str]:
+    files = [*nucleus_files.exported_files(result, wanted)]
+    files += _figure_files(result) if wanted & {"svg", "pdf"} else ()
+    if not (files := [file for file in files if file[0] in wanted]):
+        raise InputError(
+            f"This nucleus has no part {min(wanted)!r}. Choose from table, bedgraph, cif, svg, "
+            "pdf and report; and bed, if it has a contrast."
+        )
+    return files, result.inputs, nucleus_files.subject_of(result)
 
 
 def _inputs(result: Pair | Regions) -> Files:
@@ -128,15 +147,17 @@ def _table_files(result: Pair | Regions, wanted: set[str]) -> Iterator[_File]:
             yield "genes", name, partial(str, text)
 
 
-def _figure_files(result: Pair | Regions) -> Iterator[_File]:
+def _figure_files(result: Pair | Regions | Nucleus) -> Iterator[_File]:
     # Only these parts wait for matplotlib to load.
     from relocus.report.figures import figures_of
+    from relocus.report.nucleus.figures import nucleus_figures
     from relocus.report.style import figure_bytes, styled
 
     @styled()
     def drawn(draw: Callable[[], Any], kind: str) -> bytes:
         return figure_bytes(draw(), kind)
 
-    for stem, draw in figures_of(result).items():
+    figures = nucleus_figures(result) if isinstance(result, Nucleus) else figures_of(result)
+    for stem, draw in figures.items():
         for kind in "svg", "pdf":
             yield kind, f"figures/{stem}.{kind}", partial(drawn, draw, kind)

@@ -46,5 +46,7 @@ def category_colours(categories: Categories) -> tuple[str, ...]:
 def chromosome_colours(count: int) -> tuple[str, ...]:
     """Give each chromosome a colour. Neighbours in the list differ in hue and in lightness."""
     golden = (3 - 5**0.5) / 2
-    rgb = (hls_to_rgb((0.58 + golden * k) % 1, (0.55, 0.72, 0.42)[k % 3], 0.62) for k in range(count))
+    rgb = (
+        hls_to_rgb((0.58 + golden * k) % 1, (0.55, 0.72, 0.42)[k % 3], 0.62) for k in range(count)
+    )
     return tuple("#" + "".join(f"{round(255 * part):02x}" for part in each) for each in rgb)

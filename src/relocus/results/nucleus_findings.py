@@ -154,9 +154,10 @@ def order_of_chromosomes(result: Nucleus) -> Iterator[str]:
 
 def arrangement_statement(result: Nucleus) -> str:
     place, radial = np.median(result.structures[["place_spread", "radial_spread"]], axis=0)
+    held = ", as the fits are held to it" if result.has_lamina else ""
     return (
         f"{ONE_OF_MANY}. Over {len(result.fits)} fits, the median locus's place has a spread of "
-        f"{place:.2f} radii, and its distance from the centre one of {radial:.2g}."
+        f"{place:.2f} radii, and its distance from the centre one of {radial:.2g}{held}."
     )
 
 

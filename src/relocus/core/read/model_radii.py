@@ -19,7 +19,7 @@ def is_model(source: Source) -> bool:
 
 
 def model_radii(source: Source) -> pd.DataFrame:
-    """Read a model of one nucleus as a track of ``chrom start end value``, with all homologues."""
+    """Read a model of one nucleus as a track of ``chrom position value``, with all homologues."""
     name = "The table" if isinstance(source, pd.DataFrame) else source
     beads = read_beads(source).dropna(subset=XYZ)
     column = position_column(beads)
@@ -33,6 +33,4 @@ def model_radii(source: Source) -> pd.DataFrame:
     places = beads[column].to_numpy(np.int64)
     if column != "start":  # a bead's centre may lie beyond the end of its chromosome
         places = (places - int(np.median(np.abs(np.diff(places)))) // 2).clip(min=0)
-    track = pd.DataFrame({"chrom": beads["chrom"], "start": places})
-    track = track.assign(end=track["start"] + 1, value=radii)
-    return track.groupby(["chrom", "start", "end"], sort=False, as_index=False).mean()
+    return pd.DataFrame({"chrom": beads["chrom"], "position": places + 1, "value": radii})

@@ -25,7 +25,7 @@ _NAME_ROOM = 50  # millimetres
 _CUT_DEPTH = 0.45  # of the part behind the cut that is drawn
 
 
-def figures_of(result: Nucleus) -> dict[str, Callable[[], Figure]]:
+def nucleus_figures(result: Nucleus) -> dict[str, Callable[[], Figure]]:
     """Give the stem of each figure's file, with what draws it."""
     figures: dict[str, Callable[[], Figure]] = {
         "nucleus": partial(nucleus_figure, result),
@@ -108,12 +108,18 @@ def territories_figure(result: Nucleus) -> Figure:
     means = np.array([result.radial[:, chain].mean(axis=1) for chain in chains])
     order = np.argsort(means.mean(axis=1))
     count = len(result.conditions)
-    colours = palette.BATCHES if count <= len(palette.BATCHES) else palette.chromosome_colours(count)
+    colours = (
+        palette.BATCHES if count <= len(palette.BATCHES) else palette.chromosome_colours(count)
+    )
     for k, name in enumerate(result.conditions):
         x = np.arange(len(order)) + 0.6 * (k - (count - 1) / 2) / count
-        low, high = np.array([np.quantile(result.radial[k, chains[c]], [0.25, 0.75]) for c in order]).T
+        low, high = np.array(
+            [np.quantile(result.radial[k, chains[c]], [0.25, 0.75]) for c in order]
+        ).T
         axes.vlines(x, low, high, color=colours[k], alpha=0.5, lw=1.5)
-        axes.plot(x, means[order, k], "o", ms=3.5, color=colours[k], label=f" {shortened(name, 35)}")
+        axes.plot(
+            x, means[order, k], "o", ms=3.5, color=colours[k], label=f" {shortened(name, 35)}"
+        )
     axes.set_xticks(range(len(order)), [_short(result.bins.regions[c].chrom) for c in order])
     axes.set(xlabel="Chromosome, from the innermost", ylabel="Radial position (centre 0, edge 1)")
     figure.legend(loc="outside upper center", ncols=min(count, 4), handletextpad=0)
@@ -154,9 +160,13 @@ def _draw_pairs(axes: Axes, test: RadialTest, names: list[str], max_q: float) ->
     matrix = np.full((len(names), len(names)), np.nan)
     matrix[first, second] = matrix[second, first] = test.pairs["effect"].where(test.pairs["tested"])
     reach = max(0.25, np.abs(test.pairs["effect"]).max())
-    mesh = axes.pcolormesh(*[np.arange(len(names))] * 2, matrix, cmap=_SIGNED, vmin=-reach, vmax=reach)
+    mesh = axes.pcolormesh(
+        *[np.arange(len(names))] * 2, matrix, cmap=_SIGNED, vmin=-reach, vmax=reach
+    )
     called = (test.pairs["q"] <= max_q).to_numpy()
-    axes.plot(second[called], first[called], ".", first[called], second[called], ".", color=INK, ms=3)
+    axes.plot(
+        second[called], first[called], ".", first[called], second[called], ".", color=INK, ms=3
+    )
     axes.set_xticks(range(len(names)), names, rotation=90, size=5.5)
     axes.set_yticks(range(len(names)), names, size=5.5)
     axes.tick_params(length=0)
@@ -184,7 +194,9 @@ def checks_figure(result: Nucleus) -> Figure:
         )
         pair = cells.pop(0)
         for axes, (x, label, r, colour) in zip(pair, panels, strict=True):
-            axes.plot(x, result.tracks[row.track], ".", ms=1.5, mew=0, color=colour, rasterized=True)
+            axes.plot(
+                x, result.tracks[row.track], ".", ms=1.5, mew=0, color=colour, rasterized=True
+            )
             axes.set(xlabel=label, title=f"{shortened(row.of, 18)}: r = {r:.2f}")
         pair[0].set_ylabel(shortened(row.track, 32))
     for axes in np.ravel(cells):

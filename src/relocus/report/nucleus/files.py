@@ -72,10 +72,14 @@ def exported_files(
 
 def _as_bed(regions: pd.DataFrame) -> pd.DataFrame:
     """Name each region by its way and number. Its score is its move in thousandths of a radius."""
-    return regions[["chrom", "start", "end"]].assign(
-        name=regions["direction"] + "_" + regions["region"].astype(str),
-        score=(1000 * regions["effect"].abs()).round().astype(int),
-    ).sort_values(["chrom", "start"])
+    return (
+        regions[["chrom", "start", "end"]]
+        .assign(
+            name=regions["direction"] + "_" + regions["region"].astype(str),
+            score=(1000 * regions["effect"].abs()).round().astype(int),
+        )
+        .sort_values(["chrom", "start"])
+    )
 
 
 def mmcif(result: Nucleus, condition: int) -> str:

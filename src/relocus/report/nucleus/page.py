@@ -9,7 +9,7 @@ from relocus.core.base.paths import short_name
 from relocus.report.effects import format_p
 from relocus.report.methods import references
 from relocus.report.nucleus.methods import methods_text
-from relocus.report.page import inline, render
+from relocus.report.page import assembly_of, inline, render
 from relocus.results import nucleus_findings
 from relocus.results.nucleus import Nucleus
 
@@ -29,13 +29,16 @@ def region_rows(regions: pd.DataFrame) -> list[list[str]]:
 
 
 def nucleus_html(result: Nucleus) -> str:
-    from relocus.report.nucleus.figures import figures_of  # this loads matplotlib
+    from relocus.report.nucleus.figures import nucleus_figures  # this loads matplotlib
 
     methods = methods_text(result)
+    lengths = {own.chrom: own.chrom_lengths[0] for own in result.bins.by_region()}
     numbers = {"Loci": f"{len(result.bins):,}", "Chromosomes": len(result.bins.regions)}
     if result.contrasts:
         ways = result.regions["direction"]
-        numbers = {f"Regions {way}": f"{(ways == way).sum():,}" for way in ("inward", "outward")} | numbers
+        numbers = {
+            f"Regions {way}": f"{(ways == way).sum():,}" for way in ("inward", "outward")
+        } | numbers
     checks = [
         [
             *(row.track, row.of, f"{row.radial:.2f}", f"{row.eigenvector:.2f}"),
@@ -53,6 +56,7 @@ def nucleus_html(result: Nucleus) -> str:
     return render(
         "nucleus.html",
         result=result,
+        assembly=assembly_of(lengths, result.resolution),
         conditions=listed(result.conditions, 4),
         resolution=format_size(result.resolution),
         numbers=numbers,
@@ -60,7 +64,7 @@ def nucleus_html(result: Nucleus) -> str:
         arrangement=nucleus_findings.arrangement_statement(result),
         order=list(nucleus_findings.order_of_chromosomes(result)),
         inputs=nucleus_findings.input_findings(result),
-        figures={stem: inline(draw()) for stem, draw in figures_of(result).items()},
+        figures={stem: inline(draw()) for stem, draw in nucleus_figures(result).items()},
         region_header=REGION_HEADER,
         contrasts=[_contrast(result, name) for name in result.contrasts],
         checks=checks,
@@ -75,13 +79,20 @@ def _contrast(result: Nucleus, name: str) -> dict[str, Any]:
         return table[(table["contrast"] == name) & (table["direction"] != "")]
 
     others = [
-        *([row.chrom, row.direction, *_tested(row)] for row in called(result.chromosomes).itertuples()),
+        *(
+            [row.chrom, row.direction, *_tested(row)]
+            for row in called(result.chromosomes).itertuples()
+        ),
         *(
             [f"{row.chrom1} with {row.chrom2}", f"{row.direction} contact", *_tested(row)]
             for row in called(result.chromosome_pairs).itertuples()
         ),
         *(
-            [f"Hub {row.hub}, on {_chromosomes_of(row.intervals)}", f"{row.direction} contact", *_tested(row)]
+            [
+                f"Hub {row.hub}, on {_chromosomes_of(row.intervals)}",
+                f"{row.direction} contact",
+                *_tested(row),
+            ]
             for row in called(result.hubs).itertuples()
         ),
     ]
@@ -103,4 +114,8 @@ def _span(row: Any) -> str:
 
 
 def _tested(row: Any) -> list[str]:
-    return [f"{row.effect:+.2f}", f"{row.effect_low:+.2f} to {row.effect_high:+.2f}", format_p(row.q)]
+    return [
+        f"{row.effect:+.2f}",
+        f"{row.effect_low:+.2f} to {row.effect_high:+.2f}",
+        format_p(row.q),
+    ]

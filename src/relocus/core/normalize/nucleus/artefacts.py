@@ -83,37 +83,64 @@ def _copy_changes(contacts: Contacts, counted: np.ndarray) -> Iterator[Artefact]
         control = np.median(np.delete(totals, k, axis=0), axis=0)
         for chain, own_bins in zip(bins.chains, bins.by_region(), strict=True):
             own, other = (_MANY_READS * each[:, chain] for each in (totals[k], control))
-            yield from copy_changes(own, other, own_bins, condition)
-        own, other = (_levels(each, pattern, bins) for each in (totals[k], control))
-        yield from _aneuploidies(own, other, bins, condition)
+            yield from _stretches(own, other, own_bins, condition)
+        yield from _aneuploidies(totals[k], control, pattern, bins, condition)
+
+
+def _stretches(
+    own: np.ndarray, other: np.ndarray, bins: Bins, condition: str
+) -> Iterator[Artefact]:
+    """Find the copy changes within a chromosome, in whichever map is the less even for them.
+
+    `copy_changes` asks which map has the edges, and at this resolution a centromere can be one.
+    """
+    opposite: dict[Kind, Kind] = {"gain": "loss", "loss": "gain"}
+    mirrored = (
+        each._replace(kind=opposite[each.kind], fold=1 / each.fold)
+        for each in copy_changes(other, own, bins, condition)
+    )
+    for artefact in *copy_changes(own, other, bins, condition), *mirrored:
+        inside = bins.within(artefact.place)
+        own_step, other_step = (
+            abs(np.log(np.median(each[0, inside]) / np.median(each[0, ~inside])))
+            for each in (own, other)
+        )
+        if own_step > other_step:
+            yield artefact
 
 
 def _levels(coverage: np.ndarray, pattern: np.ndarray, bins: Bins) -> np.ndarray:
     """Give each chromosome's log coverage in cis and in trans, over the median chromosome's.
 
     A library may favour one compartment, and so the chromosomes that are rich in it. That bias is
-    measured within chromosomes, against the trans map's leading ``pattern``, and taken out.
+    measured within chromosomes, against the trans map's leading ``pattern``. The levels without it
+    come first, and then the bias.
     """
     logs = np.log(coverage)
     within = np.concatenate([pattern[chain] - pattern[chain].mean() for chain in bins.chains])
-    logs -= np.outer(logs @ within / (within @ within), pattern)
-    levels = np.array([np.median(logs[:, chain], axis=1) for chain in bins.chains])
-    return levels - np.median(levels, axis=0)
+    bias = np.outer(logs @ within / (within @ within), pattern)
+    levels = np.array(
+        [np.median([(logs - bias)[:, at], bias[:, at]], axis=2) for at in bins.chains]
+    )
+    return (levels - np.median(levels, axis=0)).swapaxes(0, 1)
 
 
 def _aneuploidies(
-    own: np.ndarray, control: np.ndarray, bins: Bins, condition: str
+    coverage: np.ndarray, others: np.ndarray, pattern: np.ndarray, bins: Bins, condition: str
 ) -> Iterator[Artefact]:
     """Find whole chromosomes whose `_levels` in cis and in trans both differ by a copy."""
-    change = own - control
+    own, control = (_levels(each, pattern, bins) for each in (coverage, others))
+    change, bias = own - control
     scatter = max(robust_sd(change[:, 0]), 1e-3)
     for k, (cis, trans) in enumerate(change):
         # A gain in one map is a loss in the other. It belongs to the one that stands out itself.
-        is_own = abs(own[k, 0]) > abs(control[k, 0])
+        is_own = abs(own[0, k, 0]) > abs(control[0, k, 0])
+        # Where the bias is large and goes the same way, it may be larger than was measured.
+        is_clear = np.sign(cis) * bias[k, 0] < np.log(MIN_FOLD)
         along = np.sign(cis) * trans
         is_alike = min(abs(cis), along) >= np.log(MIN_FOLD) and abs(cis) < _BIAS_POWER * along
         is_gross = abs(cis) >= np.log(2) and along >= np.log(MIN_FAR_FOLD)
-        if is_own and (is_alike or is_gross):
+        if is_own and is_clear and (is_alike or is_gross):
             kind: Kind = "gain" if cis > 0 else "loss"
             z = abs(cis) / scatter
             yield Artefact(kind, bins.regions[k], condition, "coverage", np.exp(cis), z)
