@@ -13,6 +13,7 @@ from cases import HIC
 from measure import python
 from pages import publish, rewrite_named
 from scipy.spatial.distance import pdist, squareform
+from scipy.stats import spearmanr
 from sklearn.manifold import smacof
 
 import relocus
@@ -24,7 +25,7 @@ from relocus.core.model.design import Contrast, Design
 from relocus.core.normalize.nucleus.masking import in_trans
 from relocus.core.normalize.square_maps import library_of
 from relocus.core.pipeline.nucleus import Genome
-from relocus.core.pipeline.nucleus_inputs import read_nucleus
+from relocus.core.pipeline.nucleus_inputs import read_nucleus, track_of
 from relocus.core.read.samples import read_samples
 from relocus.core.settings import Positioning
 from relocus.core.stats.nucleus.contacts import find_hubs
@@ -103,12 +104,28 @@ def positions():
             f"{moved['radial']:.2f}",
             f"{moved['eigenvector']:.2f}",
         ],
+        *_raw_ratios(),
         ["The outermost of chr17, 19 and 22, and the innermost of chr4, 13 and 18", order, ""],
         ["Another seed: radial, and its change", agreement([three.radial, again.radial]), ""],
         ["The same, from the best fit's coordinates", agreement(fitted), ""],
         *_without_lamina(),
     ]
     publish(PAGE, "positions", ["Case", "Relocus", "The eigenvector alone"], rows)
+
+
+def _raw_ratios():
+    """Show that a change follows the LADs better with its range, and why that is not kept."""
+    contacts = contacts_of("GM12878", "IMR90", "HindIII")
+    trans = in_trans(contacts.bins)
+    ratios = [
+        np.log(each.mean(axis=1, where=trans) / each.sum(axis=1, where=~trans))
+        for each in contacts.matrices()
+    ]
+    lads = track_of(TRACKS["LADs"], contacts.bins).values[0]
+    r = spearmanr(ratios[0] - ratios[1], lads, nan_policy="omit").statistic
+    yield ["The same for the raw log trans/cis ratio, with nothing made equal", f"{r:.2f}", ""]
+    sds = ", ".join(f"{each.std():.2f}" for each in ratios)
+    yield ["That ratio's sd in GM12878, IMR90, and IMR90 cut with HindIII", sds, ""]
 
 
 def _without_lamina():

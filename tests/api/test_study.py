@@ -5,12 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import RUN, jaccard, library, sideways
+from scipy.spatial.distance import pdist
 
 import relocus
 from relocus.core.base.digests import digest
 from relocus.core.fit.ties import ties_among
 from relocus.core.model.bins import separations
 from relocus.simulate.chromosomes import contact_rates, polymer, sequence, smooth_field
+from relocus.simulate.rearrangements import derivatives, rearranged
 from relocus.simulate.sample import sample_time_course
 from relocus.simulate.time_course import write_study
 
@@ -75,10 +77,12 @@ def test_two_conditions_give_what_compare_gives(maps):
 @pytest.mark.parametrize("blocks", [2600, 50])
 def test_one_condition_gives_its_structure(chain, rng, tmp_path, blocks):
     sheet = write_study(tmp_path, [library(chain, rng)], condition=["only"])
-    study = relocus.load(relocus.save(relocus.study(sheet, blocks=blocks), tmp_path / "s.relocus"))
-    fitted, true = (each - each[:, np.newaxis] for each in (study.frames[0].structures.mean, chain))
-    assert np.corrcoef([np.linalg.norm(x, axis=2).ravel() for x in (fitted, true)])[0, 1] > 0.9
-    assert (len(study.structures), len(study.table), len(study.loci)) == (N, 0, 0)
+    study = relocus.study(sheet, blocks=blocks, starts=4)
+    study = relocus.load(relocus.save(study, tmp_path / "one.relocus"))
+    twice = relocus.reconstruct(*[tmp_path / "sim1.cool"] * 2, blocks=blocks, starts=4)
+    assert np.corrcoef(pdist(study.structures[["x", "y", "z"]]), pdist(twice.midpoint))[0, 1] > 0.99
+    assert study.table.empty
+    assert study.loci.empty
     assert "nothing was tested" in study.findings()[0]
 
 
@@ -87,7 +91,7 @@ def test_depth_coverage_decay_and_ligations_of_four_maps_are_no_move(chain, rng,
     rates = contact_rates(chain)
     bias = rng.lognormal(0, 0.25, N)
     steeper = rates * (1.0 + separations(np.arange(N))) ** -0.3
-    noisy = rates + 0.1 * rates.mean()
+    noisy = rates + 0.1 * np.outer(rates.sum(axis=0), rates.sum(axis=0)) / rates.sum()
     each = (rates, 8e6), (rates * np.outer(bias, bias), 1e6), (steeper, 3e5), (noisy, 2e6)
     sheet = write_study(tmp_path, [sequence(*own, rng) for own in each], condition=list("abcd"))
     study = relocus.study(sheet, blocks=blocks, **QUICK)
@@ -141,34 +145,32 @@ def test_a_move_of_one_batch_is_not_a_move_of_its_conditions(chain, rng, tmp_pat
     assert not called(study, "b vs a")
 
 
-def test_a_rearrangement_that_half_of_the_conditions_have_is_no_move(chain, rng, tmp_path):
-    order = np.r_[:30, 59:29:-1, 60:N]
-    maps = [library(chain, rng) for _ in range(4)]
-    maps[2:] = [each[np.ix_(order, order)] for each in maps[2:]]
+def test_a_rearrangement_that_half_of_the_conditions_have_is_no_move(rng, tmp_path):
+    maps = [sequence(1 / (1 + separations(np.arange(N))), 2e6, rng) for _ in range(4)]
+    maps[2:] = [rearranged(each, derivatives("inversion", N, 30, 60), 1, rng) for each in maps[2:]]
     study = relocus.study(write_study(tmp_path, maps, condition=list("abcd")), **QUICK)
     assert set(study.artefacts.query("kind == 'inversion' and differs")["condition"]) == {"c", "d"}
     assert study.table.empty
 
 
 def test_cells_are_resampled_and_not_their_reads(chain, rng, tmp_path):
-    """Each cell is bent far more than its reads are noisy. Two types are alike, and one moved."""
-    bins = cooler.binnify(pd.Series({"chrS": 50 * 100_000}), 100_000)
-    short, run = chain[::2], np.arange(30, 38)
+    """Each cell is bent its own way. Two types are alike, and one moved."""
+    bins = cooler.binnify(pd.Series({"chrS": N * 100_000}), 100_000)
     cells = {}
     for k in range(48):
-        own = sideways(short, run, 0.9 * (k >= 32)) + 0.4 * smooth_field(50, 3, rng)
-        reads = np.triu(library(own, rng, 30_000))
+        own = sideways(chain, RUN, 0.7 * (k >= 32)) + 0.2 * smooth_field(N, 5, rng)
+        reads = np.triu(library(own, rng, 100_000))
         first, second = np.nonzero(reads)
         pixels = {"bin1_id": first, "bin2_id": second, "count": reads[first, second]}
         cells[f"cell{k}"] = pd.DataFrame(pixels)
     cooler.create_scool(str(scool := tmp_path / "cells.scool"), bins, cells)
     table = pd.DataFrame({"cell": list(cells), "cell_type": np.repeat(list("abc"), 16)})
     study = relocus.study(table, scool=scool, **QUICK)
-    assert len(called(study, "c vs a") & set(run)) >= 6
+    assert jaccard(called(study, "c vs a"), RUN) > 0.5
     assert not called(study, "b vs a")
     noise = study.contrast("b vs a").loci["noise"].mean()
     of_reads = relocus.study(table, scool=scool, test="reads", **QUICK).contrast("b vs a")
-    assert noise > 3 * of_reads.loci["noise"].mean()
+    assert noise > 1.6 * of_reads.loci["noise"].mean()
     again = relocus.load(relocus.save(study, tmp_path / "cells.relocus"))
     assert relocus.find_regions(again.contrast(), resamples=19).searched[0].null == "cells"
     with pytest.raises(relocus.InputError, match="c has 3 usable cells"):

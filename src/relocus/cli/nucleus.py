@@ -7,6 +7,7 @@ import click
 
 import relocus
 from relocus.cli.options import (
+    exclude_flag,
     given,
     orient_flag,
     output_flags,
@@ -38,7 +39,7 @@ _MOST_REGIONS = 10
     help="A lamina or speckle track, or a model such as Dip-C's, to compare with. Repeatable.",
 )
 @orient_flag
-@click.option("--exclude", metavar="BED", help="Mask the bins that these intervals touch.")
+@exclude_flag
 @seed_flag
 @scheduler_flag
 @settings_flags(Positioning)

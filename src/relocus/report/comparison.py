@@ -44,22 +44,24 @@ from relocus.report.page_tables import (
 )
 from relocus.report.page_view import view_data
 from relocus.report.sections import Section, sections_of
+from relocus.report.study_page import study_html
 from relocus.report.track_panel import track_panel
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows, fish_verdict
-from relocus.results.pair import Pair
 from relocus.results.nucleus import Nucleus
+from relocus.results.pair import Pair
 from relocus.results.region_findings import variation_of
 from relocus.results.regions import Regions
+from relocus.results.study import Study
 from relocus.results.wording import NULL_WORDING
 
 MOST_FIGURES = 3  # of regions, and of FISH
 
 
 @takes_options()
-def write_report(result: Result | Nucleus, path: PathLike) -> Path:
-    """Write the page of a result. One already at ``path`` is replaced."""
-    inputs = result.inputs if isinstance(result, Nucleus) else unwrapped(result).inputs
+def write_report(result: Result | Study | Nucleus, path: PathLike) -> Path:
+    """Write the page of any result. One already at ``path`` is replaced."""
+    inputs = (result if isinstance(result, Study | Nucleus) else unwrapped(result)).inputs
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's file name must end in .html; got {path.name}.")
@@ -68,7 +70,9 @@ def write_report(result: Result | Nucleus, path: PathLike) -> Path:
     return path
 
 
-def report_html(result: Result) -> str:
+def report_html(result: Result | Study) -> str:
+    if isinstance(result, Study):
+        return study_html(result)
     opens_on = _opening_section(result)
     result = unwrapped(result)
     sections = sections_of(result)

@@ -18,7 +18,7 @@ from relocus.report.browser_tracks import bed_rows
 from relocus.report.nucleus.page import nucleus_html
 from relocus.report.nucleus.sheets import supplement_sheets
 from relocus.report.parts import PARTS
-from relocus.report.sections import safe_stem
+from relocus.report.sections import safe_name
 from relocus.report.structure_formats import BeadChain, angstroms_per_radius, beads_as_mmcif
 from relocus.report.workbook import supplement_files
 from relocus.results.nucleus import Nucleus
@@ -58,12 +58,12 @@ def exported_files(
             yield "table", name, make
     # The number keeps apart names that differ only in case, or in what no file name may hold.
     for k, condition in enumerate(result.conditions):
-        stem = f"{k + 1}_{safe_stem(condition)}"
+        stem = f"{k + 1}_{safe_name(condition)}"
         yield "cif", f"nucleus_{stem}.cif", partial(mmcif, result, k)
         track = result.bins.table.assign(value=result.radial[k])
         yield "bedgraph", f"radial_{stem}.bedgraph", partial(bed_rows, track)
     for k, test in enumerate(result.model.tests):
-        stem = f"{k + 1}_{safe_stem(test.contrast.name)}"
+        stem = f"{k + 1}_{safe_name(test.contrast.name)}"
         track = result.bins.table.assign(value=test.loci["effect"])[test.loci["tested"]]
         yield "bedgraph", f"radial_change_{stem}.bedgraph", partial(bed_rows, track)
         regions = result.regions[result.regions["contrast"] == test.contrast.name]
@@ -100,4 +100,4 @@ def mmcif(result: Nucleus, condition: int) -> str:
         f"bin n of {result.resolution} bp. The nuclear radius is {scale:g} angstroms. The B factor "
         "is the radial position."
     )
-    return beads_as_mmcif("nucleus", title, chains)
+    return beads_as_mmcif("nucleus", title, [chains])

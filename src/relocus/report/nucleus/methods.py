@@ -62,8 +62,8 @@ def _positions(result: Nucleus) -> str:
         f"The eigenvector of the balanced trans map took its sign from {guide} (rank correlation "
         f"within chromosomes {rule.agreement:.2f}). In each map, loci were ordered by {weight:g} "
         "times the z-score of their log trans contact with its positive loci, plus "
-        f"{1 - weight:.2g} times that of their log ratio of trans to cis contacts. A locus's radial "
-        "position is the radius at which loci in that order fill a unit ball evenly."
+        f"{1 - weight:.2g} times that of their log ratio of trans to cis contacts. A locus's "
+        "radial position is the radius at which loci in that order fill a unit ball evenly."
     )
 
 
@@ -117,7 +117,7 @@ def _contacts(result: Nucleus) -> str:
         "log2 of their mean observed/expected, with an sd between cultures of "
         f"{fixed['least_variation_of_pairs']:g} to {fixed['usual_variation_of_pairs']:g}, and more "
         f"for small ones. Trans hubs are sets of loci on {fixed['hub_chromosomes']:g} or more "
-        f"chromosomes whose contacts in the mean map, less {fixed['hub_margin']:g} standard errors, "
-        f"were {fixed['hub_fold']:g} times those expected. They were tested likewise, with "
+        f"chromosomes whose contacts in the mean map, less {fixed['hub_margin']:g} standard "
+        f"errors, were {fixed['hub_fold']:g} times those expected. They were tested likewise, with "
         f"{fixed['hubs_per_loci']:g} times the sd of the loci. Each kind has its own q-values."
     )
