@@ -42,7 +42,8 @@ def test_the_command_writes_what_the_function_gives(sheet, nucleus, tmp_path):
 
 def test_an_export_has_the_structures_the_tables_and_the_figures(nucleus, tmp_path):
     relocus.save(nucleus, tmp_path / "result.relocus")
-    assert run("export", tmp_path, "-o", out := tmp_path / "x").exit_code == 0
+    out = tmp_path / "x"
+    assert run("export", tmp_path, "-o", out).exit_code == 0
     (model,) = gemmi.read_structure(str(out / "nucleus_2_Simulated_B.cif"))
     assert [chain.name for chain in model] == [f"S{k}" for k in range(1, 11)]
     radial = [residue[0].b_iso for chain in model for residue in chain]
