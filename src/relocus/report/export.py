@@ -102,7 +102,10 @@ def export(
 
 
 def _data_files(result: Pair | Regions | Study, wanted: set[str]) -> list[_File]:
-    files = [*_structure_files(result), ("report", REPORT, partial(report_html, result))]
+    files: list[_File] = [
+        *_structure_files(result),
+        ("report", REPORT, partial(report_html, result)),
+    ]
     files += (
         _files_by_test(result, wanted)
         if isinstance(result, Study)

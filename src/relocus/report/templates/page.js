@@ -74,9 +74,4 @@ function listen(view, { activate, choose, hover, look, openSection, drawCharts }
   };
   one("#ghost").onclick = () => look({ hasGhost: !view.hasGhost });
   one("#colouring").onchange = ({ target }) => look({ colouring: target.value });
-  one("#copy").onclick = ({ target }) => {
-    // The text stays selected, for where a browser lets no page write to the clipboard.
-    getSelection().selectAllChildren(one("#methods-text"));
-    navigator.clipboard?.writeText(one("#methods-text").innerText).then(() => (target.textContent = "Copied"), () => {});
-  };
 }
