@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -94,7 +95,12 @@ def _name_territories(axes: Axes, result: Nucleus, points: np.ndarray) -> None:
         in_cut = own[(own[:, 2] <= 0) & (own[:, 2] > -1.3 * spacing), :2]
         if len(in_cut) >= 3:
             outline = [withStroke(linewidth=1.6, foreground="#fefefe")]
-            look = {"ha": "center", "va": "center", "weight": "bold", "color": "#111111"}
+            look: dict[str, Any] = {
+                "ha": "center",
+                "va": "center",
+                "weight": "bold",
+                "color": "#111111",
+            }
             x, y = np.median(in_cut, axis=0)
             axes.text(x, y, _short(region.chrom), size=7, path_effects=outline, **look)
 

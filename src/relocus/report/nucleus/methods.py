@@ -78,6 +78,8 @@ def _fits(result: Nucleus) -> str:
     )
     if len(result.conditions) > 1:
         said += " Each condition was refined from the structure of the mean map, and tied to it."
+    if not result.has_lamina:
+        said += " Loci were then moved along their radii, in order, to an even density."
     return f"{said} The fit of least stress is shown; it is one of many arrangements."
 
 

@@ -77,7 +77,7 @@ _LIBRARIES = {
 
 def supplement_sheets(result: Nucleus) -> list[Sheet]:
     """Give the regions and the structures, and those other tables that have rows."""
-    tables = (
+    tables: tuple[tuple[str, str, pd.DataFrame, dict[str, str]], ...] = (
         ("regions", "region that moved inward or outward", result.regions, _REGIONS),
         ("loci", "contrast and locus", result.loci, {"box": "The PRIM box that it lies in."}),
         ("structures", "condition and locus", result.structures, _STRUCTURES),

@@ -10,6 +10,7 @@ from scipy.linalg import orthogonal_procrustes
 from relocus.core.base.threads import simd_kernel
 from relocus.core.fit.geometry import principal_rotation
 from relocus.core.fit.lbfgs import minimize
+from relocus.core.fit.nucleus.radial import even_radii
 from relocus.core.fit.nucleus.targets import EXPONENT, FREE_EXPONENT, packed, target_distances
 from relocus.core.fit.stress import pair_stress
 from relocus.core.model.nucleus import Arrangements
@@ -109,7 +110,9 @@ class Arranging:
         ]
         coordinates, stress, converged = map(np.array, zip(*(own or [mean]), strict=True))
         lengths = np.linalg.norm(coordinates, axis=-1, keepdims=True)
-        coordinates *= np.minimum(1, _ENVELOPE / lengths)
+        # Stress alone leaves the centre hollow, so free loci slide along their radii to fill it.
+        wanted = even_radii(lengths, lengths) if self.mean.radial is None else lengths
+        coordinates *= wanted.clip(max=_ENVELOPE) / lengths
         return Fit(coordinates, float(stress.mean()), bool(converged.all()))
 
 

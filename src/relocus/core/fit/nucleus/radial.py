@@ -191,16 +191,20 @@ def _size_trend(radial: np.ndarray, bins: Bins) -> np.ndarray:
     return np.outer(np.median(slopes, axis=0), of_locus - of_locus.mean())
 
 
-def _in_a_ball(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give the radii at which loci in this order fill a ball evenly, and their slope in the score.
+def even_radii(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Give the radii of ``values``, if loci fill a ball evenly in the order of those ``among``.
 
     A ball of radius r holds the share r^3 of the volume.
     """
-    knots = np.quantile(scores, _KNOTS) + 1e-9 * np.arange(len(_KNOTS))
-    radii = np.cbrt(_KNOTS.clip(min=0.5 / len(scores)))
+    knots = np.quantile(among, _KNOTS) + 1e-9 * np.arange(len(_KNOTS))
+    return np.interp(values, knots, np.cbrt(_KNOTS.clip(min=0.5 / among.size)))
+
+
+def _in_a_ball(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give the `even_radii` of some scores, and their slope in the score."""
     step = 0.25  # in sd: as far as noise may take a score
-    around = [np.interp(scores + each, knots, radii) for each in (-step, 0, step)]
-    return around[1], (around[2] - around[0]) / (2 * step)
+    below, radii, above = (even_radii(scores + each, scores) for each in (-step, 0, step))
+    return radii, (above - below) / (2 * step)
 
 
 def _standard(values: np.ndarray) -> np.ndarray:
