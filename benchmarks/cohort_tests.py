@@ -87,10 +87,10 @@ def singular():
     report("singular", ["Variance between individuals", "Singular fits", *columns], rows)
 
 
-def timed(run):
-    wall, cpu = time.perf_counter(), time.process_time()
+def cpu_seconds(run):
+    start = time.process_time()
     run()
-    return time.perf_counter() - wall, time.process_time() - cpu
+    return time.process_time() - start
 
 
 def models():
@@ -104,25 +104,25 @@ def models():
         dosages = rng.integers(0, 3, (tests, count))[:, people]
         model = MixedModel(people, None, rng.uniform(0.5, 2, len(people)) if weighted else None)
         run = partial(model.fit, values, dosages, pairs, bounded=not weighted)
-        seconds = np.median([timed(run) for _ in range(3)], axis=0)
+        seconds = np.median([cpu_seconds(run) for _ in range(3)])
         name = "With sample weights" if weighted else "As lmerTest"
-        rows.append([name, len(people), *(f"{round(tests / each, -3):,.0f}" for each in seconds)])
+        rows.append([name, len(people), f"{round(tests / seconds, -3):,.0f}"])
     for count in 7, 50:
         design = make_design(((count // 2, 0), (count - count // 2, 0)))
         made = simulate_cohort(design, NULL, bins=200, depth=1e6, variants=8000)
         found = qtl(made.cohort, made.variants)
         model = linear_model_of(made.cohort.sheet, ["batch"])
         run = partial(scan, found.corrected, model, found.genotypes, found.settings, silent)
-        speeds = (f"{round(len(found.tests) / each, -3):,.0f}" for each in timed(run))
-        rows.append(["All of `qtl`'s defaults, with priors and q", len(design), *speeds])
-    report("models", ["Model", "Samples", "Tests a second", "Tests a CPU second"], rows)
+        speed = f"{round(len(found.tests) / cpu_seconds(run), -3):,.0f}"
+        rows.append(["All of `qtl`'s defaults, with priors and q", len(design), speed])
+    report("models", ["Model", "Samples", "Tests a CPU second"], rows)
 
 
 def commands():
     def command(name, *words):
-        wall, cpu, memory, _ = measure.command("cohort", *words, "-o", folder, "--overwrite")
+        _, cpu, memory, _ = measure.command("cohort", *words, "-o", folder, "--overwrite")
         tests = len(pd.read_csv(folder / f"{words[0]}_tests.tsv.gz", sep="\t", usecols=["p"]))
-        return [name, f"{tests:,}", f"{wall:.1f} s", f"{cpu:.1f} s", f"{memory:.1f} GB"]
+        return [name, f"{tests:,}", f"{cpu:.1f} s", f"{memory:.1f} GB"]
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -144,9 +144,9 @@ def commands():
     distances = rng.integers(1, 201, tests)
     folds = rng.integers(0, 5, tests)
     p = rng.random(tests) ** np.where(rng.random(tests) < 1 / (5 + distances), 12, 1)
-    seconds = timed(lambda: adjusted(p, "ihw", distances, folds, 0.05, hedge=True))
-    rows.append(["IHW alone", f"{tests:,}", *(f"{each:.1f} s" for each in seconds), ""])
-    report("commands", ["Command", "Tests", "Time", "CPU time", "Memory"], rows)
+    seconds = cpu_seconds(lambda: adjusted(p, "ihw", distances, folds, 0.05, hedge=True))
+    rows.append(["IHW alone", f"{tests:,}", f"{seconds:.1f} s", ""])
+    report("commands", ["Command", "Tests", "CPU time", "Memory"], rows)
 
 
 if __name__ == "__main__":

@@ -126,7 +126,8 @@ def _draw_map(
     scale = LinearSegmentedColormap.from_list("map", colours).with_extremes(bad=MASKED)
     shown = axes.imshow(values, scale, vmin=low, vmax=high, extent=extent, interpolation="none")
     corner = hit.call["start2"] / 1e6 - size / 4, hit.call["start1"] / 1e6 - size / 4
-    axes.add_patch(Rectangle(corner, 1.5 * size, 1.5 * size, fill=False, ec="black", lw=0.9))
+    for colour, width in ("white", 2), ("black", 0.8):  # one of them shows on any pixel
+        axes.add_patch(Rectangle(corner, 1.5 * size, 1.5 * size, fill=False, ec=colour, lw=width))
     axes.set_xlabel(f"{hit.call['chrom1']} (Mb)")
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_locator(MaxNLocator(3))

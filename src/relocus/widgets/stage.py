@@ -198,5 +198,5 @@ def _drawn(make: Maker, size: QSize, sharpness: float) -> _Drawing | None:
         figure.set_size_inches(width, min(size.height() / _PIXELS_AN_INCH, tallest))
         figure.set_dpi(_PIXELS_AN_INCH * sharpness)
         file = BytesIO()
-        figure.savefig(file, format="png", dpi="figure")
+        figure.savefig(file, format="png", dpi=figure.dpi)
         return _Drawing(file.getvalue(), *figure.names())
