@@ -25,6 +25,11 @@ exclude_flag = click.option(
 contrast_flag = click.option(
     "--contrast", nargs=2, metavar="A B", help="Of a study: the reference, and the other condition."
 )
+radial_flag = click.option(
+    "--radial",
+    is_flag=True,
+    help="Add each region's move toward or from the lamina. The maps need trans contacts.",
+)
 preset_flag = click.option(
     "--preset",
     type=click.Choice(get_args(Preset)),

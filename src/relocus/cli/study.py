@@ -13,6 +13,7 @@ from relocus.cli.options import (
     memory_flag,
     orient_flag,
     output_flags,
+    radial_flag,
     region_flag,
     scheduler_flag,
     seed_flag,
@@ -42,6 +43,7 @@ _BUILDING = [each.name for each in Reconstruction.options() if each.name != "equ
 @click.option("--scool", metavar="FILE", help="The single cells that the sheet's rows name.")
 @exclude_flag
 @orient_flag
+@radial_flag
 @seed_flag
 @memory_flag
 @scheduler_flag

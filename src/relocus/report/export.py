@@ -23,6 +23,7 @@ from relocus.report.browser_tracks import (
 )
 from relocus.report.comparison import report_html
 from relocus.report.gene_lists import gene_lists
+from relocus.report.nucleus import files as nucleus_files
 from relocus.report.parts import DEFAULT_PARTS, PARTS
 from relocus.report.sections import safe_name, sections_of, subject_of
 from relocus.report.structure_formats import mmcif, mmcif_of_all, multimds_structure, spacewalk
@@ -31,6 +32,7 @@ from relocus.report.supplement import supplement_sheets
 from relocus.report.where_tracks import where_files
 from relocus.report.workbook import supplement_files
 from relocus.results.fish import Result, unwrapped
+from relocus.results.nucleus import Nucleus
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 from relocus.results.study import Study
@@ -41,7 +43,7 @@ _File = tuple[str, str, Callable[[], str | bytes]]
 
 @takes_options()
 def export(
-    result: Result | Study,
+    result: Result | Study | Nucleus,
     folder: PathLike,
     *,
     parts: str | Iterable[str] = DEFAULT_PARTS,
@@ -64,7 +66,7 @@ def export(
     -----
     Nothing is written until every file is made, so a cancelled export leaves the folder as it was.
     """
-    result = result if isinstance(result, Study) else unwrapped(result)
+    result = result if isinstance(result, Study | Nucleus) else unwrapped(result)
     folder = Path(folder).expanduser()
     wanted = {parts} if isinstance(parts, str) else set(parts)
     if not wanted or not wanted <= PARTS.keys():
@@ -72,36 +74,47 @@ def export(
             f"There is no part {min(wanted - PARTS.keys())!r}" if wanted else "No part is chosen"
         )
         raise InputError(f"{problem}. Choose from {', '.join(PARTS)}.")
-    files = [*_structure_files(result), ("report", REPORT, partial(report_html, result))]
-    files += (
-        _files_by_test(result, wanted)
-        if isinstance(result, Study)
-        else _files_of_two(result, wanted)
-    )
+    if isinstance(result, Nucleus):
+        files = [*nucleus_files.exported_files(result, wanted)]
+        inputs, subject = result.inputs, nucleus_files.subject_of(result)
+    else:
+        files = _data_files(result, wanted)
+        inputs, subject = _inputs(result), subject_of(result)
     if wanted & {"svg", "pdf"}:
         files += _figure_files(result)
-    if "table" in wanted:
-        sheets = study_sheets(result) if isinstance(result, Study) else supplement_sheets(result)
-        files += [("table", *file) for file in supplement_files(sheets).items()]
     files = [file for file in files if file[0] in wanted]
     if not files and "genes" in wanted:
         raise InputError("Gene lists need regions and genes. Find regions, and add genes first.")
     if not files:
         raise InputError("This result has nothing to write for those parts. Choose others.")
     names = [name for _, name, _ in files]
-    inputs = _inputs(result)
     check_folder(folder, names, inputs=inputs, overwrite=overwrite)
     contents = []
     for done, (part, name, make) in enumerate(files):
         progress(done / len(files), f"Making {name}")
         contents.append((name, part, make()))
-    subject = subject_of(result)
     with writing(
         folder, inputs=inputs, overwrite=overwrite, subject=subject, outdates=PARTS
     ) as batch:
         for name, part, content in contents:
             batch.write(name, part, content)
     return [folder / name for name in names]
+
+
+def _data_files(result: Pair | Regions | Study, wanted: set[str]) -> list[_File]:
+    files: list[_File] = [
+        *_structure_files(result),
+        ("report", REPORT, partial(report_html, result)),
+    ]
+    files += (
+        _files_by_test(result, wanted)
+        if isinstance(result, Study)
+        else _files_of_two(result, wanted)
+    )
+    if "table" in wanted:
+        sheets = study_sheets(result) if isinstance(result, Study) else supplement_sheets(result)
+        files += [("table", *file) for file in supplement_files(sheets).items()]
+    return files
 
 
 def _inputs(result: Pair | Regions | Study) -> Files:
@@ -157,9 +170,10 @@ def _structure_files(result: Pair | Regions | Study) -> Iterator[_File]:
         yield "spacewalk", f"{stem}.sw", partial(spacewalk, pair, structures)
 
 
-def _figure_files(result: Pair | Regions | Study) -> Iterator[_File]:
+def _figure_files(result: Pair | Regions | Study | Nucleus) -> Iterator[_File]:
     # Only these parts wait for matplotlib to load.
     from relocus.report.figures import figures_of
+    from relocus.report.nucleus.figures import nucleus_figures
     from relocus.report.study_figures import study_figures
     from relocus.report.style import figure_bytes, styled
 
@@ -167,7 +181,10 @@ def _figure_files(result: Pair | Regions | Study) -> Iterator[_File]:
     def drawn(draw: Callable[[], Any], kind: str) -> bytes:
         return figure_bytes(draw(), kind)
 
-    figures = study_figures(result) if isinstance(result, Study) else figures_of(result)
+    if isinstance(result, Nucleus):
+        figures = nucleus_figures(result)
+    else:
+        figures = study_figures(result) if isinstance(result, Study) else figures_of(result)
     for stem, draw in figures.items():
         for kind in "svg", "pdf":
             yield kind, f"figures/{stem}.{kind}", partial(drawn, draw, kind)

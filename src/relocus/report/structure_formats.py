@@ -1,9 +1,11 @@
 """Write a pair's structures as files for other programs: mmCIF, Spacewalk and multiMDS."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from io import BytesIO
 from itertools import count, product
 from string import ascii_uppercase
+from typing import NamedTuple
 
 import gemmi
 import h5py
@@ -20,9 +22,18 @@ _STEP = 3.8  # ångströms
 _SPACEWALK_RADIUS = 1000  # its samples are traces in nanometres
 
 
-def angstroms_per_radius(pair: Pair) -> float:
-    """Find one scale for both structures, at which the median step is that of a protein."""
-    steps = np.linalg.norm(np.diff(pair.coordinates, axis=1), axis=2)
+class BeadChain(NamedTuple):
+    """A chain of beads: each one's residue number, its place in ångströms, and its B factor."""
+
+    name: str
+    numbers: np.ndarray
+    points: np.ndarray
+    values: np.ndarray
+
+
+def angstroms_per_radius(coordinates: np.ndarray) -> float:
+    """Find one scale for (K, n, 3) structures, at which the median step is that of a protein."""
+    steps = np.linalg.norm(np.diff(coordinates, axis=1), axis=2)
     return float(f"{_STEP / np.median(steps[steps > 0]):.3g}")
 
 
@@ -43,34 +54,40 @@ def mmcif_of_all(pair: Pair, structures: Structures) -> str:
 def _mmcif(
     pair: Pair, name: str, about: str, points: np.ndarray, moved: np.ndarray, b_factor: str
 ) -> str:
-    scale = angstroms_per_radius(pair)
-    numbers = pair.bins + 1
+    scale = angstroms_per_radius(pair.coordinates)
     names = ("".join(name) for n in count(1) for name in product(ascii_uppercase, repeat=n))
-    runs = dict(zip(names, pair.runs(), strict=False))
-    structure = gemmi.Structure()
-    for k, (places, lengths) in enumerate(zip(points * scale, moved, strict=True), 1):
-        model = gemmi.Model(k)
-        for letters, run in runs.items():
-            chain = gemmi.Chain(letters)
-            for place, locus in enumerate(run, 1):
-                chain.add_residue(
-                    _bead(letters, place, numbers[locus], places[locus], lengths[locus])
-                )
-            model.add_chain(chain)
-        structure.add_model(model)
-    for k, (letters, run) in enumerate(runs.items(), 1):
-        entity = gemmi.Entity(str(k))
-        entity.entity_type = gemmi.EntityType.Polymer
-        entity.polymer_type = gemmi.PolymerType.PeptideL
-        entity.subchains = [letters]
-        entity.full_sequence = ["ALA"] * len(run)
-        structure.entities.append(entity)
-    structure.name = name
+    runs = list(zip(names, pair.runs(), strict=False))
+    models = [
+        [BeadChain(letters, pair.bins[run] + 1, places[run], lengths[run]) for letters, run in runs]
+        for places, lengths in zip(points * scale, moved, strict=True)
+    ]
     title = (
         f"{pair.chrom} in {about}, by Relocus {version('relocus')}. Residue n is bin n "
         f"of {pair.resolution} bp. A radius of gyration is {scale:g} angstroms. The B factor is "
         f"{b_factor}, in radii."
     )
+    return beads_as_mmcif(name, title, models)
+
+
+def beads_as_mmcif(name: str, title: str, models: Sequence[Sequence[BeadChain]]) -> str:
+    """Format ``models`` that all have the same chains."""
+    structure = gemmi.Structure()
+    for k, chains in enumerate(models, 1):
+        model = gemmi.Model(k)
+        for beads in chains:
+            chain = gemmi.Chain(beads.name)
+            for place, bead in enumerate(zip(*beads[1:], strict=True), 1):
+                chain.add_residue(_bead(beads.name, place, *bead))
+            model.add_chain(chain)
+        structure.add_model(model)
+    for k, beads in enumerate(models[0], 1):
+        entity = gemmi.Entity(str(k))
+        entity.entity_type = gemmi.EntityType.Polymer
+        entity.polymer_type = gemmi.PolymerType.PeptideL
+        entity.subchains = [beads.name]
+        entity.full_sequence = ["ALA"] * len(beads.numbers)
+        structure.entities.append(entity)
+    structure.name = name
     structure.info["_struct.title"] = title.encode("unicode_escape").decode()  # CIF is ASCII
     # No cell or symmetry: a viewer would take the structure for a crystal's.
     document = structure.make_mmcif_document(
