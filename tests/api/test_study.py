@@ -168,6 +168,8 @@ def test_cells_are_resampled_and_not_their_reads(chain, rng, tmp_path):
     study = relocus.study(table, scool=scool, **QUICK)
     assert jaccard(called(study, "c vs a"), RUN) > 0.5
     assert not called(study, "b vs a")
+    page = relocus.write_report(study, tmp_path / "cells.html")
+    assert "orthogonal splits" in page.read_text("utf-8")
     noise = study.contrast("b vs a").loci["noise"].mean()
     of_reads = relocus.study(table, scool=scool, test="reads", **QUICK).contrast("b vs a")
     assert noise > 1.6 * of_reads.loci["noise"].mean()

@@ -118,7 +118,7 @@ function drawSampleMap(host, { conditions, colours, is_timed, samples }) {
   const height = 320, aspect = (widthOf(host) - 64) / (height - 48);
   const [wide, tall] = [0, 1].map((axis) => highest(samples.places.map((place) => Math.abs(place[axis]))));
   const reach = 1.2 * Math.max(wide / aspect, tall, samples.top / 4);
-  const axes = { height, top: 10, x: [-reach * aspect, reach * aspect], y: [-reach, reach], xLabel: "First axis (radii)", yLabel: "Second axis (radii)" };
+  const axes = { height, top: 10, leastStep: [0.01, 0.01], x: [-reach * aspect, reach * aspect], y: [-reach, reach], xLabel: "First axis (radii)", yLabel: "Second axis (radii)" };
   const plot = chart(host, axes), { svg, x, y } = plot;
   const middles = conditions.map((_, k) => mean(samples.places.filter((_, sample) => samples.conditions[sample] === k)));
   if (is_timed) add(svg, "path", { class: "curve member", d: `M${through(plot, ...[0, 1].map((axis) => middles.map((each) => each[axis])))}` });
