@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import relocus
+from relocus.core.model.annotations import RadialPositions
 from relocus.core.store.archive import FORMAT_VERSION
 
 ROOT = Path(__file__).parents[3]
@@ -33,6 +34,8 @@ def with_rare_members(pair):
     table = pd.DataFrame({"gene": ["a"], "logFC": 1.0, "logCPM": 1.0, "PValue": 0.1, "FDR": 0.1})
     added = {"genes": genes.assign(gene_id="1"), "gene_tables": table, "categories": genes}
     frame = relocus.annotate(pair, links=links, **added).frame
+    radial = RadialPositions(pair.starts[:1], pair.ends[:1], np.ones((2, 1)), np.ones((2, 2, 1)))
+    frame = frame.annotated(radial=radial)
     design = replace(frame.contacts.design, null_contrasts=np.array([[1.0, -1.0]]))
     design = replace(design, mean_covariance=np.eye(2))
     contacts = replace(frame.contacts, design=design, cells=frame.contacts)
