@@ -37,8 +37,10 @@ class PooledMap(MapFile):
     def _pixels(self, region: Interval, resolution: int) -> Iterator[Pixels]:
         yield summed(self.of_cells(region, resolution), region.n_bins(resolution))
 
-    def genome_pixels(self, resolution: int) -> Iterator[Pixels]:
-        return iter(())
+    def genome_pixels(self, resolution: int, *, at_any_cost: bool = False) -> Iterator[Pixels]:
+        if at_any_cost:  # single cells are too sparse in trans to show a translocation
+            for cell in self._cells:
+                yield from cell.genome_pixels(resolution, at_any_cost=True)
 
 
 def summed(parts: Iterable[Pixels], n_bins: int) -> Pixels:

@@ -14,7 +14,9 @@ from relocus.core.model.nucleus import LaminaRule
 from relocus.core.normalize.nucleus.equalize import Equalized
 from relocus.core.normalize.nucleus.trans_maps import Components, TransMap, mean_departures
 
-AFFINITY_WEIGHT = 0.6  # of a locus's contact with compartment A; the rest is its trans/cis ratio's
+# The weight of a locus's contact with the active compartment; the rest is its trans/cis ratio's.
+# Each goes by one over its variance between two protocols on IMR90: their sds are 0.038 and 0.108.
+AFFINITY_WEIGHT = 0.9
 # The product of an eigenvector's plaid and agreement. Human maps give 0.35 or more at 1-2 Mb, and
 # about 0.2 at 10 Mb. Yeast and Plasmodium give up to 0.11.
 LEAST_EVIDENCE = 0.17
