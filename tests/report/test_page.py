@@ -115,7 +115,7 @@ def test_a_pair_made_elsewhere_claims_no_search_and_no_fit(planted):
     ("options", "says"),
     [
         ({"min_effect": 3}, "with an effect of at least 3 radii"),
-        ({"max_volume": 0.0001, "max_q": np.float32(0.1)}, "2 regions moved"),
+        ({"max_volume": 0.0001, "max_q": np.float32(0.05)}, "2 regions moved"),
         ({"max_volume": 0.0001, "preset": "published"}, "no correction for multiple testing"),
         ({"track": "compartment_a"}, "compartment_a was searched"),
         ({"response": "residual"}, "beyond any change of compartment"),
