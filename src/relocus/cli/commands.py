@@ -11,6 +11,7 @@ import relocus
 from relocus.cli.cohort import cohort
 from relocus.cli.follow_up import COMMANDS
 from relocus.cli.measure import measure
+from relocus.cli.nucleus import nucleus
 from relocus.cli.options import (
     exclude_flag,
     given,
@@ -18,6 +19,7 @@ from relocus.cli.options import (
     orient_flag,
     output_flags,
     preset_flag,
+    radial_flag,
     region_flag,
     scheduler_flag,
     seed_flag,
@@ -67,6 +69,7 @@ def main() -> None:
 main.add_command(cohort)
 main.add_command(measure)
 main.add_command(study)
+main.add_command(nucleus)
 
 
 def _place_options(about_resolution: str) -> Callable:
@@ -93,6 +96,7 @@ _map_options = stacked(
 @seed_flag
 @preset_flag
 @orient_flag
+@radial_flag
 @click.option(
     "--similarity-weights", metavar="BEDGRAPH", help="Multiply the similarity weight by locus."
 )

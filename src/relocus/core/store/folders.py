@@ -19,6 +19,11 @@ FILES = (
 )
 STUDY_FILES = ("structures.tsv", "paths.tsv", "path_groups.tsv", "sample_distances.tsv")  # as well
 FISH_FILES = ("fish.relocus", "fish.json", "fish_probes.tsv", "fish_left_out.tsv", "fish.html")
+NUCLEUS_TABLES = (
+    *("structures", "loci", "regions", "boxes", "territories", "chromosomes", "chromosome_pairs"),
+    *("hubs", "checks", "libraries", "artefacts", "masked_bins", "left_out"),
+)
+NUCLEUS_FILES = (FILES[0], *(f"{name}.tsv" for name in NUCLEUS_TABLES), "summary.txt", REPORT)
 PARTS = "unfinished"  # the folder from which a run resumes
 _LOCK = ".relocus.lock"
 
