@@ -4,8 +4,6 @@ They differ along the blue-orange axis, which every common colour vision keeps, 
 black or white, so they read on dark and light backgrounds.
 """
 
-from colorsys import hls_to_rgb
-
 import numpy as np
 
 from relocus.core.model.categories import Categories
@@ -33,6 +31,12 @@ INACTIVE_CHAIN = "#6f7a86"
 QUIET = "#a3abb5"  # for a chain where nothing moved
 NEUTRAL = "#8a939e"
 UNKNOWN = "#55595e"
+# Neighbours in the list differ in hue and in lightness, and none is so strong that it stands out.
+_CHROMOSOMES = (
+    *("#4e8fd6", "#f2a541", "#3fb39d", "#e5626b", "#9a7fd9", "#b5cc5c", "#ef8fb4", "#62c3e3"),
+    *("#e9774a", "#5fae6b", "#c667b0", "#f2d264", "#5f6fc9", "#8fd6b8", "#c94f6d", "#d9a877"),
+    *("#2f97ad", "#c3a6ec", "#ee5340", "#8fb4ee", "#c9962f", "#f5b3a0", "#86a84a", "#8c5fb0"),
+)
 
 
 def shades(ramp: tuple[str, ...], count: int) -> tuple[str, ...]:
@@ -54,9 +58,5 @@ def category_colours(categories: Categories) -> tuple[str, ...]:
 
 
 def chromosome_colours(count: int) -> tuple[str, ...]:
-    """Give each chromosome a colour. Neighbours in the list differ in hue and in lightness."""
-    golden = (3 - 5**0.5) / 2
-    rgb = (
-        hls_to_rgb((0.58 + golden * k) % 1, (0.55, 0.72, 0.42)[k % 3], 0.62) for k in range(count)
-    )
-    return tuple("#" + "".join(f"{round(255 * part):02x}" for part in each) for each in rgb)
+    """Give each chromosome a colour. Beyond two dozen, they come round again."""
+    return tuple(_CHROMOSOMES[k % len(_CHROMOSOMES)] for k in range(count))

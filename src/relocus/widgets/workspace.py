@@ -258,7 +258,8 @@ class Workspace(Dock):
         if view and view.selection:
             advice = advice or captions.selection(view)
         self._say(advice or _advice(view))
-        self._swap_plots()
+        if self._has_genome != (nucleus_in(self) is not None):
+            QTimer.singleShot(0, self._swap_plots)  # as a pause of its own
 
 
 def _enlarge(window: QWidget) -> None:

@@ -13,6 +13,7 @@ import pytest
 import relocus
 from relocus.core.model.annotations import RadialPositions
 from relocus.core.store.archive import FORMAT_VERSION
+from relocus.core.store.view_state import Camera, NucleusState, Selection
 
 ROOT = Path(__file__).parents[3]
 PAGE = (ROOT / "docs/schema.md").read_text("utf-8")
@@ -50,6 +51,7 @@ def names_in(path):
         for node in nodes:
             as_frame = node.name.replace("/whole/", "/").replace("/cells/", "/")
             as_frame = re.sub(r"^/nucleus/(?=(bins|contacts)/)", "/frames/0/", as_frame)
+            as_frame = re.sub(r"^/nucleus_view/(?=selection|camera)", "/view/", as_frame)
             as_frame = as_frame.replace("/nucleus/tracks/", "/frames/0/annotations/tracks/")
             place = PurePosixPath(re.sub(r"/\d+", "/#", as_frame))
             yield from ((place, name) for name in node.attrs if name != "kind")
@@ -66,6 +68,8 @@ def names_in(path):
 def saved_names(maps, annotated, fit, time_course, nucleus, tmp_path_factory):
     tuned = relocus.reconstruct(*maps, "chrS:0-4Mb", exponent="auto", starts=1)
     earlier = [relocus.load(path) for path in (ROOT / "tests/fixtures").glob("*.relocus")]
+    seen = Selection("Hub 1", np.arange(3), ("hub", 1)), Camera((0, 0, 0), 1, (0, 0, 0), 0, 500)
+    nucleus = replace(nucleus, look=NucleusState("A", selection=seen[0], camera=seen[1]))
     path = tmp_path_factory.mktemp("schema") / "x.relocus"
     results = annotated, fit, time_course, nucleus, with_rare_members(tuned), *earlier
     return {found for result in results for found in names_in(relocus.save(result, path))}

@@ -151,7 +151,7 @@ class Drawing:
         numbers = [*self._leading(), self.view.region]
         return {int(n): np.flatnonzero(boxed == n) for n in numbers if n}
 
-    def _moves(self, condition: int) -> np.ndarray:
+    def moves(self, condition: int) -> np.ndarray:
         """Give the (2, regions, 3) ends of the arrows. They are radial: no other way is known."""
         cores = self.shown_regions()
         if not cores:
@@ -186,7 +186,7 @@ class Drawing:
         is_marked = np.isin(np.arange(len(self.bins)), self._marked())
         radius = 0.028 if is_marked.sum() < 30 else 0.012
         chosen = solids.ropes(self.path(condition), self._runs, radius * is_marked, 600)
-        arrows = arrow_mesh(*self._moves(condition), 0.009)
+        arrows = arrow_mesh(*self.moves(condition), 0.009)
         colours = transform_color([_SELECTED, self.view.overlays.ink])
         colours = colours.repeat([len(chosen.rows), len(arrows.rows)], axis=0)
         mesh = joined(chosen, arrows)

@@ -96,7 +96,7 @@ class LayerSet:
         return False
 
     def arrange(self) -> None:
-        """Put the layers in their order, and give each condition a panel if they are side by side."""
+        """Put the layers in order, and give each condition a panel if they are side by side."""
         viewer = self.view.viewer
         held = sorted(self.held(), key=lambda each: each[1])
         is_split = len(self.view.panels) > 1
