@@ -51,7 +51,7 @@ def names_in(path):
         for node in nodes:
             as_frame = node.name.replace("/whole/", "/").replace("/cells/", "/")
             as_frame = re.sub(r"^/nucleus/(?=(bins|contacts)/)", "/frames/0/", as_frame)
-            as_frame = re.sub(r"^/nucleus_view/(?=selection|camera)", "/view/", as_frame)
+            as_frame = re.sub(r"^/nucleus_view/(?=(selection|camera)/)", "/view/", as_frame)
             as_frame = as_frame.replace("/nucleus/tracks/", "/frames/0/annotations/tracks/")
             place = PurePosixPath(re.sub(r"/\d+", "/#", as_frame))
             yield from ((place, name) for name in node.attrs if name != "kind")
