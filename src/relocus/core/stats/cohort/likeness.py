@@ -12,6 +12,7 @@ from scipy.optimize import nnls
 LEAST_FOR_SWAPS = 6  # samples; with fewer, some relabelling always fits
 SWAP_Z = 5.0
 _LEAST_WAY = 0.7  # of the way from its own group to the other, that a swapped sample lies
+MOST_MOVES = 30
 _OVER_CHANCE = 1.5
 
 
@@ -61,7 +62,7 @@ def relabelled(
     moves: list[_Move] = []
     current = labels
     # A swap blurs the fit by which others are judged, so each move is judged after all are made.
-    for _ in range(2 * max(2, len(products) // 4)):
+    for _ in range(np.clip(len(products) // 2, 4, MOST_MOVES)):
         if not (move := _best_move(fit_likeness(products, current), current, moves)):
             break
         moves.append(move)

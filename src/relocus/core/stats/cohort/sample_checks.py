@@ -9,7 +9,13 @@ from scipy.linalg import eigh, null_space
 from relocus.core.model.sample_checks import HiddenGroups, Outlier, SampleChecks, Swap
 from relocus.core.model.sheet import Sheet
 from relocus.core.settings.testing import MOST_HIDDEN
-from relocus.core.stats.cohort.likeness import chance_spread, fit_likeness, mismatched, relabelled
+from relocus.core.stats.cohort.likeness import (
+    MOST_MOVES,
+    chance_spread,
+    fit_likeness,
+    mismatched,
+    relabelled,
+)
 
 OUTLIER_TIMES = 2.0
 OUTLIER_GAP = 1.5  # over nine in ten of the other samples
@@ -86,7 +92,7 @@ def _swaps(views: list[tuple[np.ndarray, float]], sheet: Sheet) -> tuple[list[Sw
     for products, independent in views:
         labels = relabelled(products, labels, independent)
     # Many samples on the wrong side are no slip, but a hidden group that leans on the column.
-    most = max(2, _MOST_SWAPPED * len(sheet))
+    most = np.clip(_MOST_SWAPPED * len(sheet), 2, MOST_MOVES / 2)
     labels = {
         name: codes if np.sum(codes != stated[name]) <= most else stated[name]
         for name, codes in labels.items()
