@@ -87,7 +87,8 @@ def test_a_cancelled_write_leaves_nothing(corrected, tmp_path):
 def test_qc_writes_a_report_with_every_figure(run, sample_sheet):
     outcome = run("qc", sample_sheet, "-o", "out", "--bands", 30, "--model", "batch+condition")
     assert "R² of batch given condition" in outcome.output
-    assert Path("out/report.html").read_text("utf-8").count("<figure><svg") == 7
+    assert "No sample looks swapped" in outcome.output
+    assert Path("out/report.html").read_text("utf-8").count("<figure><svg") == 8
     assert pd.read_csv("out/qc_explained.tsv", sep="\t")["model"].nunique() == 4
 
 
