@@ -25,7 +25,7 @@ _GLASS = "#7fa8dc"
 _EDGE = "#6f93c0"  # of the cut
 _SELECTED = "#2fe0b0"
 _WEAK = 0.55  # the width of the other regions
-_DIMMED = 0.6  # a chromosome, behind its selected region
+_DIMMED = 0.55
 _BADGE = 23  # pixels across, behind a name among tubes
 _GHOST_OPACITY = 0.085
 _NAME_POINTS = 10
@@ -139,7 +139,7 @@ class Drawing:
         *_, paint, mesh = made
         colours = np.repeat(transform_color(_EDGE), len(mesh.rows), axis=0)
         colours[: len(paint)] = solid.lit(paint, view.screen().axes)
-        if view.region and view.style != "moves":
+        if view.is_dimmed:
             colours[:, :3] *= _DIMMED
         drawn = layers.silhouette(f"{view.result.conditions[condition]} chromatin", mesh, colours)
         drawn[1]["blending"] = "translucent"

@@ -28,7 +28,7 @@ from relocus.scene.shown import Shown, at_once
 
 STYLES = ("territories", "tubes", "moves")
 _REACH = 0.035  # nuclear radii, from which the mouse finds a surface
-_AHEAD = 0.2, 0.48, -1  # the camera starts a little askew to the cut, which shows its depth
+_AHEAD = -0.32, 0.42, -1  # the camera starts a little askew to the cut, which shows its depth
 # The layers that each attribute changes. The others change them all.
 _AFFECTS = {
     "colour": ("ghost", "chromatin", "names"),
@@ -99,6 +99,11 @@ class NucleusView(Shown):
     def is_whole(self) -> bool:
         """Say whether all the chromatin is drawn. Only then does it need a cut."""
         return not self.chromosomes and self.style != "moves"
+
+    @property
+    def is_dimmed(self) -> bool:
+        """Say whether the chromatin recedes, so that a region or a hub inside it stands out."""
+        return bool(self.site and self.site[0] in ("region", "hub")) and self.style != "moves"
 
     @property
     def colourings(self) -> list[str]:
@@ -172,12 +177,12 @@ class NucleusView(Shown):
         """Set several attributes at once."""
         attributes = self._checked(attributes)
         self._ready()
-        before, was_region = self.look, bool(self.region)
+        before, was_dimmed = self.look, self.is_dimmed
         self.look = replace(before, **self._implied(attributes) | attributes)
         if self.contrast != before.contrast and "condition" not in attributes:
             self.look = replace(self.look, condition=self.result.conditions[self.sides[1]])
         changed = [name for name, was in vars(before).items() if getattr(self.look, name) != was]
-        if bool(self.region) != was_region:  # its chromosome is dimmed behind it
+        if self.is_dimmed != was_dimmed:
             changed.append("colour")
         self._reframe |= self.side_by_side != before.side_by_side
         if changed:

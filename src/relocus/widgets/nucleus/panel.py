@@ -138,6 +138,8 @@ class NucleusPanel(Panel):
         has_bar = actions.opened(self.session.viewer, actions.WORKSPACE) is not None
         self.explore.setHidden(shown is None or has_bar)
         self.results.setHidden(shown is None)
+        if shown and shown.result.fits is not self._fits:
+            self.tables.turn_to("region")
         self.tables.refresh()
         if shown is None:
             return

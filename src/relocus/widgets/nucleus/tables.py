@@ -1,5 +1,6 @@
 """The tables of a nucleus, under the one selection."""
 
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ CHECKS = "check"
 _TABS = {"region": "Regions", "chromosome": "Chromosomes", "pair": "Pairs", "hub": "Hubs"}
 _TABS |= {CHECKS: "Checks"}
 _MOST_ROWS = 400  # more would hold up the window
+_NAME_LETTERS = 11  # on a line, so that the scores stay in view
 _CHANCE = {
     "Interval": "Its 95% interval.",
     "q": "The false discovery rate at which it is called.",
@@ -122,8 +124,9 @@ class NucleusTables(QWidget):
 
 def _cells(kind: str, row: Any) -> list[str]:
     if kind == CHECKS:
-        gain = f"{number(row.gain, '+.2f')} {_interval(row.gain_low, row.gain_high)}"
-        return [row.track, row.of, number(row.radial, ".2f"), number(row.eigenvector, ".2f"), gain]
+        gain = f"{number(row.gain, '+.2f')}\n{_interval(row.gain_low, row.gain_high)}"
+        track = fill(row.track, _NAME_LETTERS)
+        return [track, row.of, number(row.radial, ".2f"), number(row.eigenvector, ".2f"), gain]
     if kind == "territory":
         return [row.chrom, f"{row.radial:.2f}", f"{row.radial_spread:.3f}"]
     if kind == "region":
