@@ -1,7 +1,6 @@
 """The view of a whole nucleus: which condition, fit and chromosomes are drawn, and how."""
 
-from dataclasses import fields, replace
-from numbers import Real
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +9,22 @@ from napari.components import ViewerModel
 from napari.layers import Layer
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import find_chromosome, format_size, listed
+from relocus.core.base.genome import format_size, listed
 from relocus.core.base.paths import PathLike
 from relocus.core.model.nucleus import RadialTest
 from relocus.core.store.view_state import Camera, NucleusState, Selection
 from relocus.results.nucleus import Nucleus
 from relocus.scene import camera, pictures, recording
-from relocus.scene.colouring import DIRECTION, Colouring
+from relocus.scene.colouring import Colouring
 from relocus.scene.layers import SCALE, LayerData
 from relocus.scene.nucleus import captions, sight, sites
+from relocus.scene.nucleus.changes import checked, implied
 from relocus.scene.nucleus.colouring import CHROMOSOME, colouring, colourings
 from relocus.scene.nucleus.drawing import Drawing
 from relocus.scene.nucleus.layer_set import KINDS, MARKS, TURNED, LayerSet, Part
 from relocus.scene.nucleus.solids import ENVELOPE
 from relocus.scene.overlays import Legend, Overlays
-from relocus.scene.shown import Shown, at_once
+from relocus.scene.shown import METADATA_KEY, Shown, at_once
 
 STYLES = ("territories", "tubes", "moves")
 _REACH = 0.035  # nuclear radii, from which the mouse finds a surface
@@ -119,7 +119,7 @@ class NucleusView(Shown):
     def layers(self, kind: str = "") -> list[Layer]:
         """List the layers, or those of one kind, such as "chromatin" or "boxes"."""
         own = super().layers()
-        return [each for each in own if kind in ("", each.metadata["relocus"].role.kind)]
+        return [each for each in own if kind in ("", each.metadata[METADATA_KEY].role.kind)]
 
     def layer_data(self) -> list[LayerData]:
         self.overlays = Overlays(ViewerModel())
@@ -136,9 +136,9 @@ class NucleusView(Shown):
         """Make another nucleus's layers this one's, which is quicker than making new ones."""
         own = {part for _, part in self.layer_set.held()}
         for layer in held:
-            tag = layer.metadata["relocus"]
+            tag = layer.metadata[METADATA_KEY]
             if isinstance(tag.role, Part) and tag.role not in own:
-                layer.metadata = layer.metadata | {"relocus": tag._replace(view=self)}
+                layer.metadata = layer.metadata | {METADATA_KEY: tag._replace(view=self)}
             else:
                 layer.metadata = {}
                 self.layer_set.retired.append(layer)
@@ -175,10 +175,10 @@ class NucleusView(Shown):
 
     def change(self, **attributes: Any) -> None:
         """Set several attributes at once."""
-        attributes = self._checked(attributes)
+        attributes = checked(self, attributes)
         self._ready()
         before, was_dimmed = self.look, self.is_dimmed
-        self.look = replace(before, **self._implied(attributes) | attributes)
+        self.look = replace(before, **implied(self, attributes) | attributes)
         if self.contrast != before.contrast and "condition" not in attributes:
             self.look = replace(self.look, condition=self.result.conditions[self.sides[1]])
         changed = [name for name, was in vars(before).items() if getattr(self.look, name) != was]
@@ -188,54 +188,6 @@ class NucleusView(Shown):
         if changed:
             self.layer_set.mark(*(kind for name in changed for kind in _AFFECTS.get(name, KINDS)))
         self._draw()
-
-    def _implied(self, attributes: dict[str, Any]) -> dict[str, Any]:
-        """Give what else changes with ``attributes``, unless they say otherwise."""
-        implied: dict[str, Any] = {}
-        if "condition" in attributes:
-            implied["side_by_side"] = False
-        if attributes.get("contrast", self.contrast) != self.contrast and self.region:
-            implied |= {"selection": None, "chromosomes": ()}  # each contrast numbers its own
-        if (style := attributes.get("style", self.style)) != self.style:
-            if style == "moves" and self.colour == CHROMOSOME:
-                implied["colour"] = DIRECTION
-            elif self.style == "moves" and self.colour == DIRECTION:
-                implied["colour"] = CHROMOSOME
-        return implied
-
-    def _checked(self, attributes: dict[str, Any]) -> dict[str, Any]:
-        known = [field.name for field in fields(NucleusState) if field.name != "camera"]
-        result = self.result
-        choices = {
-            "condition": result.conditions,
-            "contrast": result.contrasts or (None,),
-            "colour": self.colourings,
-            "style": self.styles,
-            "arrangement": range(1, len(result.fits) + 1),
-            "side_by_side": (False, True) if result.contrasts else (False,),
-        }
-        for name, value in attributes.items():
-            if name not in known:
-                raise InputError(f"A nucleus's view has no {name}. Choose from {listed(known)}.")
-            if value not in choices.get(name, [value]):
-                allowed = listed(map(repr, choices[name]))
-                raise InputError(f"{name} cannot be {value!r} here. Choose from {allowed}.")
-        if not isinstance(attributes.get("selection"), Selection | None):
-            raise InputError("To select a chromosome or a range, use view.select(text).")
-        if not (isinstance(cut := attributes.get("cut", 1), Real) and 0 <= float(cut) <= 2):
-            raise InputError(f"cut goes from 0 for none to 2, with the centre at 1; got {cut!r}.")
-        if "facing" in attributes:
-            way = np.ravel(attributes["facing"])
-            if way.shape != (3,) or way.dtype.kind not in "if" or not np.linalg.norm(way) > 0:
-                raise InputError("facing is a direction: three numbers that are not all 0.")
-            attributes = attributes | {"facing": tuple((way / np.linalg.norm(way)).tolist())}
-        if "chromosomes" not in attributes:
-            return attributes
-        given = attributes["chromosomes"] or ()
-        names = sites.names_of(result)
-        given = [given] if isinstance(given, str | int) else given
-        found = (find_chromosome(str(each), names, "this nucleus") for each in given)
-        return attributes | {"chromosomes": tuple(dict.fromkeys(found))}
 
     def _ready(self) -> None:
         if self.is_hidden:
