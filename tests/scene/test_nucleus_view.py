@@ -71,6 +71,16 @@ def test_a_click_selects_the_chromosome_that_is_named_there(view):
         assert view.result.bins.region_ids[view.selection.loci] == [chromosome]
 
 
+def test_side_by_side_the_reference_stays_on_the_left_however_it_is_turned(view):
+    view.side_by_side = True
+    view.viewer.scene.camera.angles = 40, 150, -20
+    right, _, ahead = view.screen().axes
+    assert np.ptp(view.layers("chromatin")[0].vertices @ right) > 4 * SCALE
+    for condition, place in enumerate((-1.3, 1.3)):
+        event = SimpleNamespace(position=SCALE * (place + 0.4) * right, view_direction=ahead)
+        assert view._under(event)[1] == condition
+
+
 def test_the_planted_moves_have_a_box_and_an_arrow_that_points_their_way(view):
     view.style = "moves"
     assert view.colour == "direction"
@@ -135,9 +145,8 @@ def test_after_random_actions_the_layers_are_those_of_the_state(view, seed):
         action()
         held = view.layer_set.held()
         assert [layer for layer, _ in held] == list(viewer.layers)
-        assert viewer.canvas.grid.actual_shape(viewer.layers)[1] == len(view.panels)
-        for layer, part in held:
-            data, style, kind = view.layer_set.drawn(part)
+        for layer, role in held:
+            data, style, kind = view.layer_set.drawn(role)
             if kind == "surface":
                 assert np.allclose(layer.vertices, data[0])
                 assert np.allclose(layer.vertex_colors, style["vertex_colors"])

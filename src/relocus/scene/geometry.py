@@ -74,11 +74,12 @@ def arrow_mesh(starts: np.ndarray, ends: np.ndarray, radius: float) -> Mesh:
     return _swept(pieces)
 
 
-def joined(first: Mesh, second: Mesh) -> Mesh:
-    """Make one mesh of two. Its ``rows`` number its vertices."""
-    vertices = np.vstack([first.vertices, second.vertices])
-    faces = np.vstack([first.faces, second.faces + len(first.vertices)])
-    return Mesh(vertices, faces, np.arange(len(vertices)))
+def joined(*meshes: Mesh) -> Mesh:
+    """Make one mesh of several. Its ``rows`` number its vertices."""
+    firsts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    faces = [mesh.faces + first for mesh, first in zip(meshes, firsts, strict=False)]
+    vertices = np.vstack([mesh.vertices for mesh in meshes])
+    return Mesh(vertices, np.vstack(faces), np.arange(len(vertices)))
 
 
 def box_outline(points: np.ndarray, margin: float) -> np.ndarray:

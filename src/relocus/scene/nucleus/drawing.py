@@ -1,11 +1,15 @@
-"""Decide what the layers of a nucleus hold. Each method draws one condition, given by its index."""
+"""Decide what the layers of a nucleus hold. A ``condition`` is an index.
+
+Side by side, both nuclei are in the same layers, and are shifted along the screen for each place of
+the camera. napari's own panels would take most of a second to appear, and twice as long to turn.
+"""
 
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from napari.utils.colormaps.standardize_color import rgb_to_hex, transform_color
+from napari.utils.colormaps.standardize_color import transform_color
 
 from relocus.report import palette
 from relocus.scene import layers
@@ -28,7 +32,11 @@ _WEAK = 0.55  # the width of the other regions
 _DIMMED = 0.55
 _BADGE = 23  # pixels across, behind a name among tubes
 _GHOST_OPACITY = 0.085
+_BADGE_COLOUR = "#14171acc"
 _NAME_POINTS = 10
+_LIT = 0.85  # about how much of its colour a territory shows
+_FEW = 30  # selected loci, which are drawn thicker than many
+_APART = 2.6  # the centres of two nuclei, side by side
 _MOST_KEPT = 24  # meshes and grids, so that going back to a condition is quick
 _MOST_NAMED = 4  # chromosomes that are singled out, and get a line to their names
 
@@ -106,13 +114,31 @@ class Drawing:
     def _colours(self, condition: int) -> np.ndarray:
         return self.view.colouring(condition).rgba(0)
 
-    def envelope(self, condition: int) -> LayerData:
+    def shifts(self) -> dict[int, np.ndarray]:
+        """Give the centre of each condition's nucleus."""
+        panels = self.view.panels
+        places = _APART * (np.arange(len(panels)) - (len(panels) - 1) / 2)
+        return dict(zip(panels, np.outer(places, self.view.screen().axes[0]), strict=True))
+
+    def _surface(self, name: str, make: Callable[[int], tuple[Mesh, np.ndarray]]) -> LayerData:
+        """Draw, at each condition's place, the mesh and the vertices' colours that ``make`` gives."""
+        meshes, colours = [], []
+        for condition, shift in self.shifts().items():
+            mesh, own = make(condition)
+            meshes.append(mesh._replace(vertices=SCALE * (mesh.vertices + shift)))
+            colours.append(own)
+        return layers.silhouette(name, joined(*meshes), np.vstack(colours))
+
+    def envelope(self) -> LayerData:
         mesh, opacity = solids.envelope(self.view.screen().axes)
         colours = np.repeat(transform_color(_GLASS), len(opacity), axis=0)
         colours[:, 3] = opacity
-        return layers.silhouette("Envelope", _scaled(mesh), colours)
+        return self._surface("Envelope", lambda condition: (mesh, colours))
 
-    def ghost(self, condition: int) -> LayerData:
+    def ghost(self) -> LayerData:
+        return self._surface("Other chromatin", self._ghost)
+
+    def _ghost(self, condition: int) -> tuple[Mesh, np.ndarray]:
         """Draw the chromosomes faintly, where they are not solid."""
         view = self.view
         runs = [] if view.is_whole else self._runs
@@ -126,24 +152,31 @@ class Drawing:
             ("ghost", condition, view.is_whole),
             lambda: tube_mesh(self.path(condition), runs, 0.04 * self.spacing, 4500, 3),
         )
-        return layers.silhouette("Other chromatin", _scaled(mesh), colours)
+        return mesh, colours[mesh.rows]
 
-    def chromatin(self, condition: int) -> LayerData:
+    def chromatin(self) -> LayerData:
+        drawn = self._surface("Chromatin", self._chromatin)
+        drawn[1]["blending"] = "translucent"  # so that what is near hides what is behind it
+        return drawn
+
+    def _chromatin(self, condition: int) -> tuple[Mesh, np.ndarray]:
         view, solid = self.view, self.solid(condition)
         key = view.result, view.colour, view.contrast
         made = self._paint.get(condition)
         if made is None or made[0] is not solid or made[1] != key:
-            edges = self._cut().edge()
             paint = solid.painted(self._colours(condition))
-            made = self._paint[condition] = solid, key, paint, _scaled(joined(solid.mesh, edges))
+            made = self._paint[condition] = (
+                solid,
+                key,
+                paint,
+                joined(solid.mesh, self._cut().edge()),
+            )
         *_, paint, mesh = made
         colours = np.repeat(transform_color(_EDGE), len(mesh.rows), axis=0)
         colours[: len(paint)] = solid.lit(paint, view.screen().axes)
         if view.is_dimmed:
             colours[:, :3] *= _DIMMED
-        drawn = layers.silhouette(f"{view.result.conditions[condition]} chromatin", mesh, colours)
-        drawn[1]["blending"] = "translucent"
-        return drawn
+        return mesh, colours
 
     def shown_regions(self) -> dict[int, np.ndarray]:
         """Give the cores of the selected region and, among the moves, of the largest."""
@@ -161,19 +194,22 @@ class Drawing:
         ways /= np.linalg.norm(ways, axis=1, keepdims=True).clip(min=1e-9)
         return rows[["radial_from", "radial_to"]].to_numpy(float).T[..., np.newaxis] * ways
 
-    def boxes(self, condition: int) -> LayerData:
-        path, cores = self.path(condition), self.shown_regions()
-        margin = 0.4 * self.spacing
-        outlines = {n: SCALE * box_outline(path[loci], margin) for n, loci in cores.items()}
-        colours = np.repeat(transform_color(self.view.overlays.ink), max(1, len(cores)), axis=0)
-        colours[:, 3] = 0.55
-        colours[: len(cores)][np.equal(list(cores), self.view.region or 0)] = transform_color(
-            _SELECTED
-        )
-        data, style, kind = layers.boxes("Boxes", outlines, colours, 0.45)
+    def boxes(self) -> LayerData:
+        cores, shifts = self.shown_regions(), self.shifts()
+        outlines = [
+            SCALE * (box_outline(self.path(condition)[loci], 0.4 * self.spacing) + shift)
+            for condition, shift in shifts.items()
+            for loci in cores.values()
+        ]
+        numbers = np.tile(list(cores), len(shifts))
+        inks = transform_color([self.view.overlays.ink, _SELECTED])
+        inks[0, 3] = 0.55
+        colours = inks[(numbers == self.view.region).astype(int)]
+        data, style, kind = layers.boxes("Boxes", dict(enumerate(outlines)), colours, 0.45)
+        style["features"]["region"] = numbers
         if not cores:
-            style = {name: style[name] for name in style.keys() - {"features", "edge_color"}}
-        return data, style | {"ndim": 3, "blending": layers.ON_TOP}, kind
+            del style["features"], style["edge_color"]
+        return data, style | {"blending": layers.ON_TOP}, kind
 
     def _marked(self) -> np.ndarray:
         """Give the selected loci, unless they are whole chromosomes, which are singled out."""
@@ -181,64 +217,67 @@ class Drawing:
         is_whole = chosen is None or (chosen.site or ("",))[0] in ("chromosome", "pair")
         return np.empty(0, int) if chosen is None or is_whole else chosen.loci
 
-    def marks(self, condition: int) -> LayerData:
+    def marks(self) -> LayerData:
+        return self._surface("Selection and arrows", self._marks)
+
+    def _marks(self, condition: int) -> tuple[Mesh, np.ndarray]:
         """Draw the selected loci and the arrows, in front of whatever would hide them."""
         is_marked = np.isin(np.arange(len(self.bins)), self._marked())
-        radius = 0.028 if is_marked.sum() < 30 else 0.012
+        radius = 0.028 if is_marked.sum() < _FEW else 0.012
         chosen = solids.ropes(self.path(condition), self._runs, radius * is_marked, 600)
         arrows = arrow_mesh(*self.moves(condition), 0.009)
         colours = transform_color([_SELECTED, self.view.overlays.ink])
-        colours = colours.repeat([len(chosen.rows), len(arrows.rows)], axis=0)
-        mesh = joined(chosen, arrows)
-        return layers.silhouette("Selection and arrows", _scaled(mesh), colours)
+        return joined(chosen, arrows), colours.repeat([len(chosen.rows), len(arrows.rows)], axis=0)
 
-    def names(self, condition: int) -> LayerData:
+    def names(self) -> LayerData:
         """Write each chromosome's name on the part of it that is in view."""
-        view, solid = self.view, self.solid(condition)
-        places = {}
-        if view.style != "moves" and not self._has_leaders():
-            places = sight.name_places(solid, self.bins.region_ids, view.screen().axes)
-        vertices = list(places.values())
-        behind = self._colours(condition)[solid.mesh.rows[vertices]] * (0.85, 0.85, 0.85, 1)
-        inks = [ink_on(each) for each in rgb_to_hex(behind)] if vertices else []
-        inks = ["#ffffff"] * len(inks) if view.style == "tubes" else inks
-        words = [name.removeprefix("chr") or name for name in self._names[list(places)]]
-        drawn = layers.texts("Chromosomes", SCALE * solid.mesh.vertices[vertices], words, inks)
-        size = _BADGE / view.screen().zoom * (view.style == "tubes")
-        drawn[1].update(size=size, face_color="#14171acc", canvas_size_limits=(0, 10_000))
+        view, screen = self.view, self.view.screen()
+        points, words, inks = [], [], []
+        is_named = view.style != "moves" and not self._has_leaders()
+        for condition, shift in self.shifts().items() if is_named else ():
+            solid, colours = self.solid(condition), self._colours(condition)
+            for number, vertex in sight.name_places(
+                solid, self.bins.region_ids, screen.axes
+            ).items():
+                points.append(SCALE * (solid.mesh.vertices[vertex] + shift))
+                words.append(self._names[number].removeprefix("chr") or self._names[number])
+                behind = _LIT * colours[solid.mesh.rows[vertex], :3]
+                inks.append(ink_on(_BADGE_COLOUR if view.style == "tubes" else behind))
+        drawn = layers.texts("Chromosomes", np.reshape(points, (-1, 3)), words, inks)
+        size = _BADGE / screen.zoom * (view.style == "tubes")
+        drawn[1].update(size=size, face_color=_BADGE_COLOUR, canvas_size_limits=(0, 10_000))
         drawn[1]["text"]["size"] = _NAME_POINTS
         return drawn
 
     def _has_leaders(self) -> bool:
         return 0 < len(self.view.chromosomes) <= _MOST_NAMED
 
-    def labelled(self, condition: int) -> tuple[LayerData, LayerData]:
-        """Draw the lines and the words of the labels that stand around the nucleus."""
-        view, path, ink = self.view, self.path(condition), self.view.overlays.ink
+    def _labelled(self) -> tuple[LayerData, LayerData]:
+        """Draw the lines and the words of the labels that stand around the last nucleus."""
+        view, ink, shifts = self.view, self.view.overlays.ink, self.shifts()
+        path = SCALE * (self.path(view.panels[-1]) + shifts[view.panels[-1]])
         named = []
         if view.selection and len(self._marked()) and not view.region:
             named.append((view.selection.label, self._marked(), _SELECTED))
         for number, core in self.shown_regions().items():
-            span = sites.span_of(view.result, view.located("region", number).loci)
+            assert view.test is not None
+            span = sites.span(*view.test.regions.loc[number - 1, ["chrom", "start", "end"]])
             text = f"Region {number}" + ("" if view.side_by_side else f"\n{span}")
             named.append((text, core, _SELECTED if number == view.region else ink))
         for name in view.chromosomes if self._has_leaders() else ():
             named.append((name, np.flatnonzero(self._names[self.bins.region_ids] == name), ink))
-        labels = [Label(text, SCALE * path[loci[len(loci) // 2]], c) for text, loci, c in named]
+        labels = [Label(text, path[loci[len(loci) // 2]], colour) for text, loci, colour in named]
         screen = view.screen()
-        return label_layers(labels, SCALE * _DISC @ screen.axes[:2], screen)
+        discs = np.vstack([_DISC @ screen.axes[:2] + shift for shift in shifts.values()])
+        return label_layers(labels, SCALE * discs, screen)
 
-    def leaders(self, condition: int) -> LayerData:
-        return self.labelled(condition)[0]
+    def leaders(self) -> LayerData:
+        return self._labelled()[0]
 
-    def labels(self, condition: int) -> LayerData:
-        return self.labelled(condition)[1]
+    def labels(self) -> LayerData:
+        return self._labelled()[1]
 
 
 # Labels keep clear of these points, which fill the envelope as it is seen.
 _DISC = np.mgrid[-1:1:60j, -1:1:60j].reshape(2, -1).T
 _DISC = solids.ENVELOPE * _DISC[np.linalg.norm(_DISC, axis=1) <= 1]
-
-
-def _scaled(mesh: Mesh) -> Mesh:
-    return mesh._replace(vertices=SCALE * mesh.vertices)

@@ -6,6 +6,7 @@ Lengths are in nuclear radii.
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
+from warnings import catch_warnings
 
 import numpy as np
 from scipy.linalg import null_space
@@ -100,7 +101,10 @@ def territories(
         filled = gaussian_filter(kept[box] * (owners[box] == number), _BEVEL, mode="constant")
         if filled.max() <= _SURFACE:
             continue
-        corners, faces, normals, _ = marching_cubes(filled, _SURFACE, gradient_direction="ascent")
+        with catch_warnings(action="ignore", category=DeprecationWarning):  # NumPy's, to skimage
+            corners, faces, normals, _ = marching_cubes(
+                filled, _SURFACE, gradient_direction="ascent"
+            )
         corners += [side.start for side in box]
         exposed = map_coordinates(openness, (corners + 0.7 * normals).T, order=1, cval=1)
         used, faces = np.unique(faces[exposed[faces].max(axis=1) > _BURIED], return_inverse=True)

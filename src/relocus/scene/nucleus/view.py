@@ -21,7 +21,7 @@ from relocus.scene.nucleus import captions, sight, sites
 from relocus.scene.nucleus.changes import checked, implied
 from relocus.scene.nucleus.colouring import CHROMOSOME, colouring, colourings
 from relocus.scene.nucleus.drawing import Drawing
-from relocus.scene.nucleus.layer_set import KINDS, MARKS, TURNED, LayerSet, Part
+from relocus.scene.nucleus.layer_set import KINDS, MARKS, TURNED, LayerSet
 from relocus.scene.nucleus.solids import ENVELOPE
 from relocus.scene.overlays import Legend, Overlays
 from relocus.scene.shown import METADATA_KEY, Shown, at_once
@@ -47,7 +47,7 @@ def _attribute(name: str, about: str) -> Any:
 class NucleusView(Shown):
     """This view shows a nucleus. Set an attribute, and the layers and every dock widget follow."""
 
-    last_role = Part(0, KINDS.index("labels"))
+    last_role = "labels"
 
     condition = _attribute("condition", "This is the name of the condition on screen.")
     contrast = _attribute("contrast", "The regions and changes are those of this contrast.")
@@ -92,7 +92,7 @@ class NucleusView(Shown):
 
     @property
     def panels(self) -> tuple[int, ...]:
-        """Give the index of the condition in each panel."""
+        """Give the index of the condition of each nucleus on screen, from the left."""
         return self.sides if self.side_by_side else (self.result.conditions.index(self.condition),)
 
     @property
@@ -119,12 +119,11 @@ class NucleusView(Shown):
     def layers(self, kind: str = "") -> list[Layer]:
         """List the layers, or those of one kind, such as "chromatin" or "boxes"."""
         own = super().layers()
-        return [each for each in own if kind in ("", each.metadata[METADATA_KEY].role.kind)]
+        return [each for each in own if kind in ("", each.metadata[METADATA_KEY].role)]
 
     def layer_data(self) -> list[LayerData]:
         self.overlays = Overlays(ViewerModel())
-        parts = (part for part in self.layer_set.parts() if part <= self.last_role)
-        return list(map(self.layer_set.drawn, parts))
+        return [self.layer_set.drawn(kind) for kind in KINDS if kind != "boxes"]
 
     def present(self) -> None:
         self._reframe = True
@@ -133,15 +132,7 @@ class NucleusView(Shown):
         self._draw()
 
     def take_over(self, held: list[Layer]) -> None:
-        """Make another nucleus's layers this one's, which is quicker than making new ones."""
-        own = {part for _, part in self.layer_set.held()}
-        for layer in held:
-            tag = layer.metadata[METADATA_KEY]
-            if isinstance(tag.role, Part) and tag.role not in own:
-                layer.metadata = layer.metadata | {METADATA_KEY: tag._replace(view=self)}
-            else:
-                layer.metadata = {}
-                self.layer_set.retired.append(layer)
+        self.layer_set.take_over(held)
 
     def takes(self, result: Any) -> bool:
         """Take the same nucleus with other tracks."""
@@ -206,14 +197,12 @@ class NucleusView(Shown):
         at_once(self._step)
 
     def _step(self) -> bool:
-        """Draw one stale layer, or else arrange them all, and say whether there is more to do."""
+        """Draw one stale layer, and say whether there is more to do."""
         if self.is_hidden:
             return False
         with self.overlays.held():  # napari resets the camera for its first layer
             if drew := bool(self.layer_set.stale):
                 self.layer_set.step()
-            else:
-                self.layer_set.arrange()
             if self._reframe and self.layers():
                 if self._turn:
                     self._face_the_cut()
@@ -235,12 +224,13 @@ class NucleusView(Shown):
         self.change(facing=-self.screen().axes[2], cut=self.cut or 1.0)
 
     def screen(self) -> camera.Screen:
-        return self.overlays.screen((1, len(self.panels)))
+        return self.overlays.screen()
 
     def framing(self) -> Camera:
         """Frame the whole envelope. Being round, it may reach between the legend and the bar."""
         screen = self.screen()
-        corners = SCALE * ENVELOPE * np.vstack([screen.axes, -screen.axes])
+        reach = ENVELOPE * np.vstack([screen.axes, -screen.axes])
+        corners = SCALE * np.array([reach + shift for shift in self.drawing.shifts().values()])
         lower = replace(screen, room=screen.room - [[0, 36], [0, -14]])
         return camera.framing(self.viewer, lower, corners, 1)
 
@@ -253,14 +243,10 @@ class NucleusView(Shown):
 
     def follow_camera(self) -> None:
         if not self._reframe:
-            self.layer_set.redraw(*TURNED)
+            self.layer_set.redraw(*(KINDS if self.side_by_side else TURNED))
 
     def follow_theme(self) -> None:
         self.layer_set.redraw(*MARKS)
-
-    def follow_removal(self) -> None:
-        if self.side_by_side:  # napari's panels hold as many layers each
-            self.side_by_side = False
 
     def located(self, kind: str, number: int) -> Selection:
         return sites.site(self.result, self.contrast, kind, number)
@@ -312,14 +298,15 @@ class NucleusView(Shown):
         self.region = numbers[place % len(numbers)]
 
     def _under(self, event: Any) -> tuple[int, int] | None:
-        """Find the locus under the mouse, and the condition of its panel."""
-        condition = self.panels[min(getattr(event, "viewbox", (0, 0))[1], len(self.panels) - 1)]
+        """Find the locus under the mouse, and the condition of its nucleus."""
         if not any(layer.visible for layer in self.layers("chromatin")):
             return None
-        mesh = self.drawing.solid(condition).mesh
         position, ahead = np.array(event.position)[-3:] / SCALE, np.array(event.view_direction)[-3:]
-        vertex = sight.vertex_under(mesh, position, ahead, _REACH)
-        return None if vertex is None else (int(mesh.rows[vertex]), condition)
+        for condition, shift in self.drawing.shifts().items():
+            mesh = self.drawing.solid(condition).mesh
+            if (vertex := sight.vertex_under(mesh, position - shift, ahead, _REACH)) is not None:
+                return int(mesh.rows[vertex]), condition
+        return None
 
     def remark(self, event: Any) -> str:
         return captions.locus(self, *found) if (found := self._under(event)) else ""
