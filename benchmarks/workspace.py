@@ -28,7 +28,8 @@ def _annotated(name):
 
 
 class Window:
-    def __init__(self, maps=()):
+    def __init__(self, maps=(), clock=time.perf_counter):
+        self.clock = clock
         self.viewer = napari.Viewer()
         self.viewer.window.set_geometry(0, 0, 1440, 900)
         self.bar = actions.open_workspace(self.viewer, maps)
@@ -38,12 +39,14 @@ class Window:
         loop = QEventLoop()
         beat = QTimer()
         ticks = [time.perf_counter()]
+        readings = [self.clock()]
         window = self.bar.window()
         last_busy = 1
 
         def tick():
             nonlocal last_busy
             ticks.append(time.perf_counter())
+            readings.append(self.clock())
             working = any(job.running for job in window.findChildren(Job))
             if working or self.bar.session.is_drawing or ticks[-1] - ticks[-2] > 0.05:
                 last_busy = len(ticks) - 1
@@ -55,7 +58,7 @@ class Window:
         QTimer.singleShot(0, action)
         loop.exec()
         beat.stop()
-        return np.diff(ticks[: last_busy + 1])
+        return np.diff(readings[: last_busy + 1])
 
     def longest_pause(self, action):
         return self.pauses(action).max()

@@ -121,7 +121,7 @@ class Drawing:
         return dict(zip(panels, np.outer(places, self.view.screen().axes[0]), strict=True))
 
     def _surface(self, name: str, make: Callable[[int], tuple[Mesh, np.ndarray]]) -> LayerData:
-        """Draw, at each condition's place, the mesh and the vertices' colours that ``make`` gives."""
+        """Draw at each condition's place the mesh and the vertex colours that ``make`` gives."""
         meshes, colours = [], []
         for condition, shift in self.shifts().items():
             mesh, own = make(condition)
