@@ -79,6 +79,11 @@ class Pair(Comparison):
         return self.frame.bins.numbers
 
     @property
+    def identity(self) -> tuple:
+        """What stays the same when these two structures are turned, annotated or searched."""
+        return self.frame.lineage, self.labels
+
+    @property
     def labels(self) -> tuple[str, str]:
         return self.frame.structures.conditions[0], self.frame.structures.conditions[1]
 

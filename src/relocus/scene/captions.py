@@ -1,5 +1,7 @@
 """Word the captions of a view: its title, its legend, a locus and the selection."""
 
+from collections.abc import Sequence
+from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,20 +23,18 @@ _LONGEST_LABEL = 14
 
 
 def short_labels(pair: Pair) -> tuple[str, str]:
-    """Shorten long labels, such as files' names, to the part in which the two differ."""
-    a, b = pair.labels
-    if max(len(a), len(b)) <= _LONGEST_LABEL:
-        return a, b
-    shared = next((k for k, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(a))
-    start = max(0, min(shared - 3, max(len(a), len(b)) - _LONGEST_LABEL))
+    first, second = short_names(pair.labels)
+    return first, second
 
-    def cut(label: str) -> str:
-        end = start + _LONGEST_LABEL
-        before = "…" if start else ""
-        after = "…" if len(label) > end else ""
-        return before + label[start:end] + after
 
-    return cut(a), cut(b)
+def short_names(names: Sequence[str]) -> list[str]:
+    """Shorten long names, such as those of files, to the part in which they differ."""
+    if (longest := max(map(len, names))) <= _LONGEST_LABEL:
+        return list(names)
+    shared = len(commonprefix(list(names)))
+    start = max(0, min(shared - 3, longest - _LONGEST_LABEL))
+    end = start + _LONGEST_LABEL
+    return ["…" * bool(start) + name[start:end] + "…" * (len(name) > end) for name in names]
 
 
 def title(view: View) -> str:
@@ -51,11 +51,10 @@ def title(view: View) -> str:
     return f"{chrom}: {second}, with {first} as a ghost" if view.ghost else f"{chrom}: {second}"
 
 
-def legend(view: View) -> Legend:
+def legend(view: View, titled: str, notes: list[str]) -> Legend:
     fish = view.pair.fish
     micrometres = None
     colouring = view.colouring
-    notes = _notes(view)
     if fish:
         side = view.trace[0] if view.trace else fish.correlations[0, :2].argmax()
         micrometres = float(fish.scale[side]) if fish.scale[side] > 0 else None
@@ -63,22 +62,31 @@ def legend(view: View) -> Legend:
         colouring = residual_colouring(view.pair, np.empty(0))
         medoid = " (the medoid)" if view.trace[1] == fish.medoid else ""
         notes = [f"FISH trace {fish.names[view.trace[1]]}{medoid} is laid over it, in green."]
-    return Legend(title(view), " ".join(notes), colouring.caption, colouring.keys, micrometres)
+    return Legend(titled, " ".join(notes), colouring.caption, colouring.keys, micrometres)
 
 
-def _notes(view: View) -> list[str]:
+def notes(view: View) -> list[str]:
     first, second = short_labels(view.pair)
+    has_arrows = view.leading and view.arrows and not view.side_by_side
+    arrows = [f"Arrows: from {first} to {second}."] if has_arrows else []
+    return [*region_notes(view, "Boxed"), *arrows, *chain_notes(view)]
+
+
+def region_notes(view: View, marked: str) -> list[str]:
     notes = []
     n_regions = len(np.unique(view.membership[view.membership > 0]))
     n_leading = len(view.leading)
     if n_regions > n_leading:
-        notes.append(f"Boxed: the {n_leading} strongest of {n_regions} regions.")
+        notes.append(f"{marked}: the {n_leading} strongest of {n_regions} regions.")
     elif n_regions:
-        notes.append(f"Boxed: {counted(n_regions, 'region')}.")
+        notes.append(f"{marked}: {counted(n_regions, 'region')}.")
     elif view.searched:
         notes.append("No region was found here.")
-    if n_regions and view.arrows and not view.side_by_side:
-        notes.append(f"Arrows: from {first} to {second}.")
+    return notes
+
+
+def chain_notes(view: View) -> list[str]:
+    notes = []
     if view.tube:
         notes.append("The chain is smoothed.")
     if artefacts := _artefacts_at(view, slice(None)):
@@ -98,7 +106,7 @@ def locus(view: View, index: int, side: int) -> str:
     pair = view.pair
     region = view.membership[index]
     text = f"{pair.chrom}:{format_span(pair.starts[index], pair.ends[index])}"
-    text += f" moved {pair.relocalization[index]:.2f} radii"
+    text += view.moved(np.array([index]), " moved")
     if region:
         text += f", region {region}"
     if artefacts := _artefacts_at(view, np.array([index])):
@@ -117,7 +125,7 @@ def selection(view: View) -> str:
     if not text.startswith(f"{pair.chrom}:"):
         spans = ((pair.starts[run[0]], pair.ends[run[-1]]) for run in pair.runs(loci))
         text += f", {pair.chrom}:{format_longest(spans)}"
-    text += f": moved {pair.relocalization[loci].mean():.2f} radii"
+    text += view.moved(loci, ": moved")
     if artefacts := _artefacts_at(view, loci):
         text += f" (set aside: {_some(artefacts)})"
     elif view.searched and view.searched.tests_loci:

@@ -14,9 +14,11 @@ from relocus.report import palette
 from relocus.report.effects import LEAST_TOP, leading_regions, significance, where_counted
 from relocus.report.scales import usual_range
 from relocus.report.units import position_unit
+from relocus.results.comparison import Comparison
 from relocus.results.descriptions import TOWARD_ACTIVE, TOWARD_INACTIVE, UNORIENTED, WITHIN
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
+from relocus.scene.geometry import between
 
 DIRECTION = "direction"
 EFFECT = "effect"
@@ -41,7 +43,7 @@ _WEAK_FADING = 0.62  # of a region that is not among the strongest
 
 @dataclass(frozen=True, eq=False)
 class Colouring:
-    """A colouring maps ``values`` to colours: (2, n) for each condition, or (1, n) for both.
+    """A colouring maps ``values`` to colours: (K, n) for each condition, or (1, n) for all.
 
     With ``categories``, the values number those from 0, and ``scale`` has a colour for each.
     ``fading`` takes each locus so far toward grey.
@@ -55,10 +57,14 @@ class Colouring:
     fading: np.ndarray | None = None
 
     def at(self, blend: float) -> np.ndarray:
-        """Give the values in the first condition (0), in the second (1), or between them."""
-        if self.categories or blend in (0, 1):
-            return self.values[-round(blend)]
-        return self.values[0] + blend * (self.values[-1] - self.values[0])
+        """Give the values in the first condition (0), in the next (1), or between two."""
+        if len(self.values) == 1:
+            return self.values[0]
+        nearest = self.values[round(blend)]
+        if self.categories:
+            return nearest
+        values = between(self.values, blend)
+        return np.where(np.isnan(values), nearest, values)
 
     def rgba(self, blend: float) -> np.ndarray:
         """Give each locus's colour."""
@@ -122,7 +128,7 @@ def colourings(pair: Pair, searched: RegionTest | None) -> list[str]:
     return [*called, RELOCALIZATION, *tested, POSITION, CONDITION, *pair.features, *pair.categories]
 
 
-def colouring(result: Pair | Regions, index: int, name: str) -> Colouring:
+def colouring(result: Comparison, index: int, name: str) -> Colouring:
     """Make the colouring of this name, for the pair at ``index``."""
     pair = result.pairs[index]
     searched = result.searched[index] if isinstance(result, Regions) else None
@@ -132,14 +138,10 @@ def colouring(result: Pair | Regions, index: int, name: str) -> Colouring:
     def own(values: np.ndarray, top: float, caption: str) -> Colouring:
         return Colouring(where_counted(pair, values)[np.newaxis], (0, top), MOVED, caption)
 
-    def in_radii(values: np.ndarray) -> Colouring:
-        high = np.quantile(np.nan_to_num(where_counted(pair, values)), 0.99)
-        return own(values, max(LEAST_TOP, np.ceil(high * 10) / 10), f"{name}, in radii")
-
     if name == RELOCALIZATION:
-        return in_radii(pair.relocalization)
+        return in_radii(where_counted(pair, pair.relocalization)[np.newaxis], name)
     if name == EFFECT and searched:
-        return in_radii(searched.loci["effect"].to_numpy())
+        return in_radii(where_counted(pair, searched.loci["effect"])[np.newaxis], name)
     if name == SIGNIFICANCE and searched:
         decades = significance(searched)
         if searched.tests_loci:
@@ -166,17 +168,28 @@ def colouring(result: Pair | Regions, index: int, name: str) -> Colouring:
     return _feature(pair, name)
 
 
+def in_radii(moves: np.ndarray, caption: str) -> Colouring:
+    high = np.quantile(np.nan_to_num(moves).max(axis=0), 0.99)
+    top = max(LEAST_TOP, np.ceil(high * 10) / 10)
+    return Colouring(moves, (0, top), MOVED, f"{caption}, in radii")
+
+
 def _direction(regions: Regions, index: int) -> Colouring:
     """Colour each region by where it went, and the strongest most strongly."""
+    codes = list(map(list(DIRECTIONS).index, regions.table["direction"]))
+    return by_region(regions, index, codes, dict(DIRECTIONS.values()), "move")
+
+
+def by_region(
+    regions: Regions, index: int, codes: list[int], colours: dict[str, str], caption: str
+) -> Colouring:
+    """Give each region the one of ``colours`` that its code numbers. Weak ones are pale."""
     searched = regions.searched[index]
     membership = searched.membership
-    colours = dict(DIRECTIONS.values())
-    colours["in no region" if regions.hotspots_of else "no move found"] = QUIET
-    directions = regions.table["direction"]
-    codes = np.array([len(DIRECTIONS), *map(list(DIRECTIONS).index, directions)])[membership]
+    values = where_counted(regions.pairs[index], np.array([len(colours), *codes])[membership])
+    colours = colours | {"in no region" if regions.hotspots_of else "no move found": QUIET}
     is_weak = (membership > 0) & ~np.isin(membership, leading_regions(searched))
-    values = where_counted(regions.pairs[index], codes)[np.newaxis]
-    return categorical(values, colours, "move", _WEAK_FADING * is_weak)
+    return categorical(values[np.newaxis], colours, caption, _WEAK_FADING * is_weak)
 
 
 def residual_colouring(pair: Pair, residuals: np.ndarray) -> Colouring:

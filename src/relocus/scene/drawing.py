@@ -3,6 +3,7 @@
 ``blend`` places a drawing between the first condition (0) and the second (1).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -20,7 +21,7 @@ from relocus.report.landmarks import landmarks
 from relocus.report.units import position_unit
 from relocus.scene import layers
 from relocus.scene.colouring import QUIET, colormap, residual_colouring
-from relocus.scene.geometry import Mesh, arrow_mesh, box_outline, smoothed, tube_mesh
+from relocus.scene.geometry import Mesh, arrow_mesh, between, box_outline, smoothed, tube_mesh
 from relocus.scene.labels import Label, label_layers
 from relocus.scene.layers import SCALE, LayerData
 
@@ -48,7 +49,7 @@ _MOST_LINKS = 300  # more would hide the structure; the contact map has room for
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """A chain is drawn through ``places`` (2, n, 3), unbroken along each of its ``runs``.
+    """A chain is drawn through ``places`` (K, n, 3), unbroken along each of its ``runs``.
 
     Its ``emphasis`` rises from 0, where nothing moved, to 1 in the strongest regions' cores.
     """
@@ -58,7 +59,7 @@ class Chain:
     emphasis: np.ndarray
 
     def at(self, blend: float) -> np.ndarray:
-        return (1 - blend) * self.places[0] + blend * self.places[1]
+        return between(self.places, blend)
 
 
 class Drawing:
@@ -71,8 +72,17 @@ class Drawing:
         self.leading = view.leading
         self.bead_size = float(np.clip(45 / len(self.pair.starts) ** (1 / 3), 2, 12))
         self.bead_size *= self.pair.radius
-        self._displacement = self.pair.displacement * SCALE
         self._meshes: dict[str, tuple[float, Mesh]] = {}
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        """Give the (K, n, 3) fitted places of the conditions that are drawn."""
+        return self.pair.coordinates
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        """Say which of the `coordinates` are the pair's."""
+        return 0, 1
 
     @cached_property
     def chain(self) -> Chain:
@@ -83,7 +93,7 @@ class Drawing:
             emphasis[self._core(number)] = 1
         if not self.leading:
             emphasis = np.where(set_aside(pair), 0, _PLAIN)
-        places = pair.coordinates * SCALE
+        places = self.coordinates * SCALE
         if not self.is_smooth:
             return Chain(places, pair.runs(), emphasis)
         sd = max(_SMOOTHING, len(pair.starts) / _LOCI_TO_AN_SD)
@@ -144,20 +154,24 @@ class Drawing:
         return self._meshes[key][1]
 
     def colours(self, side: int) -> np.ndarray:
+        return self._colours_at(self.blend(side))
+
+    def _colours_at(self, blend: float) -> np.ndarray:
         if self.view.trace:  # the colours are the probes'
             return np.repeat(transform_color(QUIET), len(self.pair.starts), axis=0)
-        return self.view.colouring.rgba(self.blend(side))
+        return self.view.colouring.rgba(blend)
 
     def tube(self, side: int) -> LayerData:
         mesh = self._mesh(f"side {side}", self.blend(side))
         return layers.tube(f"{self._condition(side)} chain", mesh, self.colours(side))
 
     def ghost(self, side: int) -> LayerData:
-        colours = self.colours(0)
+        colours = self._colours_at(self.ends[0])
         colours[:, 3] = np.interp(self.chain.emphasis, (_WEAK, 1), _GHOST_OPACITY)
         if not self.is_smooth:
             colours[:, 3] = _GHOST_OPACITY[1]
-        return layers.silhouette(f"{self.pair.labels[0]} ghost", self._mesh("side 0", 0), colours)
+        mesh = self._mesh("side 0", self.ends[0])
+        return layers.silhouette(f"{self.pair.labels[0]} ghost", mesh, colours)
 
     @cached_property
     def _features(self) -> pd.DataFrame:
@@ -195,23 +209,33 @@ class Drawing:
             sizes[selection.loci] = max(chosen, least)
         return sizes
 
-    def _moves(self) -> np.ndarray:
-        """Give the (2, arrows, 3) ends of the moves of the cores shown, and of a selection.
-
-        Each ends on the chain as it is drawn, and is as long as the move was before smoothing.
-        """
+    def _followed(self) -> list[np.ndarray]:
+        """Give the loci that have an arrow: the cores shown, and then any other selection."""
         groups = list(self._shown_regions().values())
         if self.view.selection and not self.view.region:
             groups.append(self.view.selection.loci)
-        ends = np.reshape([self.chain.places[1, loci].mean(axis=0) for loci in groups], (-1, 3))
-        moves = np.reshape([self._displacement[loci].mean(axis=0) for loci in groups], (-1, 3))
-        return np.array([ends - moves, ends])
+        return groups
+
+    def _moves(self, places: Sequence[float] = (0, 1)) -> np.ndarray:
+        """Give the (places, arrows, 3) centres of the `_followed`, at ``places`` among conditions.
+
+        Each move ends on the chain as it is drawn, and is as long as it was before smoothing.
+        """
+        moves = np.empty((len(places), len(groups := self._followed()), 3))
+        for k, loci in enumerate(groups):
+            centres = self.coordinates[:, loci].mean(axis=1) * SCALE
+            moves[:, k] = [between(centres, place) for place in places]
+            moves[:, k] += self.chain.at(places[-1])[loci].mean(axis=0) - moves[-1, k]
+        return moves
+
+    def _marking(self, mesh: Mesh, name: str) -> LayerData:
+        """Draw a mesh that has a row for each of the `_followed`."""
+        colours = np.repeat(transform_color(self.view.overlays.ink), len(self._followed()), axis=0)
+        colours[len(self._shown_regions()) :] = transform_color(_SELECTED)
+        return layers.silhouette(name, mesh, colours)
 
     def arrows(self, side: int) -> LayerData:
-        starts, ends = self._moves()
-        colours = np.repeat(transform_color(self.view.overlays.ink), len(starts), axis=0)
-        colours[len(self._shown_regions()) :] = transform_color(_SELECTED)
-        return layers.silhouette("Arrows", arrow_mesh(starts, ends, self.pair.radius), colours)
+        return self._marking(arrow_mesh(*self._moves(), self.pair.radius), "Arrows")
 
     def _outlines(self, side: int) -> dict[int, np.ndarray]:
         points = self.chain.at(side)
@@ -244,7 +268,7 @@ class Drawing:
         pair, fish, trace = self.pair, self.pair.fish, self.view.trace
         assert fish is not None
         assert trace is not None
-        condition = int(self.blend(side))
+        condition = self.ends.index(int(self.blend(side)))
         spans = fish.probes[["start", "end"]].to_numpy()
         model = coarsening(pair.frame.bins, spans) @ pair.coordinates[condition]
         laid = laid_over(fish.traces[trace[1]], model)
@@ -273,8 +297,13 @@ class Drawing:
         return landmarks(self.pair.frame.bins, position_unit(self.pair))
 
     def _labels(self, side: int) -> list[Label]:
-        view, pair = self.view, self.pair
         points = self.chain.at(self.blend(side))
+        named = self._named()
+        return [Label(text, points[most_central(points, loci)], ink) for text, loci, ink in named]
+
+    def _named(self) -> list[tuple[str, np.ndarray, str]]:
+        """Give the words, the loci and the colour of each label."""
+        view, pair = self.view, self.pair
         named = []
         if view.selection and not view.region:
             named.append((view.selection.label, view.selection.loci, _SELECTED))
@@ -284,8 +313,7 @@ class Drawing:
             span = format_span(*longest_stretches(spans)[0])
             where = "" if view.side_by_side else f"\n{span}"  # half a canvas has no room for it
             named.append((f"Region {number}{where}", core, view.overlays.ink))
-        named += [(text, loci, palette.NEUTRAL) for text, loci in self._landmarks]
-        return [Label(text, _most_central(points[loci]), colour) for text, loci, colour in named]
+        return named + [(text, loci, palette.NEUTRAL) for text, loci in self._landmarks]
 
     def extent(self) -> np.ndarray:
         """Give points that span all that is drawn."""
@@ -312,5 +340,5 @@ class Drawing:
         return label_layers(self._labels(side), np.vstack(drawn), view.screen(), self._suffix(side))
 
 
-def _most_central(points: np.ndarray) -> np.ndarray:
-    return points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
+def most_central(points: np.ndarray, loci: np.ndarray) -> int:
+    return loci[np.linalg.norm(points[loci] - points[loci].mean(axis=0), axis=1).argmin()]

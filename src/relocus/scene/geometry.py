@@ -16,6 +16,9 @@ _VERTICES = 18_000
 _SIDES = (3, 10)
 _HEAD_RADIUS = 3.2  # in radii of the arrow's shaft
 _HEAD_LENGTH = 8.5
+_TAIL = 0.45  # the width of a trail at its start, as a share of that at its end
+_KNOT = 2  # in widths of the trail there
+_BALL_RINGS = 7
 # Corner k of a box is high on each axis whose bit is set in k.
 _CORNERS = (np.arange(8)[:, np.newaxis] >> np.arange(3)) & 1
 _ALL_EDGES = [0, 1, 3, 2, 0, 4, 5, 1, 3, 7, 5, 4, 6, 7, 3, 2, 6]  # a walk that never turns back
@@ -27,6 +30,12 @@ class Mesh(NamedTuple):
     vertices: np.ndarray
     faces: np.ndarray
     rows: np.ndarray
+
+
+def between(values: np.ndarray, place: float) -> np.ndarray:
+    """Interpolate the rows of ``values``: 1.5 is half way from the second to the third."""
+    low, high = values[int(np.floor(place))], values[int(np.ceil(place))]
+    return low + place % 1 * (high - low)
 
 
 def smoothed(values: np.ndarray, runs: Sequence[np.ndarray], sd: float) -> np.ndarray:
@@ -65,6 +74,25 @@ def arrow_mesh(starts: np.ndarray, ends: np.ndarray, radius: float) -> Mesh:
     return _swept(pieces)
 
 
+def trail_mesh(paths: np.ndarray, radius: float) -> Mesh:
+    """Make a trail along each of (trails, knots, 3) ``paths``, which widens to a ball at its end.
+
+    Every earlier knot has a smaller ball.
+    """
+    pieces = []
+    widths = radius * np.linspace(_TAIL, 1, paths.shape[1])
+    balls = np.append(_KNOT * widths[:-1], _HEAD_RADIUS * radius)
+    turns = np.linspace(0, np.pi, _BALL_RINGS)
+    up = np.tile([0.0, 0, 1], (_BALL_RINGS, 1))
+    for row, path in enumerate(paths):
+        for k, step in enumerate(np.diff(path, axis=0)):
+            pieces.append((path[k : k + 2], np.tile(step, (2, 1)), widths[k : k + 2], [row] * 2))
+        for knot, size in zip(path, balls, strict=True):
+            centres = knot - size * np.cos(turns)[:, np.newaxis] * up
+            pieces.append((centres, up, size * np.sin(turns), [row] * _BALL_RINGS))
+    return _swept(pieces)
+
+
 def box_outline(points: np.ndarray, margin: float) -> np.ndarray:
     """Give one path along all twelve edges of the box around ``points``."""
     corners = np.where(_CORNERS, points.max(axis=0) + margin, points.min(axis=0) - margin)
@@ -74,7 +102,7 @@ def box_outline(points: np.ndarray, margin: float) -> np.ndarray:
     return np.stack([walk[:-1] + inset, walk[1:] - inset], axis=1).reshape(-1, 3)
 
 
-def _swept(pieces: Sequence[tuple[np.ndarray, ...]]) -> Mesh:
+def _swept(pieces: Sequence[tuple]) -> Mesh:
     """Join rings into a surface. Each piece has its rings' centres, tangents, radii and rows."""
     if not pieces:
         return Mesh(np.empty((0, 3)), np.empty((0, 3), int), np.empty(0, int))

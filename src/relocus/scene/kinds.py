@@ -5,6 +5,7 @@ from relocus.results.fish import Result
 from relocus.results.nucleus import Nucleus
 from relocus.results.study import Study
 from relocus.scene.shown import Shown
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 
 Showable = Result | Study | Nucleus
@@ -14,5 +15,5 @@ def view_of(result: Showable) -> Shown:
     if isinstance(result, Result):
         return View(result)
     if isinstance(result, Study):
-        return View(result.contrast())
+        return StudyView(result)
     raise InputError("A whole nucleus cannot be shown in napari.")

@@ -24,9 +24,12 @@ _ALONG_A_LINE = np.linspace(0, 1, 12)[:, np.newaxis, np.newaxis]
 
 
 class Label(NamedTuple):
+    """A label is placed near its ``point``, and stays there while its line follows a ``target``."""
+
     text: str
     point: np.ndarray
     colour: str
+    target: np.ndarray | None = None
 
 
 def label_layers(
@@ -44,7 +47,9 @@ def label_layers(
     anchors = screen.pixels(points)
     tips, centres = placed(anchors, sizes, screen.pixels(structure), room)
     ends = points + screen.shift(tips - anchors)
-    leaders = layers.lines(f"Label lines{suffix}", points, ends, palette.NEUTRAL, 1.1 / screen.zoom)
+    targets = [each.point if each.target is None else each.target for each in labels]
+    starts = np.reshape(targets, (-1, 3))
+    leaders = layers.lines(f"Label lines{suffix}", starts, ends, palette.NEUTRAL, 1.1 / screen.zoom)
     leaders[1]["blending"] = ON_TOP
     words = layers.texts(
         f"Labels{suffix}",

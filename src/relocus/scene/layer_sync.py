@@ -20,39 +20,17 @@ _SWITCHED = ("ghost", "arrows")  # each has an attribute of the view
 
 
 class Role(NamedTuple):
-    """A layer's role is its kind, and its side: the first condition (0) or the second (1)."""
+    """A layer's role is its kind, and its side: the first panel (0), or the next or only (1)."""
 
     kind: str
     side: int
 
     def __str__(self) -> str:
-        return f"{self.kind} {'ab'[self.side]}"
+        return f"{self.kind} {'ab'[self.side] if self.side < 2 else self.side + 1}"
 
 
 # Bottom to top. Each side's layers are together, which is how napari's grid makes its panels.
 ROLES = (Role("ghost", 0), *(Role(kind, side) for side in (0, 1) for kind in KINDS))
-
-
-def is_visible(role: Role, state: ViewState) -> bool:
-    return str(role) not in state.hidden and _belongs(role, state)
-
-
-def _has_layer(role: Role, state: ViewState) -> bool:
-    if role.kind in _SWITCHED:
-        return not state.side_by_side and role != Role("arrows", 0)
-    is_in_use = role.kind not in ("trace", "probes") or bool(state.trace)
-    return is_in_use and (role.side == 1 or state.side_by_side)
-
-
-def _belongs(role: Role, state: ViewState) -> bool:
-    """Say whether a layer is to be seen. Hiding one is quicker than removing it."""
-    if not _has_layer(role, state):
-        return False
-    if state.trace:
-        return role.kind in ("tube", "trace", "probes", *LABELS)
-    if role.kind in _SWITCHED:
-        return getattr(state, role.kind)
-    return role.kind != "boxes" or state.morph is None
 
 
 class LayerSync:
@@ -62,15 +40,38 @@ class LayerSync:
     roles as ``stale``, and `step` draws one of those, which lets a window breathe in between.
     """
 
+    roles = ROLES
+    moving: tuple[str, ...] = ("tube", "links")  # with the beads, as the chain morphs
+
     def __init__(self, view: View) -> None:
         self.view = view
         self.stale: set[Role] = set()
+        self.postponed: set[Role] = set()  # until napari has compiled the code for their layers
         self._room: list = []
         self.retired: list[Layer] = []  # those of another result, which are due to be removed
 
     @property
     def viewer(self) -> Any:
         return self.view.viewer
+
+    def has_layer(self, role: Role, state: ViewState) -> bool:
+        if role.kind in _SWITCHED:
+            return not state.side_by_side and role != Role("arrows", 0)
+        is_in_use = role.kind not in ("trace", "probes") or bool(state.trace)
+        return is_in_use and (role.side == 1 or state.side_by_side)
+
+    def _belongs(self, role: Role, state: ViewState) -> bool:
+        """Say whether a layer is to be seen. Hiding one is quicker than removing it."""
+        if not self.has_layer(role, state):
+            return False
+        if state.trace:
+            return role.kind in ("tube", "trace", "probes", *LABELS)
+        if role.kind in _SWITCHED:
+            return getattr(state, role.kind)
+        return role.kind != "boxes" or state.morph is None
+
+    def is_visible(self, role: Role, state: ViewState) -> bool:
+        return str(role) not in state.hidden and self._belongs(role, state)
 
     def tagged(self, *kinds: str) -> list[tuple[Layer, Role]]:
         tags = ((layer, tag_of(layer)) for layer in self.viewer.layers)
@@ -79,21 +80,27 @@ class LayerSync:
 
     def _lasting(self, state: ViewState) -> list[tuple[Layer, Role]]:
         """List the layers that ``state`` has a use for. The others are about to be removed."""
-        return [(layer, role) for layer, role in self.tagged() if _has_layer(role, state)]
+        return [(layer, role) for layer, role in self.tagged() if self.has_layer(role, state)]
 
     def _current(self, *kinds: str) -> list[tuple[Layer, Role]]:
         return [each for each in self.tagged(*kinds) if each[1] not in self.stale]
 
     def mark(self, *kinds: str) -> None:
         """Mark the layers of these kinds, or all of them, as due to be drawn again."""
-        self.stale |= {role for role in ROLES if not kinds or role.kind in kinds}
+        self.stale |= {role for role in self.roles if not kinds or role.kind in kinds}
+
+    def resume(self) -> bool:
+        """Mark the layers that were postponed, and say if there were any."""
+        self.stale |= (postponed := self.postponed)
+        self.postponed = set()
+        return bool(postponed)
 
     def take_over(self, held: list[Layer]) -> None:
         """Make another result's layers this one's, which is quicker than making new ones."""
         own = {role for _, role in self.tagged()}
         for layer in held:
             role = layer.metadata[METADATA_KEY].role
-            if role in own or not isinstance(role, Role):
+            if role in own or role not in self.roles:
                 layer.metadata = {}
                 self.retired.append(layer)
             else:
@@ -104,7 +111,7 @@ class LayerSync:
         """Make the data of the layer that ``role`` should have now, or None if it has no layer."""
         view = self.view
         state = view.look
-        if not _has_layer(role, state):
+        if not self.has_layer(role, state):
             return None
         if role.kind in LABELS:
             drawn = view.drawing.labelled(role.side)[LABELS.index(role.kind)]
@@ -112,13 +119,13 @@ class LayerSync:
             drawn = getattr(view.drawing, role.kind)(role.side)
         if drawn:
             metadata = {METADATA_KEY: Tag(view, role), "given name": drawn[1]["name"]}
-            drawn[1].update(metadata=metadata, visible=is_visible(role, state))
+            drawn[1].update(metadata=metadata, visible=self.is_visible(role, state))
         return drawn
 
-    def step(self) -> None:
+    def step(self, *, may_postpone: bool = True) -> None:
         """Add, refill or remove the layer of the lowest stale role."""
         held = self.tagged()
-        self.retired += [layer for layer, role in held if not _has_layer(role, self.view.look)]
+        self.retired += [layer for layer, role in held if not self.has_layer(role, self.view.look)]
         if self.retired:
             remove_layers(self.viewer, self.retired)
             self.retired = []
@@ -126,17 +133,23 @@ class LayerSync:
         present: list[Layer] = []
         drawn = None
         while self.stale and not (drawn or present):
-            role = min(self.stale, key=ROLES.index)
+            role = min(self.stale, key=self.roles.index)
             self.stale.remove(role)
             drawn = self.drawing(role)
             present = [layer for layer, its_role in held if its_role == role]
-        if drawn is None:
+        if drawn and drawn[2] == "shapes" and may_postpone and layers.WARMING_UP.is_set():
+            self.postponed.add(role)
+        elif drawn is None:
             remove_layers(self.viewer, present)
         elif present:
             for layer in present:
                 layers.refill(layer, drawn)
         else:
-            later = (layer for layer, its_role in held if ROLES.index(its_role) > ROLES.index(role))
+            later = (
+                layer
+                for layer, its_role in held
+                if self.roles.index(its_role) > self.roles.index(role)
+            )
             place = min(map(self.viewer.layers.index, later), default=len(self.viewer.layers))
             active = self.viewer.layers.selection.active
             # Inserting in mid-list makes napari's layer list print warnings.
@@ -196,7 +209,7 @@ class LayerSync:
             points, style, kind = self.view.drawing.beads(role.side)
             layers.refill(layer, (points[self.loci(layer)], {"name": style["name"]}, kind))
         self._recolour_beads()
-        self._redraw("tube", "links")
+        self._redraw(*self.moving)
         self.relabel()
 
     def with_user_visibility(self, state: ViewState) -> ViewState:
@@ -204,7 +217,7 @@ class LayerSync:
         if self.view.is_hidden or not (held := self._lasting(state)):
             return state
         seen = {role for layer, role in held if layer.visible}
-        unseen = {role for _, role in held if _belongs(role, state)} - seen
+        unseen = {role for _, role in held if self._belongs(role, state)} - seen
         switches: dict[str, Any] = {
             role.kind: role in seen
             for _, role in held
@@ -218,8 +231,10 @@ class LayerSync:
         """Show and hide layers, and say if any was. With ``before``, only those it changes."""
         touched = False
         for layer, role in self._lasting(self.view.look):
-            visible = is_visible(role, self.view.look)
-            if visible != layer.visible and not (before and visible == is_visible(role, before)):
+            visible = self.is_visible(role, self.view.look)
+            if visible != layer.visible and not (
+                before and visible == self.is_visible(role, before)
+            ):
                 layer.visible = visible
                 touched = True
         return touched
@@ -228,23 +243,24 @@ class LayerSync:
         """Remove the layers whose twins the user removed: napari's panels hold as many each."""
         held = self.tagged()
         roles = {role for _, role in held}
-        remove_layers(
-            self.viewer,
-            [layer for layer, role in held if Role(role.kind, 1 - role.side) not in roles],
-        )
+        sides = range(len(self.view.panels))
+        whole = {kind for kind, _ in roles if all(Role(kind, side) in roles for side in sides)}
+        remove_layers(self.viewer, [layer for layer, role in held if role.kind not in whole])
         self.arrange()
 
     def arrange(self) -> None:
         """Set up the grid for side by side, and the room that the legend leaves."""
         viewer = self.viewer
         state = self.view.look
-        held = sorted(self.tagged(), key=lambda each: ROLES.index(each[1]))
+        held = sorted(self.tagged(), key=lambda each: self.roles.index(each[1]))
         for place, (layer, _) in enumerate(held if state.side_by_side else ()):
             if (index := viewer.layers.index(layer)) != place:
                 viewer.layers.move(index, place)  # panels count from the bottom
         if state.side_by_side:
             left = sum(role.side == 0 for _, role in held)
-            viewer.canvas.grid.update({"stride": max(1, left), "shape": (1, -1)})
+            viewer.canvas.grid.update(
+                {"stride": max(1, left), "shape": (self.view.grid_shape[0], -1)}
+            )
         viewer.canvas.grid.enabled = state.side_by_side
         for layer, _ in held:
             layers.rename(layer, layer.metadata["given name"])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ LayerData = tuple[Any, dict[str, Any], str]
 SCALE = 100  # layer units in a radius of gyration; napari's size sliders move in whole units
 LABEL_POINTS = 8
 ON_TOP = "translucent_no_depth"  # of the layers below it in the list, however near those are
+WARMING_UP = Event()  # set while `warm_up` runs in a thread
 _LIT = (1.25, 1.25, 1.25, 1)  # or, once shaded, a tube would be darker than its legend
 _REFILLED = ("features", "size", "face_color", "edge_width", "edge_color", "vertex_colors")
 
@@ -99,10 +101,19 @@ def texts(name: str, points: np.ndarray, words: Sequence[str], colours: Sequence
     return points, style, "points"
 
 
+def slider(name: str, n_steps: int) -> LayerData:
+    """Make a layer that shows nothing, but has a fourth axis for which napari gives a slider."""
+    style = {"name": name, "size": 0, "border_width": 0, "canvas_size_limits": (0, 1), "opacity": 0}
+    return np.array([[0.0, 0, 0, 0], [n_steps, 0, 0, 0]]), style, "points"
+
+
 def refill(layer: Layer, drawn: LayerData) -> None:
     """Give a layer new contents, keeping what the user has set: its name, opacity and the like."""
     data, style, _ = drawn
     rename(layer, style["name"])
+    if layer.ndim > 3:  # the slider's length follows only if napari hears of the data
+        _set_data(layer, data)
+        return
     # On hearing of new data, napari redraws every layer; and this one for each thing that is set.
     with layer.events.data.blocker(), layer.events.set_data.blocker():
         _set_data(layer, data)
@@ -166,7 +177,13 @@ def _set_paths(layer: Shapes, paths: list[np.ndarray]) -> None:
 
 
 def warm_up() -> None:
-    """Make throwaway layers, since napari's first ones take a second. This may run in a thread."""
-    Vectors(np.ones((1, 2, 3)))
-    Points(np.ones((1, 3)))
-    Shapes([np.eye(3)], shape_type="path")
+    """Make throwaway layers, since napari's first ones take a second. This may run in a thread.
+
+    For its first Shapes layer after it was installed, napari compiles code for ten seconds.
+    """
+    try:
+        Vectors(np.ones((1, 2, 3)))
+        Points(np.ones((1, 3)))
+        Shapes([np.eye(3)], shape_type="path")
+    finally:
+        WARMING_UP.clear()

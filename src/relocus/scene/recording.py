@@ -19,7 +19,7 @@ from relocus.scene.pictures import snapshot
 if TYPE_CHECKING:
     from relocus.scene.view import View
 
-Movie = Literal["turntable", "morph"]
+Movie = Literal["turntable", "morph", "course"]
 MOVIE_WIDTH = 1280
 SECONDS = 6.0
 _FRAME_RATE = 30
@@ -40,7 +40,8 @@ def filming(view: View, path: Path, kind: Movie, seconds: float, width: int) -> 
     rows, columns = (
         np.array(snapshot(view.overlays, width).shape[:2]) // 2 * 2
     )  # H.264 needs even sides
-    poses = (_turntable if kind == "turntable" else _morph)(view, np.arange(count) / count)
+    shares = np.arange(count) / count
+    poses = _turntable(view, shares) if kind == "turntable" else _morph(view, shares, kind)
     with replacing(path) as temporary, closing(poses):
         command = [
             *(ffmpeg(), "-loglevel", "quiet", "-f", "rawvideo"),
@@ -75,12 +76,13 @@ def _turntable(view: View, shares: np.ndarray) -> Generator[float]:
         camera.place(viewer, start)
 
 
-def _morph(view: View, shares: np.ndarray) -> Generator[float]:
-    """Morph to the second condition and back, resting at each end, and yield at every frame."""
+def _morph(view: View, shares: np.ndarray, kind: Movie) -> Generator[float]:
+    """Go to the last condition, and in a morph back again. It rests at each end."""
+    places = 1.2 * shares - 0.1 if kind == "course" else 0.5 - 0.6 * np.cos(2 * np.pi * shares)
     state = view.look
     try:
-        for share in shares:
-            view.morph = float(np.clip(0.5 - 0.6 * np.cos(2 * np.pi * share), 0, 1))
+        for share, place in zip(shares, np.clip(places, 0, 1).tolist(), strict=True):
+            view.morph = place
             yield share
     finally:
         view.change(morph=state.morph, side_by_side=state.side_by_side, trace=state.trace)

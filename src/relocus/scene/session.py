@@ -51,6 +51,7 @@ class Session:
         self.changed.connect(self._caption)
         self.overlays.moved.connect(self._follow_camera)
         viewer.dims.events.ndisplay.connect(self._follow_camera)
+        viewer.dims.events.point.connect(self._follow_slider)
         viewer.canvas.events.background_color.connect(self._follow_theme)
         for layer in list(viewer.layers):
             self._take_in(layer)
@@ -135,7 +136,7 @@ class Session:
     def _take_in(self, layer: Layer) -> None:
         """Present a result whose layers napari's readers have added, once the last has come."""
         tag = tag_of(layer)
-        if tag and tag.role == tag.view.last_role and tag.view.viewer is not self.viewer:
+        if tag and tag.view.viewer is not self.viewer and tag.role == tag.view.last_role:
             self.present(tag.view)
 
     def _begin_removal(self, event: Any) -> None:
@@ -163,6 +164,10 @@ class Session:
     def _follow_camera(self, *_: Any) -> None:
         if self.shown and not self._removals:
             self.shown.follow_camera()
+
+    def _follow_slider(self, *_: Any) -> None:
+        if self.shown and not (self._removals or self.is_drawing):
+            self.shown.follow_slider()
 
     def _follow_theme(self, *_: Any) -> None:
         if self.shown and not self.overlays.is_held:  # as it is while a picture is taken

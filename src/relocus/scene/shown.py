@@ -49,7 +49,6 @@ class Shown:
     changed = Signal()
     viewer: Any = None
     overlays: Overlays
-    last_role: Any = None  # of the last of the `layer_data`
 
     def __init__(self) -> None:
         self.is_hidden = False
@@ -69,6 +68,11 @@ class Shown:
 
     def layer_data(self) -> list[LayerData]:
         """Give the layers for napari to add. Whichever viewer they come to will `present` this."""
+        raise NotImplementedError
+
+    @property
+    def last_role(self) -> Any:
+        """Give the role of the last of the `layer_data`."""
         raise NotImplementedError
 
     def present(self) -> None:
@@ -108,6 +112,9 @@ class Shown:
         if self.is_hidden:
             self.bring_to_front()
 
+    def resume(self) -> None:
+        """Draw what was put off while napari was warming up."""
+
     def advice(self) -> str:
         """Say in a line what is selected, or what can be done next."""
         return ""
@@ -121,6 +128,9 @@ class Shown:
 
     def follow_camera(self) -> None:
         """Redraw what depends on the camera or on the canvas's size."""
+
+    def follow_slider(self) -> None:
+        """Go to where napari's slider has been put."""
 
     def follow_theme(self) -> None:
         """Redraw what is in the theme's ink."""

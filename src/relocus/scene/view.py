@@ -14,14 +14,15 @@ from relocus.core.features.sites import list_sites
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, ViewState
 from relocus.report.effects import leading_regions
+from relocus.results.analysis_view import AnalysisView
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.locate import locate, stretch
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 from relocus.scene import camera, captions, pictures, recording
-from relocus.scene.colouring import DIRECTION, colouring, colourings
+from relocus.scene.colouring import DIRECTION, Colouring, colouring, colourings
 from relocus.scene.drawing import Drawing
-from relocus.scene.layer_sync import ROLES, LayerSync
+from relocus.scene.layer_sync import LayerSync
 from relocus.scene.layers import LayerData
 from relocus.scene.overlays import Legend, Overlays
 from relocus.scene.shown import Shown, at_once, bead_under
@@ -38,7 +39,7 @@ def _attribute(name: str, about: str) -> Any:
 class View(Shown):
     """A view shows one result. Set an attribute, and the layers and every dock widget follow."""
 
-    last_role = ROLES[-1]
+    excludes = EXCLUDES
 
     colour = _attribute("colour", "The beads are coloured by this, one of `colourings`.")
     color = colour
@@ -52,21 +53,31 @@ class View(Shown):
         "trace", "This names a structure (0 or 1) and the row of a FISH trace over it, or is None."
     )
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, saved_with: AnalysisView | None = None) -> None:
         super().__init__()
-        self.layer_sync = LayerSync(self)
-        comparison = unwrapped(result)
+        self.layer_sync = self._new_layer_sync()
+        self.result = unwrapped(result)
+        comparison = saved_with or unwrapped(result)
         # The chromosome that was on screen, or else that of the strongest region.
         index = comparison.shown
         if comparison.look is None:
             frames = comparison.analysis.frames
             index = next((k for k, frame in enumerate(frames) if 1 in frame.membership), 0)
-        saved = comparison.look or ViewState(colour=DIRECTION)
+        saved = comparison.look or ViewState(colour=self.usual_colour)
         self._state = replace(saved, camera=None)
         self._camera = saved.camera
         self._reframe = True
         self._turn = True
         self._take(result, index)
+
+    def _new_layer_sync(self) -> LayerSync:
+        return LayerSync(self)
+
+    def _new_drawing(self) -> Drawing:
+        return Drawing(self)
+
+    def _new_colouring(self) -> Colouring:
+        return colouring(self.result, self.index, self.colour)
 
     def _take(self, result: Result, index: int) -> None:
         self.result: Pair | Regions = unwrapped(result)
@@ -76,7 +87,9 @@ class View(Shown):
         fish = self.pair.fish
         if isinstance(result, FishFit):
             better = int(result.agreement.correlations[0, :2].argmax())
-            state = replace(state, trace=(better, result.agreement.medoid), **EXCLUDES["trace"])
+            state = replace(
+                state, trace=(better, result.agreement.medoid), **self.excludes["trace"]
+            )
         elif state.trace and not (fish and state.trace[1] < len(fish.traces)):
             state = replace(state, trace=None)
         if state.selection and state.selection.site:  # a new search numbers its regions anew
@@ -87,11 +100,30 @@ class View(Shown):
                 and np.array_equal(site.loci, state.selection.loci)
             )
             state = state if same else replace(state, selection=None)
-        self._state = (
-            state if state.colour in self.colourings else replace(state, colour=RELOCALIZATION)
-        )
-        self.colouring = colouring(self.result, self.index, self._state.colour)
-        self.drawing = Drawing(self)
+        if state.colour not in self.colourings:
+            state = replace(state, colour=self.usual_colour)
+        self._state = state
+        self.colouring = self._new_colouring()
+        self.drawing = self._new_drawing()
+
+    @property
+    def usual_colour(self) -> str:
+        return DIRECTION if self.regions else RELOCALIZATION
+
+    @property
+    def last_role(self) -> Role:
+        return [
+            role for role in self.layer_sync.roles if self.layer_sync.has_layer(role, self.look)
+        ][-1]
+
+    @property
+    def panels(self) -> tuple[int, ...]:
+        """List the conditions that have a panel when they are side by side."""
+        return 0, 1
+
+    @property
+    def grid_shape(self) -> tuple[int, int]:
+        return 1, len(self.panels)
 
     @property
     def name(self) -> str:
@@ -141,7 +173,7 @@ class View(Shown):
 
     def layer_data(self) -> list[LayerData]:
         self.overlays = Overlays(ViewerModel())
-        return [drawn for role in ROLES if (drawn := self.layer_sync.drawing(role))]
+        return [drawn for role in self.layer_sync.roles if (drawn := self.layer_sync.drawing(role))]
 
     def present(self) -> None:
         """Make this the view on screen: in 3D, and as it was left, or else framed."""
@@ -156,13 +188,13 @@ class View(Shown):
     def takes(self, result: Any) -> bool:
         """Take a result that comes from the same reconstruction."""
         pairs = unwrapped(result).pairs if isinstance(result, Result) else ()
-        same = [k for k, pair in enumerate(pairs) if pair.frame.lineage == self.pair.frame.lineage]
+        same = [k for k, pair in enumerate(pairs) if pair.identity == self.pair.identity]
         if is_own := bool(same) and len(self.pairs) <= len(pairs):
             self.display(result, same[0])
         return is_own
 
     def legend(self) -> Legend:
-        return captions.legend(self)
+        return captions.legend(self, captions.title(self), captions.notes(self))
 
     @property
     def is_drawing(self) -> bool:
@@ -170,7 +202,12 @@ class View(Shown):
 
     def finish_drawing(self) -> None:
         self._ready()
-        at_once(self._step)
+        self.layer_sync.resume()
+        at_once(lambda: self._step(may_postpone=False))
+
+    def resume(self) -> None:
+        if self.layer_sync.resume():
+            self._draw()
 
     def follow_camera(self) -> None:
         self.layer_sync.follow_camera()
@@ -181,6 +218,10 @@ class View(Shown):
     def follow_removal(self) -> None:
         if self.side_by_side:
             self.layer_sync.pair_up()
+
+    def moved(self, loci: np.ndarray, verb: str) -> str:
+        """Say after ``verb`` how far some loci moved."""
+        return f"{verb} {self.pair.relocalization[loci].mean():.2f} radii"
 
     def remark(self, event: Any) -> str:
         for layer, role in self.layer_sync.tagged("probes", "beads"):
@@ -215,6 +256,7 @@ class View(Shown):
         before = self._ready()
         pair = self.pair
         had_regions = self.searched
+        drawn = self.drawing.coordinates
         chosen = result.pair if isinstance(result, FishFit) else result.pairs[index]
         is_another_fit = chosen.frame.lineage != pair.frame.lineage
         if is_another_fit:
@@ -225,7 +267,7 @@ class View(Shown):
             self._state = replace(self._state, trace=None, colour=colour)
         self._take(result, index)
         self._reframe |= isinstance(result, FishFit)  # a trace reaches beyond the structure
-        if is_another_fit or not np.array_equal(self.pair.coordinates, pair.coordinates):
+        if is_another_fit or not np.array_equal(self.drawing.coordinates, drawn):
             self._reframe = True
             self._turn = True
             self._camera = None
@@ -241,14 +283,14 @@ class View(Shown):
         excluded: dict[str, Any] = {}
         for name, value in attributes.items():
             if is_on(value):
-                excluded |= EXCLUDES[name]
+                excluded |= self.excludes[name]
         if clash := [name for name in excluded if is_on(attributes.get(name))]:
             raise InputError(f"{clash[0]} cannot go with the others of {', '.join(attributes)}.")
         state = self._state = replace(before, **excluded | attributes)
         if state.colour != before.colour:
-            self.colouring = colouring(self.result, self.index, state.colour)
+            self.colouring = self._new_colouring()
         if state.tube != before.tube:
-            self.drawing = Drawing(self)
+            self.drawing = self._new_drawing()
         self._reframe |= state.side_by_side != before.side_by_side
         if layout(state) != layout(before):
             layer_sync.mark()
@@ -296,13 +338,16 @@ class View(Shown):
         else:
             self._step()
 
-    def _step(self) -> bool:
+    def _step(self, *, may_postpone: bool = True) -> bool:
         """Draw one stale layer, or else arrange them all, and say whether there is more to do."""
         viewer = self.viewer
         if self.is_hidden:
             return False
         if drew := bool(self.layer_sync.stale):
-            self.layer_sync.step()
+            ndim, seen = viewer.dims.ndim, camera.camera_of(viewer)
+            self.layer_sync.step(may_postpone=may_postpone)
+            if viewer.dims.ndim != ndim and not self._reframe:  # napari has reset its camera
+                self.aim(seen)
         # napari resets the camera for its first layer.
         if self._reframe and self.layer_sync.tagged():
             with self.overlays.held():
@@ -358,13 +403,16 @@ class View(Shown):
         self.region = ((self.region or int(step < 0)) + step - 1) % count + 1
 
     def screen(self) -> camera.Screen:
-        return self.overlays.screen((1, 2 if self.side_by_side else 1))
+        return self.overlays.screen(self.grid_shape if self.side_by_side else (1, 1))
+
+    def _framed_in(self) -> camera.Screen:
+        return self.screen()
 
     def framing(self, selection: Selection | None = None) -> Camera:
         points = self.drawing.extent()
         if selection:
             points = self.drawing.chain.places[:, selection.loci]
-        return camera.framing(self.viewer, self.screen(), points, self.pair.radius)
+        return camera.framing(self.viewer, self._framed_in(), points, self.pair.radius)
 
     def fly(self) -> None:
         """Frame the selection, or everything if there is none."""
@@ -379,9 +427,11 @@ class View(Shown):
                 camera.place(self.viewer, target)
 
     def as_seen(self) -> Pair | Regions:
+        return replace(self.result, look=self._seen(), shown=self.index)
+
+    def _seen(self) -> ViewState:
         seen = self._camera or self._seen_from()
-        state = replace(self.layer_sync.with_user_visibility(self._state), camera=seen)
-        return replace(self.result, look=state, shown=self.index)
+        return replace(self.layer_sync.with_user_visibility(self._state), camera=seen)
 
     def save_movie(
         self,
@@ -390,8 +440,8 @@ class View(Shown):
         seconds: float = recording.SECONDS,
         width: int = recording.MOVIE_WIDTH,
     ) -> Path:
-        """Save an MP4 of one turn about the vertical, or of a "morph" there and back."""
+        """Save an MP4 of one turn, of a "morph" there and back, or of the "course" one way."""
         path = pictures.checked(path, ".mp4")
-        self._ready()
+        self.finish_drawing()
         list(recording.filming(self, path, kind, seconds, width))
         return path

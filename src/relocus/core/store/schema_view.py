@@ -16,6 +16,7 @@ def view_tree(view: ViewState, frame: int) -> Tree:
             "morph": view.morph,
             "trace": view.trace,
             "hidden": view.hidden,
+            "contrast": view.contrast,
         },
         "selection": _selection_tree(view.selection) if view.selection else None,
         "camera": _camera_tree(view.camera) if view.camera else None,
@@ -33,6 +34,7 @@ def view_state(tree: Tree) -> ViewState:
         morph=info["morph"],
         trace=tuple(info["trace"]) if info["trace"] else None,
         hidden=tuple(info["hidden"]),
+        contrast=info.get("contrast"),
         selection=_selection(selection) if (selection := tree.get("selection")) else None,
         camera=_camera(camera) if (camera := tree.get("camera")) else None,
     )

@@ -31,7 +31,7 @@ class Camera:
 class ViewState:
     """The attributes of the same names on the view that `relocus.show` returns.
 
-    ``hidden`` names the layers that the user hid, such as "boxes b".
+    ``hidden`` names the layers that the user hid, such as "boxes b". Only a study has a ``contrast``.
     """
 
     colour: str = RELOCALIZATION
@@ -44,3 +44,4 @@ class ViewState:
     trace: tuple[int, int] | None = None
     hidden: tuple[str, ...] = ()
     camera: Camera | None = None
+    contrast: str | None = None
