@@ -48,6 +48,12 @@ contributions:
     - id: relocus.gather
       title: Gather
       python_name: relocus.widgets.gather:GatherPanel
+    - id: relocus.study
+      title: Study
+      python_name: relocus.widgets.study:StudyPanel
+    - id: relocus.paths
+      title: Paths
+      python_name: relocus.widgets.paths:PathsDock
     - id: relocus.restore
       title: Lay out the Relocus workspace
       python_name: relocus.scene.actions:restore_workspace
@@ -72,6 +78,9 @@ contributions:
     - id: relocus.sample
       title: Open the simulated sample
       python_name: relocus.scene.files:open_sample
+    - id: relocus.time_course
+      title: Open the simulated time course
+      python_name: relocus.scene.files:open_time_course
   widgets:
     - {command: relocus.workspace, display_name: Relocus, default_dock_area: top}
     - {command: relocus.reconstruct, display_name: Reconstruct, tabify: true}
@@ -83,6 +92,8 @@ contributions:
     - {command: relocus.figure, display_name: Figure, tabify: true}
     - {command: relocus.measure, display_name: Measure, tabify: true}
     - {command: relocus.gather, display_name: Gather, tabify: true}
+    - {command: relocus.study, display_name: Study, tabify: true}
+    - {command: relocus.paths, display_name: Paths, tabify: true}
     - {command: relocus.cohort, display_name: Cohort, tabify: true}
     - {command: relocus.export, display_name: Export, tabify: true}
     - {command: relocus.tracks, display_name: Tracks, default_dock_area: bottom, tabify: true}
@@ -95,6 +106,7 @@ contributions:
       - command: relocus.marks
     napari/layers/register:
       - command: relocus.reconstruct
+      - command: relocus.study
     napari/layers/transform:
       - command: relocus.rotate
     napari/layers/measure:
@@ -106,6 +118,7 @@ contributions:
     napari/layers/visualize:
       - command: relocus.restore
       - command: relocus.figure
+      - command: relocus.paths
       - command: relocus.tracks
       - command: relocus.contacts
       - command: relocus.side_by_side
@@ -136,3 +149,6 @@ contributions:
     - command: relocus.sample
       key: simulated
       display_name: Simulated chromosome with two planted moves
+    - command: relocus.time_course
+      key: time_course
+      display_name: Simulated time course with an early, a late and a transient move

@@ -32,7 +32,9 @@ def save(result: Result | Study | Nucleus, path: PathLike) -> Path:
 
 def as_saved(result: Result | Study | Nucleus) -> Saved:
     if isinstance(result, Study):
-        return Saved(result.analysis, result.look, result.shown, is_study=True)
+        return Saved(
+            result.analysis, result.look, result.shown, is_study=True, source=result.source
+        )
     if isinstance(result, Nucleus):
         return Saved(Analysis(()), nucleus=result.model)
     comparison = unwrapped(result)
@@ -53,7 +55,9 @@ def load(path: PathLike) -> Result | Study | Nucleus:
         path = held[0] if len(held) == 1 else path / f"result{SUFFIX}"
     saved = read_archive(existing(path))
     if saved.is_study:
-        return Study(saved.analysis, saved.view, saved.shown_frame).with_inputs((path,))
+        return Study(saved.analysis, saved.view, saved.shown_frame, saved.source).with_inputs(
+            (path,)
+        )
     if saved.nucleus:
         return Nucleus(saved.nucleus).with_inputs((path,))
     comparison: Pair | Regions

@@ -1,8 +1,10 @@
 """Any number of conditions in one frame: a time course, cell types, or single cells."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Unpack
 
 from relocus.api.announcements import describe_input
@@ -81,25 +83,9 @@ def study(
     building = Reconstruction.from_preset("default", **options_for(Reconstruction, options))
     search = Search.from_preset("default", **options_for(Search, options))
     named = region_texts(regions)
-    sheet = None
-    left_out: tuple[LeftOut, ...] = ()
-    if isinstance(samples, Mapping):
-        if by is not None or scool is not None:
-            raise InputError("A mapping names its conditions and their maps: by and scool do not.")
-        design, sources = maps_by_condition(samples)
-        reader_of: Any = partial(MapReader, sources=sources)
-    else:
-        sheet = sample_sheet(samples, by, scool)
-        left_out = sheet.left_out
-        design = design_of(sheet)
-        if scool is not None or holds_cells(design):
-            cells, dropped = usable_cells(sheet)
-            design, left_out, reader_of = design_of(cells), left_out + dropped, CellReader
-        elif not design.samples["individual"].is_unique and (groups := individuals_of(design)):
-            reader_of = partial(IndividualsReader, groups)
-        else:
-            reader_of = MapReader
+    design, sheet, reader_of, left_out = _planned(samples, by, scool)
     _check(design, building, search)
+    source = _absolute(samples), _absolute(scool), by or ""
     fitting = Fitting("default", building, seed)
     recipe = Recipe("default", search, seed, fitting, all_contrasts(design, contrasts))
     run = Run(describe_input, memory, resume, keep_parts, progress, announce)
@@ -108,13 +94,48 @@ def study(
         if orient is not None:
             frames = oriented_frames(analysis.frames, TrackFile(orient))
             analysis = replace(analysis, frames=tuple(frames))
-        return Study(analysis).with_inputs(sheet.inputs)
+        return Study(analysis, source=source).with_inputs(sheet.inputs)
     reader = reader_of(design, named or None, resolution, building, exclude=exclude, orient=orient)
     reader.left_out += left_out
     check_apart(reader.regions)
     recipe = replace(recipe, fitting=replace(fitting, must_orient=len(reader.regions) == 1))
     analysis = analyse(reader.inputs(are_named=bool(named)), recipe, run)
-    return Study(analysis).with_inputs(input_files(sheet))
+    return Study(analysis, source=source).with_inputs(input_files(sheet))
+
+
+def _planned(
+    samples: Samples, by: str | None, scool: PathLike | None
+) -> tuple[Design, Sheet | None, Any, tuple[LeftOut, ...]]:
+    """Give the design, its sheet, the kind of reader that it needs, and what was left out."""
+    if isinstance(samples, Mapping):
+        if by is not None or scool is not None:
+            raise InputError("A mapping names its conditions and their maps: by and scool do not.")
+        design, sources = maps_by_condition(samples)
+        return design, None, partial(MapReader, sources=sources), ()
+    sheet = sample_sheet(samples, by, scool)
+    design = design_of(sheet)
+    if scool is not None or holds_cells(design):
+        cells, dropped = usable_cells(sheet)
+        return design_of(cells), sheet, CellReader, sheet.left_out + dropped
+    if _has_batches(design):
+        sheet.check_batches(["condition"])
+        model_groups(sheet, design.conditions, held=["batch"])
+    if not design.samples["individual"].is_unique and (groups := individuals_of(design)):
+        return design, sheet, partial(IndividualsReader, groups), sheet.left_out
+    return design, sheet, MapReader, sheet.left_out
+
+
+def checked_design(
+    samples: Samples, by: str | None = None, scool: PathLike | None = None
+) -> Design:
+    """Give the design that `study` would analyse, or refuse it as that would. No map is read."""
+    design = _planned(samples, by, scool)[0]
+    _check(design, Reconstruction(), Search())
+    return design
+
+
+def _absolute(path: object) -> str:
+    return str(Path(path).expanduser().absolute()) if isinstance(path, str | os.PathLike) else ""
 
 
 def _check(design: Design, building: Reconstruction, search: Search) -> None:
@@ -150,8 +171,6 @@ def _of_batches(
     from relocus.api.cohort.correction import correct  # only such a study needs the cohort's code
     from relocus.api.cohort.groups import analyse_groups, resolution_for
 
-    sheet.check_batches(["condition"])
-    model_groups(sheet, design.conditions, held=["batch"])
     resolution = resolution_for(design, regions, resolution)
     correcting = portion(run.progress, 0, 0.2)
     corrected = correct(sheet, regions or None, resolution, exclude=exclude, progress=correcting)

@@ -45,7 +45,14 @@ class Study(AnalysisView):
 
     `contrast` gives any two as the `Regions` that every later step takes, and `updated` takes
     back what those steps added.
+
+    Attributes
+    ----------
+    source
+        Its sheet's file, its file of cells and its column of conditions; "" for any not given.
     """
+
+    source: tuple[str, ...] = ("", "", "")
 
     @property
     def frames(self) -> tuple[Frame, ...]:

@@ -13,6 +13,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.settings.keywords import takes_options
 from relocus.results.fish import FishFit
+from relocus.results.study import Study
 from relocus.scene.kinds import Showable, view_of
 from relocus.scene.session import session_of
 
@@ -30,9 +31,11 @@ COHORT = "Cohort"
 FIGURE = "Figure"
 MEASURE = "Measure"
 GATHER = "Gather"
+STUDY = "Study"
+PATHS = "Paths"
 STEPS = (
     *(RECONSTRUCT, FIND_REGIONS, MARKS, FIGURE, EXPORT),
-    *(MEASURE, FISH, COHORT, GATHER, PEAKS, ROTATE),
+    *(MEASURE, FISH, STUDY, PATHS, COHORT, GATHER, PEAKS, ROTATE),
 )
 _PHOTOGRAPHED = 960, 680
 
@@ -87,7 +90,8 @@ def restore_workspace(viewer: napari.viewer.Viewer) -> None:
 
 
 def open_next_step(viewer: Any, result: Showable) -> None:
-    open_panel(viewer, FISH if isinstance(result, FishFit) else FIND_REGIONS)
+    step = FISH if isinstance(result, FishFit) else FIND_REGIONS
+    open_panel(viewer, PATHS if isinstance(result, Study) else step)
 
 
 def run_window(result: Showable | None, maps: Sequence[PathLike] = ()) -> None:

@@ -1,7 +1,6 @@
 """Word the captions of a view: its title, its legend, a locus and the selection."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,7 +30,8 @@ def short_names(names: Sequence[str]) -> list[str]:
     """Shorten long names, such as those of files, to the part in which they differ."""
     if (longest := max(map(len, names))) <= _LONGEST_LABEL:
         return list(names)
-    shared = len(commonprefix(list(names)))
+    columns = enumerate(zip(*names, strict=False))
+    shared = next((k for k, letters in columns if len(set(letters)) > 1), min(map(len, names)))
     start = max(0, min(shared - 3, longest - _LONGEST_LABEL))
     end = start + _LONGEST_LABEL
     return ["…" * bool(start) + name[start:end] + "…" * (len(name) > end) for name in names]

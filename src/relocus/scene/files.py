@@ -6,16 +6,17 @@ from typing import Any
 import napari
 
 from relocus.api.saving import load
+from relocus.api.study import study
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import existing
 from relocus.core.read.converted_maps import is_hicexplorer
 from relocus.core.read.inputs import check_input
 from relocus.core.read.kinds import TEXT_SUFFIXES, kind_of, suffixes
-from relocus.scene.actions import RECONSTRUCT, open_next_step, open_panel, open_workspace
+from relocus.scene.actions import RECONSTRUCT, STUDY, open_next_step, open_panel, open_workspace
 from relocus.scene.kinds import view_of
 from relocus.scene.layers import LayerData
 from relocus.scene.shown import METADATA_KEY
-from relocus.simulate.sample import sample_folder, sample_maps
+from relocus.simulate.sample import sample_folder, sample_maps, sample_time_course
 
 _NO_LAYERS: list[Any] = [(None,)]  # napari's way of saying "read, but no layers"
 _CHECKED_BYTES = 5_000_000
@@ -35,6 +36,17 @@ def map_reader(path: str | list[str]) -> Reader | None:
 
 def open_sample() -> list[LayerData]:
     return _open_result(sample_folder() / "simulated.relocus", sample_maps())
+
+
+def open_time_course() -> list[LayerData]:
+    """Run the study of the simulated time course: in its panel, if there is a window."""
+    if (viewer := napari.current_viewer()) is None:
+        return view_of(study(sample_time_course())).layer_data()
+    open_workspace(viewer)
+    panel = open_panel(viewer, STUDY)
+    panel.use(str(sample_time_course()))
+    panel.run()
+    return []
 
 
 def write_result(path: str, layers: list[LayerData]) -> list[str]:

@@ -73,6 +73,9 @@ class LayerSync:
     def is_visible(self, role: Role, state: ViewState) -> bool:
         return str(role) not in state.hidden and self._belongs(role, state)
 
+    def wanted(self) -> list[Role]:
+        return [role for role in self.roles if self.has_layer(role, self.view.look)]
+
     def tagged(self, *kinds: str) -> list[tuple[Layer, Role]]:
         tags = ((layer, tag_of(layer)) for layer in self.viewer.layers)
         own = ((layer, tag.role) for layer, tag in tags if tag and tag.view is self.view)

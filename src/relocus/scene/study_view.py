@@ -11,6 +11,7 @@ from relocus.core.model.analysis import Frame
 from relocus.core.model.design import ANY_DIFFERENCE, TREND
 from relocus.core.store.view_state import Selection
 from relocus.results.fish import FishFit, Result, unwrapped
+from relocus.results.locate import locate
 from relocus.results.regions import Regions
 from relocus.results.study import Study
 from relocus.scene import camera, captions
@@ -19,7 +20,7 @@ from relocus.scene.overlays import Legend
 from relocus.scene.states import EXCLUDES
 from relocus.scene.study_colouring import PATH_GROUP, TIMING, study_colouring
 from relocus.scene.study_drawing import SLIDER, StudyDrawing, StudyLayers
-from relocus.scene.study_results import result_of
+from relocus.scene.study_results import result_of, rows_of
 from relocus.scene.view import View
 
 _STEPS = 10  # of the slider, from one condition to the next; napari plays as many in a second
@@ -33,6 +34,8 @@ class StudyView(View):
     Here ``morph`` runs from the first condition (0) to the last (1), and `condition` sets it.
     """
 
+    _layer_sync_kind = StudyLayers
+    _drawing_kind = StudyDrawing
     excludes = EXCLUDES | {
         "side_by_side": {"morph": None, "trace": None},
         "trace": {"morph": None, "side_by_side": False},
@@ -46,12 +49,6 @@ class StudyView(View):
 
     def _tested(self, name: str | None) -> str | None:
         return name if name in self.study.tests else next(iter(self.study.tests), None)
-
-    def _new_layer_sync(self) -> StudyLayers:
-        return StudyLayers(self)
-
-    def _new_drawing(self) -> StudyDrawing:
-        return StudyDrawing(self)
 
     def _new_colouring(self) -> Colouring:
         return study_colouring(self)
@@ -162,6 +159,22 @@ class StudyView(View):
         )
         return name if is_same else None
 
+    def clearest(self, where: int | str) -> tuple[str, str]:
+        """Name a region, gene or range for any contrast, and give that of its largest move."""
+        if isinstance(where, int):
+            rows = rows_of(self.study, self.contrast)
+            if not 1 <= where <= len(rows):
+                raise InputError(f"There is no region {where} in this result.")
+            where = "{chrom}:{start}-{end}".format_map(rows.iloc[where - 1].to_dict())
+        index, chosen = locate(self.pairs, where, self.index)
+        loci = chosen.loci if chosen else slice(None)
+        effects = {
+            test.contrast.name: test.loci["effect"].to_numpy()[loci].mean()
+            for test in self.study.frames[index].tests
+            if test.contrast.name not in (ANY_DIFFERENCE, TREND)
+        }
+        return where, max(effects, key=effects.__getitem__)
+
     def as_seen(self) -> Any:
         look = replace(self._seen(), contrast=self.contrast)
         return replace(self.study, look=look, shown=self.index)
@@ -184,13 +197,13 @@ class StudyView(View):
             return POSITION
         return self._path_colourings[0] if self.is_of_all else DIRECTION
 
-    def _check(self, attributes: dict[str, Any]) -> None:
+    def change(self, **attributes: Any) -> None:
         if not self.study.tests and attributes.get("side_by_side"):
             raise InputError("This study has one condition, and nothing to set beside it.")
         if (morph := attributes.get("morph")) is not None and not 0 <= morph <= 1:
             first, last = self.names[0], self.names[-1]
             raise InputError(f"morph goes from 0 ({first}) to 1 ({last}), or is None; got {morph}.")
-        super()._check(attributes)
+        super().change(**attributes)
 
     @property
     def place(self) -> float:

@@ -16,17 +16,17 @@ from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, Vie
 from relocus.report.effects import leading_regions
 from relocus.results.analysis_view import AnalysisView
 from relocus.results.fish import FishFit, Result, unwrapped
-from relocus.results.locate import locate, stretch
+from relocus.results.locate import locate
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
-from relocus.scene import camera, captions, pictures, recording
+from relocus.scene import camera, captions, pictures, pointing, recording
 from relocus.scene.colouring import DIRECTION, Colouring, colouring, colourings
 from relocus.scene.drawing import Drawing
-from relocus.scene.layer_sync import LayerSync
+from relocus.scene.layer_sync import LayerSync, Role
 from relocus.scene.layers import LayerData
 from relocus.scene.overlays import Legend, Overlays
-from relocus.scene.shown import Shown, at_once, bead_under
-from relocus.scene.states import EXCLUDES, is_on, layout
+from relocus.scene.shown import Shown, at_once
+from relocus.scene.states import EXCLUDES, changed, check, layout
 
 
 def _attribute(name: str, about: str) -> Any:
@@ -40,6 +40,8 @@ class View(Shown):
     """A view shows one result. Set an attribute, and the layers and every dock widget follow."""
 
     excludes = EXCLUDES
+    _layer_sync_kind = LayerSync
+    _drawing_kind = Drawing
 
     colour = _attribute("colour", "The beads are coloured by this, one of `colourings`.")
     color = colour
@@ -55,8 +57,8 @@ class View(Shown):
 
     def __init__(self, result: Result, saved_with: AnalysisView | None = None) -> None:
         super().__init__()
-        self.layer_sync = self._new_layer_sync()
-        self.result = unwrapped(result)
+        self.layer_sync = self._layer_sync_kind(self)
+        self.result: Pair | Regions = unwrapped(result)
         comparison = saved_with or unwrapped(result)
         # The chromosome that was on screen, or else that of the strongest region.
         index = comparison.shown
@@ -70,17 +72,11 @@ class View(Shown):
         self._turn = True
         self._take(result, index)
 
-    def _new_layer_sync(self) -> LayerSync:
-        return LayerSync(self)
-
-    def _new_drawing(self) -> Drawing:
-        return Drawing(self)
-
     def _new_colouring(self) -> Colouring:
         return colouring(self.result, self.index, self.colour)
 
     def _take(self, result: Result, index: int) -> None:
-        self.result: Pair | Regions = unwrapped(result)
+        self.result = unwrapped(result)
         self.index = result.index if isinstance(result, FishFit) else index
         self.sites = {(s.kind, s.number): s for s in list_sites(self.result.analysis.frames)}
         state = self._state
@@ -104,7 +100,7 @@ class View(Shown):
             state = replace(state, colour=self.usual_colour)
         self._state = state
         self.colouring = self._new_colouring()
-        self.drawing = self._new_drawing()
+        self.drawing = self._drawing_kind(self)
 
     @property
     def usual_colour(self) -> str:
@@ -112,9 +108,7 @@ class View(Shown):
 
     @property
     def last_role(self) -> Role:
-        return [
-            role for role in self.layer_sync.roles if self.layer_sync.has_layer(role, self.look)
-        ][-1]
+        return self.layer_sync.wanted()[-1]
 
     @property
     def panels(self) -> tuple[int, ...]:
@@ -173,7 +167,7 @@ class View(Shown):
 
     def layer_data(self) -> list[LayerData]:
         self.overlays = Overlays(ViewerModel())
-        return [drawn for role in self.layer_sync.roles if (drawn := self.layer_sync.drawing(role))]
+        return [drawn for role in self.layer_sync.wanted() if (drawn := self.layer_sync.drawing(role))]
 
     def present(self) -> None:
         """Make this the view on screen: in 3D, and as it was left, or else framed."""
@@ -224,21 +218,10 @@ class View(Shown):
         return f"{verb} {self.pair.relocalization[loci].mean():.2f} radii"
 
     def remark(self, event: Any) -> str:
-        for layer, role in self.layer_sync.tagged("probes", "beads"):
-            if (row := bead_under(self.viewer, layer, event)) is None:
-                continue
-            if role.kind == "beads":
-                return captions.locus(self, self.layer_sync.loci(layer)[row], role.side)
-            span, off = layer.features.iloc[row][["locus", "residual"]]
-            return f"The probe at {span} lies {off:.2f} µm from the structure"
-        return ""
+        return pointing.remark(self, event)
 
     def click(self, event: Any) -> None:
-        for layer, _ in self.layer_sync.tagged("beads"):
-            if (row := bead_under(self.viewer, layer, event)) is not None:
-                locus = self.layer_sync.loci(layer)[row]
-                self.select(stretch(self.pair, self.pair.starts[locus], self.pair.ends[locus]))
-                return
+        pointing.click(self, event)
 
     def hide(self) -> None:
         if not self.is_hidden:
@@ -277,20 +260,14 @@ class View(Shown):
 
     def change(self, **attributes: Any) -> None:
         """Set several attributes at once. One that cannot go with them is turned off."""
-        self._check(attributes)
+        check(attributes, self.colourings, self.pair)
         before = self._ready()
         layer_sync = self.layer_sync
-        excluded: dict[str, Any] = {}
-        for name, value in attributes.items():
-            if is_on(value):
-                excluded |= self.excludes[name]
-        if clash := [name for name in excluded if is_on(attributes.get(name))]:
-            raise InputError(f"{clash[0]} cannot go with the others of {', '.join(attributes)}.")
-        state = self._state = replace(before, **excluded | attributes)
+        state = self._state = changed(before, attributes, self.excludes)
         if state.colour != before.colour:
             self.colouring = self._new_colouring()
         if state.tube != before.tube:
-            self.drawing = self._new_drawing()
+            self.drawing = self._drawing_kind(self)
         self._reframe |= state.side_by_side != before.side_by_side
         if layout(state) != layout(before):
             layer_sync.mark()
@@ -310,25 +287,6 @@ class View(Shown):
             self.bring_to_front()
         self._state = self.layer_sync.with_user_visibility(self._state)
         return self._state
-
-    def _check(self, attributes: dict[str, Any]) -> None:
-        if unknown := sorted(attributes.keys() - EXCLUDES.keys()):
-            raise InputError(f"A view has no {unknown[0]}. Choose from {', '.join(EXCLUDES)}.")
-        if not isinstance(attributes.get("selection"), Selection | None):
-            raise InputError("To select a gene or a range, use view.select(text).")
-        trace = attributes.get("trace")
-        morph = attributes.get("morph")
-        if (colour := attributes.get("colour", self.colour)) not in self.colourings:
-            listed = ", ".join(self.colourings)
-            raise InputError(f"There is no colouring {colour!r}. Choose from {listed}.")
-        count = len(self.pair.fish.traces) if self.pair.fish else 0
-        if trace and not (trace[0] in (0, 1) and 0 <= trace[1] < count):
-            raise InputError(f"Give a structure, 0 or 1, and one of this pair's {count} traces.")
-        if morph is not None and not 0 <= morph <= 1:
-            first, second = self.pair.labels
-            raise InputError(
-                f"morph goes from 0 ({first}) to 1 ({second}), or is None; got {morph}."
-            )
 
     def _draw(self, *, slow: bool = False) -> None:
         """Redraw the view. It is ``slow`` if napari must rebuild its scene, as to show a layer."""

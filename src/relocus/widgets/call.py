@@ -12,6 +12,7 @@ from qtpy.QtCore import QStandardPaths
 import relocus
 from relocus.core.base.progress import Progress, portion
 from relocus.core.store.folders import PARTS
+from relocus.results.study import Study
 
 
 class Name(str):
@@ -56,10 +57,14 @@ class Call:
 
 @dataclass(frozen=True)
 class Script:
-    """Calls in turn. Each may `Name` the targets before it, and ``names``."""
+    """Calls in turn. Each may `Name` the targets before it, and ``names``.
+
+    If they work on a contrast of a ``study``, that is updated with what they added, and shown.
+    """
 
     calls: Sequence[Call]
     names: dict[str, Any] = field(default_factory=dict)
+    study: Study | None = None
 
     def __call__(self, progress: Progress) -> dict[str, Any]:
         """Every variable, by name."""
@@ -68,7 +73,9 @@ class Script:
         for k, call in enumerate(self.calls):
             made = call(portion(progress, k / count, (k + 1) / count), names)
             names |= call.variables | ({call.target: made} if call.target else {})
-        if self.shown:
+        if self.study:
+            names["study"] = prepared(self.study.updated(names[str(self.shown)]))
+        elif self.shown:
             prepared(names[self.shown])
         return names
 
@@ -81,10 +88,19 @@ class Script:
     def changes_a_result(self) -> bool:
         return any(call.shown and call.variables for call in self.calls)
 
+    @property
+    def adds_to_regions(self) -> bool:
+        """Whether it gives regions back with something added, and does not search them again."""
+        shown = (call for call in self.calls if call.shown and call.function != "find_regions")
+        return any("regions" in call.variables for call in shown)
+
     def __str__(self) -> str:
-        return "\n".join(
-            [*map(str, self.calls), *[f"relocus.show({self.shown})"] * bool(self.shown)]
-        )
+        lines = list(map(str, self.calls))
+        if self.study:
+            lines += [f"study = study.updated({self.shown})", "relocus.show(study)"]
+        elif self.shown:
+            lines.append(f"relocus.show({self.shown})")
+        return "\n".join(lines)
 
 
 def prepared[Shown](result: Shown) -> Shown:
@@ -92,6 +108,8 @@ def prepared[Shown](result: Shown) -> Shown:
     held = result.result if isinstance(result, relocus.FishFit) else result
     if isinstance(held, relocus.Regions):
         _ = held.table, held.partners
+    elif isinstance(held, Study):
+        _ = held.table, held.partners, held.path_groups, held.sample_distances, held.pairs
     return result
 
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 from time import monotonic, sleep
-from uuid import UUID
 
 import napari
 import numpy as np
@@ -58,7 +57,7 @@ class ContactsDock(Dock):
         self.key = Note(small=True)
         self.job = Job(self)
         self.pyramid: Pyramid | None = None
-        self._lineage: UUID | None = None
+        self._identity: tuple | None = None
         self._profiled: Selection | None = None
         self._pointing: Selection | None = None
         self._zooming = False
@@ -147,9 +146,9 @@ class ContactsDock(Dock):
 
     def fill(self, view: View | None) -> None:
         contacts = view.pair.contacts if view else None
-        lineage = view.pair.frame.lineage if view else None
-        if lineage != self._lineage or contacts is None:
-            self._lineage = lineage
+        identity = view.pair.identity if view else None
+        if identity != self._identity or contacts is None:
+            self._identity = identity
             self._show(None)
             self.job.cancel()
             if view and contacts:

@@ -24,6 +24,7 @@ from relocus.results.locate import gene_names
 from relocus.results.pair import Pair
 from relocus.scene import camera
 from relocus.scene.shown import tag_of
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, row
 
@@ -188,13 +189,34 @@ class ViewControls(QWidget):
         for name, switch in self.switches.items():
             switch.setToolTip(_SWITCHES[name][1])
             switch.clicked.connect(lambda on, name=name: dock.set(name, on))
-        slider = self.morphing, self.morph
-        self.setLayout(row(QLabel("Colour"), self.colour, *self.switches.values(), *slider))
+        self.contrast = QComboBox()
+        self.contrast.setToolTip(
+            "<p>The test whose regions are shown, and that the steps work on.</p>"
+        )
+        self.contrast.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.contrast.setMaximumWidth(200)
+        self.contrast.textActivated.connect(lambda name: dock.set("contrast", name))
+        self._of_study = QLabel("Contrast"), self.contrast
+        self._of_pair = self.morphing, self.morph
+        colours = QLabel("Colour"), self.colour
+        self.setLayout(row(*self._of_study, *colours, *self.switches.values(), *self._of_pair))
 
     def fill(self, view: View | None) -> None:
         self.setEnabled(view is not None)
         self.colour.clear()
         self.colour.addItems(view.colourings if view else [])
+        study = view.study if isinstance(view, StudyView) else None
+        self.contrast.clear()
+        self.contrast.addItems(study.tests if study else [])
+        for widget in self._of_study:
+            widget.setHidden(self.contrast.count() < 2)
+        for widget in self._of_pair:  # a study has napari's own slider
+            widget.setHidden(study is not None)
+        for name in "side_by_side", "ghost", "arrows":
+            self.switches[name].setHidden(study is not None and not study.tests)
+        self.switches["arrows"].setText("Trails" if study and study.is_time_course else "Arrows")
+        if isinstance(view, StudyView):
+            self.contrast.setCurrentText(view.contrast or "")
         if view:
             first, second = map(html.escape, view.pair.labels)
             self.morph.setToolTip(f"<p>Drag from {first}, on the left, to {second}.</p>")

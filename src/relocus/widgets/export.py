@@ -14,6 +14,7 @@ from relocus.core.base.errors import InputError
 from relocus.report.parts import DEFAULT_PARTS, PARTS
 from relocus.scene import pictures, recording
 from relocus.scene.actions import EXPORT
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.forms import FolderField, WholeSpinBox, ask_where_to_save, form
@@ -48,6 +49,7 @@ class ExportPanel(Panel):
         self.seconds = WholeSpinBox(
             value=round(recording.SECONDS), min=1, max=60, label="Movie seconds"
         )
+        self._moving: recording.Movie = "morph"
         self.writing = Job(self)
         self._next_frame = QTimer(self)
         self._film: Generator[float] | None = None
@@ -63,7 +65,7 @@ class ExportPanel(Panel):
             "Result": (".relocus", self.save_result),
             "Picture": (".png", self.save_picture),
             "Turntable movie": (".mp4", lambda path: self.film(path, "turntable")),
-            "Morph movie": (".mp4", lambda path: self.film(path, "morph")),
+            "Morph movie": (".mp4", lambda path: self.film(path, self._moving)),
         }
         for k, (name, offer) in enumerate(offers.items()):
             button = self.buttons[name] = QPushButton(f"{name} ({offer[0]})…")
@@ -78,7 +80,7 @@ class ExportPanel(Panel):
         self.compose([self.folder], [], boxes, [about, self.saves, *looks, sizes])
 
     def call(self) -> Call:
-        subject = self.subject
+        subject = self.chosen
         if not self.folder.paths:
             raise InputError("Choose a folder for the files.")
         options: dict[str, Any] = {"parts": [n for n, box in self.parts.items() if box.value]}
@@ -92,6 +94,14 @@ class ExportPanel(Panel):
     def fill(self, view: View | None) -> None:
         super().fill(view)
         self.saves.setEnabled(view is not None)
+        is_study = isinstance(view, StudyView)
+        self._moving = "course" if is_study else "morph"
+        self.buttons["Morph movie"].setText(f"{self._moving.capitalize()} movie (.mp4)…")
+        self.buttons["Morph movie"].setEnabled(not is_study or bool(view and view.regions))
+        exported = "these files"
+        if isinstance(view, StudyView):
+            exported = "the whole study" if view.is_of_all else "this contrast"
+        self.run_button.setText(f"Export {exported}")
 
     def _ask(self, suffix: str, write: Callable[[Path], None]) -> None:
         suggested = str(Path(*self.folder.paths, self.view.pair.chrom))

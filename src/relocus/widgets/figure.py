@@ -10,6 +10,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.genome import format_span
 from relocus.results.locate import gene_names
 from relocus.scene.actions import FIGURE
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.figure_view import FigureView
@@ -44,6 +45,10 @@ class FigurePanel(Panel):
             raise InputError("Select something, or type a region's number, a gene or a range.")
         number = re.fullmatch(r"(?:region\s*)?(\d+)", text, re.IGNORECASE)
         where = int(number[1]) if number else text
+        if isinstance(view := self.view, StudyView) and view.is_of_all and view.regions:
+            span, contrast = view.clearest(where)
+            options = {"contrast": contrast}
+            return Call("figure", "plot_region", self.whole, (span,), options, shown=False)
         return Call("figure", "plot_region", subject, (where,), shown=False)
 
     def run(self) -> None:
@@ -55,7 +60,8 @@ class FigurePanel(Panel):
         (where,) = self._script.calls[-1].arguments
         stem = f"region_{where}" if isinstance(where, int) else re.sub(r"[^\w-]+", "_", where)
         self.figure.draw(lambda: result, stem)
-        return ""
+        contrast = self._script.calls[-1].options.get("contrast")
+        return f"This is {contrast}: the contrast in which it moved most." if contrast else ""
 
     def fill(self, view: View | None) -> None:
         self.job.cancel()

@@ -20,6 +20,7 @@ from relocus.report.histograms import best_score, null_histograms
 from relocus.results.locate import stretch
 from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.forms import FileField, SettingsFields
@@ -89,6 +90,11 @@ class FindRegionsPanel(Panel):
         if self.view.regions and self.view.regions.skipped:
             variables = {"regions": self.view.regions}
         options = self.settings.options(*inherited(pairs[0])) | self.track.option("track")
+        if isinstance(self.view, StudyView):
+            if self.track.paths or self.settings.fields["test"].value == "shuffle":
+                variables = self.subject  # these are of one contrast, and are listed apart
+            else:
+                return Call("study", "find_regions", self.whole, (), options)
         return Call("regions", "find_regions", variables, (), options)
 
     def refresh(self, view: View | None) -> None:

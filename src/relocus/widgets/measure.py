@@ -71,7 +71,7 @@ class MeasurePanel(Panel):
         )
 
     def _call_on(self, where: Any) -> Call:
-        return Call("measured", "measure", self.subject, (where,), shown=False)
+        return Call("measured", "measure", self.chosen, (where,), shown=False)
 
     def call(self) -> Call:
         names = typed_names(self.names.value)
@@ -167,4 +167,5 @@ def _cells(row: Any) -> list[str]:
         return [row.name, "not measured", "", "", ""]
     interval = format_interval(row.effect_low, row.effect_high)
     went = row.direction if row.moved else "did not move"
-    return [row.name, went, f"{row.effect:.2f}", interval, format_p(row.q)]
+    name = f"{row.name}\n{row.contrast}" if hasattr(row, "contrast") else row.name
+    return [name, went, f"{row.effect:.2f}", interval, format_p(row.q)]

@@ -1,6 +1,7 @@
 """Every step's panel has a short form, folded options, Run and Cancel, and the Python call."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import napari
@@ -10,7 +11,9 @@ from qtpy.QtWidgets import QPlainTextEdit, QProgressBar, QPushButton, QVBoxLayou
 
 import relocus
 from relocus.core.base.errors import InputError
+from relocus.results.study import Study
 from relocus.scene.actions import WORKSPACE, open_workspace, opened
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.simulate.sample import LABELS, sample_file
 from relocus.widgets.call import Call, Script
@@ -100,8 +103,23 @@ class Panel(Dock):
 
     @property
     def subject(self) -> dict[str, Any]:
-        """Give the result on screen, under the name that it has in the console."""
-        return {"regions" if self.view.regions else "pair": self.view.result}
+        """Give the two conditions on screen, under the name that they have in the console."""
+        view = self.view
+        if isinstance(view, StudyView) and view.is_of_all:
+            return {"regions": view.study.contrast()} if view.regions else self.whole
+        return {"regions" if view.regions else "pair": view.result}
+
+    @property
+    def whole(self) -> dict[str, Any]:
+        """Give the study on screen, or else the `subject`."""
+        return {"study": self.view.study} if isinstance(self.view, StudyView) else self.subject
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """Give the `subject`, or the whole study while no two of its conditions are chosen."""
+        return (
+            self.whole if isinstance(self.view, StudyView) and self.view.is_of_all else self.subject
+        )
 
     def adding(self, function: str, options: dict[str, Any], *arguments: Any) -> Call:
         """Make the call of a function that returns the result on screen, changed."""
@@ -139,6 +157,9 @@ class Panel(Dock):
         except InputError as error:
             self.message.say(str(error), error=True)
             return
+        view = self.session.current
+        if isinstance(view, StudyView) and script.adds_to_regions:
+            script = replace(script, study=view.study)
         self.job.start(script)
         if script.changes_a_result:
             job = self.job
@@ -163,11 +184,16 @@ class Panel(Dock):
             self.progress.setValue(round(100 * done))
             self.message.say(f"{step}…")
 
+    def _show_result(self, result: Any, study: Study | None) -> None:
+        view = relocus.show(study or result, self.session.viewer)
+        if study and isinstance(result, relocus.FishFit):
+            view.take_back(result, study, view.contrast)
+
     def _on_success(self, made: dict[str, Any]) -> None:
         self._rest("")
         if self._script.shown:
             with self.paced():
-                relocus.show(made[self._script.shown], self.session.viewer)
+                self._show_result(made[self._script.shown], self._script.study and made["study"])
         self._catch_up()  # or, if it is out of sight, being shown would clear what is said here
         self.session.publish(relocus=relocus, **made)
         self.code.setPlainText(str(self._script))

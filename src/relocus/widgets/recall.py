@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from relocus.core.base.genome import format_size
+from relocus.core.model.structures import Fitted
 from relocus.core.settings import SEED, Reconstruction
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
@@ -25,7 +26,7 @@ class Recipe:
 def recipe_of(result: Pair | Regions) -> Recipe | None:
     """Give None for a result that did not come from two sets of files, such as a cohort's."""
     pair = result.pairs[0]
-    region = "" if result.pairs[1:] else _region_of(pair)
+    region = "" if result.pairs[1:] else region_of(pair)
     if imported := pair.imported:
         paths = [[source] for source in imported.sources]
         region = "" if imported.numbered else region
@@ -35,15 +36,21 @@ def recipe_of(result: Pair | Regions) -> Recipe | None:
         return None
     design = pair.contacts.design
     paths = [design.samples["path"].iloc[design.members(side)].tolist() for side in (0, 1)]
+    size = format_size(pair.resolution)
+    return Recipe(paths, region, size, origin.preset, origin.seed, settings_of(origin))
+
+
+def settings_of(origin: Fitted) -> Reconstruction:
+    """Give the settings that a fit was asked for, with auto for those that it chose."""
     settings = origin.settings
     if origin.exponent_curve is not None:
         settings = replace(settings, exponent="auto")
     if origin.similarity_curve is not None:
         settings = replace(settings, similarity="auto")
-    return Recipe(paths, region, format_size(pair.resolution), origin.preset, origin.seed, settings)
+    return settings
 
 
-def _region_of(pair: Pair) -> str:
+def region_of(pair: Pair) -> str:
     (region,) = pair.frame.bins.regions
     is_whole = region.start == 0 and region.end >= pair.chrom_length
     return pair.chrom if is_whole or pair.imported else str(region)

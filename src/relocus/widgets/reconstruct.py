@@ -26,6 +26,7 @@ from relocus.results.checks import Checks
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 from relocus.scene.actions import FIND_REGIONS, RECONSTRUCT, open_panel
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.widgets.call import Call, parts_folder
 from relocus.widgets.forms import (
@@ -156,7 +157,7 @@ class ReconstructPanel(Panel):
         """Fill in the form from a result that was made elsewhere, or opened from a file."""
         super().fill(view)
         lineage = view.pairs[0].frame.lineage if view else None
-        is_known = lineage == self._lineage or self.job.running
+        is_known = lineage == self._lineage or self.job.running or isinstance(view, StudyView)
         self._lineage = lineage
         if view is None or is_known or not (recipe := recipe_of(view.result)):
             return

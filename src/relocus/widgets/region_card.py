@@ -10,6 +10,7 @@ from relocus.core.features.partners import CLOSER
 from relocus.results.locate import stretch
 from relocus.results.regions import Regions
 from relocus.scene import actions
+from relocus.scene.study_results import AnyDifference
 from relocus.widgets.dock import Dock
 from relocus.widgets.job import Job
 from relocus.widgets.move_plot import MovePlot
@@ -64,6 +65,7 @@ class RegionCard(QWidget):
         rows = list(own.itertuples())
         self.partners.fill(list(map(_partner_cells, rows)), rows, own)
         self.probes.fill([])
+        self.probe_fold.setHidden(isinstance(regions, AnyDifference))  # they test two conditions
         self._design()
 
     def _point_at(self, partner: Any) -> None:
@@ -77,7 +79,8 @@ class RegionCard(QWidget):
 
     def _design(self) -> None:
         """Choose the probes only once they are asked for: it takes a pass over every map."""
-        if self._shown and self.probe_fold.button.isChecked() and not self.designing.running:
+        is_asked = self.probe_fold.button.isChecked() and not self.probe_fold.isHidden()
+        if self._shown and is_asked and not self.designing.running:
             regions = self._shown[0]
             self.about_probes.say("Choosing the probes…")
             self.designing.start(lambda progress: (regions, regions.probe_pairs))

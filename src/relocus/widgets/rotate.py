@@ -33,7 +33,7 @@ class RotatePanel(Panel):
 
     def call(self) -> Call:
         options = {"seed": self.seed.value} if self.axes.value == "random" else {}
-        return self.adding("rotate", options, self.axes.value)
+        return Call(next(iter(self.whole)), "rotate", self.whole, (self.axes.value,), options)
 
     def fill(self, view: View | None) -> None:
         super().fill(view)

@@ -14,9 +14,12 @@ from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from relocus.core.base.errors import InputError
 from relocus.report.lanes import Lane, TrackPanel
+from relocus.report.study_parts import heat_maps
 from relocus.results.locate import stretch
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock
+from relocus.widgets.heat_lanes import HEAT_MAP, RowNames, heat_image, heat_lane
 from relocus.widgets.lanes import MB, SELECTED, Bands, Genes, LaneBox, Legend, spans_of
 from relocus.widgets.notes import Note, column
 from relocus.widgets.overview import Overview
@@ -79,7 +82,7 @@ class TracksDock(Dock):
     @property
     def box(self) -> LaneBox:
         """The top lane's box sets the range of positions for all lanes."""
-        return self.lanes["relocalization"].getViewBox()
+        return next(iter(self.lanes.values())).getViewBox()
 
     def fill(self, view: View | None) -> None:
         same = view is not None and view.pair.frame.lineage == self._lineage
@@ -98,8 +101,17 @@ class TracksDock(Dock):
             self.hint.say("Movement, regions and genes will be drawn here.")
             return
         panel = panel_of(view)
-        for lane in panel.lanes:
-            self._add_lane(panel, lane, view.pair.resolution)
+        lanes = list(panel.lanes)
+        if isinstance(view, StudyView):  # its heat maps have the compartments of every condition
+            moves = lanes.pop(0)
+            if view.study.tests:
+                self._add_lane(panel, moves, legend_of(moves, _LEGEND_WIDTH))
+            for heat in heat_maps(view.frame):
+                names = RowNames(heat, view.names, _LEGEND_WIDTH)
+                self._add_lane(panel, heat_lane(heat), names).addItem(heat_image(heat, view.pair))
+            lanes = [lane for lane in lanes if lane.name != "compartment"]
+        for lane in lanes:
+            self._add_lane(panel, lane, legend_of(lane, _LEGEND_WIDTH))
         self._add_ruler(panel)
         for sheet in self.sheet, self.ruler:
             sheet.refit()
@@ -119,9 +131,8 @@ class TracksDock(Dock):
         self.ruler.ci.layout.setColumnStretchFactor(1, 1)
         axis.setRange(*self.box.viewRange()[0])
 
-    def _add_lane(self, panel: TrackPanel, lane: Lane, resolution: int) -> None:
+    def _add_lane(self, panel: TrackPanel, lane: Lane, legend: Legend) -> pg.PlotItem:
         row = len(self.lanes)
-        legend = legend_of(lane, _LEGEND_WIDTH)
         self.legends.append(legend)
         plot = add_lane(self.sheet, row, 1, panel, lane)
         self.sheet.ci.addItem(legend, row, 0)
@@ -129,7 +140,7 @@ class TracksDock(Dock):
         plot.setMouseEnabled(True, False)
         plot.hideAxis("bottom")
         box = plot.getViewBox()
-        box.setLimits(minXRange=_LEAST_BINS * resolution / MB)
+        box.setLimits(minXRange=_LEAST_BINS * self.view.pair.resolution / MB)
         if row:
             box.setXLink(self.box)
         height = round(max(_LANE_HEIGHT + _HEIGHT_STEP * lane.height, legend.minimumHeight()))
@@ -145,12 +156,16 @@ class TracksDock(Dock):
         plot.addItem(selection, ignoreBounds=True)
         self.marked.append(selection)
         self.genes = next((item for item in plot.items if isinstance(item, Genes)), self.genes)
+        return plot
 
     def refresh(self, view: View | None) -> None:
         chosen = view.selection if view else None
         spans = spans_of(view.pair, chosen.loci) if view and chosen else np.empty((0, 2))
         for bands in self.marked:
             bands.mark(spans)
+        for legend in self.legends:
+            if isinstance(legend, RowNames) and isinstance(view, StudyView):
+                legend.mark(-1 if view.side_by_side else round(view.place))
         if self.genes:
             self.genes.selected = chosen.label if chosen else ""
         if len(spans):
@@ -185,6 +200,9 @@ class TracksDock(Dock):
                 view.select(name)
             return
         chosen = stretch(view.pair, x * MB, x * MB + 1)
+        if isinstance(view, StudyView) and lane.startswith(HEAT_MAP) and not view.side_by_side:
+            conditions = view.study.conditions
+            self.set("condition", conditions[np.clip(int(-y), 0, len(conditions) - 1)])
         if chosen and lane == "relocalization":
             for named, site in view.sites.items():
                 if site.index == view.index and chosen.loci[0] in site.loci and named != view.site:

@@ -21,7 +21,8 @@ from qtpy.QtWidgets import (
 import relocus
 from relocus.results.fish import Result
 from relocus.scene import actions, captions
-from relocus.scene.layers import warm_up
+from relocus.scene.layers import WARMING_UP, warm_up
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
 from relocus.widgets.call import prepared
@@ -41,6 +42,8 @@ _STEPS = {
     actions.EXPORT: ("5  Export", "Save the tables, the result, a report, files and movies."),
     actions.MEASURE: ("Measure", "Ask whether your genes or intervals moved."),
     actions.FISH: ("FISH", "Check the structures against imaging."),
+    actions.STUDY: ("Study", "Put many conditions, a time course or single cells in one frame."),
+    actions.PATHS: ("Paths", "See when and how each region of a study moved."),
     actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
 }
 _MORE_STEPS = {
@@ -48,7 +51,13 @@ _MORE_STEPS = {
     actions.PEAKS: ("Peaks", "Set wavelet peaks beside the 3D regions."),
     actions.ROTATE: ("Rotate", "Turn the structures to other axes."),
 }
-_STARTING_STEPS = actions.RECONSTRUCT, actions.COHORT, actions.GATHER  # these need no result
+_STARTING_STEPS = (
+    actions.RECONSTRUCT,
+    actions.STUDY,
+    actions.COHORT,
+    actions.GATHER,
+)  # with no result
+_STEPS_OF_ONE = actions.MARKS, actions.EXPORT, actions.ROTATE, actions.PATHS  # condition
 
 
 class Workspace(Dock):
@@ -176,7 +185,15 @@ class Workspace(Dock):
             window.layout().activate()
             _share_height(window, tracks)
         self.session.changed.emit()
-        Job(self).start(lambda progress: warm_up())
+        WARMING_UP.set()
+        warming = Job(self)
+        warming.succeeded.connect(self._resume)
+        warming.start(lambda progress: warm_up())
+
+    def _resume(self) -> None:
+        if self.session.shown:
+            with self.paced():
+                self.session.shown.resume()
 
     def _mark_step(self, name: str) -> None:
         if name in self.steps:
@@ -208,8 +225,11 @@ class Workspace(Dock):
 
     def fill(self, view: View | None) -> None:
         self.sample_button.setHidden(self.session.shown is not None)
+        is_of_one = isinstance(view, StudyView) and not view.study.tests
         for name, button in self.steps.items():
-            button.setEnabled(view is not None or name in _STARTING_STEPS)
+            can_run = view is not None and (not is_of_one or name in _STEPS_OF_ONE)
+            button.setEnabled(can_run or name in _STARTING_STEPS)
+        self.steps[actions.PATHS].setHidden(not isinstance(view, StudyView))
         self.navigator.fill(view)
         self.controls.fill(view)
 

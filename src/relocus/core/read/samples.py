@@ -81,6 +81,17 @@ def sample_sheet(
     return sheet
 
 
+def condition_columns(source: SheetSource, scool: PathLike | None = None) -> list[str]:
+    """List the columns of a sheet that could give its conditions, in place of the usual one."""
+    sheet = sample_sheet(source, "sample", scool)
+    table = sheet.table
+    return [
+        name
+        for name in sheet.factors
+        if table[name].nunique() > 1 and (table[name] != table["sample"]).any()
+    ] + ["sample"]
+
+
 def design_of(sheet: Sheet) -> Design:
     """Put the conditions in an order that no order of the rows can change.
 

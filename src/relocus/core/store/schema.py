@@ -41,6 +41,8 @@ class Saved:
         The frame that was compared with FISH, if the file is that comparison's result.
     is_study
         True for a study. One of two conditions is otherwise the same as their comparison.
+    source
+        A study's sheet, file of cells and column of conditions.
     nucleus
         A whole nucleus. The analysis then has no frames.
     """
@@ -51,6 +53,7 @@ class Saved:
     fish_frame: int | None = None
     is_study: bool = False
     nucleus: NuclearModel | None = None
+    source: tuple[str, ...] = ("", "", "")
 
 
 def to_tree(saved: Saved) -> Tree:
@@ -61,6 +64,7 @@ def to_tree(saved: Saved) -> Tree:
             "failed": analysis.failed,
             "fish_frame": saved.fish_frame,
             "is_study": saved.is_study,
+            "source": saved.source,
         },
         "frames": [_frame_tree(frame) for frame in analysis.frames],
         "regions": _calls_tree(analysis.calls) if analysis.calls else None,
@@ -84,6 +88,7 @@ def from_tree(tree: Tree) -> Saved:
         shown_frame=view["info"]["frame"] if view else 0,
         fish_frame=info["fish_frame"],
         is_study=info.get("is_study", False),
+        source=tuple(info.get("source", Saved.source)),
         nucleus=_nucleus(nucleus) if (nucleus := tree.get("nucleus")) else None,
     )
 

@@ -31,7 +31,8 @@ class Camera:
 class ViewState:
     """The attributes of the same names on the view that `relocus.show` returns.
 
-    ``hidden`` names the layers that the user hid, such as "boxes b". Only a study has a ``contrast``.
+    ``hidden`` names the layers that the user hid, such as "boxes b".
+    Only a study has a ``contrast``.
     """
 
     colour: str = RELOCALIZATION
