@@ -1,5 +1,6 @@
 """Colour a study's chain: by when its regions moved, by their paths, or as a pair's is."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report import palette
 from relocus.report.effects import where_counted
 from relocus.report.study_parts import condition_colours
+from relocus.results.study import Study
 from relocus.scene.colouring import (
     CONDITION,
     Colouring,
@@ -33,20 +35,26 @@ TIMINGS = {
     LATE: "#3593f0",
     THERE_AND_BACK: "#d873c4",
 }
-_GROUP_COLOURS = palette.BATCHES[:-1]
-_OTHER_PATHS = "other paths"
+_SPARE_COLOURS = ("#9b7fe0", "#7fbf3f", "#b98a5a", "#8fd0f5")
+_MOST_GROUPS = 7  # that have a colour of their own
+_OTHER_PATHS = "#6f87a6"
 
 
-def group_colour(number: int) -> str:
-    """Give the colour of a group of paths. The smallest groups share one."""
-    return palette.BATCHES[min(number - 1, len(_GROUP_COLOURS))]
+def group_colours(study: Study) -> defaultdict[int, str]:
+    """Colour the first groups of paths. Each takes its timing's colour, if that is still free."""
+    groups = study.table.groupby("path_group")["timing"].first().head(_MOST_GROUPS)
+    unused = [colour for timing, colour in TIMINGS.items() if timing not in set(groups)]
+    spare = iter([*_SPARE_COLOURS, *unused] if study.is_time_course else palette.BATCHES)
+    free = dict(TIMINGS)
+    colours = {number: free.pop(when, None) or next(spare) for number, when in groups.items()}
+    return defaultdict(lambda: _OTHER_PATHS, colours)  # type: ignore[arg-type]
 
 
 def study_colouring(view: StudyView) -> Colouring:
     """Make the view's colouring, with a row for each condition where its values differ."""
     name, study = view.colour, view.study
     if name in (TIMING, PATH_GROUP) and view.regions:
-        codes, colours = _kinds_of_path(rows_of(study, view.contrast), name)
+        codes, colours = _kinds_of_path(study, rows_of(study, view.contrast), name)
         caption = "moved" if name == TIMING else "path"
         return by_region(view.regions, view.index, codes, colours, caption)
     count = len(study.conditions)
@@ -67,10 +75,11 @@ def study_colouring(view: StudyView) -> Colouring:
     return replace(of_pair, values=values)
 
 
-def _kinds_of_path(rows: pd.DataFrame, name: str) -> tuple[list[int], dict[str, str]]:
+def _kinds_of_path(study: Study, rows: pd.DataFrame, name: str) -> tuple[list[int], dict[str, str]]:
     """Give each region's code, and the words and colours that the codes number."""
     if name == TIMING:
         return list(map(list(TIMINGS).index, rows["timing"])), TIMINGS
-    colours = {f"group {n}": colour for n, colour in enumerate(_GROUP_COLOURS, 1)}
+    groups = group_colours(study)
+    colours = {f"group {number}": colour for number, colour in groups.items()}
     codes = (rows["path_group"] - 1).clip(upper=len(colours)).tolist()
-    return codes, colours | {_OTHER_PATHS: group_colour(len(colours) + 1)}
+    return codes, colours | {"other paths": _OTHER_PATHS}

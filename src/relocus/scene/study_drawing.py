@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 SLIDER = Role("slider", 0)
 _IN_PANELS = ("tube", "beads", "labels")  # no more, as napari is slow to make each layer
 _UNDER_THE_TOP = 10  # pixels from the top of a panel's room to the middle of its title
+_IN_SMALL_PANELS = 1.8  # times as thick, or the chain would be thinner than a pixel
 _TRAIL = 0.9  # its radius, in hundredths of the structure's
 
 
@@ -66,6 +67,11 @@ class StudyDrawing(Drawing):
     @property
     def ends(self) -> tuple[int, int]:
         return self.view.ends
+
+    @cached_property
+    def _radii(self) -> np.ndarray:
+        is_small = self.view.side_by_side and len(self.view.panels) > 2
+        return super()._radii * (_IN_SMALL_PANELS if is_small else 1)
 
     def blend(self, side: int) -> float:
         return self.view.panels[side] if self.view.side_by_side else self.view.place

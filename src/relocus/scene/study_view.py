@@ -303,29 +303,23 @@ class StudyView(View):
         return f"{play} N visits each region. A contrast gives the maps and steps two conditions."
 
     def legend(self) -> Legend:
-        notes = []
-        if self.study.tests and not self.side_by_side:
-            notes = captions.region_notes(self, "Labelled")
-            kind = "Trails" if self.study.is_time_course else "Arrows"
-            if self.leading and self.arrows:
-                notes.append(f"{kind}: from {self.names[self.ends[0]]}.")
+        notes = [f"Contrast: {self.contrast}."] if self.study.tests[1:] else []
         if not self.side_by_side:  # the panels need the room
+            notes += captions.region_notes(self, "Labelled")
+            if self.leading and self.arrows:
+                kind = "Trails" if self.study.is_time_course else "Arrows"
+                notes.append(f"{kind}: from {self.names[self.ends[0]]}.")
             notes += captions.chain_notes(self)
         return captions.legend(self, f"{self.pair.chrom}: {self._title()}", notes)
 
     def _title(self) -> str:
-        place = self.place
+        place, names = self.place, self.names
         if self.side_by_side:
-            return f"regions of {self.contrast}"
+            return f"{len(self.panels)} conditions in one frame"
         if place % 1:
-            said = f"between {self.names[int(place)]} and {self.names[int(place) + 1]}"
-            said += " (interpolated)"
-        else:
-            said = self.timed_name(int(place))
-        if self.trace or not self.study.tests:
-            return said
-        ghost = f", with {self.names[self.ends[0]]} as a ghost" * self.ghost
-        return f"{said}{ghost * (place != self.ends[0])}; regions of {self.contrast}"
+            return f"between {names[int(place)]} and {names[int(place) + 1]} (interpolated)"
+        has_ghost = self.ghost and not self.trace and place != self.ends[0]
+        return self.timed_name(int(place)) + f", with {names[self.ends[0]]} as a ghost" * has_ghost
 
 
 def _carried(selection: Selection | None, result: Any, index: int) -> Selection | None:

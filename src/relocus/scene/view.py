@@ -266,7 +266,7 @@ class View(Shown):
         state = self._state = changed(before, attributes, self.excludes)
         if state.colour != before.colour:
             self.colouring = self._new_colouring()
-        if state.tube != before.tube:
+        if (state.tube, state.side_by_side) != (before.tube, before.side_by_side):
             self.drawing = self._drawing_kind(self)
         self._reframe |= state.side_by_side != before.side_by_side
         if layout(state) != layout(before):

@@ -9,7 +9,7 @@ from qtpy.QtCore import Qt, Signal
 from relocus.core.features.trajectories import Trajectory
 from relocus.report.effects import INTERVAL_NAME
 from relocus.report.study_parts import LEAST_APART, condition_colours, sample_map
-from relocus.scene.study_colouring import group_colour
+from relocus.scene.study_colouring import group_colours
 from relocus.scene.study_view import StudyView
 from relocus.widgets.lanes import PointingBox
 from relocus.widgets.plots import AXIS_HEIGHT, AXIS_WIDTH, INK, Plots, entitle, small_font
@@ -90,12 +90,13 @@ def plot_groups(sheet: Plots, view: StudyView | None) -> None:
     groups = list(view.study.path_groups.groupby("path_group"))
     largest = sorted(groups, key=lambda group: -group[1]["n_regions"].iloc[0])[:_MOST_GROUPS]
     plot = _along_conditions(sheet, view.names)
+    colours = group_colours(view.study)
     keys = []
     for number, rows in largest:
-        colour = group_colour(int(number))  # type: ignore[arg-type]
+        colour = colours[rows["path_group"].iloc[0]]
         _draw_path(plot, rows["move"].to_numpy(), colour, joined=True)
         keys.append((f"{number} (n={rows['n_regions'].iloc[0]:,})", colour))
-    entitle(plot, "Groups", keys=keys)
+    entitle(plot, "Path groups", keys=keys)
 
 
 def plot_samples(sheet: Plots, view: StudyView | None) -> None:
@@ -104,7 +105,7 @@ def plot_samples(sheet: Plots, view: StudyView | None) -> None:
     sheet.restart(shown=samples is not None)
     if not (view and samples):
         return
-    plot = sheet.panel(f"Samples, in radii apart ({samples.share:.0%} of their spread)")
+    plot = sheet.panel(f"Map of the samples, in radii ({samples.share:.0%} of their spread)")
     plot.getAxis("left").setWidth(AXIS_WIDTH)
     plot.getAxis("bottom").setHeight(AXIS_HEIGHT)
     for side in "left", "bottom":
@@ -118,9 +119,9 @@ def plot_samples(sheet: Plots, view: StudyView | None) -> None:
     plot.addItem(dots)
     named = zip(view.names, colours, means, strict=True) if len(means) <= _MOST_NAMED else ()
     for k, (name, colour, mean) in enumerate(named):
-        # A name goes on the side that faces away from the nearest other condition.
+        # A name goes on the side that faces away from the conditions near it.
         away = np.delete(mean - means, k, axis=0)
-        x, y = away[np.linalg.norm(away, axis=1).argmin()]
+        x, y = (away / (np.vecdot(away, away)[:, np.newaxis] + 1e-12)).sum(axis=0)
         anchor = (-0.1 if x > 0 else 1.1, 0.5) if abs(x) > abs(y) else (0.5, 1 if y > 0 else 0)
         text = pg.TextItem(name, colour, anchor=anchor)
         text.setFont(small_font())

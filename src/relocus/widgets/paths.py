@@ -11,7 +11,7 @@ from relocus.core.features.trajectories import trajectory
 from relocus.report import palette
 from relocus.report.effects import format_p
 from relocus.scene.actions import PATHS
-from relocus.scene.study_colouring import TIMINGS, group_colour
+from relocus.scene.study_colouring import TIMINGS, group_colours
 from relocus.scene.study_results import rows_of
 from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
@@ -42,7 +42,7 @@ class PathsDock(Dock):
         self.path = PathPlot()
         self.sentence = Note(small=True)
         self.groups = Plots(120)
-        self.samples = Plots(170)
+        self.samples = Plots(180)
         self.findings = Note(small=True)
         self.fold = Fold("Findings", self.findings)
         self._study: object = None  # whose groups and samples are drawn
@@ -120,7 +120,7 @@ class PathsDock(Dock):
         elif number := view.region or next(iter(view.leading), None):
             row = rows_of(view.study, view.contrast).iloc[number - 1]
             title, loci = f"Region {number}", np.flatnonzero(view.membership == number)
-            colour = group_colour(row["path_group"]) if view.names[2:] else palette.REGION
+            colour = group_colours(view.study)[row["path_group"]]
             colour, said = TIMINGS.get(row["timing"], colour), row["description"]
         else:
             self.path.clear_path()
