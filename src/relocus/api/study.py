@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from relocus.api.announcements import describe_input
+from relocus.api.radial import radial_step
 from relocus.api.rotate import oriented_frames
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
@@ -52,6 +53,7 @@ def study(
     seed: int = SEED,
     exclude: Source | None = None,
     orient: Source | None = None,
+    radial: bool = False,
     memory: int | str | None = None,
     resume: PathLike | None = None,
     keep_parts: bool = False,
@@ -74,7 +76,7 @@ def study(
         Another column of the sheet that gives the conditions.
     scool
         The file of single cells that the sheet's rows name. The sheet then needs no paths.
-    regions, resolution, exclude, orient, memory, resume, keep_parts, client, announce
+    regions, resolution, exclude, orient, radial, memory, resume, keep_parts, client, announce
         These are as for `relocus.compare`.
     options
         Any setting of `relocus.core.settings.Reconstruction` or `relocus.core.settings.Search`.
@@ -83,8 +85,11 @@ def study(
     building = Reconstruction.from_preset("default", **options_for(Reconstruction, options))
     search = Search.from_preset("default", **options_for(Search, options))
     named = region_texts(regions)
-    design, sheet, reader_of, left_out = _planned(samples, by, scool)
+    design, sources, sheet, reader_of, left_out = _planned(samples, by, scool)
     _check(design, building, search)
+    if radial and reader_of is CellReader:
+        raise InputError("Single cells give no radial positions. Pool them into maps for that.")
+    add_radial = radial_step(design, sources, exclude, progress, is_wanted=radial)
     source = _absolute(samples), _absolute(scool), by or ""
     fitting = Fitting("default", building, seed)
     recipe = Recipe("default", search, seed, fitting, all_contrasts(design, contrasts))
@@ -94,35 +99,36 @@ def study(
         if orient is not None:
             frames = oriented_frames(analysis.frames, TrackFile(orient))
             analysis = replace(analysis, frames=tuple(frames))
-        return Study(analysis, source=source).with_inputs(sheet.inputs)
+        return Study(add_radial(analysis), source=source).with_inputs(sheet.inputs)
     reader = reader_of(design, named or None, resolution, building, exclude=exclude, orient=orient)
     reader.left_out += left_out
     check_apart(reader.regions)
     recipe = replace(recipe, fitting=replace(fitting, must_orient=len(reader.regions) == 1))
     analysis = analyse(reader.inputs(are_named=bool(named)), recipe, run)
-    return Study(analysis, source=source).with_inputs(input_files(sheet))
+    return Study(add_radial(analysis), source=source).with_inputs(input_files(sheet))
 
 
 def _planned(
     samples: Samples, by: str | None, scool: PathLike | None
-) -> tuple[Design, Sheet | None, Any, tuple[LeftOut, ...]]:
-    """Give the design, its sheet, the kind of reader that it needs, and what was left out."""
+) -> tuple[Design, list, Sheet | None, Any, tuple[LeftOut, ...]]:
+    """Give the design, its maps and sheet, the kind of reader it needs, and what was left out."""
     if isinstance(samples, Mapping):
         if by is not None or scool is not None:
             raise InputError("A mapping names its conditions and their maps: by and scool do not.")
         design, sources = maps_by_condition(samples)
-        return design, None, partial(MapReader, sources=sources), ()
+        return design, sources, None, partial(MapReader, sources=sources), ()
     sheet = sample_sheet(samples, by, scool)
     design = design_of(sheet)
+    sources = design.samples["path"].tolist()
     if scool is not None or holds_cells(design):
         cells, dropped = usable_cells(sheet)
-        return design_of(cells), sheet, CellReader, sheet.left_out + dropped
+        return design_of(cells), sources, sheet, CellReader, sheet.left_out + dropped
     if _has_batches(design):
         sheet.check_batches(["condition"])
         model_groups(sheet, design.conditions, held=["batch"])
     if not design.samples["individual"].is_unique and (groups := individuals_of(design)):
-        return design, sheet, partial(IndividualsReader, groups), sheet.left_out
-    return design, sheet, MapReader, sheet.left_out
+        return design, sources, sheet, partial(IndividualsReader, groups), sheet.left_out
+    return design, sources, sheet, MapReader, sheet.left_out
 
 
 def checked_design(

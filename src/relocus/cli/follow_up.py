@@ -25,11 +25,13 @@ from relocus.report.parts import DEFAULT_PARTS, PARTS
 _result = click.argument("result", type=click.Path(path_type=Path))
 
 
-def _load(path: Path) -> Any:
+def _load(path: Path, *, takes_nucleus: bool = False) -> Any:
     from relocus.results.fish import unwrapped
 
     loaded = relocus.load(path)
-    return loaded if isinstance(loaded, relocus.Study) else unwrapped(loaded)
+    if isinstance(loaded, relocus.Nucleus) and not takes_nucleus:
+        raise InputError(f"{path} holds a whole nucleus. This takes a comparison or a study.")
+    return loaded if isinstance(loaded, relocus.Study | relocus.Nucleus) else unwrapped(loaded)
 
 
 def _run(step: Callable[[Any, Callable], Any], result: Path, output: Path, overwrite: bool) -> Any:
@@ -281,11 +283,13 @@ def export(
 
     parts = [name for name in PARTS if everything or flags[name]] or DEFAULT_PARTS
     with working(output, (), overwrite=overwrite) as progress:  # the result decides the names
-        loaded = one_contrast(_load(result), contrast) if contrast else _load(result)
+        loaded = _load(result, takes_nucleus=not contrast)
+        loaded = one_contrast(loaded, contrast) if contrast else loaded
         paths = relocus.export(loaded, output, parts=parts, overwrite=overwrite, progress=progress)
     noun = "files" if len(paths) > 1 else "file"
     say(f"Wrote {len(paths)} {noun} to {output.absolute()}")
-    if (traced := result / FISH_FILES[0]).exists() and not any(p.fish for p in loaded.pairs):
+    lacks_fish = not isinstance(loaded, relocus.Nucleus) and not any(p.fish for p in loaded.pairs)
+    if lacks_fish and (traced := result / FISH_FILES[0]).exists():
         say(f"For the FISH figure too, export {traced}")
 
 

@@ -34,6 +34,7 @@ from relocus.report.focus import focus_on, strongest
 from relocus.report.histograms import Histogram, fish_histogram, null_histograms
 from relocus.report.lanes import Lane, TrackPanel
 from relocus.report.methods import methods_text, references
+from relocus.report.nucleus.page import nucleus_html
 from relocus.report.page import assembly_of, picture, render
 from relocus.report.page_tables import (
     overlaps_of_all,
@@ -47,6 +48,7 @@ from relocus.report.study_page import study_html
 from relocus.report.track_panel import track_panel
 from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.fish_findings import FISH_HEADER, fish_findings, fish_rows, fish_verdict
+from relocus.results.nucleus import Nucleus
 from relocus.results.pair import Pair
 from relocus.results.region_findings import variation_of
 from relocus.results.regions import Regions
@@ -57,14 +59,14 @@ MOST_FIGURES = 3  # of regions, and of FISH
 
 
 @takes_options()
-def write_report(result: Result | Study, path: PathLike) -> Path:
-    """Write the page of a pair, regions, a study or a FISH fit. One at ``path`` is replaced."""
-    inputs = (result if isinstance(result, Study) else unwrapped(result)).inputs
+def write_report(result: Result | Study | Nucleus, path: PathLike) -> Path:
+    """Write the page of any result. One already at ``path`` is replaced."""
+    inputs = (result if isinstance(result, Study | Nucleus) else unwrapped(result)).inputs
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report's file name must end in .html; got {path.name}.")
     check_not_inputs([path], inputs)
-    write_file(path, report_html(result))
+    write_file(path, nucleus_html(result) if isinstance(result, Nucleus) else report_html(result))
     return path
 
 

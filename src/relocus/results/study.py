@@ -69,7 +69,7 @@ class Study(AnalysisView):
     def conditions(self) -> tuple[str, ...]:
         return self.design.conditions
 
-    @property
+    @cached_property
     def times(self) -> np.ndarray | None:
         """The time of each condition, if the sheet gave times."""
         return self.design.times

@@ -89,7 +89,7 @@ def chain_notes(view: View) -> list[str]:
     notes = []
     if view.tube:
         notes.append("The chain is smoothed.")
-    if artefacts := _artefacts_at(view, slice(None)):
+    if view.drawing.is_aside.any() and (artefacts := _artefacts_at(view, slice(None))):
         look = ", in dark grey" if view.colour in OF_MOVES else ""
         notes.append(f"Set aside{look}: {_some(artefacts)}.")
     if view.pair.links is not None:

@@ -72,6 +72,7 @@ class Drawing:
         self.leading = view.leading
         self.bead_size = float(np.clip(45 / len(self.pair.starts) ** (1 / 3), 2, 12))
         self.bead_size *= self.pair.radius
+        self.is_aside = set_aside(self.pair)
         self._meshes: dict[str, tuple[float, Mesh]] = {}
 
     @property
@@ -92,7 +93,7 @@ class Drawing:
         for number in self.leading:
             emphasis[self._core(number)] = 1
         if not self.leading:
-            emphasis = np.where(set_aside(pair), 0, _PLAIN)
+            emphasis = np.where(self.is_aside, 0, _PLAIN)
         places = self.coordinates * SCALE
         if not self.is_smooth:
             return Chain(places, pair.runs(), emphasis)
@@ -199,7 +200,7 @@ class Drawing:
         sizes = np.full(len(pair.starts), size * (_FADED if selection else 1))
         if len(pair.starts) > _CROWD and self.leading:
             sizes *= np.where(np.isin(self.view.membership, self.leading), _CHOSEN, _FADED)
-        sizes[set_aside(pair)] = np.minimum(sizes[set_aside(pair)], size * _FADED)
+        sizes[self.is_aside] = np.minimum(sizes[self.is_aside], size * _FADED)
         chosen = size * _CHOSEN
         if self.is_smooth:
             sizes = self._radii.copy()

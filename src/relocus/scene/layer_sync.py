@@ -259,12 +259,16 @@ class LayerSync:
         for place, (layer, _) in enumerate(held if state.side_by_side else ()):
             if (index := viewer.layers.index(layer)) != place:
                 viewer.layers.move(index, place)  # panels count from the bottom
+        shape = viewer.canvas.grid.actual_shape(viewer.layers)
         if state.side_by_side:
             left = sum(role.side == 0 for _, role in held)
             viewer.canvas.grid.update(
                 {"stride": max(1, left), "shape": (self.view.grid_shape[0], -1)}
             )
         viewer.canvas.grid.enabled = state.side_by_side
+        is_new = viewer.canvas.grid.actual_shape(viewer.layers) not in (shape, (1, 1))
+        if is_new and hasattr(viewer, "window"):
+            viewer.screenshot(flash=False)  # new panels take their zoom only after a first draw
         for layer, _ in held:
             layers.rename(layer, layer.metadata["given name"])
         if self._room != (room := self.view.screen().room.tolist()):

@@ -114,7 +114,8 @@ class StudyDrawing(Drawing):
         view = self.view
         screen = view.screen()
         if view.side_by_side:
-            top = screen.room.mean(axis=0)[0], screen.room[1, 1] - _UNDER_THE_TOP
+            highest = screen.pixels(self._swept)[:, 1].max() + 2 * _UNDER_THE_TOP
+            top = screen.room.mean(axis=0)[0], min(abs(highest), screen.room[1, 1] - _UNDER_THE_TOP)
             point = screen.centre + screen.shift(np.array([top]))
             words = [view.timed_name(view.panels[side])]
             name = f"Labels{self._suffix(side)}"

@@ -167,7 +167,9 @@ class View(Shown):
 
     def layer_data(self) -> list[LayerData]:
         self.overlays = Overlays(ViewerModel())
-        return [drawn for role in self.layer_sync.wanted() if (drawn := self.layer_sync.drawing(role))]
+        return [
+            drawn for role in self.layer_sync.wanted() if (drawn := self.layer_sync.drawing(role))
+        ]
 
     def present(self) -> None:
         """Make this the view on screen: in 3D, and as it was left, or else framed."""

@@ -1,6 +1,7 @@
 """The plots of the Paths dock: one region's path, the groups of paths, and the samples."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 import pyqtgraph as pg
@@ -92,11 +93,11 @@ def plot_groups(sheet: Plots, view: StudyView | None) -> None:
     plot = _along_conditions(sheet, view.names)
     colours = group_colours(view.study)
     keys = []
-    for number, rows in largest:
+    for number, rows in sorted(largest, key=itemgetter(0)):
         colour = colours[rows["path_group"].iloc[0]]
         _draw_path(plot, rows["move"].to_numpy(), colour, joined=True)
-        keys.append((f"{number} (n={rows['n_regions'].iloc[0]:,})", colour))
-    entitle(plot, "Path groups", keys=keys)
+        keys.append((f"{number} ({rows['n_regions'].iloc[0]:,})", colour))
+    entitle(plot, "Groups (regions)", keys=keys)
 
 
 def plot_samples(sheet: Plots, view: StudyView | None) -> None:

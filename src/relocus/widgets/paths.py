@@ -49,7 +49,7 @@ class PathsDock(Dock):
         self._selected: tuple | None = None  # whose path is
         self.groups.setToolTip(
             "<p>The mean path of each of the largest groups of like paths, with each region's "
-            "furthest move as 1. n counts its regions.</p>"
+            "furthest move as 1.</p>"
         )
         self.samples.setToolTip("<p>Samples lie as far apart as their loci do, beyond noise.</p>")
         self.table.chosen.connect(self._select)

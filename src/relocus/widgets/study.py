@@ -6,7 +6,7 @@ from uuid import UUID
 
 import napari
 import numpy as np
-from magicgui.widgets import ComboBox
+from magicgui.widgets import CheckBox, ComboBox
 from qtpy.QtCore import QTimer
 from superqt.utils import signals_blocked
 
@@ -88,6 +88,9 @@ class StudyPanel(Panel):
             "orient": orient_field(),
             "exclude": FileField("Exclude", "A BED file; bins that it touches are masked."),
         }
+        self.radial = CheckBox(
+            text="Add radial positions", tooltip="This needs maps of the whole genome, with trans."
+        )
         self.building = SettingsFields(Reconstruction)
         self.search = SettingsFields(Search)
         self.about = Note(_WELCOME)
@@ -107,7 +110,7 @@ class StudyPanel(Panel):
         others = *self.building.others(), *self.search.others(), self.building.seed, self.memory
         self.compose(
             [self.sheet, self.scool, self.by, self.region, self.resolution],
-            [*self.tables.values(), *others],
+            [*self.tables.values(), self.radial, *others],
             before_run=[self.about, self.design, self.contrasts],
         )
 
@@ -189,6 +192,8 @@ class StudyPanel(Panel):
         for name, field in self.tables.items():
             options |= field.option(name)
         options |= self.building.options() | self.search.options()
+        if self.radial.value:
+            options["radial"] = True
         if self.memory.value.strip():
             options["memory"] = self.memory.value
         if region == _GENOME:

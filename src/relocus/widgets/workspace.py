@@ -72,6 +72,8 @@ class Workspace(Dock):
         self.sample_button.clicked.connect(lambda: self.open(sample_folder() / "simulated.relocus"))
         self.message = Note()
         self.opening = Job(self)
+        self._preparing = QTimer(self)
+        self._preparing.timeout.connect(self._prepare)
         self.navigator = Navigator(self)
         self.controls = ViewControls(self)
         self.results = ResultList(self)
@@ -189,6 +191,11 @@ class Workspace(Dock):
         warming = Job(self)
         warming.succeeded.connect(self._resume)
         warming.start(lambda progress: warm_up())
+        self._preparing.start(0)
+
+    def _prepare(self) -> None:
+        if not self.session.overlays.warm_up():
+            self._preparing.stop()
 
     def _resume(self) -> None:
         if self.session.shown:
@@ -217,9 +224,9 @@ class Workspace(Dock):
         return True
 
     def _show(self, result: Result) -> None:
+        actions.open_next_step(self.session.viewer, result)  # first, so that no other is filled
         with self.paced():
             relocus.show(result, self.session.viewer)
-        actions.open_next_step(self.session.viewer, result)
         name = "fit" if isinstance(result, relocus.FishFit) else type(result).__name__.lower()
         self.session.publish(relocus=relocus, **{name: result})
 
