@@ -80,7 +80,7 @@ def check(viewer):
     if has_slider:
         assert viewer.dims.nsteps[0] == 41
         assert viewer.dims.current_step[0] == round(10 * view.place)
-        assert viewer.dims.axis_labels[0].strip() == view.condition
+        assert viewer.dims.axis_labels[0] == view.condition
     state = view.layer_sync.with_user_visibility(view.look)
     for layer, role in held:
         data, style, _ = view.layer_sync.drawing(role)

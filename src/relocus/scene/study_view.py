@@ -14,7 +14,7 @@ from relocus.results.fish import FishFit, Result, unwrapped
 from relocus.results.locate import locate
 from relocus.results.regions import Regions
 from relocus.results.study import Study
-from relocus.scene import camera, captions
+from relocus.scene import camera, captions, slider
 from relocus.scene.colouring import DIRECTION, POSITION, Colouring
 from relocus.scene.overlays import Legend
 from relocus.scene.states import EXCLUDES
@@ -240,21 +240,18 @@ class StudyView(View):
         """Put napari's slider where the chain is, and name the condition beside it."""
         if not self.layer_sync.tagged(SLIDER.kind):
             return
-        dims = self.viewer.dims
         self._is_setting_slider = True
         try:
-            dims.set_point(dims.ndim - 4, self._step_due)
+            self.viewer.dims.set_point(slider.AXIS, self._step_due)
         finally:
             self._is_setting_slider = False
-        # All are about as wide, or the slider would shift under the mouse.
-        widest = max(len(self.timed_name(k)) for k in range(len(self.names)))
-        label = self.timed_name(round(self.place)).rjust(widest, "\N{FIGURE SPACE}")
-        dims.set_axis_label(dims.ndim - 4, label)
+        names = [self.timed_name(k) for k in range(len(self.names))]
+        slider.name_slider(self.viewer, names[round(self.place)], names)
 
     def follow_slider(self) -> None:
         if self._is_setting_slider or not self.layer_sync.tagged(SLIDER.kind):
             return
-        step = round(np.clip(self.viewer.dims.point[-4], 0, self.n_steps))
+        step = round(np.clip(self.viewer.dims.point[slider.AXIS], 0, self.n_steps))
         if step != self._step_due:
             self.morph = step / self.n_steps
 

@@ -22,7 +22,7 @@ from relocus.results.regions import Regions
 from relocus.scene import camera, captions, pictures, pointing, recording
 from relocus.scene.colouring import DIRECTION, Colouring, colouring, colourings
 from relocus.scene.drawing import Drawing
-from relocus.scene.layer_sync import LayerSync, Role
+from relocus.scene.layer_sync import LABELS, LayerSync, Role
 from relocus.scene.layers import LayerData
 from relocus.scene.overlays import Legend, Overlays
 from relocus.scene.shown import Shown, at_once
@@ -214,6 +214,7 @@ class View(Shown):
     def follow_removal(self) -> None:
         if self.side_by_side:
             self.layer_sync.pair_up()
+        self.follow_camera()  # napari resets that when it loses a slider
 
     def moved(self, loci: np.ndarray, verb: str) -> str:
         """Say after ``verb`` how far some loci moved."""
@@ -274,7 +275,7 @@ class View(Shown):
         if layout(state) != layout(before):
             layer_sync.mark()
         elif state.trace != before.trace:
-            layer_sync.mark("trace", "probes")
+            layer_sync.mark("trace", "probes", *LABELS)
         if state.colour != before.colour:
             layer_sync.recolour()
         if state.selection is not before.selection:

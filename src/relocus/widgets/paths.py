@@ -8,7 +8,6 @@ from qtpy.QtCore import QSize
 from qtpy.QtGui import QShowEvent
 
 from relocus.core.features.trajectories import trajectory
-from relocus.report import palette
 from relocus.report.effects import format_p
 from relocus.scene.actions import PATHS
 from relocus.scene.study_colouring import TIMINGS, group_colours
