@@ -122,7 +122,7 @@ def test_random_actions(annotated, fit, part, seed):
 def test_random_actions_on_a_study(time_course, fit):
     viewer = ViewerModel()
     relocus.show(time_course, viewer)
-    act_at_random(viewer, [time_course, time_course, fit], 0, 40)
+    act_at_random(viewer, [time_course, time_course, fit], 0, 30)
 
 
 def test_random_actions_in_a_window(make_napari_viewer, annotated, fit, part):

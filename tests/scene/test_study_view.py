@@ -79,7 +79,8 @@ def test_one_and_two_conditions(names):
     view = relocus.show(study, ViewerModel())
     assert view.viewer.dims.ndim == 2 + len(names)
     assert view.colour == ("position", "direction")[len(names) - 1]
-    for view.colour in view.colourings:
+    for colour in view.colourings:
+        view.colour = colour
         assert np.isfinite(view.layers("beads")[0].face_color).all()
     view.select("6-7Mb")
     assert len(view.selection.loci) == 10

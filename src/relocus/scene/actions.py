@@ -37,6 +37,7 @@ STEPS = (
     *(RECONSTRUCT, FIND_REGIONS, MARKS, FIGURE, EXPORT),
     *(MEASURE, FISH, STUDY, PATHS, COHORT, GATHER, PEAKS, ROTATE),
 )
+PLACEHOLDER = "Time course to come"  # napari wants a layer from every sample, and at once
 _PHOTOGRAPHED = 960, 680
 
 

@@ -12,7 +12,14 @@ from relocus.core.base.paths import existing
 from relocus.core.read.converted_maps import is_hicexplorer
 from relocus.core.read.inputs import check_input
 from relocus.core.read.kinds import TEXT_SUFFIXES, kind_of, suffixes
-from relocus.scene.actions import RECONSTRUCT, STUDY, open_next_step, open_panel, open_workspace
+from relocus.scene.actions import (
+    PLACEHOLDER,
+    RECONSTRUCT,
+    STUDY,
+    open_next_step,
+    open_panel,
+    open_workspace,
+)
 from relocus.scene.kinds import view_of
 from relocus.scene.layers import LayerData
 from relocus.scene.shown import METADATA_KEY
@@ -43,10 +50,8 @@ def open_time_course() -> list[LayerData]:
     if (viewer := napari.current_viewer()) is None:
         return view_of(study(sample_time_course())).layer_data()
     open_workspace(viewer)
-    panel = open_panel(viewer, STUDY)
-    panel.use(str(sample_time_course()))
-    panel.run()
-    return []
+    open_panel(viewer, STUDY).run_sample()
+    return [([], {"name": PLACEHOLDER}, "points")]
 
 
 def write_result(path: str, layers: list[LayerData]) -> list[str]:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from relocus.core.base.errors import InputError
 from relocus.core.store.view_state import Selection, ViewState
 from relocus.results.pair import Pair
@@ -52,6 +54,17 @@ def changed(
     if clash := [name for name in excluded if is_on(attributes.get(name))]:
         raise InputError(f"{clash[0]} cannot go with the others of {', '.join(attributes)}.")
     return replace(state, **excluded | attributes)
+
+
+def still_valid(state: ViewState, pair: Pair, sites: dict, index: int) -> ViewState:
+    """Drop a trace or a selected site that the pair at ``index`` of a result does not have."""
+    if state.trace and not (pair.fish and state.trace[1] < len(pair.fish.traces)):
+        state = replace(state, trace=None)
+    if state.selection and state.selection.site:  # a new search numbers its regions anew
+        site = sites.get(state.selection.site)
+        if not (site and site.index == index and np.array_equal(site.loci, state.selection.loci)):
+            state = replace(state, selection=None)
+    return state
 
 
 def layout(state: ViewState) -> tuple:

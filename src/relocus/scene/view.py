@@ -26,7 +26,7 @@ from relocus.scene.layer_sync import LABELS, LayerSync, Role
 from relocus.scene.layers import LayerData
 from relocus.scene.overlays import Legend, Overlays
 from relocus.scene.shown import Shown, at_once
-from relocus.scene.states import EXCLUDES, changed, check, layout
+from relocus.scene.states import EXCLUDES, changed, check, layout, still_valid
 
 
 def _attribute(name: str, about: str) -> Any:
@@ -34,6 +34,10 @@ def _attribute(name: str, about: str) -> Any:
         view.change(**{name: value})
 
     return property(lambda view: getattr(view.look, name), assign, doc=about)
+
+
+def _held(result: Result) -> Pair | Regions:
+    return result.result if isinstance(result, FishFit) else result
 
 
 class View(Shown):
@@ -58,8 +62,8 @@ class View(Shown):
     def __init__(self, result: Result, saved_with: AnalysisView | None = None) -> None:
         super().__init__()
         self.layer_sync = self._layer_sync_kind(self)
-        self.result: Pair | Regions = unwrapped(result)
-        comparison = saved_with or unwrapped(result)
+        self.result: Pair | Regions = _held(result)
+        comparison = saved_with or self.result
         # The chromosome that was on screen, or else that of the strongest region.
         index = comparison.shown
         if comparison.look is None:
@@ -76,26 +80,16 @@ class View(Shown):
         return colouring(self.result, self.index, self.colour)
 
     def _take(self, result: Result, index: int) -> None:
-        self.result = unwrapped(result)
+        self.result = _held(result)
         self.index = result.index if isinstance(result, FishFit) else index
         self.sites = {(s.kind, s.number): s for s in list_sites(self.result.analysis.frames)}
         state = self._state
-        fish = self.pair.fish
         if isinstance(result, FishFit):
             better = int(result.agreement.correlations[0, :2].argmax())
             state = replace(
                 state, trace=(better, result.agreement.medoid), **self.excludes["trace"]
             )
-        elif state.trace and not (fish and state.trace[1] < len(fish.traces)):
-            state = replace(state, trace=None)
-        if state.selection and state.selection.site:  # a new search numbers its regions anew
-            site = self.sites.get(state.selection.site)
-            same = (
-                site
-                and site.index == self.index
-                and np.array_equal(site.loci, state.selection.loci)
-            )
-            state = state if same else replace(state, selection=None)
+        state = still_valid(state, self.pair, self.sites, self.index)
         if state.colour not in self.colourings:
             state = replace(state, colour=self.usual_colour)
         self._state = state

@@ -21,9 +21,10 @@ from relocus.core.read.maps import open_maps
 from relocus.core.read.samples import condition_columns
 from relocus.core.settings import Reconstruction, Search
 from relocus.results.study import Study
-from relocus.scene.actions import STUDY, open_next_step
+from relocus.scene.actions import PLACEHOLDER, STUDY, open_next_step
 from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
+from relocus.simulate.sample import sample_time_course
 from relocus.widgets.call import Call, parts_folder
 from relocus.widgets.contrast_list import ContrastList
 from relocus.widgets.forms import (
@@ -176,6 +177,15 @@ class StudyPanel(Panel):
         self._offer_columns([], _AUTO)
         for field in self.region, self.resolution:
             field.native.setCurrentText("")
+
+    def run_sample(self) -> None:
+        self.use(str(sample_time_course()))
+        self.run()
+        QTimer.singleShot(0, self._drop_placeholder)
+
+    def _drop_placeholder(self) -> None:
+        if PLACEHOLDER in (layers := self.session.viewer.layers):
+            layers.remove(PLACEHOLDER)
 
     def call(self) -> Call:
         if not self.sheet.paths:
