@@ -108,7 +108,7 @@ class StudyView(View):
         """Say whether the chosen test is of all conditions alike, and not of two."""
         return self.contrast in (None, ANY_DIFFERENCE)
 
-    def _choose(self, study: Study, name: str | None, index: int, fit: Any = None) -> None:
+    def _choose(self, study: Study, name: str | None, index: int, *, fit: bool = False) -> None:
         """Show a test of ``study``. The selection stays, and so does a colour that was chosen."""
         state = self._ready()
         before = self.contrast, self.panels, self.usual_colour
@@ -140,8 +140,10 @@ class StudyView(View):
 
     def take_back(self, result: Result, study: Study, name: str | None) -> None:
         """Show the test of this ``name`` in the ``study`` that ``result`` has updated."""
-        is_fit = isinstance(result, FishFit)
-        self._choose(study, name, result.index if is_fit else self.index, is_fit)  # type: ignore[union-attr]
+        if isinstance(result, FishFit):
+            self._choose(study, name, result.index, fit=True)
+        else:
+            self._choose(study, name, self.index)
 
     def _contrast_of(self, result: Any) -> str | None:
         """Name the contrast that ``result`` is, unless it has been turned or searched again."""
@@ -323,8 +325,7 @@ def _carried(selection: Selection | None, result: Any, index: int) -> Selection 
     """Give the region of ``result`` that holds most of a selected site, or else the same loci."""
     if selection is None or selection.site is None:
         return selection
-    pair = result.pairs[index]
-    membership = pair.frame.membership
+    membership = result.analysis.frames[index].membership
     if (held := membership[selection.loci]).any():
         number = int(np.bincount(held[held > 0]).argmax())
         loci = np.flatnonzero(membership == number)

@@ -36,10 +36,6 @@ def _attribute(name: str, about: str) -> Any:
     return property(lambda view: getattr(view.look, name), assign, doc=about)
 
 
-def _held(result: Result) -> Pair | Regions:
-    return result.result if isinstance(result, FishFit) else result
-
-
 class View(Shown):
     """A view shows one result. Set an attribute, and the layers and every dock widget follow."""
 
@@ -62,7 +58,7 @@ class View(Shown):
     def __init__(self, result: Result, saved_with: AnalysisView | None = None) -> None:
         super().__init__()
         self.layer_sync = self._layer_sync_kind(self)
-        self.result: Pair | Regions = _held(result)
+        self.result: Pair | Regions = result.result if isinstance(result, FishFit) else result
         comparison = saved_with or self.result
         # The chromosome that was on screen, or else that of the strongest region.
         index = comparison.shown
@@ -80,7 +76,7 @@ class View(Shown):
         return colouring(self.result, self.index, self.colour)
 
     def _take(self, result: Result, index: int) -> None:
-        self.result = _held(result)
+        self.result = result.result if isinstance(result, FishFit) else result
         self.index = result.index if isinstance(result, FishFit) else index
         self.sites = {(s.kind, s.number): s for s in list_sites(self.result.analysis.frames)}
         state = self._state
@@ -111,7 +107,7 @@ class View(Shown):
 
     @property
     def grid_shape(self) -> tuple[int, int]:
-        return 1, len(self.panels)
+        return 1, 2
 
     @property
     def name(self) -> str:
