@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from napari.layers import Layer, Points, Shapes, Surface, Vectors
+from napari.utils.transforms import Affine
 
 from relocus.scene.geometry import Mesh
 
@@ -174,6 +175,12 @@ def _set_paths(layer: Shapes, paths: list[np.ndarray]) -> None:
         layer.remove(list(range(kept, layer.nshapes)))
     if paths[kept:]:
         layer.add(paths[kept:], shape_type="path")
+
+
+def announce_warm_up() -> None:
+    """Do what must come before `warm_up` starts in a thread."""
+    Affine()  # it loads napari's units, which fail if two threads are the first to use them
+    WARMING_UP.set()
 
 
 def warm_up() -> None:

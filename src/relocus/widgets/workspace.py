@@ -21,7 +21,7 @@ from qtpy.QtWidgets import (
 import relocus
 from relocus.results.fish import Result
 from relocus.scene import actions, captions
-from relocus.scene.layers import WARMING_UP, warm_up
+from relocus.scene.layers import announce_warm_up, warm_up
 from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
@@ -187,7 +187,7 @@ class Workspace(Dock):
             window.layout().activate()
             _share_height(window, tracks)
         self.session.changed.emit()
-        WARMING_UP.set()
+        announce_warm_up()
         warming = Job(self)
         warming.succeeded.connect(self._resume)
         warming.start(lambda progress: warm_up())
