@@ -54,6 +54,15 @@ contributions:
     - id: relocus.paths
       title: Paths
       python_name: relocus.widgets.paths:PathsDock
+    - id: relocus.nucleus
+      title: Nucleus
+      python_name: relocus.widgets.nucleus.panel:NucleusPanel
+    - id: relocus.genome
+      title: Genome
+      python_name: relocus.widgets.nucleus.genome:GenomeDock
+    - id: relocus.sample_nucleus
+      title: Open the simulated nucleus
+      python_name: relocus.scene.files:open_sample_nucleus
     - id: relocus.restore
       title: Lay out the Relocus workspace
       python_name: relocus.scene.actions:restore_workspace
@@ -95,9 +104,11 @@ contributions:
     - {command: relocus.study, display_name: Study, tabify: true}
     - {command: relocus.paths, display_name: Paths, tabify: true}
     - {command: relocus.cohort, display_name: Cohort, tabify: true}
+    - {command: relocus.nucleus, display_name: Nucleus, tabify: true}
     - {command: relocus.export, display_name: Export, tabify: true}
     - {command: relocus.tracks, display_name: Tracks, default_dock_area: bottom, tabify: true}
     - {command: relocus.contacts, display_name: Contacts, default_dock_area: bottom, tabify: true}
+    - {command: relocus.genome, display_name: Genome, default_dock_area: bottom, tabify: true}
   menus:
     napari/file/io_utilities:
       - command: relocus.export
@@ -107,6 +118,7 @@ contributions:
     napari/layers/register:
       - command: relocus.reconstruct
       - command: relocus.study
+      - command: relocus.nucleus
     napari/layers/transform:
       - command: relocus.rotate
     napari/layers/measure:
@@ -121,6 +133,7 @@ contributions:
       - command: relocus.paths
       - command: relocus.tracks
       - command: relocus.contacts
+      - command: relocus.genome
       - command: relocus.side_by_side
       - command: relocus.arrows
       - command: relocus.tube
@@ -152,3 +165,6 @@ contributions:
     - command: relocus.time_course
       key: time_course
       display_name: Simulated time course with an early, a late and a transient move
+    - command: relocus.sample_nucleus
+      key: simulated_nucleus
+      display_name: Simulated nucleus with a move inward and one outward

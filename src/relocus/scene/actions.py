@@ -13,6 +13,7 @@ from relocus.core.base.errors import InputError
 from relocus.core.base.paths import PathLike
 from relocus.core.settings.keywords import takes_options
 from relocus.results.fish import FishFit
+from relocus.results.nucleus import Nucleus
 from relocus.results.study import Study
 from relocus.scene.kinds import Showable, view_of
 from relocus.scene.session import session_of
@@ -33,11 +34,12 @@ MEASURE = "Measure"
 GATHER = "Gather"
 STUDY = "Study"
 PATHS = "Paths"
+NUCLEUS = "Nucleus"
+GENOME = "Genome"
 STEPS = (
     *(RECONSTRUCT, FIND_REGIONS, MARKS, FIGURE, EXPORT),
-    *(MEASURE, FISH, STUDY, PATHS, COHORT, GATHER, PEAKS, ROTATE),
+    *(MEASURE, FISH, STUDY, PATHS, COHORT, NUCLEUS, GATHER, PEAKS, ROTATE),
 )
-PLACEHOLDER = "Time course to come"  # napari wants a layer from every sample, and at once
 _PHOTOGRAPHED = 960, 680
 
 
@@ -91,8 +93,8 @@ def restore_workspace(viewer: napari.viewer.Viewer) -> None:
 
 
 def open_next_step(viewer: Any, result: Showable) -> None:
-    step = FISH if isinstance(result, FishFit) else FIND_REGIONS
-    open_panel(viewer, PATHS if isinstance(result, Study) else step)
+    steps: dict[type, str] = {FishFit: FISH, Study: PATHS, Nucleus: NUCLEUS}
+    open_panel(viewer, steps.get(type(result), FIND_REGIONS))
 
 
 def run_window(result: Showable | None, maps: Sequence[PathLike] = ()) -> None:

@@ -13,19 +13,19 @@ from relocus.core.read.converted_maps import is_hicexplorer
 from relocus.core.read.inputs import check_input
 from relocus.core.read.kinds import TEXT_SUFFIXES, kind_of, suffixes
 from relocus.scene.actions import (
-    PLACEHOLDER,
     RECONSTRUCT,
     STUDY,
     open_next_step,
     open_panel,
     open_workspace,
 )
-from relocus.scene.kinds import view_of
+from relocus.scene.kinds import Showable, view_of
 from relocus.scene.layers import LayerData
 from relocus.scene.shown import METADATA_KEY
 from relocus.simulate.sample import sample_folder, sample_maps, sample_time_course
 
 _NO_LAYERS: list[Any] = [(None,)]  # napari's way of saying "read, but no layers"
+_PLACEHOLDER = "Sample to come"
 _CHECKED_BYTES = 5_000_000
 Reader = Callable[[str | list[str]], list[Any]]
 
@@ -42,7 +42,8 @@ def map_reader(path: str | list[str]) -> Reader | None:
 
 
 def open_sample() -> list[LayerData]:
-    return _open_result(sample_folder() / "simulated.relocus", sample_maps())
+    layers = _open_result(sample_folder() / "simulated.relocus", sample_maps())
+    return _placeholder() if layers is _NO_LAYERS else layers
 
 
 def open_time_course() -> list[LayerData]:
@@ -50,8 +51,25 @@ def open_time_course() -> list[LayerData]:
     if (viewer := napari.current_viewer()) is None:
         return view_of(study(sample_time_course())).layer_data()
     open_workspace(viewer)
-    open_panel(viewer, STUDY).run_sample()
-    return [([], {"name": PLACEHOLDER}, "points")]
+    panel = open_panel(viewer, STUDY)
+    panel.use(str(sample_time_course()))
+    panel.run()
+    return _placeholder()
+
+
+def open_sample_nucleus() -> list[LayerData]:
+    from relocus.simulate.nucleus import sample_nucleus  # it imports the whole method
+
+    viewer = napari.current_viewer()
+    if viewer and open_workspace(viewer).builds_soon(sample_nucleus):
+        return _placeholder()
+    return _layers_of(sample_nucleus(), viewer)
+
+
+def _placeholder() -> list[LayerData]:
+    """napari wants a layer from a sample at once, so it gets one that the workspace then drops."""
+    open_workspace(napari.current_viewer()).drop_soon(_PLACEHOLDER)
+    return [([], {"name": _PLACEHOLDER}, "points")]
 
 
 def write_result(path: str, layers: list[LayerData]) -> list[str]:
@@ -74,7 +92,10 @@ def _open_result(path: Any, maps: tuple = ()) -> list[LayerData]:
     viewer = napari.current_viewer()
     if viewer and open_workspace(viewer, maps).opens_soon(path):
         return _NO_LAYERS
-    result = load(path)
+    return _layers_of(load(path), viewer)
+
+
+def _layers_of(result: Showable, viewer: Any) -> list[LayerData]:
     if viewer:
         open_next_step(viewer, result)
     return view_of(result).layer_data()

@@ -1,9 +1,9 @@
 """Choose the kind of view that shows a result."""
 
-from relocus.core.base.errors import InputError
 from relocus.results.fish import Result
 from relocus.results.nucleus import Nucleus
 from relocus.results.study import Study
+from relocus.scene.nucleus.view import NucleusView
 from relocus.scene.shown import Shown
 from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
@@ -16,4 +16,4 @@ def view_of(result: Showable) -> Shown:
         return View(result)
     if isinstance(result, Study):
         return StudyView(result)
-    raise InputError("A whole nucleus cannot be shown in napari.")
+    return NucleusView(result)

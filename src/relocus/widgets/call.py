@@ -110,6 +110,8 @@ def prepared[Shown](result: Shown) -> Shown:
         _ = held.table, held.partners
     elif isinstance(held, Study):
         _ = held.table, held.partners, held.path_groups, held.sample_distances, held.pairs
+    if isinstance(held, relocus.Nucleus):
+        held.findings()
     return result
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import (
     QComboBox,
     QLabel,
     QListWidget,
     QListWidgetItem,
     QPushButton,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -17,6 +18,7 @@ from relocus.widgets.dock import row
 
 type Pairs = list[tuple[str, str]]
 _MOST_ROWS = 6
+_ROW_HEIGHT = 20  # pixels
 
 
 class ContrastList(QWidget):
@@ -45,6 +47,7 @@ class ContrastList(QWidget):
         layout.addWidget(QLabel("Contrasts, beside the test of any difference"))
         layout.addWidget(self.rows)
         layout.addLayout(adding)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.hide()
 
     @property
@@ -79,10 +82,11 @@ class ContrastList(QWidget):
         index = same[0] if same else len(self._pairs) - 1
         self._pairs[index] = pair
         item = self.rows.item(index)
+        item.setSizeHint(QSize(0, _ROW_HEIGHT))
         item.setText(f"{other} vs {reference}")
         item.setCheckState(Qt.CheckState.Checked)
         shown = min(_MOST_ROWS, len(self._pairs))
-        self.rows.setFixedHeight(shown * self.rows.sizeHintForRow(0) + 6)
+        self.rows.setFixedHeight(shown * _ROW_HEIGHT + 8)
 
     @property
     def ticked(self) -> Pairs:

@@ -14,12 +14,14 @@ from relocus.core.base.errors import InputError
 from relocus.report.parts import DEFAULT_PARTS, PARTS
 from relocus.scene import pictures, recording
 from relocus.scene.actions import EXPORT
+from relocus.scene.nucleus.view import NucleusView
 from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.widgets.call import Call
 from relocus.widgets.forms import FolderField, WholeSpinBox, ask_where_to_save, form
 from relocus.widgets.job import Job
 from relocus.widgets.notes import Note
+from relocus.widgets.nucleus.controls import nucleus_in
 from relocus.widgets.panel import Panel
 
 
@@ -80,7 +82,7 @@ class ExportPanel(Panel):
         self.compose([self.folder], [], boxes, [about, self.saves, *looks, sizes])
 
     def call(self) -> Call:
-        subject = self.chosen
+        subject = {"nucleus": view.result} if (view := nucleus_in(self)) else self.chosen
         if not self.folder.paths:
             raise InputError("Choose a folder for the files.")
         options: dict[str, Any] = {"parts": [n for n, box in self.parts.items() if box.value]}
@@ -93,18 +95,24 @@ class ExportPanel(Panel):
 
     def fill(self, view: View | None) -> None:
         super().fill(view)
-        self.saves.setEnabled(view is not None)
+        self.saves.setEnabled(self.session.shown is not None)
         is_study = isinstance(view, StudyView)
         self._moving = "course" if is_study else "morph"
         self.buttons["Morph movie"].setText(f"{self._moving.capitalize()} movie (.mp4)…")
-        self.buttons["Morph movie"].setEnabled(not is_study or bool(view and view.regions))
+        self.buttons["Morph movie"].setEnabled(bool(view and (view.regions or not is_study)))
         exported = "these files"
         if isinstance(view, StudyView):
             exported = "the whole study" if view.is_of_all else "this contrast"
         self.run_button.setText(f"Export {exported}")
 
+    @property
+    def shown(self) -> View | NucleusView:
+        return nucleus_in(self) or self.view
+
     def _ask(self, suffix: str, write: Callable[[Path], None]) -> None:
-        suggested = str(Path(*self.folder.paths, self.view.pair.chrom))
+        suggested = str(
+            Path(*self.folder.paths, "nucleus" if nucleus_in(self) else self.view.pair.chrom)
+        )
         if path := ask_where_to_save(self, suggested, [suffix]):
             try:
                 write(pictures.checked(path, suffix))
@@ -112,7 +120,7 @@ class ExportPanel(Panel):
                 self.message.say(str(error), error=True)
 
     def save_result(self, path: Path) -> None:
-        seen = self.view.as_seen()
+        seen = self.shown.as_seen()
         self.message.say(f"Saving {path.name}…")
         self.writing.start(lambda progress: relocus.save(seen, path))
 
@@ -129,7 +137,7 @@ class ExportPanel(Panel):
     def film(self, path: Path, kind: recording.Movie) -> None:
         """Start a movie, a frame at each turn of the event loop: only the GUI thread may draw."""
         self._film = recording.filming(
-            self.view, path, kind, seconds=self.seconds.value, width=self.movie_width.value
+            self.shown, path, kind, seconds=self.seconds.value, width=self.movie_width.value
         )
         self._movie = path
         self.saves.setEnabled(False)
