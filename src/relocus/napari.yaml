@@ -48,6 +48,12 @@ contributions:
     - id: relocus.gather
       title: Gather
       python_name: relocus.widgets.gather:GatherPanel
+    - id: relocus.study
+      title: Study
+      python_name: relocus.widgets.study:StudyPanel
+    - id: relocus.paths
+      title: Paths
+      python_name: relocus.widgets.paths:PathsDock
     - id: relocus.nucleus
       title: Nucleus
       python_name: relocus.widgets.nucleus.panel:NucleusPanel
@@ -81,6 +87,9 @@ contributions:
     - id: relocus.sample
       title: Open the simulated sample
       python_name: relocus.scene.files:open_sample
+    - id: relocus.time_course
+      title: Open the simulated time course
+      python_name: relocus.scene.files:open_time_course
   widgets:
     - {command: relocus.workspace, display_name: Relocus, default_dock_area: top}
     - {command: relocus.reconstruct, display_name: Reconstruct, tabify: true}
@@ -92,6 +101,8 @@ contributions:
     - {command: relocus.figure, display_name: Figure, tabify: true}
     - {command: relocus.measure, display_name: Measure, tabify: true}
     - {command: relocus.gather, display_name: Gather, tabify: true}
+    - {command: relocus.study, display_name: Study, tabify: true}
+    - {command: relocus.paths, display_name: Paths, tabify: true}
     - {command: relocus.cohort, display_name: Cohort, tabify: true}
     - {command: relocus.nucleus, display_name: Nucleus, tabify: true}
     - {command: relocus.export, display_name: Export, tabify: true}
@@ -106,6 +117,7 @@ contributions:
       - command: relocus.marks
     napari/layers/register:
       - command: relocus.reconstruct
+      - command: relocus.study
       - command: relocus.nucleus
     napari/layers/transform:
       - command: relocus.rotate
@@ -118,6 +130,7 @@ contributions:
     napari/layers/visualize:
       - command: relocus.restore
       - command: relocus.figure
+      - command: relocus.paths
       - command: relocus.tracks
       - command: relocus.contacts
       - command: relocus.genome
@@ -149,6 +162,9 @@ contributions:
     - command: relocus.sample
       key: simulated
       display_name: Simulated chromosome with two planted moves
+    - command: relocus.time_course
+      key: time_course
+      display_name: Simulated time course with an early, a late and a transient move
     - command: relocus.sample_nucleus
       key: simulated_nucleus
       display_name: Simulated nucleus with a move inward and one outward

@@ -55,7 +55,7 @@ class LayerSet:
             if kind in kinds and kind not in self.stale:
                 layers.refill(layer, self.drawn(kind))
 
-    def step(self) -> None:
+    def step(self, *, may_postpone: bool = True) -> None:
         viewer = self.view.viewer
         if self.retired:
             viewer.canvas.grid.enabled = False
@@ -71,7 +71,8 @@ class LayerSet:
         for layer in present:
             layers.refill(layer, drawn)
         # napari is slow to make its first Shapes layer, so that waits until there is a box.
-        if not present and (kind != "boxes" or drawn[0]):
+        waits = kind == "boxes" and (not drawn[0] or (may_postpone and layers.WARMING_UP.is_set()))
+        if not (present or waits):
             viewer.layers.append(Layer.create(*drawn))
             later = (each for each, own in self.held() if KINDS.index(own) > KINDS.index(kind))
             if (above := next(later, None)) is not None:

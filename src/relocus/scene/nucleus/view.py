@@ -194,15 +194,20 @@ class NucleusView(Shown):
 
     def finish_drawing(self) -> None:
         self._ready()
-        at_once(self._step)
+        self.layer_set.mark("boxes")
+        at_once(lambda: self._step(may_postpone=False))
 
-    def _step(self) -> bool:
+    def resume(self) -> None:
+        self.layer_set.mark("boxes")
+        self._draw()
+
+    def _step(self, *, may_postpone: bool = True) -> bool:
         """Draw one stale layer, and say whether there is more to do."""
         if self.is_hidden:
             return False
         with self.overlays.held():  # napari resets the camera for its first layer
             if drew := bool(self.layer_set.stale):
-                self.layer_set.step()
+                self.layer_set.step(may_postpone=may_postpone)
             if self._reframe and self.layers():
                 if self._turn:
                     self._face_the_cut()
