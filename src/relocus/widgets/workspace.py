@@ -37,6 +37,7 @@ from relocus.widgets.nucleus.controls import NucleusControls, nucleus_in
 _NEEDED = 1440, 900
 _CANVAS_SHARE = 0.412  # of the window's area
 _LEAST_TRACKS = 180  # pixels
+_SWAP_MILLISECONDS = 120  # so that changing the plots does not add to the pause of showing a result
 _STEPS = {
     actions.RECONSTRUCT: ("1  Maps", "Choose two Hi-C maps, and build their structures."),
     actions.FIND_REGIONS: ("2  Regions", "Find and test the regions that moved."),
@@ -81,6 +82,9 @@ class Workspace(Dock):
         self.opening = Job(self)
         self._preparing = QTimer(self)
         self._preparing.timeout.connect(self._prepare)
+        self._swapping = QTimer(self)
+        self._swapping.setSingleShot(True)
+        self._swapping.timeout.connect(self._swap_plots)
         self.navigator = Navigator(self)
         self.controls = ViewControls(self)
         self.nucleus_controls = NucleusControls(self)
@@ -294,7 +298,7 @@ class Workspace(Dock):
             advice = advice or captions.selection(view)
         self._say(advice or _advice(view))
         if self._has_genome != (nucleus_in(self) is not None):
-            QTimer.singleShot(0, self._swap_plots)  # as a pause of its own
+            self._swapping.start(_SWAP_MILLISECONDS)
 
 
 def _enlarge(window: QWidget) -> None:

@@ -73,7 +73,10 @@ class LayerSet:
         # napari is slow to make its first Shapes layer, so that waits until there is a box.
         waits = kind == "boxes" and (not drawn[0] or (may_postpone and layers.WARMING_UP.is_set()))
         if not (present or waits):
+            active = viewer.layers.selection.active
             viewer.layers.append(Layer.create(*drawn))
+            if active is not None:
+                viewer.layers.selection.active = active
             later = (each for each, own in self.held() if KINDS.index(own) > KINDS.index(kind))
             if (above := next(later, None)) is not None:
                 viewer.layers.move(len(viewer.layers) - 1, viewer.layers.index(above))

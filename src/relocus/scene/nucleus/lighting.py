@@ -14,12 +14,12 @@ from relocus.scene.geometry import Mesh
 # Directions are to the right, upward and ahead.
 _LAMP = np.array([0.4, 0.62, -0.675], np.float32)
 _GLINT = (_LAMP - (0, 0, 1)) / np.linalg.norm(_LAMP - (0, 0, 1))
-_AMBIENT = 0.3
-_DIFFUSE = 0.86
+_AMBIENT = 0.31
+_DIFFUSE = 0.88
 _GLOSS = 0.17
 _SHARPNESS = 36
 _DARKEST = 0.16  # in the deepest groove
-_FOG = (-0.1, 1.1), (1, 0.35)  # the light that is left at two depths, from the centre
+_FOG = (0.1, 1.1), (1, 0.35)  # the light that is left at two depths, from the centre
 
 
 class Solid(NamedTuple):

@@ -28,7 +28,7 @@ from relocus.scene.shown import METADATA_KEY, Shown, at_once
 
 STYLES = ("territories", "tubes", "moves")
 _REACH = 0.035  # nuclear radii, from which the mouse finds a surface
-_AHEAD = -0.32, 0.42, -1  # the camera starts a little askew to the cut, which shows its depth
+_AHEAD = -0.2, 0.52, -1  # the camera starts a little askew to the cut, which shows its depth
 # The layers that each attribute changes. The others change them all.
 _AFFECTS = {
     "colour": ("ghost", "chromatin", "names"),
@@ -71,6 +71,7 @@ class NucleusView(Shown):
         self._camera = look.camera
         self._reframe = True
         self._turn = True
+        self._is_opening = True
         self.drawing = Drawing(self)
         self.layer_set = LayerSet(self)
 
@@ -159,7 +160,9 @@ class NucleusView(Shown):
         return replace(self.result, look=replace(self.look, camera=seen))
 
     def legend(self) -> Legend:
-        return captions.legend(self)
+        legend = captions.legend(self)
+        # napari is slow to draw each letter for the first time, so the notes wait for the picture.
+        return Legend(legend.title) if self._is_opening else legend
 
     def advice(self) -> str:
         return captions.advice(self)
@@ -208,6 +211,9 @@ class NucleusView(Shown):
         with self.overlays.held():  # napari resets the camera for its first layer
             if drew := bool(self.layer_set.stale):
                 self.layer_set.step(may_postpone=may_postpone)
+            if self._is_opening and "ghost" not in self.layer_set.stale:
+                self._is_opening = False
+                self.changed.emit()
             if self._reframe and self.layers():
                 if self._turn:
                     self._face_the_cut()

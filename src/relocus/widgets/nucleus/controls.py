@@ -72,6 +72,7 @@ class NucleusControls(QWidget):
         self.depth.setFixedWidth(110)
         for choice in self.choices.values():
             choice.setMaximumWidth(_WIDEST)
+        self.choices["condition"].setPlaceholderText("both")
         self.choices["chromosomes"].setPlaceholderText("several")
         self.side_by_side.clicked.connect(lambda on: change(dock, side_by_side=on))
         self._cut_soon = qthrottled(self._cut, _CUT_MILLISECONDS, parent=self)
@@ -106,6 +107,8 @@ class NucleusControls(QWidget):
         }
         for name, choice in self.choices.items():
             choice.offer(options[name], getattr(view, name))
+        if view.side_by_side:
+            self.choices["condition"].setCurrentIndex(-1)
         self.side_by_side.setChecked(view.side_by_side)
         self.side_by_side.setHidden(not result.contrasts)
         self.cut_here.setEnabled(view.is_whole)
