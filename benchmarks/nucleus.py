@@ -1,11 +1,12 @@
 """Rewrite the tables of docs/nucleus.md from the genome-wide maps, in about three minutes.
 
-python benchmarks/nucleus.py [positions] [false_calls] [power] [speed]
+python benchmarks/nucleus.py [positions] [false_calls] [power] [wholes] [speed]
 """
 
 import time
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -18,11 +19,13 @@ from sklearn.manifold import smacof
 
 import relocus
 from relocus.core.base.progress import silent
+from relocus.core.fit.mds import fit_jointly
 from relocus.core.fit.nucleus.arrange import Arranging
 from relocus.core.fit.nucleus.radial import radii_by_rule
 from relocus.core.fit.nucleus.targets import EXPONENT, target_distances
 from relocus.core.model.design import Contrast, Design
 from relocus.core.normalize.nucleus.masking import in_trans
+from relocus.core.normalize.nucleus.trans_maps import balanced_to
 from relocus.core.normalize.square_maps import library_of
 from relocus.core.pipeline.nucleus import Genome
 from relocus.core.pipeline.nucleus_inputs import read_nucleus, track_of
@@ -104,7 +107,7 @@ def positions():
             f"{moved['radial']:.2f}",
             f"{moved['eigenvector']:.2f}",
         ],
-        *_raw_ratios(),
+        *_plain_stress(),
         ["The outermost of chr17, 19 and 22, and the innermost of chr4, 13 and 18", order, ""],
         ["Another seed: radial, and its change", agreement([three.radial, again.radial]), ""],
         ["The same, from the best fit's coordinates", agreement(fitted), ""],
@@ -113,19 +116,25 @@ def positions():
     publish(PAGE, "positions", ["Case", "Relocus", "The eigenvector alone"], rows)
 
 
-def _raw_ratios():
-    """Show that a change follows the LADs better with its range, and why that is not kept."""
-    contacts = contacts_of("GM12878", "IMR90", "HindIII")
-    trans = in_trans(contacts.bins)
-    ratios = [
-        np.log(each.mean(axis=1, where=trans) / each.sum(axis=1, where=~trans))
-        for each in contacts.matrices()
-    ]
-    lads = track_of(TRACKS["LADs"], contacts.bins).values[0]
-    r = spearmanr(ratios[0] - ratios[1], lads, nan_policy="omit").statistic
-    yield ["The same for the raw log trans/cis ratio, with nothing made equal", f"{r:.2f}", ""]
-    sds = ", ".join(f"{each.std():.2f}" for each in ratios)
-    yield ["That ratio's sd in GM12878, IMR90, and IMR90 cut with HindIII", sds, ""]
+def _plain_stress():
+    """Show that a change in the radius of plain stress follows the LADs even within IMR90."""
+    for label, first in (
+        ("The same for the radius of plain stress, with nothing made equal", "GM12878"),
+        ("That radius's change within IMR90, from HindIII to MboI", "HindIII"),
+    ):
+        contacts = contacts_of(first, "IMR90")
+        distances = []
+        for matrix in contacts.matrices():
+            weights = balanced_to(matrix, np.ones(len(matrix)))
+            contact = matrix * np.outer(weights, weights)
+            apart = (contact + 0.05 * contact[in_trans(contacts.bins)].mean()) ** -0.33
+            np.fill_diagonal(apart, 0)
+            distances.append(apart / apart.mean())
+        points = fit_jointly(distances, starts=4).coordinates
+        radii = np.linalg.norm(points - points.mean(axis=1, keepdims=True), axis=2)
+        lads = track_of(TRACKS["LADs"], contacts.bins).values[0]
+        r = spearmanr(radii[1] - radii[0], lads, nan_policy="omit").statistic
+        yield [label, f"{r:.2f}", ""]
 
 
 def _without_lamina():
@@ -181,6 +190,7 @@ def false_calls():
     rows = []
     for label, names in (
         ("GM12878's two libraries", ("primary", "replicate")),
+        ("GM12878 from two pipelines, at 10 Mb", ("GM12878", "primary")),
         ("IMR90 cut with HindIII, against MboI", ("IMR90", "HindIII")),
         ("For comparison: IMR90 against GM12878", ("GM12878", "IMR90")),
     ):
@@ -259,6 +269,35 @@ def _traded(reads, bins, outer, inner, share, rng):
     return squareform(np.where(is_trans, upper + upper.T, matrix), checks=False)
 
 
+def wholes():
+    """Thin the trans reads of a whole chromosome with one compartment, or those of one pair."""
+    rows = []
+    rng = np.random.default_rng(0)
+    for label, names in (
+        ("GM12878's two libraries", ("primary", "replicate")),
+        ("IMR90, HindIII and MboI", ("HindIII", "IMR90")),
+    ):
+        contacts = contacts_of(*names)
+        ids, is_active = contacts.bins.region_ids, Genome.of(contacts).inward > 0
+        chroms = [region.chrom for region in contacts.bins.regions]
+        chr3, chr4, chr10, chr17 = (chroms.index(f"chr{k}") for k in (3, 4, 10, 17))
+        pair = list(combinations(range(len(chroms)), 2)).index((chr3, chr10))
+        a, b = (each.reads for each in contacts.libraries)
+        cells = []
+        for first, second, table, row in (
+            (ids == chr17, is_active, "chromosomes", chr17),
+            (ids == chr4, ~is_active, "chromosomes", chr4),
+            (ids == chr3, ids == chr10, "pairs", pair),
+        ):
+            between = np.outer(first, second) & in_trans(contacts.bins)
+            kept = 1 - 0.25 * squareform(between | between.T, checks=False)
+            test = tested(with_reads(contacts, a, rng.binomial(b.astype(int), kept)))
+            effect, q = getattr(test, table).loc[row, ["effect", "q"]]
+            cells.append(f"{effect:+.2f} (q {q:.1g})")
+        rows.append([label, *cells])
+    publish(PAGE, "wholes", ["Maps", "chr17 with A", "chr4 with B", "chr3 with chr10"], rows)
+
+
 def speed():
     genome = Genome.of(contacts_of("IMR90"))
     radial = genome.by_condition(radii_by_rule(genome.maps, genome.inward))
@@ -291,4 +330,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    rewrite_named(positions, false_calls, power, speed)
+    rewrite_named(positions, false_calls, power, wholes, speed)

@@ -1,12 +1,18 @@
 import numpy as np
 import pandas as pd
 import pytest
-from nucleus_fixtures import write_genome
+from nucleus_fixtures import write_genome, write_sheet
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 import relocus
 from relocus import InputError
+from relocus.core.base.genome import Interval
+from relocus.core.base.progress import silent
+from relocus.core.model.bins import Bins
+from relocus.core.pipeline.nucleus_inputs import read_nucleus
+from relocus.core.read.samples import read_samples
+from relocus.core.settings import Positioning
 from relocus.simulate.chromosomes import sequence
 from relocus.simulate.nucleus import INWARD, OUTWARD
 
@@ -43,6 +49,7 @@ def test_the_loci_fill_a_unit_ball_in_territories_at_their_true_radii(nucleus, p
 def test_the_findings_say_what_is_not_determined(nucleus):
     said = " ".join(nucleus.findings())
     assert "one of many arrangements" in said
+    assert "this spread is not its error" in said
     assert "Homologues are not told apart" in said
     assert "the trans eigenvector alone scores" in said
 
@@ -81,7 +88,7 @@ def test_a_diploid_model_is_checked_by_the_mean_radius_of_its_homologues(nucleus
     (model := tmp_path / "cell.3dg").write_text("".join(lines))
     checks = relocus.check_nucleus(nucleus, model).checks.set_index(["track", "of"])
     row = checks.loc["cell", nucleus.conditions[0]]
-    assert row["radial"] > 0.99 > row["eigenvector"] > 0.5
+    assert row["radial"] > 0.999 > row["eigenvector"] > 0.5
     assert 0 < row["gain_low"] < row["gain"] < row["gain_high"]
     assert "truth" in checks.index
 
@@ -134,6 +141,36 @@ def test_too_few_trans_contacts_are_refused_with_their_count(planted_nucleus, ma
         relocus.nucleus({"A": (reads, bins)})
     with pytest.raises(InputError, match="0 trans contacts"):
         relocus.nucleus({"A": maps[0]})
+
+
+def test_a_shallow_map_gets_the_finest_resolution_that_it_supports():
+    table = Bins.joined(
+        [Bins.tiling(Interval(f"chrS{k}", 0, 520_000), 1000) for k in range(1, 6)]
+    ).table
+    # This has 1,660 trans contacts in a bin of 4 kb, and enough in one of 5 kb.
+    reads = np.triu(np.random.default_rng(0).poisson(0.2, (len(table), len(table))))
+    design, sources = read_samples({"A": (reads + np.triu(reads, 1).T, table)})
+    contacts, _ = read_nucleus(design, sources, None, Positioning(artefacts=False), None, silent)
+    assert contacts.bins.resolution == 5000
+
+
+def test_what_cannot_be_tested_is_refused_with_its_cause(nucleus, planted_nucleus, tmp_path):
+    (path := tmp_path / "cells.scool").touch()
+    sheet = pd.DataFrame({"sample": [f"s{k}" for k in range(60)], "condition": [*"AB"] * 30})
+    with pytest.raises(InputError, match="Pool them"):
+        relocus.nucleus(sheet.assign(path=f"{path}::/cells/" + sheet["sample"]))
+    sheet = pd.read_csv(write_sheet(tmp_path, planted_nucleus.maps()), sep="\t")
+    paths = [str(tmp_path / each) for each in sheet["path"]]
+    with pytest.raises(InputError, match="Simulated A and Simulated B share no batch"):
+        relocus.nucleus(sheet.assign(path=paths, batch=["x", "y"]))
+    with pytest.raises(InputError, match="Name each map's condition"):
+        relocus.nucleus(paths)
+    with pytest.raises(InputError, match="A Nucleus was given where a file's path"):
+        relocus.from_structures(nucleus, nucleus)
+    with pytest.raises(InputError, match="no whole nucleus"):
+        relocus.find_peaks(nucleus)
+    with pytest.raises(InputError, match="flat does not vary"):
+        relocus.check_nucleus(nucleus, {"flat": nucleus.bins.table.assign(value=1.0)})
 
 
 def test_real_nuclei_follow_the_lamina_and_two_enzymes_agree(shared):

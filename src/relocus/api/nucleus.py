@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from relocus.core.base.errors import InputError
 from relocus.core.base.executors import Client, takes_client
 from relocus.core.base.input_files import input_files, notes_inputs
@@ -13,7 +15,7 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.design import contrasts_of
 from relocus.core.model.nucleus import NuclearModel
 from relocus.core.pipeline.nucleus import analyse_nucleus
-from relocus.core.pipeline.nucleus_inputs import read_nucleus, track_of
+from relocus.core.pipeline.nucleus_inputs import check_design, read_nucleus, track_of
 from relocus.core.read.samples import Samples, read_samples
 from relocus.core.read.tables import Source
 from relocus.core.settings import SEED, Positioning, checked_seed
@@ -69,6 +71,7 @@ def nucleus(
     settings = Positioning(**options)
     design, sources = read_samples(samples)
     asked = contrasts_of(design, contrasts)
+    check_design(design, asked)
     reading = portion(progress, 0, _READING)
     contacts, left_out = read_nucleus(design, sources, resolution, settings, exclude, reading)
     # A track that cannot be read is refused now, and not after the fits.
@@ -106,6 +109,12 @@ def _read_tracks(given: Tracks, bins: Bins) -> list[Track]:
     else:
         sources: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
         tracks = [track_of(source, bins) for source in sources]
+    for track in tracks:
+        if len(np.unique(track.values[np.isfinite(track.values)])) < 2:
+            raise InputError(
+                f"{track.name} does not vary over the loci, so no position can follow it. Give a "
+                'track of the whole genome, and choose its signal as "file::column".'
+            )
     names = [track.name for track in tracks]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(

@@ -76,7 +76,7 @@ class AnalysisView:
 def checked_view[SameKind: AnalysisView](result: SameKind) -> SameKind:
     if not isinstance(result, AnalysisView):
         raise InputError(
-            "This takes a result of reconstruct, find_regions or study; of compare_fish, pass its "
-            ".result."
+            "This takes a result of reconstruct, find_regions or study, and no whole nucleus; of "
+            "compare_fish, pass its .result."
         )
     return result

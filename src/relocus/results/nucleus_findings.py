@@ -107,7 +107,9 @@ def noise_statement(result: Nucleus) -> list[str]:
         return []
     values = [test.constants["culture_variation"] for test in tests]
     ends = " to ".join(dict.fromkeys(f"{end:.2g}" for end in (min(values), max(values))))
-    has_individuals = (result.model.contacts.design.samples["individual"] != "").any()
+    samples = result.model.contacts.design.samples
+    # A sheet with no individuals gives each sample its own name as one.
+    has_individuals = (~samples["individual"].isin(["", *samples["sample"]])).any()
     peers = "among individuals" if has_individuals else "between replicates"
     covers = NULL_WORDING[tests[0].null if max(values) else "counting"].covers
     said = [covers.format(peers=peers, variation=f"{ends} nuclear radii")]
@@ -126,7 +128,8 @@ def rule_statement(model: NuclearModel) -> str:
     if rule.holds:
         return (
             f"The trans eigenvector shows compartments, and takes its sign from {guide} "
-            f"(r = {rule.agreement:.2f}). So outward is read as toward the lamina, which is "
+            f"(r = {rule.agreement:.2f}). A locus lies further out the less it touches the active "
+            "compartment of other chromosomes. So outward is read as toward the lamina, which is "
             "inferred from contacts, and would be wrong for an inverted nucleus such as a rod's."
         )
     reason = (
@@ -154,7 +157,9 @@ def order_of_chromosomes(result: Nucleus) -> Iterator[str]:
 
 def arrangement_statement(result: Nucleus) -> str:
     place, radial = np.median(result.structures[["place_spread", "radial_spread"]], axis=0)
-    held = ", as the fits are held to it" if result.has_lamina else ""
+    held = ""
+    if result.has_lamina:
+        held = ". The fits are held to that distance, so this spread is not its error"
     return (
         f"{ONE_OF_MANY}. Over {len(result.fits)} fits, the median locus's place has a spread of "
         f"{place:.2f} radii, and its distance from the centre one of {radial:.2g}{held}."
@@ -175,10 +180,11 @@ def _cautions(result: Nucleus) -> Iterator[str]:
     libraries = result.libraries
     diluted = libraries[libraries["ligations_added"] >= _NOTABLE_LIGATIONS]
     if len(diluted):
-        shares = (f"{row.condition} ({row.ligations_added:.0%})" for row in diluted.itertuples())
+        most = diluted.groupby("condition", sort=False)["ligations_added"].max()
+        shares = (f"{condition} ({share:.0%})" for condition, share in most.items())
         yield (
-            "To match the map with the weakest pattern in trans, random ligations were added, as "
-            f"a share of the trans contacts, to maps of {listed(shares, _MOST_LISTED)}."
+            "Random ligations were added to make the maps equal in them, at most as this share of "
+            f"a map's trans contacts: {listed(shares, _MOST_LISTED)}."
         )
     if len(result.bins) < _FEW_LOCI and result.resolution > 5_000_000:
         yield (

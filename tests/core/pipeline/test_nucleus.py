@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import squareform
 
 from relocus.core.fit.nucleus.radial import radii_by_rule
 from relocus.core.model.annotations import Track
@@ -87,7 +88,7 @@ def test_counting_noise_alone_is_calibrated(bins, rates):
     assert 0.02 < np.mean(test.loci["p"] < 0.05) < 0.08
 
 
-def test_a_chromosome_a_pair_and_a_hub_are_found(bins, rates):
+def test_a_pair_and_a_hub_are_found(bins, rates):
     ids = bins.region_ids
     hub = np.isin(
         np.arange(len(bins)), [[each.start + 8, each.start + 9] for each in bins.chains[:4]]
@@ -103,10 +104,32 @@ def test_a_chromosome_a_pair_and_a_hub_are_found(bins, rates):
     assert (first[strongest], second[strongest]) == (4, 6)
     assert test.pairs["q"][strongest] < 0.001
 
-    buried = np.where(in_trans(bins) & np.logical_or.outer(ids == 7, ids == 7), 0.5, 1)
+
+def test_a_chromosome_that_leaves_the_active_compartment_moves_outward(
+    planted_nucleus, bins, rates
+):
+    inner = np.outer(bins.region_ids == 7, planted_nucleus.radial[0] < 0.7) & in_trans(bins)
+    buried = np.where(inner | inner.T, 0.6, 1)
     chromosomes = run_test(contacts_of(bins, [rates, rates * buried]))[0].chromosomes
     assert chromosomes["effect"].idxmax() == 7
-    assert chromosomes["q"][7] < 0.001
+    assert list(np.flatnonzero(chromosomes["q"] < 0.001)) == [7]
+
+
+def test_reads_mismapped_between_a_few_repeats_move_no_locus_and_no_pair(bins, rates):
+    is_repeat = np.isin(np.arange(len(bins)), [each.start + 20 for each in bins.chains[::2]])
+    spikes = np.outer(is_repeat, is_repeat) & in_trans(bins)
+    test, _ = run_test(contacts_of(bins, [rates, rates * np.where(spikes, 25, 1)]))
+    assert test.loci["effect"][is_repeat].abs().max() < 2 * OF_LOCI.least
+    assert test.regions.empty
+    assert test.pairs["q"].min() > 0.05
+
+
+def test_pools_of_cells_with_their_own_neighbours_change_no_pair(bins, rates):
+    ids = bins.region_ids
+    # In a pool of 50 cells, the contact of two chromosomes has an sd of 20%.
+    draws = np.random.default_rng(0).gamma(25, 1 / 25, (2, 45))
+    pools = [rates * (squareform(each) + np.eye(10))[np.ix_(ids, ids)] for each in draws]
+    assert run_test(contacts_of(bins, pools))[0].pairs["q"].min() > 0.05
 
 
 def test_a_translocation_and_a_lost_chromosome_are_named_and_move_nothing(bins, rates):

@@ -18,6 +18,8 @@ def short_name(source: str) -> str:
 
 
 def existing(source: PathLike) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A {type(source).__name__} was given where a file's path is needed.")
     path = Path(source).expanduser()
     if path.is_dir():
         raise InputError(f"{source} is a folder. Name a file in it.")

@@ -17,7 +17,7 @@ from relocus.core.model.annotations import Track
 from relocus.core.model.contacts import Contacts
 from relocus.core.model.design import Contrast
 from relocus.core.model.nucleus import LaminaRule, NuclearModel, Positions
-from relocus.core.normalize.nucleus import artefacts, equalize, ligations
+from relocus.core.normalize.nucleus import artefacts, equalize, ligations, trans_maps
 from relocus.core.normalize.nucleus.equalize import Equalized, equalized
 from relocus.core.settings import Positioning
 from relocus.core.stats import clumping, cultures
@@ -28,6 +28,7 @@ from relocus.core.stats.nucleus.sample_model import SampleModel
 
 CONSTANTS: dict[str, float] = {
     "most_enrichment": equalize.MOST_ENRICHMENT,
+    "spike_quantile": trans_maps.SPIKE_QUANTILE,
     "ample_reads": equalize.AMPLE_READS,
     "patterns": ligations.PATTERNS,
     "least_even": ligations.LEAST_EVEN,
@@ -49,6 +50,7 @@ CONSTANTS: dict[str, float] = {
     "usual_variation": null.OF_LOCI.usual,
     "least_variation_of_pairs": null.OF_PAIRS.least,
     "usual_variation_of_pairs": null.OF_PAIRS.usual,
+    "least_for_median": null.LEAST_FOR_MEDIAN,
     "chromosomes_per_loci": null.CHROMOSOMES_PER_LOCI,
     "hubs_per_loci": null.HUBS_PER_LOCI,
     "peak_over_median": cultures.PEAK_OVER_MEDIAN,

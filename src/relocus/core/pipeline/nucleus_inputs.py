@@ -5,15 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
 from relocus.core.base.errors import InputError
 from relocus.core.base.genome import Interval, format_size, listed
 from relocus.core.base.memory import require_memory
 from relocus.core.base.progress import Progress
+from relocus.core.base.words import counted
 from relocus.core.model.annotations import Track
 from relocus.core.model.bins import Bins
 from relocus.core.model.contacts import Contacts
-from relocus.core.model.design import Design
+from relocus.core.model.design import Contrast, Design
 from relocus.core.model.intervals import paint
 from relocus.core.model.left_out import LeftOut
 from relocus.core.model.omissions import Omissions
@@ -28,6 +31,7 @@ from relocus.core.normalize.nucleus.masking import (
     symmetric_reads,
     trans_per_bin,
 )
+from relocus.core.pipeline.cell_inputs import holds_cells
 from relocus.core.read.genome_map import read_genome, read_genome_on
 from relocus.core.read.intervals import read_excluded
 from relocus.core.read.map_file import MapFile
@@ -40,10 +44,30 @@ from relocus.core.settings import MAX_BLOCKS, Positioning
 
 USUAL_BINS = 3300  # a mammal at 1 Mb
 _FEWEST_BINS = 150  # that a resolution is coarsened to
+_AMPLE_BINS = 500  # fewer mix the compartments, and are taken only to avoid a refusal
 _WANTED_TRANS_PER_BIN = 10 * LEAST_TRANS_PER_BIN
 _COARSER = 1, 2, 4, 5, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000, 2500, 5000, 10_000
 _BYTES_PER_PIXEL = 40
 _BYTES_PER_SAMPLE_PIXEL = 16
+
+
+def check_design(design: Design, contrasts: Sequence[Contrast]) -> None:
+    """Refuse single cells, and a contrast whose conditions no chain of shared batches links."""
+    if holds_cells(design):
+        raise InputError(
+            "Single cells have too few trans contacts for a nucleus. Pool them into maps, two or "
+            "more for each condition, as with cooler merge."
+        )
+    is_in = pd.crosstab(design.condition_ids, design.samples["batch"]).to_numpy() > 0
+    groups = connected_components(is_in @ is_in.T)[1]
+    for contrast in contrasts:
+        first, second = contrast.ends
+        if groups[first] != groups[second]:
+            raise InputError(
+                f"The batch is confounded with the condition: {design.conditions[first]} and "
+                f"{design.conditions[second]} share no batch. Add samples that do, or remove the "
+                "column batch to test against the usual variation between cultures."
+            )
 
 
 def read_nucleus(
@@ -59,9 +83,10 @@ def read_nucleus(
     if len(maps.chromosomes) < LEAST_CHROMOSOMES:
         none = ", and so 0 trans contacts" if len(maps.chromosomes) == 1 else ""
         raise FewTransError(
-            f"The maps share only {listed(maps.chromosomes)}{none}. A nucleus needs the trans "
-            f"contacts among {LEAST_CHROMOSOMES} chromosomes or more. Give genome-wide maps, or "
-            "compare single chromosomes with relocus compare."
+            f"The maps have only {counted(len(maps.chromosomes), 'chromosome')} "
+            f"({listed(maps.chromosomes)}) in common{none}. A nucleus needs the trans contacts "
+            f"among {LEAST_CHROMOSOMES} or more. Give genome-wide maps, or compare single "
+            "chromosomes with relocus compare."
         )
     regions = [maps.region(chrom) for chrom in maps.chromosomes]
     sizes = _resolutions(maps, regions, resolution)
@@ -75,13 +100,7 @@ def read_nucleus(
         matrices.append(matrix)
         are_counts.append(is_counts)
         joins.append(_joins(file, upper, bins) if settings.artefacts else [])
-    for size in sizes[1:]:
-        if min(trans_per_bin(each, bins) for each in matrices) >= _WANTED_TRANS_PER_BIN:
-            break
-        if size % bins.resolution == 0:
-            coarser = _tiling(maps, regions, size)
-            matrices = [_coarsened(each, bins, coarser) for each in matrices]
-            bins = coarser
+    matrices, bins = _deep_enough(matrices, bins, [_tiling(maps, regions, s) for s in sizes[1:]])
     for name, matrix in zip(design.names, matrices, strict=True):
         require_trans(name, matrix, bins)
     allowed = _allowed(bins, exclude)
@@ -144,6 +163,19 @@ def _joins(file: MapFile, upper: np.ndarray, bins: Bins) -> list[Join]:
     """Find a map's translocations, on finer bins than the nucleus's if those are few."""
     finer = read_genome(file) if 3 * len(bins) < USUAL_BINS else None
     return trans_joins(*(finer or (upper, bins)))
+
+
+def _deep_enough(
+    finest: list[np.ndarray], finest_bins: Bins, tilings: Sequence[Bins]
+) -> tuple[list[np.ndarray], Bins]:
+    """Sum the maps on ever coarser ``tilings``, until their bins have enough trans contacts."""
+    matrices, bins = finest, finest_bins
+    for coarser in tilings:
+        enough = _WANTED_TRANS_PER_BIN if len(coarser) >= _AMPLE_BINS else LEAST_TRANS_PER_BIN
+        if min(trans_per_bin(each, bins) for each in matrices) >= enough:
+            break
+        matrices, bins = [_coarsened(each, finest_bins, coarser) for each in finest], coarser
+    return matrices, bins
 
 
 def _coarsened(matrix: np.ndarray, bins: Bins, coarser: Bins) -> np.ndarray:

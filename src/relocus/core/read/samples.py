@@ -44,6 +44,8 @@ def read_samples(samples: Samples) -> tuple[Design, list[str | MapFile]]:
     """Give the design, with each sample's path or converted map. No map is opened."""
     if isinstance(samples, Mapping):
         return maps_by_condition(samples)
+    if isinstance(samples, list | tuple):
+        raise InputError('Name each map\'s condition, as in {"WT": "wt.cool", "KO": "ko.cool"}.')
     design = design_of(sample_sheet(samples))
     return design, design.samples["path"].tolist()
 

@@ -29,7 +29,8 @@ def _maps(result: Nucleus) -> str:
         f"{len(result.bins.regions)} chromosomes, with homologues merged. Bins under "
         f"{result.settings.min_coverage:.0%} of the median coverage in cis or in trans in any map "
         f"were masked, and trans pixels were capped at {fixed['most_enrichment']:g} times their "
-        "expected reads."
+        "expected reads. For radial positions and pairs of chromosomes, the highest "
+        f"{1 - fixed['spike_quantile']:.1%} of the pixels were cut to one level."
     )
     if result.settings.artefacts:
         said += (
@@ -83,11 +84,15 @@ def _fits(result: Nucleus) -> str:
     return f"{said} The fit of least stress is shown; it is one of many arrangements."
 
 
+def _by_contrast(result: Nucleus, constant: str) -> str:
+    return listed(
+        f"{test.constants[constant]:.2g} for {test.contrast.name}" for test in result.model.tests
+    )
+
+
 def _tests(result: Nucleus) -> str:
     fixed, tests = result.model.constants, result.model.tests
-    each = listed(
-        f"{test.constants['culture_variation']:.2g} for {test.contrast.name}" for test in tests
-    )
+    each = _by_contrast(result, "culture_variation")
     chosen = (
         f"{fixed['peak_over_median']:g} times what the median locus showed, kept between "
         f"{fixed['least_variation']:g} and {fixed['usual_variation']:g}"
@@ -113,12 +118,15 @@ def _tests(result: Nucleus) -> str:
 
 def _contacts(result: Nucleus) -> str:
     fixed = result.model.constants
+    of_pairs = _by_contrast(result, "variation_of_pairs")
     return (
         "Whole chromosomes were tested by the interquartile mean of their loci, with "
         f"{fixed['chromosomes_per_loci']:g} times that sd. Pairs of chromosomes were tested by the "
         "log2 of their mean observed/expected, with an sd between cultures of "
-        f"{fixed['least_variation_of_pairs']:g} to {fixed['usual_variation_of_pairs']:g}, and more "
-        f"for small ones. Trans hubs are sets of loci on {fixed['hub_chromosomes']:g} or more "
+        f"{fixed['peak_over_median']:g} times what the median pair showed, and at least "
+        f"{fixed['least_variation_of_pairs']:g} ({fixed['usual_variation_of_pairs']:g} among few "
+        f"pairs): {of_pairs}, and more for small ones. "
+        f"Trans hubs are sets of loci on {fixed['hub_chromosomes']:g} or more "
         f"chromosomes whose contacts in the mean map, less {fixed['hub_margin']:g} standard "
         f"errors, were {fixed['hub_fold']:g} times those expected. They were tested likewise, with "
         f"{fixed['hubs_per_loci']:g} times the sd of the loci. Each kind has its own q-values."

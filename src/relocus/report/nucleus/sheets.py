@@ -25,7 +25,7 @@ _COMMON = {
     "tested": "False if a translocation or a copy change kept it from being tested.",
     "spread": "How far the radial change in the fits departs from the reported one (rms).",
     "radial": "The distance from the centre: 0 at the centre, and 1 at the edge.",
-    "radial_spread": "How far the distance in the fits departs from that (rms).",
+    "radial_spread": "How far the distance in the fits departs from that (rms). It is no error.",
     "hub": "The number of the trans hub.",
 }
 _CONTACT = {

@@ -64,7 +64,7 @@ def radii_by_rule(maps: Equalized, inward: np.ndarray) -> SampleRadii:
     ``inward`` is the trans eigenvector, which is positive in compartment A.
     """
     scores = []
-    for s, own in enumerate(maps.trans):
+    for s, own in enumerate(maps.without_spikes()):
         exposure = _exposure(maps.trans_totals[s], maps.cis_totals(s), maps.bins)
         scores.append(_depth(own, inward, exposure, maps.cis_reads[s]))
     radial, slopes = np.swapaxes([_in_a_ball(each.values) for each in scores], 0, 1)

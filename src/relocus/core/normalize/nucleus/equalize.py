@@ -1,6 +1,6 @@
 """Making genome-wide maps equal in random ligations, depth, coverage, P(s) and trans share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from relocus.core.normalize.nucleus.trans_maps import (
     TransMap,
     balanced_to,
     mean_departures,
+    spike_level,
 )
 
 # A trans pixel is capped at this many times its expected reads, plus as many. More is mismapping.
@@ -59,6 +60,14 @@ class Equalized:
     @property
     def counted(self) -> np.ndarray:
         return self.trans[0].counted
+
+    def without_spikes(self) -> Iterator[TransMap]:
+        """Give each trans map with its few highest pixels cut, all at one level.
+
+        Mapping filters differ in how many reads they leave between the repeats of two chromosomes.
+        """
+        most = max(spike_level(own.enrichment) for own in self.trans)
+        return (own.cut_at(most) for own in self.trans)
 
     def cis_totals(self, sample: int) -> np.ndarray:
         return np.concatenate([block.sum(axis=1, dtype=float) for block in self.cis[sample]])

@@ -11,7 +11,9 @@ from relocus.core.model.bins import Bins
 from relocus.core.normalize.balance import ice, sum_by_class
 
 COMPONENTS = 8
-_CLIP = 0.999  # a few mismapped pixels must not get an eigenvector of their own
+# The quantile at which pixels are cut, so that a few mismapped ones get no eigenvector of their
+# own, and move no locus.
+SPIKE_QUANTILE = 0.999
 _TOLERANCE = 1e-4
 _DISPLAY_ROUNDS = 8
 
@@ -40,6 +42,11 @@ class TransMap:
         """The enrichment less 1, in the counted pixels."""
         return self.enrichment - self.counted
 
+    def cut_at(self, most: float) -> TransMap:
+        """Cut the enrichment at ``most``, and balance it again."""
+        cut = TransMap.of(self.enrichment.clip(max=most), self.counted)
+        return TransMap(cut.enrichment, cut.weights * self.weights, self.counted)
+
     def variance_of_rows(self, factors: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         """Give the counting variance of each row of ``(factors * (enrichment @ vectors)).sum(1)``.
 
@@ -60,7 +67,7 @@ class Components:
     @classmethod
     def of(cls, departures: np.ndarray, count: int = COMPONENTS) -> Self:
         n = len(departures)
-        clipped = departures.clip(max=np.quantile(departures[:: 1 + n // 300], _CLIP))
+        clipped = departures.clip(max=spike_level(departures))
         start = np.random.default_rng(0).normal(size=n).astype(np.float32)
         values, vectors = eigsh(clipped, min(count, n // 3), which="LA", v0=start, tol=_TOLERANCE)
         return cls(vectors[:, ::-1].copy(), values[::-1].clip(min=1e-6))
@@ -72,6 +79,11 @@ class Components:
         """Give the same vectors the strengths that they have in another map."""
         values = np.vecdot(self.vectors.T, self.vectors.T @ departures)
         return Components(self.vectors, values.clip(min=0.1 * self.values))
+
+
+def spike_level(matrix: np.ndarray) -> float:
+    """Give the `SPIKE_QUANTILE` of a map's pixels, from some of its rows."""
+    return float(np.quantile(matrix[:: 1 + len(matrix) // 300], SPIKE_QUANTILE))
 
 
 def balanced_to(matrix: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -1,11 +1,12 @@
 """Contacts between chromosomes: of each pair of them, and within trans hubs."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from relocus.core.normalize.nucleus.equalize import Equalized
-from relocus.core.normalize.nucleus.trans_maps import mean_departures
+from relocus.core.normalize.nucleus.trans_maps import TransMap, mean_departures
 from relocus.core.stats.nucleus.null import Measured
 
 HUB_FOLD = 2.0  # the least contact in a hub, over what the leading eigenvector explains
@@ -24,25 +25,28 @@ def pair_contacts(maps: Equalized) -> Measured:
     # A pair of small chromosomes averages over few loci, and differs more between cultures.
     pixels = np.prod(members.sum(axis=0, dtype=float)[np.array(pairs)], axis=0)
     unsteadiness = (np.median(pixels) / pixels).clip(min=1)
-    return replace(_among(maps, members, pairs), unsteadiness=unsteadiness)
+    return replace(_among(maps.without_spikes(), members, pairs), unsteadiness=unsteadiness)
 
 
 def hub_contacts(maps: Equalized, hub_of_locus: np.ndarray) -> Measured:
     members = np.eye(hub_of_locus.max() + 1, dtype=np.float32)[hub_of_locus, 1:]
-    return _among(maps, members, np.diag_indices(members.shape[1]), times_counted=2)
+    return _among(maps.trans, members, np.diag_indices(members.shape[1]), times_counted=2)
 
 
 def _among(
-    maps: Equalized, members: np.ndarray, pairs: tuple[np.ndarray, ...], times_counted: int = 1
+    maps: Iterable[TransMap],
+    members: np.ndarray,
+    pairs: tuple[np.ndarray, ...],
+    times_counted: int = 1,
 ) -> Measured:
     """Give the log2 observed/expected between ``pairs`` of the groups that ``members`` marks."""
 
     def summed(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return (weights.T @ matrix @ weights)[pairs].astype(float)
 
-    pixels = summed(maps.counted.astype(np.float32), members)
     values, counting = [], []
-    for own in maps.trans:
+    for own in maps:
+        pixels = summed(own.counted.astype(np.float32), members)
         read = float(own.weights.mean()) ** 2  # what one read adds
         total = summed(own.enrichment, members) + read / 2
         variance = summed(own.enrichment, members * own.weights[:, np.newaxis]) + read**2 / 2

@@ -20,10 +20,14 @@ from relocus.core.stats.nucleus.sample_model import SampleModel
 
 
 class Variation(NamedTuple):
-    """The limits of the sd by which two cultures differ in one kind of number."""
+    """The limits of the sd by which two cultures differ in one kind of number.
+
+    If it ``is_open``, it rises above the usual one to what the median item shows.
+    """
 
     least: float
     usual: float
+    is_open: bool = False
 
     @classmethod
     def fixed(cls, sd: float) -> Variation:
@@ -33,10 +37,13 @@ class Variation(NamedTuple):
 # The usual ones were set on IMR90 cut with two enzymes in two laboratories, at 2 Mb. The least are
 # above what GM12878's two libraries show.
 OF_LOCI = Variation(0.02, 0.05)  # in nuclear radii
-OF_PAIRS = Variation(0.05, 0.1)  # in log2
+# Each cell has its own neighbours, so pools of a few hundred differ by far more in all pairs.
+OF_PAIRS = Variation(0.05, 0.1, is_open=True)  # in log2
+LEAST_FOR_MEDIAN = 10  # pairs
 # Chromosomes and hubs are too few to show their own variation, so theirs follows that of the loci.
+# Between the two enzymes they differ by 0.026 radii, and by 0.49 in log2 (rms).
 CHROMOSOMES_PER_LOCI = 0.5
-HUBS_PER_LOCI = 8.0  # log2 per nuclear radius
+HUBS_PER_LOCI = 10.0  # log2 per nuclear radius
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +78,9 @@ def tested(
     variation, local = limits.usual, np.zeros(len(effect))
     if is_tested.any():
         conditions = _differences(effect[np.newaxis], counting).at(is_tested)
-        variation = variation_allowed_by(conditions, is_tested.sum(), *limits)
+        variation = variation_allowed_by(conditions, is_tested.sum(), limits.least, limits.usual)
+        if limits.is_open and is_tested.sum() >= LEAST_FOR_MEDIAN:
+            variation = max(variation, variation_shown_by(conditions))
         if len(rows := model.null_contrasts(contrast)):
             among = np.square(rows).mean(axis=0) @ measured.counting + 1e-12
             replicates = _differences(rows @ measured.values, among)
