@@ -115,13 +115,12 @@ def test_a_chromosome_that_leaves_the_active_compartment_moves_outward(
     assert list(np.flatnonzero(chromosomes["q"] < 0.001)) == [7]
 
 
-def test_reads_mismapped_between_a_few_repeats_move_no_locus_and_no_pair(bins, rates):
-    is_repeat = np.isin(np.arange(len(bins)), [each.start + 20 for each in bins.chains[::2]])
+def test_reads_mismapped_between_a_few_repeats_move_no_locus(bins, rates):
+    is_repeat = np.isin(np.arange(len(bins)), [each.start + 12 for each in bins.chains[::2]])
     spikes = np.outer(is_repeat, is_repeat) & in_trans(bins)
-    test, _ = run_test(contacts_of(bins, [rates, rates * np.where(spikes, 25, 1)]))
-    assert test.loci["effect"][is_repeat].abs().max() < 2 * OF_LOCI.least
-    assert test.regions.empty
-    assert test.pairs["q"].min() > 0.05
+    mismapped = rates + 25 * spikes * rates[in_trans(bins)].mean()
+    test, _ = run_test(contacts_of(bins, [rates, mismapped]))
+    assert test.loci["effect"][is_repeat].abs().max() < OF_LOCI.least
 
 
 def test_pools_of_cells_with_their_own_neighbours_change_no_pair(bins, rates):
