@@ -6,9 +6,9 @@ from napari.components import ViewerModel
 from napari.layers import Points, Shapes, Surface
 
 import relocus
-from relocus.scene import captions
-from relocus.scene.layer_sync import LABELS, ROLES, is_visible
+from relocus.scene.layer_sync import LABELS
 from relocus.scene.session import session_of
+from relocus.scene.study_view import StudyView
 
 
 def actions(viewer, results, rng):
@@ -51,6 +51,15 @@ def actions(viewer, results, rng):
     ]
     if view.regions:
         offered += [view.next_region] * 2
+    if isinstance(view, StudyView):
+        study = view.study
+        offered += [
+            lambda: setattr(view, "contrast", any_of(study.tests)),
+            lambda: setattr(view, "condition", any_of(study.conditions)),
+            lambda: relocus.show(study.contrast(any_of(study.contrasts)), viewer),
+        ] * 2
+    if view.layers("slider"):
+        offered += [lambda: viewer.dims.set_current_step(0, rng.integers(41))] * 3
     if view.pair.fish:
         offered += [lambda: view.change(trace=(any_of([0, 1]), any_of([0, 5])))] * 3
     return offered
@@ -61,16 +70,25 @@ def check(viewer):
     if (view := session.current) is None:
         assert (list(viewer.layers), session.overlays.legend) == ([], None)
         return
-    held = view.layer_sync.tagged()
+    held, roles = view.layer_sync.tagged(), view.layer_sync.roles
     assert [layer for layer, _ in held] == list(viewer.layers)
-    assert [role for _, role in held] == sorted({role for _, role in held}, key=ROLES.index)
-    assert session.overlays.legend == captions.legend(view)
+    assert [role for _, role in held] == sorted({role for _, role in held}, key=roles.index)
+    assert session.overlays.legend == view.legend()
     assert viewer.canvas.grid.enabled == view.side_by_side
+    has_slider = bool(view.layers("slider"))
+    assert viewer.dims.ndim == 3 + has_slider
+    if has_slider:
+        assert viewer.dims.nsteps[0] == 41
+        assert viewer.dims.current_step[0] == round(10 * view.place)
+        assert viewer.dims.axis_labels[0] == view.condition
     state = view.layer_sync.with_user_visibility(view.look)
     for layer, role in held:
         data, style, _ = view.layer_sync.drawing(role)
-        assert (layer.name, layer.visible) == (style["name"], is_visible(role, state))
-        if view.side_by_side and layer.visible:
+        assert layer.name == style["name"]
+        assert layer.visible == view.layer_sync.is_visible(role, state)
+        if view.side_by_side and layer.visible and isinstance(view, StudyView):
+            assert viewer.layers.index(layer) // viewer.canvas.grid.stride == role.side
+        elif view.side_by_side and layer.visible:
             panels = viewer.canvas.grid.actual_shape(viewer.layers)
             assert viewer.canvas.grid.position(viewer.layers.index(layer), viewer.layers)[1] == (
                 role.side if panels == (1, 2) else 0
@@ -83,7 +101,7 @@ def check(viewer):
         else:
             assert isinstance(layer, Shapes) == (role.kind == "boxes")
             np.testing.assert_allclose(layer.data, data, atol=0.01)
-        if isinstance(layer, Points) and role.kind not in LABELS:
+        if isinstance(layer, Points) and role.kind not in (*LABELS, "slider"):
             np.testing.assert_allclose(layer.face_color, style["face_color"], atol=1e-6)
             np.testing.assert_allclose(layer.size, style["size"])
 
@@ -99,6 +117,12 @@ def act_at_random(viewer, results, seed, count):
 @pytest.mark.parametrize("seed", range(2))
 def test_random_actions(annotated, fit, part, seed):
     act_at_random(ViewerModel(), [annotated, fit, fit, part], seed, 35)
+
+
+def test_random_actions_on_a_study(time_course, fit):
+    viewer = ViewerModel()
+    relocus.show(time_course, viewer)
+    act_at_random(viewer, [time_course, time_course, fit], 0, 30)
 
 
 def test_random_actions_in_a_window(make_napari_viewer, annotated, fit, part):
