@@ -14,6 +14,7 @@ from relocus.core.base.paths import PathLike
 from relocus.core.settings.keywords import takes_options
 from relocus.results.fish import FishFit
 from relocus.results.nucleus import Nucleus
+from relocus.results.study import Study
 from relocus.scene.kinds import Showable, view_of
 from relocus.scene.session import session_of
 
@@ -31,11 +32,13 @@ COHORT = "Cohort"
 FIGURE = "Figure"
 MEASURE = "Measure"
 GATHER = "Gather"
+STUDY = "Study"
+PATHS = "Paths"
 NUCLEUS = "Nucleus"
 GENOME = "Genome"
 STEPS = (
     *(RECONSTRUCT, FIND_REGIONS, MARKS, FIGURE, EXPORT),
-    *(MEASURE, FISH, COHORT, NUCLEUS, GATHER, PEAKS, ROTATE),
+    *(MEASURE, FISH, STUDY, PATHS, COHORT, NUCLEUS, GATHER, PEAKS, ROTATE),
 )
 _PHOTOGRAPHED = 960, 680
 
@@ -90,7 +93,7 @@ def restore_workspace(viewer: napari.viewer.Viewer) -> None:
 
 
 def open_next_step(viewer: Any, result: Showable) -> None:
-    steps: dict[type, str] = {FishFit: FISH, Nucleus: NUCLEUS}
+    steps: dict[type, str] = {FishFit: FISH, Study: PATHS, Nucleus: NUCLEUS}
     open_panel(viewer, steps.get(type(result), FIND_REGIONS))
 
 

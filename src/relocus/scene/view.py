@@ -14,18 +14,19 @@ from relocus.core.features.sites import list_sites
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION, Camera, Selection, ViewState
 from relocus.report.effects import leading_regions
+from relocus.results.analysis_view import AnalysisView
 from relocus.results.fish import FishFit, Result, unwrapped
-from relocus.results.locate import locate, stretch
+from relocus.results.locate import locate
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
-from relocus.scene import camera, captions, pictures, recording
-from relocus.scene.colouring import DIRECTION, colouring, colourings
+from relocus.scene import camera, captions, pictures, pointing, recording
+from relocus.scene.colouring import DIRECTION, Colouring, colouring, colourings
 from relocus.scene.drawing import Drawing
-from relocus.scene.layer_sync import ROLES, LayerSync
+from relocus.scene.layer_sync import LABELS, LayerSync, Role
 from relocus.scene.layers import LayerData
 from relocus.scene.overlays import Legend, Overlays
-from relocus.scene.shown import Shown, at_once, bead_under
-from relocus.scene.states import EXCLUDES, is_on, layout
+from relocus.scene.shown import Shown, at_once
+from relocus.scene.states import EXCLUDES, changed, check, layout, still_valid
 
 
 def _attribute(name: str, about: str) -> Any:
@@ -38,7 +39,9 @@ def _attribute(name: str, about: str) -> Any:
 class View(Shown):
     """A view shows one result. Set an attribute, and the layers and every dock widget follow."""
 
-    last_role = ROLES[-1]
+    excludes = EXCLUDES
+    _layer_sync_kind = LayerSync
+    _drawing_kind = Drawing
 
     colour = _attribute("colour", "The beads are coloured by this, one of `colourings`.")
     color = colour
@@ -52,46 +55,59 @@ class View(Shown):
         "trace", "This names a structure (0 or 1) and the row of a FISH trace over it, or is None."
     )
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, saved_with: AnalysisView | None = None) -> None:
         super().__init__()
-        self.layer_sync = LayerSync(self)
-        comparison = unwrapped(result)
+        self.layer_sync = self._layer_sync_kind(self)
+        self.result: Pair | Regions = result.result if isinstance(result, FishFit) else result
+        comparison = saved_with or self.result
         # The chromosome that was on screen, or else that of the strongest region.
         index = comparison.shown
         if comparison.look is None:
             frames = comparison.analysis.frames
             index = next((k for k, frame in enumerate(frames) if 1 in frame.membership), 0)
-        saved = comparison.look or ViewState(colour=DIRECTION)
+        saved = comparison.look or ViewState(colour=self.usual_colour)
         self._state = replace(saved, camera=None)
         self._camera = saved.camera
         self._reframe = True
         self._turn = True
         self._take(result, index)
 
+    def _new_colouring(self) -> Colouring:
+        return colouring(self.result, self.index, self.colour)
+
     def _take(self, result: Result, index: int) -> None:
-        self.result: Pair | Regions = unwrapped(result)
+        self.result = result.result if isinstance(result, FishFit) else result
         self.index = result.index if isinstance(result, FishFit) else index
         self.sites = {(s.kind, s.number): s for s in list_sites(self.result.analysis.frames)}
         state = self._state
-        fish = self.pair.fish
         if isinstance(result, FishFit):
             better = int(result.agreement.correlations[0, :2].argmax())
-            state = replace(state, trace=(better, result.agreement.medoid), **EXCLUDES["trace"])
-        elif state.trace and not (fish and state.trace[1] < len(fish.traces)):
-            state = replace(state, trace=None)
-        if state.selection and state.selection.site:  # a new search numbers its regions anew
-            site = self.sites.get(state.selection.site)
-            same = (
-                site
-                and site.index == self.index
-                and np.array_equal(site.loci, state.selection.loci)
+            state = replace(
+                state, trace=(better, result.agreement.medoid), **self.excludes["trace"]
             )
-            state = state if same else replace(state, selection=None)
-        self._state = (
-            state if state.colour in self.colourings else replace(state, colour=RELOCALIZATION)
-        )
-        self.colouring = colouring(self.result, self.index, self._state.colour)
-        self.drawing = Drawing(self)
+        state = still_valid(state, self.pair, self.sites, self.index)
+        if state.colour not in self.colourings:
+            state = replace(state, colour=self.usual_colour)
+        self._state = state
+        self.colouring = self._new_colouring()
+        self.drawing = self._drawing_kind(self)
+
+    @property
+    def usual_colour(self) -> str:
+        return DIRECTION if self.regions else RELOCALIZATION
+
+    @property
+    def last_role(self) -> Role:
+        return self.layer_sync.wanted()[-1]
+
+    @property
+    def panels(self) -> tuple[int, ...]:
+        """List the conditions that have a panel when they are side by side."""
+        return 0, 1
+
+    @property
+    def grid_shape(self) -> tuple[int, int]:
+        return 1, 2
 
     @property
     def name(self) -> str:
@@ -145,7 +161,9 @@ class View(Shown):
 
     def layer_data(self) -> list[LayerData]:
         self.overlays = Overlays(ViewerModel())
-        return [drawn for role in ROLES if (drawn := self.layer_sync.drawing(role))]
+        return [
+            drawn for role in self.layer_sync.wanted() if (drawn := self.layer_sync.drawing(role))
+        ]
 
     def present(self) -> None:
         """Make this the view on screen: in 3D, and as it was left, or else framed."""
@@ -160,13 +178,13 @@ class View(Shown):
     def takes(self, result: Any) -> bool:
         """Take a result that comes from the same reconstruction."""
         pairs = unwrapped(result).pairs if isinstance(result, Result) else ()
-        same = [k for k, pair in enumerate(pairs) if pair.frame.lineage == self.pair.frame.lineage]
+        same = [k for k, pair in enumerate(pairs) if pair.identity == self.pair.identity]
         if is_own := bool(same) and len(self.pairs) <= len(pairs):
             self.display(result, same[0])
         return is_own
 
     def legend(self) -> Legend:
-        return captions.legend(self)
+        return captions.legend(self, captions.title(self), captions.notes(self))
 
     @property
     def is_drawing(self) -> bool:
@@ -174,7 +192,12 @@ class View(Shown):
 
     def finish_drawing(self) -> None:
         self._ready()
-        at_once(self._step)
+        self.layer_sync.resume()
+        at_once(lambda: self._step(may_postpone=False))
+
+    def resume(self) -> None:
+        if self.layer_sync.resume():
+            self._draw()
 
     def follow_camera(self) -> None:
         self.layer_sync.follow_camera()
@@ -185,23 +208,17 @@ class View(Shown):
     def follow_removal(self) -> None:
         if self.side_by_side:
             self.layer_sync.pair_up()
+        self.follow_camera()  # napari resets that when it loses a slider
+
+    def moved(self, loci: np.ndarray, verb: str) -> str:
+        """Say after ``verb`` how far some loci moved."""
+        return f"{verb} {self.pair.relocalization[loci].mean():.2f} radii"
 
     def remark(self, event: Any) -> str:
-        for layer, role in self.layer_sync.tagged("probes", "beads"):
-            if (row := bead_under(self.viewer, layer, event)) is None:
-                continue
-            if role.kind == "beads":
-                return captions.locus(self, self.layer_sync.loci(layer)[row], role.side)
-            span, off = layer.features.iloc[row][["locus", "residual"]]
-            return f"The probe at {span} lies {off:.2f} µm from the structure"
-        return ""
+        return pointing.remark(self, event)
 
     def click(self, event: Any) -> None:
-        for layer, _ in self.layer_sync.tagged("beads"):
-            if (row := bead_under(self.viewer, layer, event)) is not None:
-                locus = self.layer_sync.loci(layer)[row]
-                self.select(stretch(self.pair, self.pair.starts[locus], self.pair.ends[locus]))
-                return
+        pointing.click(self, event)
 
     def hide(self) -> None:
         if not self.is_hidden:
@@ -219,6 +236,7 @@ class View(Shown):
         before = self._ready()
         pair = self.pair
         had_regions = self.searched
+        drawn = self.drawing.coordinates
         chosen = result.pair if isinstance(result, FishFit) else result.pairs[index]
         is_another_fit = chosen.frame.lineage != pair.frame.lineage
         if is_another_fit:
@@ -229,7 +247,7 @@ class View(Shown):
             self._state = replace(self._state, trace=None, colour=colour)
         self._take(result, index)
         self._reframe |= isinstance(result, FishFit)  # a trace reaches beyond the structure
-        if is_another_fit or not np.array_equal(self.pair.coordinates, pair.coordinates):
+        if is_another_fit or not np.array_equal(self.drawing.coordinates, drawn):
             self._reframe = True
             self._turn = True
             self._camera = None
@@ -239,25 +257,19 @@ class View(Shown):
 
     def change(self, **attributes: Any) -> None:
         """Set several attributes at once. One that cannot go with them is turned off."""
-        self._check(attributes)
+        check(attributes, self.colourings, self.pair)
         before = self._ready()
         layer_sync = self.layer_sync
-        excluded: dict[str, Any] = {}
-        for name, value in attributes.items():
-            if is_on(value):
-                excluded |= EXCLUDES[name]
-        if clash := [name for name in excluded if is_on(attributes.get(name))]:
-            raise InputError(f"{clash[0]} cannot go with the others of {', '.join(attributes)}.")
-        state = self._state = replace(before, **excluded | attributes)
+        state = self._state = changed(before, attributes, self.excludes)
         if state.colour != before.colour:
-            self.colouring = colouring(self.result, self.index, state.colour)
-        if state.tube != before.tube:
-            self.drawing = Drawing(self)
+            self.colouring = self._new_colouring()
+        if (state.tube, state.side_by_side) != (before.tube, before.side_by_side):
+            self.drawing = self._drawing_kind(self)
         self._reframe |= state.side_by_side != before.side_by_side
         if layout(state) != layout(before):
             layer_sync.mark()
         elif state.trace != before.trace:
-            layer_sync.mark("trace", "probes")
+            layer_sync.mark("trace", "probes", *LABELS)
         if state.colour != before.colour:
             layer_sync.recolour()
         if state.selection is not before.selection:
@@ -273,25 +285,6 @@ class View(Shown):
         self._state = self.layer_sync.with_user_visibility(self._state)
         return self._state
 
-    def _check(self, attributes: dict[str, Any]) -> None:
-        if unknown := sorted(attributes.keys() - EXCLUDES.keys()):
-            raise InputError(f"A view has no {unknown[0]}. Choose from {', '.join(EXCLUDES)}.")
-        if not isinstance(attributes.get("selection"), Selection | None):
-            raise InputError("To select a gene or a range, use view.select(text).")
-        trace = attributes.get("trace")
-        morph = attributes.get("morph")
-        if (colour := attributes.get("colour", self.colour)) not in self.colourings:
-            listed = ", ".join(self.colourings)
-            raise InputError(f"There is no colouring {colour!r}. Choose from {listed}.")
-        count = len(self.pair.fish.traces) if self.pair.fish else 0
-        if trace and not (trace[0] in (0, 1) and 0 <= trace[1] < count):
-            raise InputError(f"Give a structure, 0 or 1, and one of this pair's {count} traces.")
-        if morph is not None and not 0 <= morph <= 1:
-            first, second = self.pair.labels
-            raise InputError(
-                f"morph goes from 0 ({first}) to 1 ({second}), or is None; got {morph}."
-            )
-
     def _draw(self, *, slow: bool = False) -> None:
         """Redraw the view. It is ``slow`` if napari must rebuild its scene, as to show a layer."""
         self.changed.emit()
@@ -300,13 +293,16 @@ class View(Shown):
         else:
             self._step()
 
-    def _step(self) -> bool:
+    def _step(self, *, may_postpone: bool = True) -> bool:
         """Draw one stale layer, or else arrange them all, and say whether there is more to do."""
         viewer = self.viewer
         if self.is_hidden:
             return False
         if drew := bool(self.layer_sync.stale):
-            self.layer_sync.step()
+            ndim, seen = viewer.dims.ndim, camera.camera_of(viewer)
+            self.layer_sync.step(may_postpone=may_postpone)
+            if viewer.dims.ndim != ndim and not self._reframe:  # napari has reset its camera
+                self.aim(seen)
         # napari resets the camera for its first layer.
         if self._reframe and self.layer_sync.tagged():
             with self.overlays.held():
@@ -366,13 +362,16 @@ class View(Shown):
         self.region = ((self.region or int(step < 0)) + step - 1) % count + 1
 
     def screen(self) -> camera.Screen:
-        return self.overlays.screen((1, 2 if self.side_by_side else 1))
+        return self.overlays.screen(self.grid_shape if self.side_by_side else (1, 1))
+
+    def _framed_in(self) -> camera.Screen:
+        return self.screen()
 
     def framing(self, selection: Selection | None = None) -> Camera:
         points = self.drawing.extent()
         if selection:
             points = self.drawing.chain.places[:, selection.loci]
-        return camera.framing(self.viewer, self.screen(), points, self.pair.radius)
+        return camera.framing(self.viewer, self._framed_in(), points, self.pair.radius)
 
     def fly(self) -> None:
         """Frame the selection, or everything if there is none."""
@@ -387,9 +386,11 @@ class View(Shown):
                 camera.place(self.viewer, target)
 
     def as_seen(self) -> Pair | Regions:
+        return replace(self.result, look=self._seen(), shown=self.index)
+
+    def _seen(self) -> ViewState:
         seen = self._camera or self._seen_from()
-        state = replace(self.layer_sync.with_user_visibility(self._state), camera=seen)
-        return replace(self.result, look=state, shown=self.index)
+        return replace(self.layer_sync.with_user_visibility(self._state), camera=seen)
 
     def save_movie(
         self,
@@ -398,8 +399,8 @@ class View(Shown):
         seconds: float = recording.SECONDS,
         width: int = recording.MOVIE_WIDTH,
     ) -> Path:
-        """Save an MP4 of one turn about the vertical, or of a "morph" there and back."""
+        """Save an MP4 of one turn, of a "morph" there and back, or of the "course" one way."""
         path = pictures.checked(path, ".mp4")
-        self._ready()
+        self.finish_drawing()
         list(recording.filming(self, path, kind, seconds, width))
         return path

@@ -23,7 +23,8 @@ import relocus
 from relocus.results.fish import Result
 from relocus.scene import actions, captions
 from relocus.scene.kinds import Showable
-from relocus.scene.layers import warm_up
+from relocus.scene.layers import announce_warm_up, warm_up
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
 from relocus.widgets.call import prepared
@@ -44,6 +45,8 @@ _STEPS = {
     actions.EXPORT: ("5  Export", "Save the tables, the result, a report, files and movies."),
     actions.MEASURE: ("Measure", "Ask whether your genes or intervals moved."),
     actions.FISH: ("FISH", "Check the structures against imaging."),
+    actions.STUDY: ("Study", "Put many conditions, a time course or single cells in one frame."),
+    actions.PATHS: ("Paths", "See when and how each region of a study moved."),
     actions.COHORT: ("Cohort", "Correct many samples for batch effects, and compare them."),
     actions.NUCLEUS: ("Nucleus", "Place all chromosomes, and find what moved inward or outward."),
 }
@@ -53,7 +56,15 @@ _MORE_STEPS = {
     actions.ROTATE: ("Rotate", "Turn the structures to other axes."),
 }
 # These need no result.
-_STARTING_STEPS = actions.RECONSTRUCT, actions.COHORT, actions.NUCLEUS, actions.GATHER
+_STARTING_STEPS = (
+    actions.RECONSTRUCT,
+    actions.STUDY,
+    actions.COHORT,
+    actions.NUCLEUS,
+    actions.GATHER,
+)
+# And these take a study of one condition.
+_STEPS_OF_ONE = actions.MARKS, actions.EXPORT, actions.ROTATE, actions.PATHS
 
 
 class Workspace(Dock):
@@ -68,6 +79,8 @@ class Workspace(Dock):
         self.sample_button.clicked.connect(lambda: self.open(sample_folder() / "simulated.relocus"))
         self.message = Note()
         self.opening = Job(self)
+        self._preparing = QTimer(self)
+        self._preparing.timeout.connect(self._prepare)
         self.navigator = Navigator(self)
         self.controls = ViewControls(self)
         self.nucleus_controls = NucleusControls(self)
@@ -86,6 +99,7 @@ class Workspace(Dock):
         top.addWidget(self.nucleus_controls)
         lower = row(self.navigator, *self._buttons)
         lower.insertStretch(1)
+        lower.setStretch(0, 100)  # the search box is narrow only if the steps need the room
         layout.addLayout(top)
         layout.addLayout(lower)
         layout.addWidget(self.message)
@@ -185,7 +199,20 @@ class Workspace(Dock):
             _share_height(window, tracks)
         self._has_genome = False
         self.session.changed.emit()
-        Job(self).start(lambda progress: warm_up())
+        announce_warm_up()
+        warming = Job(self)
+        warming.succeeded.connect(self._resume)
+        warming.start(lambda progress: warm_up())
+        self._preparing.start(0)
+
+    def _prepare(self) -> None:
+        if not self.session.overlays.warm_up():
+            self._preparing.stop()
+
+    def _resume(self) -> None:
+        if self.session.shown:
+            with self.paced():
+                self.session.shown.resume()
 
     def _swap_plots(self) -> None:
         """Put the genome's plots under a nucleus, and the chromosome's under anything else."""
@@ -232,18 +259,26 @@ class Workspace(Dock):
             self.opening.start(lambda progress: prepared(build()))
         return is_taken
 
+    def drop_soon(self, name: str) -> None:
+        """Remove the layer of this name, once napari has added it."""
+        layers = self.session.viewer.layers
+        QTimer.singleShot(0, lambda: layers.remove(name) if name in layers else None)
+
     def _show(self, result: Result) -> None:
+        actions.open_next_step(self.session.viewer, result)  # first, so that no other is filled
         with self.paced():
             relocus.show(result, self.session.viewer)
-        actions.open_next_step(self.session.viewer, result)
         name = "fit" if isinstance(result, relocus.FishFit) else type(result).__name__.lower()
         self.session.publish(relocus=relocus, **{name: result})
 
     def fill(self, view: View | None) -> None:
         self.sample_button.setHidden(self.session.shown is not None)
+        is_of_one = isinstance(view, StudyView) and not view.study.tests
         for name, button in self.steps.items():
             is_for_any = name == actions.EXPORT and self.session.shown is not None
-            button.setEnabled(view is not None or is_for_any or name in _STARTING_STEPS)
+            can_run = view is not None and (not is_of_one or name in _STEPS_OF_ONE)
+            button.setEnabled(can_run or is_for_any or name in _STARTING_STEPS)
+        self.steps[actions.PATHS].setHidden(not isinstance(view, StudyView))
         self.navigator.fill(view)
         self.controls.fill(view)
 
