@@ -22,6 +22,15 @@ EXCLUDES: dict[str, dict[str, Any]] = {
 }
 
 
+def attribute(name: str, about: str) -> Any:
+    """Make the property of a view that reads a part of its state, and sets it through `change`."""
+
+    def assign(view: Any, value: Any) -> None:
+        view.change(**{name: value})
+
+    return property(lambda view: getattr(view.look, name), assign, doc=about)
+
+
 def is_on(value: Any) -> bool:
     return value is not None and value is not False
 

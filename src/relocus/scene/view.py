@@ -26,14 +26,7 @@ from relocus.scene.layer_sync import LABELS, LayerSync, Role
 from relocus.scene.layers import LayerData
 from relocus.scene.overlays import Legend, Overlays
 from relocus.scene.shown import Shown, at_once
-from relocus.scene.states import EXCLUDES, changed, check, layout, still_valid
-
-
-def _attribute(name: str, about: str) -> Any:
-    def assign(view: View, value: Any) -> None:
-        view.change(**{name: value})
-
-    return property(lambda view: getattr(view.look, name), assign, doc=about)
+from relocus.scene.states import EXCLUDES, attribute, changed, check, layout, still_valid
 
 
 class View(Shown):
@@ -43,15 +36,15 @@ class View(Shown):
     _layer_sync_kind = LayerSync
     _drawing_kind = Drawing
 
-    colour = _attribute("colour", "The beads are coloured by this, one of `colourings`.")
+    colour = attribute("colour", "The beads are coloured by this, one of `colourings`.")
     color = colour
-    selection = _attribute("selection", "These loci are selected, if any. `select` sets them.")
-    side_by_side = _attribute("side_by_side", "If true, each structure has a panel of its own.")
-    arrows = _attribute("arrows", "If true, each region shown and the selection have an arrow.")
-    ghost = _attribute("ghost", "If true, the first condition is drawn faintly behind the second.")
-    tube = _attribute("tube", "If true, the chain is a smooth tube; if not, a bead for each locus.")
-    morph = _attribute("morph", "The chain lies between the first condition (0) and the second.")
-    trace = _attribute(
+    selection = attribute("selection", "These loci are selected, if any. `select` sets them.")
+    side_by_side = attribute("side_by_side", "If true, each structure has a panel of its own.")
+    arrows = attribute("arrows", "If true, each region shown and the selection have an arrow.")
+    ghost = attribute("ghost", "If true, the first condition is drawn faintly behind the second.")
+    tube = attribute("tube", "If true, the chain is a smooth tube; if not, a bead for each locus.")
+    morph = attribute("morph", "The chain lies between the first condition (0) and the second.")
+    trace = attribute(
         "trace", "This names a structure (0 or 1) and the row of a FISH trace over it, or is None."
     )
 
