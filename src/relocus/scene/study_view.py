@@ -299,6 +299,8 @@ class StudyView(View):
         if not self.study.tests:
             return self.study.verdict()
         play = "Press play under the structure, or drag its slider."
+        if self.side_by_side:
+            play = "Drag to turn all panels together."
         return f"{play} N visits each region. A contrast gives the maps and steps two conditions."
 
     def legend(self) -> Legend:
