@@ -11,7 +11,7 @@ from relocus.core.model.analysis import Frame
 from relocus.core.model.gene_tables import GeneTable
 from relocus.core.model.left_out import LeftOut
 from relocus.core.model.omissions import Omissions
-from relocus.core.read.gene_keys import best_keys, plain_keys
+from relocus.core.read.gene_keys import best_keys, plain_keys, respelled
 from relocus.core.read.gene_tables import GeneRows
 
 
@@ -31,6 +31,8 @@ def joined_to_genes(
     genes = [whole_genes(frame.annotations.genes) for frame in frames]
     loaded = pd.concat(genes)
     keys, field = best_keys(rows.keys, loaded)
+    every_gene = all_genes if all_genes is not None and field in all_genes else loaded
+    keys = respelled(keys, plain_keys(every_gene[field]))
     is_known = keys.isin(plain_keys(loaded[field])) & (keys != "")
     chroms = listed(dict.fromkeys(frame.bins.chrom for frame in frames), 5)
     if not is_known.any():
@@ -40,8 +42,8 @@ def joined_to_genes(
     omissions.add_lines(keys.index[keys == ""], f"no {field} is given")
     unmatched = keys[~is_known & (keys != "")]
     where = f" on {chroms}"
-    if all_genes is not None and field in all_genes:
-        is_elsewhere = unmatched.isin(plain_keys(all_genes[field]))
+    if every_gene is not loaded:
+        is_elsewhere = unmatched.isin(plain_keys(every_gene[field]))
         omissions.add_names(unmatched[is_elsewhere], f"the result covers only {chroms}")
         unmatched, where = unmatched[~is_elsewhere], ""
     omissions.add_names(unmatched, f"no gene{where} has that {field}")

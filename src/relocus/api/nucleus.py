@@ -55,7 +55,7 @@ def nucleus(
     check
         Measurements of position to compare the result with, as for `check_nucleus`.
     orient
-        GC content or genes, which tell compartment A from B. By default the maps do.
+        GC content or genes, which tell active from inactive. By default the maps do.
     exclude
         Intervals whose bins are to be masked.
     seed

@@ -111,7 +111,7 @@ def rotate(result: Path, output: Path, overwrite: bool, **options: Any) -> None:
     "contrasts",
     nargs=2,
     multiple=True,
-    metavar="A B",
+    metavar="FIRST SECOND",
     help="Of a study: test these in place of its own, or search one for hotspots. Repeatable.",
 )
 @output_flags

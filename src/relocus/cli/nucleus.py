@@ -29,8 +29,8 @@ _MOST_REGIONS = 10
     "contrasts",
     nargs=2,
     multiple=True,
-    metavar="A B",
-    help="Test B against A. Repeatable.  [default: each condition against the first]",
+    metavar="FIRST SECOND",
+    help="Test SECOND against FIRST. Repeatable.  [default: each condition against the first]",
 )
 @click.option(
     "--check",

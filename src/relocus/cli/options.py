@@ -23,7 +23,10 @@ exclude_flag = click.option(
     "--exclude", metavar="BED", help="Mask the bins that these intervals touch."
 )
 contrast_flag = click.option(
-    "--contrast", nargs=2, metavar="A B", help="Of a study: the reference, and the other condition."
+    "--contrast",
+    nargs=2,
+    metavar="FIRST SECOND",
+    help="Of a study: the reference, and the other condition.",
 )
 radial_flag = click.option(
     "--radial",

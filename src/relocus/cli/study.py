@@ -36,8 +36,8 @@ _BUILDING = [each.name for each in Reconstruction.options() if each.name != "equ
     "contrasts",
     nargs=2,
     multiple=True,
-    metavar="A B",
-    help="Test B against the reference A. Repeatable.  [default: each against the first]",
+    metavar="FIRST SECOND",
+    help="Test SECOND against the reference, FIRST. Repeatable.  [default: each against the first]",
 )
 @click.option("--by", metavar="COLUMN", help="The conditions' column.  [default: condition]")
 @click.option("--scool", metavar="FILE", help="The single cells that the sheet's rows name.")

@@ -21,7 +21,7 @@ from relocus.core.base.input_files import input_files
 from relocus.core.model.region_tests import interval_spans
 from relocus.core.store.folders import check_folder, claimed
 from relocus.report.artefacts import set_aside_sentence
-from relocus.report.effects import INTERVAL_NAME, format_interval, format_p, notes_of, with_cores
+from relocus.report.effects import INTERVAL_NAME, format_interval, format_p, with_cores
 from relocus.results.fish import FishFit
 from relocus.results.fish_findings import FISH_HEADER, fish_rows
 from relocus.results.pair import Pair
@@ -158,15 +158,18 @@ def _print_moves(regions: Regions) -> None:
     rows = [
         (
             *(row.region, f"{row.chrom}:{format_longest(interval_spans(row.intervals))}"),
-            *(row.n_bins, f"{row.effect:.2f}", format_interval(row.effect_low, row.effect_high)),
-            *(format_p(row.q), f"{row.stability:.0%}", f"{row.core_bound:.2f}", notes_of(row)),
+            row.direction.replace("toward", "to"),
+            *(f"{row.effect:.2f}", format_interval(row.effect_low, row.effect_high)),
+            *(format_p(row.q), f"{row.stability:.0%}", f"{row.core_bound:.2f}"),
         )
         for row in with_cores(regions).itertuples()
     ]
-    header = "", "Where", "Bins", "Effect", "Interval", "q", "Stable", "Core", "Notes"
+    header = "", "Where", "Went", "Effect", "Interval", "q", "Stable", "Core"
     print_table(header, rows, "regions.tsv", most_rows=_MOST_REGIONS)
     if rows:
         say(f"Effect and its {INTERVAL_NAME} are in radii. Core: the least that its core moved.")
+    for row in regions.table.head(_MOST_REGIONS).query("flags != ''").itertuples():
+        say(f"Region {row.region} is flagged: {row.flags}.")
 
 
 def print_sites(result: Pair | Regions) -> None:
@@ -175,7 +178,7 @@ def print_sites(result: Pair | Regions) -> None:
         genes = row.genes.split(",")
         listed = ", ".join(genes[:_MOST_GENES])
         if len(genes) > _MOST_GENES:
-            listed += f" +{len(genes) - _MOST_GENES}"
+            listed += f" and {len(genes) - _MOST_GENES} more"
         rows.append((f"{row.kind} {row.number}", _where(row), row.found_by, listed))
     print_table(("Site", "Where", "Found by", "Genes"), rows, "sites.tsv")
     if not rows:
@@ -208,7 +211,7 @@ def print_fish(fit: FishFit) -> None:
 def _where(row: Any) -> str:
     spans = longest_stretches(interval_spans(row.intervals))
     longest = sorted(spans[:_MOST_SPANS])
-    more = f" +{len(spans) - len(longest)}" if len(spans) > _MOST_SPANS else ""
+    more = f" and {len(spans) - len(longest)} more" if len(spans) > _MOST_SPANS else ""
     return f"{row.chrom}:{', '.join(format_span(*span) for span in longest)}{more}"
 
 

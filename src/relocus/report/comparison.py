@@ -70,7 +70,8 @@ def write_report(result: Result | Study | Nucleus, path: PathLike) -> Path:
     return path
 
 
-def report_html(result: Result | Study) -> str:
+def report_html(result: Result | Study, *, most_regions: int = MOST_FIGURES) -> str:
+    """Make the page, with figures of ``most_regions`` regions. Those take most of the time."""
     if isinstance(result, Study):
         return study_html(result)
     opens_on = _opening_section(result)
@@ -98,7 +99,7 @@ def report_html(result: Result | Study) -> str:
         tiles=_tiles(sections, regions),
         assembly=assembly_of(lengths, sections[0].pair.resolution),
         found=found,
-        figures=_region_figures(result),
+        figures=_region_figures(result, most_regions),
         fish_figures=_fish_figures(sections),
         tests_loci=bool(regions and regions.searched[0].tests_loci),
         most_leading=MOST_LEADING,
@@ -136,10 +137,10 @@ def _opening_section(result: Result) -> int:
     )
 
 
-def _region_figures(result: Pair | Regions) -> dict[int, tuple[str, str]]:
+def _region_figures(result: Pair | Regions, most: int) -> dict[int, tuple[str, str]]:
     """Give the picture and the title of each of the strongest regions."""
     figures = {}
-    for number in strongest(result, MOST_FIGURES):
+    for number in strongest(result, min(most, MOST_FIGURES)):
         from relocus.report.region_figure import region_figure  # only these wait for matplotlib
 
         focus = focus_on(result, number)

@@ -57,12 +57,6 @@ def calling_effect(searched: RegionTest) -> np.ndarray:
     return np.where(score >= least_score, np.minimum(enough, effect), enough)
 
 
-def notes_of(region: Any) -> str:
-    """Word the flags of a row of the regions' table, and any switch of compartment."""
-    notes = region.flags, "switch" if region.compartment == "switching" else ""
-    return ", ".join(filter(None, notes))
-
-
 def format_interval(low: float, high: float) -> str:
     return f"{low:.2f}-{high:.2f}"
 

@@ -42,7 +42,7 @@ def write_folder(result: Pair | Regions | Study, folder: Path, *, overwrite: boo
     tables = [loci, regions, intervals, partners, result.sites]
     tables += [result.mark_tests, result.overlaps]
     tables += [result.artefacts, result.masked_bins, result.left_out]
-    texts = *map(tab_separated, tables), summary(result), summary_json(result), report_html(result)
+    texts = *map(tab_separated, tables), summary(result), summary_json(result), _page(result)
     contents: list[str | memoryview] = [archive_bytes(as_saved(result)), *texts]
     files = dict(zip(FILES, contents, strict=True))
     if isinstance(result, Study):
@@ -64,12 +64,17 @@ def write_fish(fit: FishFit, folder: Path, study: Study | None = None) -> None:
     kept = study.updated(fit) if study else fit
     numbers = json.dumps(fish_numbers(fit.agreement, fit.pair.labels), indent=2) + "\n"
     tables = map(tab_separated, (fit.probes, fit.left_out))
-    texts = numbers, *tables, report_html(fit)
+    texts = numbers, *tables, _page(fit)
     contents: list[str | memoryview] = [archive_bytes(as_saved(kept)), *texts]
     subject = subject_of(study or fit.result)
     with writing(folder, inputs=fit.inputs, overwrite=False, subject=subject) as batch:
         for name, content in zip(FISH_FILES, contents, strict=True):
             batch.write(name, "fish", content)
+
+
+def _page(result: Pair | Regions | FishFit | Study) -> str:
+    """Every command waits for its page, so this one draws only the strongest region's figure."""
+    return report_html(result, most_regions=1)
 
 
 def summary(result: Pair | Regions | Study) -> str:

@@ -57,7 +57,9 @@ class JoinedTables:
             added = added.join(_best_probes(self._result.probe_pairs))
         added = added.drop(columns=self._regions.columns, errors="ignore")
         leading = [*_LEADING, *(["n_genes", "core_genes", "genes"] if self._has_genes else [])]
-        return _led_by(self._regions.join(added, on="region"), leading)
+        # A region can enter a compartment with under half of its loci, and still be "within" there.
+        regions = self._regions.drop(columns="compartment")
+        return _led_by(regions.join(added, on="region"), leading)
 
     def intervals(self) -> pd.DataFrame:
         moves = self._loci.filter(["relocalization", *_MOVE])

@@ -60,7 +60,7 @@ class Checks:
             supported_resolution=measured.supported_resolution,
         )
 
-    def summary(self, labels: Sequence[str] = ("A", "B")) -> str:
+    def summary(self, labels: Sequence[str] = ("Condition 1", "Condition 2")) -> str:
         """Write a line on the bins, and one on each condition."""
         bins = (
             f"{self.chrom} at {format_size(self.resolution)}: "

@@ -45,7 +45,7 @@ class Nucleus:
 
     @property
     def contrasts(self) -> tuple[str, ...]:
-        """The names of the contrasts that were tested, such as ``"B vs A"``."""
+        """The names of the contrasts that were tested, such as ``"KO vs WT"``."""
         return tuple(test.contrast.name for test in self.model.tests)
 
     @property
@@ -68,7 +68,7 @@ class Nucleus:
 
     @property
     def eigenvector(self) -> np.ndarray:
-        """The (K, n) trans eigenvectors. With `has_lamina`, they are positive in compartment A."""
+        """The (K, n) trans eigenvectors. With `has_lamina`, positive values are active."""
         return self.model.positions.eigenvector
 
     @property

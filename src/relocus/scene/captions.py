@@ -17,19 +17,19 @@ if TYPE_CHECKING:
     from relocus.scene.view import View
 
 _MOST_NAMED = 4
-_LONGEST_LABEL = 14
+_LONGEST_LABEL = 60  # letters
 
 
-def short_labels(pair: Pair) -> tuple[str, str]:
-    """Shorten long labels, such as files' names, to the part in which the two differ."""
+def short_labels(pair: Pair, letters: int = _LONGEST_LABEL) -> tuple[str, str]:
+    """Shorten labels of more than so many ``letters`` to the part in which the two differ."""
     a, b = pair.labels
-    if max(len(a), len(b)) <= _LONGEST_LABEL:
+    if max(len(a), len(b)) <= letters:
         return a, b
     shared = next((k for k, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(a))
-    start = max(0, min(shared - 3, max(len(a), len(b)) - _LONGEST_LABEL))
+    start = max(0, min(shared - 3, max(len(a), len(b)) - letters))
 
     def cut(label: str) -> str:
-        end = start + _LONGEST_LABEL
+        end = start + letters
         before = "…" if start else ""
         after = "…" if len(label) > end else ""
         return before + label[start:end] + after

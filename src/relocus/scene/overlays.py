@@ -101,9 +101,11 @@ class Overlays:
     def remark(self, text: str) -> None:
         """Put a passing remark, such as what is under the mouse, in place of the notes."""
         if self.legend:
-            letters = (self.viewer.canvas.size[1] - 2 * _PADDING) / text_size("x", NOTE_POINTS)[0]
-            notes = textwrap.fill(text or self.legend.notes, max(20, int(letters)))
-            self._write("notes", notes, "top_left")
+            self._write("notes", self._wrapped(text or self.legend.notes, NOTE_POINTS), "top_left")
+
+    def _wrapped(self, text: str, points: float) -> str:
+        letters = (self.viewer.canvas.size[1] - 2 * _PADDING) / text_size("x", points)[0]
+        return textwrap.fill(text, max(20, int(letters)))
 
     def _write(self, name: str, text: str, position: str, **style: Any) -> None:
         if name not in self._own:
@@ -116,7 +118,8 @@ class Overlays:
     def _lay_out(self) -> None:
         if (legend := self.legend) is None:
             return
-        self._write("title", legend.title, "top_left", font_size=TITLE_POINTS)
+        title = self._wrapped(legend.title, TITLE_POINTS)
+        self._write("title", title, "top_left", font_size=TITLE_POINTS)
         self.remark("")
         self._rescale()
         keys = [(legend.heading, None), *legend.keys]
@@ -132,7 +135,7 @@ class Overlays:
         for k in range(len(keys), len(self._own)):
             if unused := self._own.get(f"key {k}"):
                 unused.visible = False
-        top = text_size("", TITLE_POINTS)[1] + text_size(self._own["notes"].text, NOTE_POINTS)[1]
+        top = text_size(title, TITLE_POINTS)[1] + text_size(self._own["notes"].text, NOTE_POINTS)[1]
         widest = max(text_size(words, NOTE_POINTS)[0] for words, _ in keys)
         left = 0 if fits_a_row else widest + 2 * _PADDING
         self._margins = top + 2.5 * _PADDING, 6.5 * _PADDING, left

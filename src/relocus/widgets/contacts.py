@@ -8,6 +8,7 @@ import napari
 import numpy as np
 import pyqtgraph as pg
 from qtpy.QtCore import QPointF, QRectF, QSize
+from qtpy.QtGui import QFontMetrics
 from qtpy.QtWidgets import QBoxLayout, QWidget
 
 from relocus.core.base.progress import Progress
@@ -31,6 +32,7 @@ from relocus.widgets.plots import (
     ColourBar,
     Plots,
     entitle,
+    small_font,
 )
 
 _MOUSE = "Click a row to select it. Scroll to zoom, drag to pan, right-click to see all."
@@ -100,6 +102,22 @@ class ContactsDock(Dock):
             sheet.setFixedSize(side + _MAP_AXIS, side + above)
         for each in self.bars:
             each.setFixedHeight(side + above)
+        if self.pyramid and self.session.current:
+            self._name_maps()
+
+    def _name_maps(self) -> None:
+        """Give each map as much of its name as fits. The key beside them has the whole."""
+        pair = self.view.pair
+        widths = QFontMetrics(small_font())
+        room = self.sheets[0].maximumWidth() - _MAP_AXIS
+        letters = max(map(len, pair.labels))
+        while (
+            letters > 1 and max(map(widths.horizontalAdvance, short_labels(pair, letters))) > room
+        ):
+            letters -= 1
+        names = *short_labels(pair, letters), "log2 ratio"
+        for plot, name, colour in zip(self.maps, names, (*palette.SIDES, INK), strict=True):
+            entitle(plot, name, colour)
 
     def _make_maps(self) -> None:
         self.maps = []
@@ -173,7 +191,6 @@ class ContactsDock(Dock):
         self.key.say("")
         if pyramid is None:
             return
-        pair = self.view.pair
         self._bin = pyramid.resolution / MB
         low, high = np.array([pyramid.first, pyramid.first + pyramid.n_bins]) * self._bin
         whole = pyramid.tile(pyramid.level_for(pyramid.n_bins, 200), slice(None), slice(None))
@@ -183,10 +200,8 @@ class ContactsDock(Dock):
         self.bars[0].span(*map_levels, _shares(*map_levels, np.log10(pyramid.decay[1])))
         most = np.log2(self._fold)
         self.bars[1].span(-most, most, {-most: f"{-most:.1f}", 0: "0", most: f"+{most:.1f}"})
-        a, b = short_labels(pair)
-        titles = zip((a, b, "log2 ratio"), (*palette.SIDES, INK), strict=True)
-        for plot, title in zip(self.maps, titles, strict=True):
-            entitle(plot, *title)
+        self._name_maps()
+        for plot in self.maps:
             least = _LEAST_BINS * self._bin
             plot.setLimits(
                 xMin=low, xMax=high, yMin=low, yMax=high, minXRange=least, minYRange=least

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from qtpy.QtCore import QEasingCurve, QStringListModel, Qt, QTimer, QVariantAnimation, Signal
-from qtpy.QtGui import QKeySequence, QShortcut
+from qtpy.QtGui import QKeySequence, QPaintEvent, QShortcut
 from qtpy.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -14,6 +14,9 @@ from qtpy.QtWidgets import (
     QLineEdit,
     QPushButton,
     QSlider,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QWidget,
 )
 from superqt.utils import signals_blocked
@@ -29,6 +32,7 @@ from relocus.widgets.dock import Dock, row
 
 _FLIGHT_MILLISECONDS = 450
 _MORPH_STEPS = 100
+_LIST_MARGINS = 48  # pixels
 _SWITCHES = {
     "side_by_side": ("Side by side", "Show each structure in a panel of its own, or overlaid."),
     "ghost": ("Ghost", "Draw the first condition faintly behind the second."),
@@ -166,15 +170,44 @@ def _example(pair: Pair) -> str:
     return f"{pair.chrom}:{start}-{start + 1}Mb" if unit == "Mb" else f"{start}-{start + 10}"
 
 
+class NameBox(QComboBox):
+    """This box is as wide as its names if the bar has the room, and always lists them whole."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMinimumWidth(150)  # or a long name would widen the bar
+
+    def fill(self, names: list[str]) -> None:
+        self.clear()
+        self.addItems(names)
+        widths = map(self.fontMetrics().horizontalAdvance, names)
+        self.view().setMinimumWidth(max(widths, default=0) + _LIST_MARGINS)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Show that a name goes on. Qt would cut "48h" to "4"."""
+        look = QStyleOptionComboBox()
+        self.initStyleOption(look)
+        room = self.width() - _LIST_MARGINS
+        if self.width() < self.sizeHint().width():
+            shown = self.fontMetrics().elidedText(
+                look.currentText, Qt.TextElideMode.ElideMiddle, room
+            )
+            look.currentText = shown
+        if self.currentIndex() < 0:
+            look.currentText = self.placeholderText()
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, look)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, look)
+
+
 class ViewControls(QWidget):
     def __init__(self, dock: Dock) -> None:
         super().__init__()
-        self.colour = QComboBox()
+        self.colour = NameBox()
         self.morphing = QCheckBox("Morph")
         self.morph = QSlider(Qt.Orientation.Horizontal)
         self.colour.setToolTip("What the beads are coloured by.")
-        self.colour.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.colour.setMinimumWidth(150)  # or a long name would widen the bar
         self.morphing.setToolTip("Draw the chain anywhere between the two conditions.")
         self.morph.setRange(0, _MORPH_STEPS)
         self.morph.setFixedWidth(100)
@@ -193,8 +226,7 @@ class ViewControls(QWidget):
 
     def fill(self, view: View | None) -> None:
         self.setEnabled(view is not None)
-        self.colour.clear()
-        self.colour.addItems(view.colourings if view else [])
+        self.colour.fill(view.colourings if view else [])
         if view:
             first, second = map(html.escape, view.pair.labels)
             self.morph.setToolTip(f"<p>Drag from {first}, on the left, to {second}.</p>")
@@ -219,11 +251,9 @@ class ResultList(QWidget):
     def __init__(self, dock: Dock) -> None:
         super().__init__()
         self._dock = dock
-        self.choice = QComboBox()
+        self.choice = NameBox()
         self.close_button = QPushButton("Close")
         self.choice.setToolTip("The results that are open. Each comes back as it was left.")
-        self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.choice.setMaximumWidth(290)
         self.choice.setPlaceholderText("Choose a result")
         self.close_button.setToolTip("Close the result on screen, without saving it.")
         self.choice.activated.connect(self._choose)
@@ -246,8 +276,7 @@ class ResultList(QWidget):
         view = session.shown
         names = session.names
         if names != [self.choice.itemText(k) for k in range(self.choice.count())]:
-            self.choice.clear()
-            self.choice.addItems(names)
+            self.choice.fill(names)
         self.choice.setCurrentIndex(session.views.index(view) if view else -1)
         self.close_button.setEnabled(view is not None)
         self.setHidden(not names)

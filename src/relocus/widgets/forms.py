@@ -1,6 +1,7 @@
 """Make magicgui fields for the core's settings, and for the inputs that have no stock field."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -17,6 +18,8 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QFileDialog, QFormLayout, QLabel, QWidget
 
 from relocus.core.settings import SEED, Option, Preset, Settings
+
+_LABEL_LETTERS = 20  # on a line; a longer one would leave its field no room
 
 
 def form(*fields: Any) -> QWidget:
@@ -39,7 +42,13 @@ def form(*fields: Any) -> QWidget:
 def relabel(field: Any, text: str) -> None:
     """Change the label of a field that lies in a `form`, as to name a condition."""
     field.label = text
-    field.native.parent().layout().labelForField(field.native).setText(text)
+    lines = [""]
+    for word in re.findall(rf"[^\s_.-]{{0,{_LABEL_LETTERS}}}[\s_.-]?", text):
+        if len(lines[-1] + word) > _LABEL_LETTERS and word:
+            lines.append("")
+        lines[-1] += word
+    label = field.native.parent().layout().labelForField(field.native)
+    label.setText("\n".join(filter(None, lines)))
 
 
 class SettingsFields:

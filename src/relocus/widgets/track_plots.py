@@ -28,16 +28,12 @@ _UNLIMITED = -1
 _MARKER_SIZE = 8
 _NARROW = 340
 _LEAST_HEIGHT = 90
-# These two are in letters.
-_LONG_TITLE = 22
-_LONGEST_LABEL = 28
+_LONG_NAME = 22  # letters
 
 
 def panel_of(view: View) -> TrackPanel:
     """Describe the lanes of the pair on screen."""
-    is_long = max(map(len, view.pair.labels)) > _LONGEST_LABEL
-    labels = short_labels(view.pair) if is_long else view.pair.labels
-    return track_panel(sections_of(view.result)[view.index], labels)
+    return track_panel(sections_of(view.result)[view.index], short_labels(view.pair))
 
 
 def add_lane(sheet: Plots, row: int, column: int, panel: TrackPanel, lane: Lane) -> pg.PlotItem:
@@ -117,15 +113,21 @@ def _band_item(panel: TrackPanel, band: Band, limits: tuple[float, float]) -> pg
 
 
 def legend_of(lane: Lane, width: int) -> Legend:
-    """Write the title over the keys, whose lines break only between keys."""
+    """Write the title over the keys, whose lines break between keys and in long names."""
     pieces = []
     for key in lane.legend:
         symbol = f'<span style="color: {key.colour}">{_SYMBOLS[key.symbol]}</span>'
-        pieces.append(f"{symbol}&nbsp;{escape(key.label).replace(' ', '&nbsp;')}&nbsp;")
-    title = escape(lane.title)
-    if len(title) > _LONG_TITLE:  # it may then wrap between the words of a file's name
-        title = title.replace("_", "_\N{ZERO WIDTH SPACE}")
-    return Legend(f"<b>{title}</b>{'<br>' * bool(pieces)}{' '.join(pieces)}", width)
+        pieces.append(f"{symbol}&nbsp;{_wrappable(key.label)}&nbsp;")
+    title = _wrappable(lane.title)
+    between = "<br>" if any(len(key.label) > _LONG_NAME for key in lane.legend) else " "
+    return Legend(f"<b>{title}</b>{'<br>' * bool(pieces)}{between.join(pieces)}", width)
+
+
+def _wrappable(name: str) -> str:
+    """Keep a short name on one line. A long one may break between words, as of a file's name."""
+    if len(name) <= _LONG_NAME:
+        return escape(name).replace(" ", "&nbsp;")
+    return escape(name).replace("_", "_\N{ZERO WIDTH SPACE}")
 
 
 def _add_narrow_lane(sheet: Plots, panel: TrackPanel, name: str) -> None:

@@ -62,7 +62,7 @@ def test_coolers_matrices_and_paths_may_be_mixed(maps):
     expected = relocus.check_maps(*maps).table
     pd.testing.assert_frame_equal(relocus.check_maps(a, held).table, expected)
     design, _ = given_maps([a, held], b)
-    assert design.names == [maps[0], "map A2", maps[1]]
+    assert design.names == [maps[0], "map 2 of Condition 1", maps[1]]
     sheet = pd.DataFrame({"sample": ["s", "t"], "path": [a, b], "batch": "x"})
     assert list(relocus.cohort.read_sheet(sheet).table["path"]) == list(maps)
     with pytest.raises(InputError, match="create_cooler"):

@@ -116,5 +116,5 @@ def test_refusals_name_the_format_and_the_map_at_fault(tmp_path):
     with pytest.raises(InputError, match="numpy or scipy"):
         open_map(tmp_path / "x.npz")
     cut = pixels_of().query("bin1_id < 3")
-    with pytest.raises(InputError, match="map B is at fault"):
+    with pytest.raises(InputError, match="map of Condition 2 is at fault"):
         reader_of(cool(tmp_path, None), (cut, BINS)).read(WHOLE)

@@ -5,6 +5,7 @@ The structures propose them and the contacts must agree. They are described, not
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,9 @@ _LEAST_STRETCHES = 30  # a shorter chain has narrower stretches
 LEAST_SHARE = 1 / 3  # of the region's largest change of distance
 ERRORS = 3  # standard errors by which the contacts must have changed
 _PSEUDOCOUNT = 0.5
+
+# Each map's weights and P(s) are slow to find, and serve both the partners and the probes.
+_models: WeakKeyDictionary[Contacts, list[tuple[np.ndarray, np.ndarray]]] = WeakKeyDictionary()
 
 
 class Profile(NamedTuple):
@@ -61,10 +65,12 @@ class Profiles:
     def __init__(self, contacts: Contacts) -> None:
         self._contacts = contacts
         self._maps = contacts.matrices()
-        self._models = [
-            expected_contacts(matrix, contacts.bins, smooth=True, balance="coverage")
-            for matrix in self._maps
-        ]
+        if contacts not in _models:
+            _models[contacts] = [
+                expected_contacts(matrix, contacts.bins, smooth=True, balance="coverage")
+                for matrix in self._maps
+            ]
+        self._models = _models[contacts]
         coverage = contacts.locus_coverage
         of_locus = contacts.block_of_locus
         self._share_of_block = [each / np.bincount(of_locus, each)[of_locus] for each in coverage]
@@ -92,18 +98,23 @@ def partner_table(frame: Frame, regions: dict[int, np.ndarray]) -> pd.DataFrame:
     """Give a few rows for the loci of each numbered region. A window looks along its chromosome."""
     whole = frame.as_fitted
     profiles = Profiles(whole.contacts) if whole.contacts and regions else None
+    is_affected = (
+        affected_loci(whole.contacts) if whole.contacts else np.zeros(len(whole.bins), bool)
+    )
     rows = [
         (number, *row)
         for number, loci in regions.items()
-        for row in _partners(whole, frame.fitted_loci[loci], profiles)
+        for row in _partners(whole, frame.fitted_loci[loci], is_affected, profiles)
     ]
     return pd.DataFrame(rows, columns=list(PARTNER_COLUMNS)).astype(PARTNER_COLUMNS)
 
 
-def _partners(frame: Frame, loci: np.ndarray, profiles: Profiles | None) -> Iterator[tuple]:
+def _partners(
+    frame: Frame, loci: np.ndarray, is_affected: np.ndarray, profiles: Profiles | None
+) -> Iterator[tuple]:
     contacts = frame.contacts
     bins = contacts.bins if contacts else frame.bins
-    is_barred = affected_loci(contacts).copy() if contacts else np.zeros(len(bins), bool)
+    is_barred = is_affected.copy()
     is_barred[loci] = True
     distances = np.array(
         [cdist(points[loci], points).mean(axis=0) for points in frame.structures.coordinates]

@@ -30,6 +30,7 @@ type Matrix = np.ndarray | sparse.sparray | sparse.spmatrix
 type Map = PathLike | Cooler | pd.DataFrame | tuple[Matrix | pd.DataFrame, pd.DataFrame]
 type Maps = Map | Sequence[Map]
 
+_UNNAMED = "Condition 1", "Condition 2"
 _FORMS = (
     "Give a path, a cooler.Cooler, (matrix, bins), (pixels, bins), a pixel table with chrom1, "
     "start1, end1, chrom2, start2, end2 and count, or a list of those."
@@ -39,14 +40,14 @@ _FORMS = (
 def given_maps(
     a: Maps, b: Maps, labels: Sequence[str | None] = (None, None)
 ) -> tuple[Design, list[str | MapFile]]:
-    """Make the design of conditions A and B, with each sample's path or its converted map.
+    """Make the design of two conditions, with each sample's path or its converted map.
 
-    A label that is left out comes from the files, or else is A or B.
+    A label that is left out comes from the files, or else is the condition's number.
     """
-    sources = [_sources(a, "A"), _sources(b, "B")]
+    sources = [_sources(a, labels[0] or _UNNAMED[0]), _sources(b, labels[1] or _UNNAMED[1])]
     first, second = sources[0][0], sources[1][0]
     are_files = isinstance(first, str) and isinstance(second, str)
-    usual = labels_of(str(first), str(second)) if are_files else ("A", "B")
+    usual = labels_of(str(first), str(second)) if are_files else _UNNAMED
     return _design_of((labels[0] or usual[0], labels[1] or usual[1]), sources)
 
 
@@ -94,10 +95,10 @@ def _sources(given: Any, condition: str) -> list[str | MapFile]:
         is_one = given is not None
     replicates = [given] if is_one else [] if given is None else list(given)
     if not replicates:
-        raise InputError(f"Choose a map for condition {condition}.")
-    numbers = [""] if len(replicates) == 1 else range(1, len(replicates) + 1)
+        raise InputError(f"Choose a map for {condition}.")
+    numbers = [""] if len(replicates) == 1 else [f" {k + 1}" for k in range(len(replicates))]
     return [
-        _source(each, f"map {condition}{number}")
+        _source(each, f"map{number} of {condition}")
         for each, number in zip(replicates, numbers, strict=True)
     ]
 

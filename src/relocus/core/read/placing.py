@@ -66,7 +66,7 @@ def labels_of(a: str, b: str) -> tuple[str, str]:
     for first, second in [path.stem for path in paths], cells:
         if first != second and first and second:
             return first, second
-    return f"{paths[0].stem} (A)", f"{paths[1].stem} (B)"
+    return f"{paths[0].stem} (1)", f"{paths[1].stem} (2)"
 
 
 def refuse_address(name: str, address: str) -> None:

@@ -94,7 +94,7 @@ def _names(chrom: str, beads: pd.DataFrame) -> list[str]:
 
 
 class StructureFiles:
-    """The files of A and B; see `relocus.from_structures`.
+    """The files of both conditions; see `relocus.from_structures`.
 
     ``regions`` are those asked for, or else the chromosomes that both have enough beads on, and
     ``left_out`` then has the others. If ``numbered``, neither has positions, and the numbers of the
@@ -113,11 +113,11 @@ class StructureFiles:
         size = parse_size(resolution) if resolution else 0
         check_apart(asked)
         files = [
-            side if isinstance(s, pd.DataFrame) else str(s)
-            for side, s in zip("AB", (a, b), strict=True)
+            f"Table {number}" if isinstance(each, pd.DataFrame) else str(each)
+            for number, each in enumerate((a, b), 1)
         ]
         self.labels = labels_of(*files)
-        self.names = tuple(f"Table {name}" if name in ("A", "B") else name for name in files)
+        self.names = tuple(files)
         read = [read_beads(each, size) for each in (a, b)]
         self.assembly = _common_assembly(self.names, read)
         for name, beads in zip(self.names, read, strict=True):

@@ -60,7 +60,7 @@ def nucleus_figure(result: Nucleus) -> Figure:
         _name_territories(above, result, points)
         above.set_title(shortened(name, _NAME_ROOM), loc="center")
         _cut_open(below, points, scale.to_rgba(result.eigenvector[k]))
-    label = "Trans eigenvector" + (": compartment B to A" if result.has_lamina else "")
+    label = "Trans eigenvector" + (": inactive to active" if result.has_lamina else "")
     bar = figure.colorbar(scale, ax=grid, location="bottom", shrink=0.3, aspect=25, pad=0.01)
     bar.set_label(label)
     figure.suptitle("One of many arrangements that fit, cut through the centre")

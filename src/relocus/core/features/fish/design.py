@@ -1,7 +1,8 @@
 """Choose the pairs of probes that would best test each region by FISH, and a control for each."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -49,19 +50,22 @@ class ProbeDesign:
 
     def table(self, partners: pd.DataFrame) -> pd.DataFrame:
         """Give each region a test pair and a control for each way that its ``partners`` went."""
+        stretches = defaultdict(list)
+        for row in partners.itertuples():
+            stretches[row.region, row.change].append(row)
         rows = [
             (region, change, role, *self._describe(pair))
-            for (region, change), own in partners.groupby(["region", "change"], sort=False)
+            for (region, change), own in stretches.items()
             for role, pair in self._pairs(region, change, own)
         ]
         return pd.DataFrame(rows, columns=list(PROBE_COLUMNS)).astype(PROBE_COLUMNS)
 
-    def _pairs(self, region: int, change: str, own: pd.DataFrame) -> Iterator[tuple[str, _Pair]]:
+    def _pairs(self, region: int, change: str, own: list[Any]) -> Iterator[tuple[str, _Pair]]:
         loci = self._frame.fitted_loci[self._frame.membership == region]
         # The weaker half of a region is mostly its edges, whose place is less sure.
         anchors = loci[self._moves[loci] >= np.median(self._moves[loci])]
         tests = []
-        for stretch in own.itertuples():
+        for stretch in own:
             others = np.flatnonzero(self._bins.within(stretch) & self._is_usable)
             first, second = (each.ravel() for each in np.meshgrid(anchors, others))
             before, after = self._distances(first, second)
@@ -81,23 +85,29 @@ class ProbeDesign:
         numbers = self._bins.numbers
         apart = abs(numbers[test.first] - numbers[test.second])
         slack = int(SIMILAR * apart)
-        steps = np.unique(np.linspace(apart - slack, apart + slack, _MOST_STEPS).round())
+        steps = np.unique(
+            np.linspace(apart - slack, apart + slack, _MOST_STEPS).round().astype(int)
+        )
         is_free = self._is_usable.copy()
         is_free[region] = False
         free = np.flatnonzero(is_free)
-        wanted = numbers[free, np.newaxis] + steps
-        rows, columns = np.nonzero(np.isin(wanted, numbers[free]))
-        first, second = free[rows], np.searchsorted(numbers, wanted[rows, columns])
+        locus_of_bin = np.full(numbers[-1] + steps[-1] + 1, -1)
+        locus_of_bin[numbers[free]] = free
+        others = locus_of_bin[numbers[free, np.newaxis] + steps]
+        rows, columns = np.nonzero(others >= 0)
+        first, second = free[rows], others[rows, columns]
         before, after = self._distances(first, second)
         change = np.abs(after - before)
-        is_still = change <= UNCHANGED * np.ptp(self._distances(*test))
+        still = np.flatnonzero(change <= UNCHANGED * np.ptp(self._distances(*test)))
         # Two loci that moved together keep their distance too, but less surely.
-        order = np.argsort(change + self._moves[first] + self._moves[second], kind="stable")
-        pairs = [_Pair(first[k], second[k]) for k in order[is_still[order]][:_SHORTLIST]]
+        doubt = (change + self._moves[first] + self._moves[second])[still]
+        best = still[np.argsort(doubt, kind="stable")[:_SHORTLIST]]
+        pairs = [_Pair(first[k], second[k]) for k in best]
         return min(pairs, key=lambda pair: abs(self._evidence(pair)[-1]), default=None)
 
     def _distances(self, first: np.ndarray | int, second: np.ndarray | int) -> np.ndarray:
-        return np.linalg.norm(self._points[:, first] - self._points[:, second], axis=-1)
+        steps = self._points.take(first, axis=1) - self._points.take(second, axis=1)
+        return np.sqrt(np.einsum("...i,...i", steps, steps))
 
     def _evidence(self, pair: _Pair) -> tuple[float, ...]:
         """Give the reads between a pair, with the loci on either side, and their log2 ratio."""
