@@ -106,3 +106,16 @@ def test_a_regions_genes_are_led_by_its_core(regions, genes):
     due = loci[loci["region"] == 1].sort_values(["outside", "effect"], ascending=[True, False])
     listed = relocus.annotate(regions, genes=genes).sites["genes"][0].split(",")
     assert listed == due["gene"].tolist() != due.sort_index()["gene"].tolist()
+
+
+def test_names_join_in_any_case_unless_case_tells_genes_apart(pair, genes):
+    names = {"G1": "APP", "G2": "Dl", "G3": "dl", "G4": "b", genes["gene_name"].iloc[-1]: "B"}
+    genes = genes.replace({"gene_name": names})
+    table = pd.DataFrame({"gene": ["App", "dl", "DL", "B"], "logFC": [1.0, 2, 3, 4]})
+    joined = relocus.annotate(pair, genes=genes, gene_tables=table)
+    rows = joined.gene_tables["expression"].rows
+    assert rows[["name", "value"]].values.tolist() == [["APP", 1], ["dl", 2]]
+    assert left_out(joined) == {
+        "the result covers only chrS": (1, "B"),
+        "no gene has that name": (1, "DL"),
+    }

@@ -35,6 +35,7 @@ def test_compare_writes_what_the_api_gives(compare, regions):
     assert outcome.exit_code == 0
     assert "[bold]wild type: " in outcome.output
     assert regions.noise_statement in outcome.output
+    assert " Went " in outcome.output
     assert "between [bold]wild type and" in Path("out/report.html").read_text("utf-8")
     loci = table("out/loci.tsv")
     assert (

@@ -15,6 +15,7 @@ from relocus.core.base.genome import format_span
 from relocus.report import comparison
 from relocus.report.chains import smooth_chains
 from relocus.report.comparison import report_html
+from relocus.report.directions import DIRECTIONS
 from relocus.report.methods import methods_text, references
 from relocus.simulate.sample import sample_folder
 
@@ -84,11 +85,11 @@ def test_gene_tables_and_categories_have_their_tests_and_their_colours(annotated
 
 
 def test_the_page_holds_the_figures_and_names_the_assembly(fit, monkeypatch):
-    monkeypatch.setattr(comparison, "MOST_FIGURES", 1)
+    monkeypatch.setattr(comparison, "MOST_FIGURES", 3)
     monkeypatch.setattr(
         "relocus.core.base.assemblies.known_lengths", lambda _: {fit.pair.chrom_length: "hg38"}
     )
-    page = report_html(fit)
+    page = report_html(fit, most_regions=1)  # as a command writes it
     region, fish = (b64decode(each).decode() for each in re.findall(r'base64,([^"]+)"', page))
     assert re.search(r">Region 1, chrS:.*, hg38:", region)
     assert "FISH distance (µm)" in fish
@@ -193,3 +194,11 @@ def test_a_result_that_tested_boxes_claims_no_interval_and_no_core(earlier):
     assert "Where Bins Effect p q Stability" in text
     assert "the best box of each draw" in text
     assert not re.search("95% interval|core of|Culture variation", text)
+
+
+def test_the_view_can_be_coloured_by_direction(annotated):
+    colouring = numbers_of(report_html(annotated))[0]["colourings"]["direction"]
+    colours = np.array(colouring["colours"])[colouring["codes"][0]]
+    for row in annotated.table.itertuples():
+        own = colours[annotated.searched[0].membership == row.region]
+        assert set(own) == {DIRECTIONS[row.direction][1]}

@@ -10,6 +10,7 @@ from matplotlib.text import Text
 import relocus
 from relocus.report.fish_figure import fish_figure, probe_distances
 from relocus.report.sections import sections_of
+from relocus.report.style import figure_bytes
 
 
 def panels(figure):
@@ -143,3 +144,10 @@ def test_the_fish_maps_hold_the_distances_that_gave_the_scale(fit):
     assert imaged[5, 0] == pytest.approx(np.nanmean(apart))
     for model in models:
         assert np.nansum(imaged * model) / np.square(model).sum() == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["hostile", "two_ranges"])
+def test_odd_results_have_a_figure_too(request, name):
+    """Most tests write their reports without figures, so odd results get theirs here."""
+    svg = figure_bytes(relocus.plot_region(request.getfixturevalue(name), 1), "svg")
+    assert "Region 1" in "".join(ElementTree.fromstring(svg).itertext())

@@ -33,6 +33,7 @@ def test_the_sheets_hold_the_result_and_equal_their_tsv(full, tmp_path):
         assert path.name == f"supplement_{name}.tsv"
         pd.testing.assert_frame_equal(sheet, pd.read_csv(path, sep="\t"), check_dtype=False)
     regions, intervals, genes, loci = list(sheets.values())[:4]
+    assert "compartment" not in regions  # its "within" could contradict the direction
     columns = ["region", "q", "effect", "direction", "description"]
     pd.testing.assert_frame_equal(regions[columns], full.table[columns], check_dtype=False)
     pd.testing.assert_frame_equal(intervals[list(full.intervals)], full.intervals)

@@ -1,11 +1,13 @@
 """The whole workspace, unmocked, by mouse and keyboard."""
 
 import gc
+from dataclasses import replace
 
 import imageio.v3 as iio
 import imageio_ffmpeg
 import numpy as np
 import pytest
+from altered import with_structures
 from qtpy.QtCore import QPoint, QPointF, Qt, QTimer
 from qtpy.QtTest import QTest
 
@@ -297,6 +299,29 @@ def test_results_are_chosen_and_closed_in_the_list(viewer, bar, part, settle):
         settle()
         assert listed.choice.count() == left
     assert not viewer.layers
+
+
+def test_long_names_stay_whole_and_tracks_keep_their_size(viewer, bar, annotated, settle):
+    names = "IMR90_fibroblast_untreated_rep1", "GM12878_lymphoblastoid_auxin_48h"
+    frame = with_structures(annotated.pair, conditions=names).frame
+    relocus.show(annotated.with_frames([replace(frame, tests=annotated.searched)]), viewer)
+    field = actions.open_panel(viewer, actions.MARKS).sides[1].native
+    settle()
+    assert all(name in viewer.canvas.overlays.text.text.replace("\n", "") for name in names)
+    label = field.parent().layout().labelForField(field)
+    assert label.text().split("\n") == ["In GM12878_", "lymphoblastoid_", "auxin_48h"]
+    listed = bar.results.choice
+    assert listed.view().minimumWidth() > listed.fontMetrics().horizontalAdvance(listed.itemText(1))
+    listed.activated.emit(0)
+    settle()
+    tracks = actions.opened(viewer, actions.TRACKS)
+    for plot in tracks.lanes.values():
+        assert plot.getViewBox().width() > tracks.width() / 2
+        assert plot.getViewBox().height() > 20
+    bar.view.region = 1
+    leading = annotated.sites["genes"][0].split(",")[:4]
+    assert f"moved {annotated.table['effect'][0]:.2f} radii" in bar.message.text()
+    assert f"Genes: {', '.join(leading)}" in bar.message.text()
 
 
 def test_deleting_two_results_side_by_side_is_harmless(viewer, regions, maps):

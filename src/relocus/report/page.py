@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from relocus.core.base.assemblies import measured_assembly
 from relocus.report import palette
+from relocus.report.directions import DIRECTIONS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,7 +40,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["number"] = number
-    environment.globals.update(palette=palette, version=version("relocus"))
+    environment.globals.update(palette=palette, directions=DIRECTIONS, version=version("relocus"))
     environment.policies["json.dumps_kwargs"] = {
         "separators": (",", ":"),
         "allow_nan": False,

@@ -10,6 +10,7 @@ from relocus.core.model.annotations import Compartments
 from relocus.report import palette
 from relocus.report.artefacts import set_aside
 from relocus.report.chains import arms, smooth_chains
+from relocus.report.directions import DIRECTIONS
 from relocus.report.effects import LEAST_TOP
 from relocus.report.focus import is_catalogue_number
 from relocus.report.landmarks import landmarks
@@ -18,6 +19,7 @@ from relocus.report.sections import Section
 from relocus.report.units import position_unit
 from relocus.results.locate import loci_in
 from relocus.results.pair import Pair
+from relocus.results.whereabouts import direction_of
 
 _SHADES = 24
 _MOVING = (palette.QUIET, "#d3c5a0", "#f0ae48", "#ea6a30", "#c9222a")
@@ -64,6 +66,8 @@ def colourings(section: Section) -> dict[str, Colouring]:
         codes = np.isin(section.membership, section.leading) + (section.membership > 0).astype(int)
         colours = palette.QUIET, palette.WEAK_REGION, palette.REGION
         found[noun] = _labelled(codes, (f"no {noun}", f"weaker {noun}", noun), colours)
+        if pair.compartments and len(section.frame.structures.conditions) == 2:
+            found["direction"] = _by_direction(section, noun)
     found["relocalization"] = _moved(pair, pair.relocalization, "radii, noise included")
     for name in found:
         found[name] = _with_loci_set_aside(found[name], pair)
@@ -77,6 +81,14 @@ def colourings(section: Section) -> dict[str, Colouring]:
         colours_of_labels = (palette.QUIET, *palette.category_colours(each))
         found[name] = _labelled(each.codes + 1, ("none", *each.labels), colours_of_labels)
     return found
+
+
+def _by_direction(section: Section, noun: str) -> Colouring:
+    codes = np.full(len(section.membership), len(DIRECTIONS))
+    for loci in section.regions.values():
+        codes[loci] = list(DIRECTIONS).index(direction_of(section.frame, loci))
+    words, colours = zip(*DIRECTIONS.values(), (f"no {noun}", palette.QUIET), strict=True)
+    return _labelled(codes, words, colours)
 
 
 def compartment_colouring(compartments: Compartments) -> Colouring:

@@ -117,11 +117,14 @@ def selection(view: View) -> str:
     if not text.startswith(f"{pair.chrom}:"):
         spans = ((pair.starts[run[0]], pair.ends[run[-1]]) for run in pair.runs(loci))
         text += f", {pair.chrom}:{format_longest(spans)}"
-    text += f": moved {pair.relocalization[loci].mean():.2f} radii"
+    distance = pair.relocalization[loci].mean()
     if artefacts := _artefacts_at(view, loci):
-        text += f" (set aside: {_some(artefacts)})"
-    elif view.searched and view.searched.tests_loci:
-        text += f" (effect {view.searched.loci['effect'].to_numpy()[loci].mean():.2f})"
+        text += f": moved {distance:.2f} radii (set aside: {_some(artefacts)})"
+    elif view.searched and view.searched.tests_loci:  # a region's sentence gives its effect too
+        effect = view.searched.loci["effect"].to_numpy()[loci].mean()
+        text += f": moved {effect:.2f} radii (relocalization {distance:.2f})"
+    else:
+        text += f": moved {distance:.2f} radii"
     if view.searched and view.region is None:
         touched = [str(number) for number in np.unique(view.membership[loci]) if number]
         text += f", touches region {_some(touched)}" if touched else ", in no region"
@@ -131,7 +134,7 @@ def selection(view: View) -> str:
         and (flags := view.regions.table["flags"].iloc[view.region - 1])
     ):
         text += f". Flagged: {flags}"
-    genes = genes_at(pair.frame, loci)
+    genes = genes_at(view.result.analysis.frames[view.index], loci)
     return f"{text}. Genes: {_some(genes)}." if genes else f"{text}."
 
 

@@ -11,10 +11,10 @@ from relocus.core.model.categories import UNLABELLED
 from relocus.core.model.region_tests import RegionTest
 from relocus.core.store.view_state import RELOCALIZATION
 from relocus.report import palette
+from relocus.report.directions import DIRECTIONS
 from relocus.report.effects import LEAST_TOP, leading_regions, significance, where_counted
 from relocus.report.scales import usual_range
 from relocus.report.units import position_unit
-from relocus.results.descriptions import TOWARD_ACTIVE, TOWARD_INACTIVE, UNORIENTED, WITHIN
 from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 
@@ -28,13 +28,6 @@ CONDITION = "condition"
 OF_MOVES = (DIRECTION, RELOCALIZATION, EFFECT, SIGNIFICANCE, STABILITY)
 QUIET = "#969da6"  # for loci that did not move
 MOVED = (QUIET, "#c4bf9f", *palette.RISING[2:])
-# The words in a legend, and the colour, of each direction.
-DIRECTIONS = {
-    TOWARD_ACTIVE: (TOWARD_ACTIVE, "#f04a35"),
-    TOWARD_INACTIVE: (TOWARD_INACTIVE, "#3593f0"),
-    WITHIN: ("within a compartment", "#d9a514"),
-    UNORIENTED: ("unoriented", "#a070f0"),
-}
 _LEAST_DECADES = 3  # of q, at the scale's top
 _WEAK_FADING = 0.62  # of a region that is not among the strongest
 

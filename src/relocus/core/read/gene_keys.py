@@ -20,7 +20,7 @@ def respelled(keys: pd.Series, known: pd.Series) -> pd.Series:
     names = known.drop_duplicates()
     names = names[~names.str.casefold().duplicated(keep=False) & ~names.isin(keys)]
     spellings = dict(zip(names.str.casefold(), names, strict=True))
-    return keys.str.casefold().map(spellings).fillna(keys).astype(str)
+    return keys.map(lambda key: spellings.get(key.casefold(), key))
 
 
 def best_keys(keys: pd.DataFrame, genes: pd.DataFrame) -> tuple[pd.Series, str]:
