@@ -6,6 +6,7 @@ from dataclasses import replace
 import imageio.v3 as iio
 import imageio_ffmpeg
 import numpy as np
+import pint
 import pytest
 from altered import with_structures
 from qtpy.QtCore import QPoint, QPointF, Qt, QTimer
@@ -72,6 +73,15 @@ def test_one_menu_entry_leads_from_files_to_regions(viewer, maps, regions, qtbot
         assert np.prod(viewer.canvas.size) >= 0.4 * 1440 * 900, name
         assert len(shown) == 4
         assert not any(dock.horizontalScrollBar().isVisible() for dock in shown)
+
+
+def test_units_are_loaded_before_a_thread_can_race_for_them(viewer, monkeypatch, qtbot):
+    lazy = pint.LazyRegistry()
+    seen = []
+    monkeypatch.setattr(pint.application_registry, "_registry", lazy)
+    monkeypatch.setattr("relocus.widgets.workspace.warm_up", lambda: seen.append(type(lazy)))
+    actions.open_workspace(viewer)
+    qtbot.waitUntil(lambda: seen == [pint.UnitRegistry])
 
 
 def test_every_view_follows_every_way_of_selecting(viewer, bar, annotated, qtbot):

@@ -69,6 +69,7 @@ REGIONS = {
     "stability": "How often it is called again, with resampled reads or with turned axes.",
     "flags": "gap edge: a third of it lies within three bins of a gap. coverage: its share of the "
     "reads changed.",
+    "compartment": "switching if at least half of its loci changed compartment, and else within.",
     "along": "Its mean move along the compartment axis, in radii. Positive is toward the active "
     "compartment, unless the direction is unoriented.",
     "across": "The length of the rest of its mean move, in radii.",

@@ -18,10 +18,19 @@ from relocus.report.directions import DIRECTIONS
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_LONGEST_WORD = 18  # letters
+
 
 def number(value: float, spec: str = ".2f") -> str:
     """Format a number, or NaN as a dash. A template writes ``{{ p | number(".2g") }}``."""
     return "\N{EN DASH}" if pd.isna(value) else format(value, spec)
+
+
+def _cell_class(cell: object, is_number: bool) -> Markup:
+    """Give the attribute of a table's cell that holds a number or a long word."""
+    is_long = any(len(word) > _LONGEST_WORD for word in str(cell).split())
+    names = "n" * is_number + " long" * is_long
+    return Markup(f' class="{names}"' if names else "")
 
 
 def assembly_of(lengths: Mapping[str, int], resolution: int) -> str:
@@ -40,6 +49,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["number"] = number
+    environment.globals["cell_class"] = _cell_class  # as a macro, it took a fifth of a page's time
     environment.globals.update(palette=palette, directions=DIRECTIONS, version=version("relocus"))
     environment.policies["json.dumps_kwargs"] = {
         "separators": (",", ":"),

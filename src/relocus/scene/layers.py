@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from napari.layers import Layer, Points, Shapes, Surface, Vectors
+from napari.utils.transforms import Affine
 
 from relocus.scene.geometry import Mesh
 
@@ -165,8 +166,16 @@ def _set_paths(layer: Shapes, paths: list[np.ndarray]) -> None:
         layer.add(paths[kept:], shape_type="path")
 
 
+def load_units() -> None:
+    """Have napari load its units. A second thread that asked meanwhile would find none."""
+    Affine()
+
+
 def warm_up() -> None:
-    """Make throwaway layers, since napari's first ones take a second. This may run in a thread."""
+    """Make throwaway layers, since napari's first ones take a second.
+
+    This may run in a thread, once `load_units` has ended.
+    """
     Vectors(np.ones((1, 2, 3)))
     Points(np.ones((1, 3)))
     Shapes([np.eye(3)], shape_type="path")

@@ -23,7 +23,7 @@ import relocus
 from relocus.results.fish import Result
 from relocus.scene import actions, captions
 from relocus.scene.kinds import Showable
-from relocus.scene.layers import warm_up
+from relocus.scene.layers import load_units, warm_up
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
 from relocus.widgets.call import prepared
@@ -185,6 +185,7 @@ class Workspace(Dock):
             _share_height(window, tracks)
         self._has_genome = False
         self.session.changed.emit()
+        load_units()
         Job(self).start(lambda progress: warm_up())
 
     def _swap_plots(self) -> None:
