@@ -19,6 +19,7 @@ TITLE_POINTS = 11
 NOTE_POINTS = 8
 _LETTER = (0.93, 2.1)  # a letter's usual width and its line's height, in pixels for each point
 _PADDING = 10  # napari's, between overlays
+_USUAL = ("notes", "scale", *(f"key {k}" for k in range(6)))
 _LONGEST_BAR = 110  # pixels
 
 
@@ -97,6 +98,18 @@ class Overlays:
         if legend != self.legend:
             self.legend = legend
             self._lay_out()
+
+    def warm_up(self) -> bool:
+        """Make one overlay before it is needed, as each is slow; say if there are more to make."""
+        due = [name for name in _USUAL if name not in self._own]
+        if due and self.legend is None:
+            for name in "title", due[0]:  # they are tiled in this order from now on
+                self._write(name, " ", "top_left")
+                self._own[name].visible = False
+            if due[0] == "notes":
+                for is_visible in True, False:
+                    self.viewer.canvas.overlays.scale_bar.visible = is_visible
+        return bool(due[1:]) and self.legend is None
 
     def remark(self, text: str) -> None:
         """Put a passing remark, such as what is under the mouse, in place of the notes."""

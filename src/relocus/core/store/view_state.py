@@ -32,6 +32,7 @@ class ViewState:
     """The attributes of the same names on the view that `relocus.show` returns.
 
     ``hidden`` names the layers that the user hid, such as "boxes b".
+    Only a study has a ``contrast``.
     """
 
     colour: str = RELOCALIZATION
@@ -44,6 +45,7 @@ class ViewState:
     trace: tuple[int, int] | None = None
     hidden: tuple[str, ...] = ()
     camera: Camera | None = None
+    contrast: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
