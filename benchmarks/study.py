@@ -45,7 +45,7 @@ def _split_library(seed):
 
 def _split_cells(seed):
     """Deal the cells of one type into 2 to 4 conditions, with their donors in every other run."""
-    rng = np.random.default_rng([1, seed])  # not the splits that the tail factor was set on
+    rng = np.random.default_rng([2, seed])  # not the splits that any constant was set on
     cells = pd.read_csv(CELLS / "cells.tsv", sep="\t")
     cells = cells[cells["cell_type"] == ("Astro", "MG")[seed // 2 % 2]]
     cells = cells.assign(condition=rng.permutation(len(cells)) % (2 + seed % 3))

@@ -84,8 +84,9 @@ def _cells(study: Study) -> Iterator[str]:
         yield (
             f"The cells gave {constants['halvings']:g} orthogonal splits into halves. A "
             "contrast took its covariance from those of its own conditions. That was widened until "
-            f"a p of {constants['exact_p']:g} is exact for so few, and multiplied by "
-            f"{constants['tail_factor']:g} since the fit is not linear at such noise."
+            f"a p of {constants['exact_p']:g} is exact for so few. The fit is not linear at such "
+            f"noise, so {constants['nonlinear_share']:g} of the variance was added again, evenly "
+            "along all axes."
         )
 
 

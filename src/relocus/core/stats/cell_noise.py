@@ -7,6 +7,7 @@ conditions alone, since one odd cell can move a locus of the condition that it i
 
 import numpy as np
 from scipy.linalg import hadamard
+from scipy.spatial.transform import Rotation
 from scipy.special import chdtri, fdtri
 
 from relocus.core.base.progress import Progress
@@ -16,9 +17,9 @@ from relocus.core.stats.read_noise import Streams
 
 # A covariance from few halvings is uncertain, so it is widened until this p is exact.
 EXACT_P = 1e-4
-# The largest moves between random groups of cortical cells have up to 1.36 times the variance that
-# halvings predict, since the fit is far from linear at such noise.
-TAIL_FACTOR = 1.5
+# At such noise the fit is not linear, which also moves a locus along axes that halvings leave quiet.
+# So this share of its variance is added again, evenly along all axes. It was set on cortical cells.
+NONLINEAR_SHARE = 0.5
 
 
 class CellNoise:
@@ -36,9 +37,11 @@ class CellNoise:
             found.append(forces.between(pools, cells))
         # Two halves differ by twice the error of the whole.
         self._fields = forces.displacements(np.array(found)) / 2
-        normals = [rng.standard_normal((k, count), np.float32) for k, rng in streams]
-        self._normals = np.vstack(normals)
-        self.constants = {"halvings": count, "exact_p": EXACT_P, "tail_factor": TAIL_FACTOR}
+        normals = [rng.standard_normal((k, 2, count), np.float32) for k, rng in streams]
+        self._normals = np.concatenate(normals)
+        turns = [Rotation.random(k, rng=rng).as_matrix() for k, rng in streams]
+        self._turns = np.concatenate(turns, dtype=np.float32)
+        self.constants = {"halvings": count, "exact_p": EXACT_P, "nonlinear_share": NONLINEAR_SHARE}
 
     @property
     def variances(self) -> np.ndarray:
@@ -53,9 +56,10 @@ class CellNoise:
         parts = weights**2 * self.variances.mean(axis=1)
         freedom = parts.sum() ** 2 / np.sum(parts**2 / self._counts)  # Satterthwaite's
         hotelling = 3 * freedom / (freedom - 2) * fdtri(3, freedom - 2, 1 - EXACT_P)
-        scales = weights * np.sqrt(TAIL_FACTOR * hotelling / chdtri(3, EXACT_P) / self._counts)
+        scales = weights * np.sqrt(hotelling / chdtri(3, EXACT_P) / self._counts)
         mixing = self._normals[:count] * np.repeat(scales, self._counts).astype(np.float32)
-        return np.tensordot(mixing, self._fields, 1)
+        linear, other = np.tensordot(mixing, self._fields, 1).swapaxes(0, 1)
+        return linear + NONLINEAR_SHARE**0.5 * other @ self._turns[:count]
 
 
 def _halvings(condition: np.ndarray) -> list[np.ndarray]:
