@@ -236,7 +236,11 @@ class Drawing:
         return layers.silhouette(name, mesh, colours)
 
     def arrows(self, side: int) -> LayerData:
-        return self._marking(arrow_mesh(*self._moves(), self.pair.radius), "Arrows")
+        return self._arrows(0, 1)
+
+    def _arrows(self, start: float, end: float) -> LayerData:
+        starts, ends = self._moves((start, end))
+        return self._marking(arrow_mesh(starts, ends, self.pair.radius), "Arrows")
 
     def _outlines(self, side: int) -> dict[int, np.ndarray]:
         points = self.chain.at(side)

@@ -46,7 +46,7 @@ def group_colours(study: Study) -> defaultdict[int, str]:
     unused = [colour for timing, colour in TIMINGS.items() if timing not in set(groups)]
     spare = iter([*_SPARE_COLOURS, *unused] if study.is_time_course else palette.BATCHES)
     free = dict(TIMINGS)
-    colours = {number: free.pop(when, None) or next(spare) for number, when in groups.items()}
+    colours = {number: free.pop(when, "") or next(spare) for number, when in groups.items()}
     return defaultdict(lambda: _OTHER_PATHS, colours)  # type: ignore[arg-type]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from relocus.core.store.view_state import ViewState
 from relocus.scene import layers
 from relocus.scene.drawing import Drawing, most_central
-from relocus.scene.geometry import arrow_mesh, trail_mesh
+from relocus.scene.geometry import trail_mesh
 from relocus.scene.labels import Label, label_layers
 from relocus.scene.layer_sync import KINDS, LayerSync, Role
 from relocus.scene.layers import LayerData
@@ -94,7 +94,7 @@ class StudyDrawing(Drawing):
         """Draw the way from the reference to the chain: through each time, or else straight."""
         start, now = self.ends[0], self.view.place
         if not self.view.study.is_time_course:
-            return self._marking(arrow_mesh(*self._moves((start, now)), self.pair.radius), "Arrows")
+            return self._arrows(start, now)
         passed = np.arange(start, now, 1 if now > start else -1)
         paths = self._moves([*passed, now]).swapaxes(0, 1)
         return self._marking(trail_mesh(paths, _TRAIL * self.pair.radius), "Trails")

@@ -43,7 +43,7 @@ class StudyView(View):
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self._contrast = self._tested(study.look and study.look.contrast)
+        self._contrast = self._tested(study.look.contrast if study.look else None)
         self._is_setting_slider = False
         super().__init__(result_of(study, self._contrast), study)
 

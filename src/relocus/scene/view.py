@@ -33,8 +33,8 @@ class View(Shown):
     """A view shows one result. Set an attribute, and the layers and every dock widget follow."""
 
     excludes = EXCLUDES
-    _layer_sync_kind = LayerSync
-    _drawing_kind = Drawing
+    _layer_sync_kind: Any = LayerSync
+    _drawing_kind: Any = Drawing
 
     colour = attribute("colour", "The beads are coloured by this, one of `colourings`.")
     color = colour
@@ -50,7 +50,7 @@ class View(Shown):
 
     def __init__(self, result: Result, saved_with: AnalysisView | None = None) -> None:
         super().__init__()
-        self.layer_sync = self._layer_sync_kind(self)
+        self.layer_sync: LayerSync = self._layer_sync_kind(self)
         self.result: Pair | Regions = result.result if isinstance(result, FishFit) else result
         comparison = saved_with or self.result
         # The chromosome that was on screen, or else that of the strongest region.
@@ -83,7 +83,7 @@ class View(Shown):
             state = replace(state, colour=self.usual_colour)
         self._state = state
         self.colouring = self._new_colouring()
-        self.drawing = self._drawing_kind(self)
+        self.drawing: Drawing = self._drawing_kind(self)
 
     @property
     def usual_colour(self) -> str:

@@ -237,7 +237,7 @@ class ViewControls(QWidget):
         self.contrast.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.contrast.setMaximumWidth(200)
         self.contrast.textActivated.connect(lambda name: dock.set("contrast", name))
-        self._of_study = QLabel("Contrast"), self.contrast
+        self._of_study: tuple[QWidget, ...] = QLabel("Contrast"), self.contrast
         self._of_pair = self.morphing, self.morph
         colours = QLabel("Colour"), self.colour
         self.setLayout(row(*self._of_study, *colours, *self.switches.values(), *self._of_pair))
