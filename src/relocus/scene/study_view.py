@@ -43,7 +43,7 @@ class StudyView(View):
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self._contrast = self._tested(study.look and study.look.contrast)
+        self._contrast = self._tested(study.look.contrast if study.look else None)
         self._is_setting_slider = False
         super().__init__(result_of(study, self._contrast), study)
 
@@ -299,6 +299,8 @@ class StudyView(View):
         if not self.study.tests:
             return self.study.verdict()
         play = "Press play under the structure, or drag its slider."
+        if self.side_by_side:
+            play = "Drag to turn all panels together."
         return f"{play} N visits each region. A contrast gives the maps and steps two conditions."
 
     def legend(self) -> Legend:
