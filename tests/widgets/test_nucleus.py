@@ -1,5 +1,7 @@
 """The Nucleus widget, from a sheet to a chromosome's fine comparison. Nothing is mocked."""
 
+from pathlib import Path
+
 import numpy as np
 from nucleus_fixtures import write_sheet
 from PIL import Image
@@ -71,3 +73,11 @@ def test_a_nucleus_is_built_explored_checked_saved_and_entered(
     assert session.current.pair.labels == view.result.conditions
     assert view in session.views
     assert not view.layers()
+
+    # A nucleus that is opened fills in the form.
+    panel.sheet.paths = []
+    viewer.open(tmp_path / "seen.relocus", plugin="relocus")
+    settle()
+    assert session.shown.colour == "lamin"
+    assert [Path(path).name for path in panel.maps.paths] == ["genome0.cool", "genome1.cool"]
+    assert panel.call().options == {"resolution": "2 Mb", "fits": 2}

@@ -52,6 +52,8 @@ def tube_mesh(
     radii: ArrayLike,
     rings: int = _RINGS,
     sides: int | None = None,
+    *,
+    rounded: bool = False,
 ) -> Mesh:
     """Make a closed tube through each run of points, with one radius or one for each point.
 
@@ -59,13 +61,19 @@ def tube_mesh(
     """
     per_locus = int(np.clip(rings // len(points), 1, _MOST_PER_LOCUS))
     radii = np.broadcast_to(radii, len(points))
+    cap = np.radians([45, 90] if rounded else [90])  # a ring of no radius closes each end
     pieces = []
     for run in (run for run in runs if len(run) > 1):
         curve = CubicSpline(run, points[run], bc_type="natural")
         places = np.linspace(run[0], run[-1], per_locus * (len(run) - 1) + 1)
-        places = np.pad(places, 1, "edge")  # for a ring of no radius, which closes each end
-        widths = np.pad(np.interp(places[1:-1], run, radii[run]), 1)
-        pieces.append((curve(places), curve(places, 1), widths, places.round().astype(int)))
+        places = np.pad(places, len(cap), "edge")
+        turns = np.concatenate([-cap[::-1], np.zeros(len(places) - 2 * len(cap)), cap])
+        widths = np.interp(places, run, radii[run])
+        centres, tangents = curve(places), curve(places, 1)
+        if rounded:
+            lengths = np.linalg.norm(tangents, axis=1).clip(min=1e-12)
+            centres += tangents * (widths * np.sin(turns) / lengths)[:, np.newaxis]
+        pieces.append((centres, tangents, widths * np.cos(turns), places.round().astype(int)))
     return _swept(pieces, sides)
 
 

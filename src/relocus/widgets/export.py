@@ -24,6 +24,8 @@ from relocus.widgets.notes import Note
 from relocus.widgets.nucleus.controls import nucleus_in
 from relocus.widgets.panel import Panel
 
+_OF_A_NUCLEUS = "table", "bed", "bedgraph", "cif", "svg", "pdf", "report"
+
 
 class ExportPanel(Panel):
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
@@ -85,7 +87,9 @@ class ExportPanel(Panel):
         subject = {"nucleus": view.result} if (view := nucleus_in(self)) else self.chosen
         if not self.folder.paths:
             raise InputError("Choose a folder for the files.")
-        options: dict[str, Any] = {"parts": [n for n, box in self.parts.items() if box.value]}
+        options: dict[str, Any] = {
+            "parts": [n for n, box in self.parts.items() if box.value and box.enabled]
+        }
         if self.overwrite.value:
             options["overwrite"] = True
         return Call("files", "export", subject, (self.folder.paths[0],), options, shown=False)

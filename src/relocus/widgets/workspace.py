@@ -231,6 +231,8 @@ class Workspace(Dock):
         for name in names[not is_nucleus]:
             if plots := actions.opened(viewer, name):
                 plots.parent().hide()
+        if is_nucleus and not any(b.isChecked() and b.isEnabled() for b in self.steps.values()):
+            actions.open_panel(viewer, actions.NUCLEUS)
         if (window := dock.parent()).isVisible():
             window.layout().activate()
             _share_height(window, dock)

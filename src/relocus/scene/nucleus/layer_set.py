@@ -75,7 +75,7 @@ class LayerSet:
         if not (present or waits):
             active = viewer.layers.selection.active
             viewer.layers.append(Layer.create(*drawn))
-            if active is not None:
+            if kind != "names":  # napari searches the active layer at every move of the mouse
                 viewer.layers.selection.active = active
             later = (each for each, own in self.held() if KINDS.index(own) > KINDS.index(kind))
             if (above := next(later, None)) is not None:

@@ -35,7 +35,7 @@ _RIND = 0.7  # the light on the outside of a nucleus that is cut, which sets the
 _WIRE = 0.004
 _BLENDED = 3  # the loci whose colours are mixed at a place on a territory
 _TUBE_RINGS = 7000
-_MOST_RINGS_A_LOCUS = 4
+_MOST_RINGS_A_LOCUS = 5
 _TUBE_SIDES = 6, 12
 _TUBE = 0.3  # its radius, as a share of the distance between loci
 
@@ -163,20 +163,14 @@ def ropes(
     ]
     if not pieces:
         return tube_mesh(path, [], 0)
-    points, widths, loci = [], [], []
-    for piece in pieces:
-        own, ends = path[piece], piece[[0, -1]]
-        outward = path[ends] - own[[1, -2]] if piece[1:].size else np.outer([1, -1], [1.0, 0, 0])
-        outward /= np.linalg.norm(outward, axis=1, keepdims=True).clip(min=1e-9)
-        tips = path[ends] + 0.9 * radii[ends, np.newaxis] * outward
-        points.append(np.vstack([tips[0], own, tips[1]]))
-        loci.append(np.pad(piece, 1, "edge"))
-        widths.append(radii[loci[-1]] * np.pad(np.ones(len(piece)), 1, constant_values=0.5))
+    loci = [piece if len(piece) > 1 else piece.repeat(2) for piece in pieces]
     rows = np.concatenate(loci)
     own_runs = np.split(np.arange(len(rows)), np.cumsum([len(each) for each in loci])[:-1])
+    # The nudge gives a lone locus a direction.
+    points = path[rows] + 1e-6 * np.arange(len(rows))[:, np.newaxis]
     rings = min(rings, _MOST_RINGS_A_LOCUS * len(rows))
     sides = int(np.clip(_TUBE_RINGS * _TUBE_SIDES[0] // rings, *_TUBE_SIDES))
-    mesh = tube_mesh(np.vstack(points), own_runs, np.concatenate(widths), rings, sides)
+    mesh = tube_mesh(points, own_runs, radii[rows], rings, sides, rounded=True)
     return mesh._replace(rows=rows[mesh.rows])
 
 
