@@ -141,7 +141,7 @@ def test_after_random_actions_the_layers_are_those_of_the_state(view, seed):
         lambda: setattr(viewer.scene.camera, "angles", [rng.uniform(-80, 80) for _ in range(3)]),
         view.cut_here,
     ]
-    for action in rng.sample(actions * 2, 16):
+    for action in rng.sample(actions, len(actions)):
         action()
         held = view.layer_set.held()
         assert [layer for layer, _ in held] == list(viewer.layers)

@@ -104,6 +104,8 @@ class ExportPanel(Panel):
         self._moving = "course" if is_study else "morph"
         self.buttons["Morph movie"].setText(f"{self._moving.capitalize()} movie (.mp4)…")
         self.buttons["Morph movie"].setEnabled(bool(view and (view.regions or not is_study)))
+        for name, box in self.parts.items():
+            box.enabled = nucleus_in(self) is None or name in _OF_A_NUCLEUS
         exported = "these files"
         if isinstance(view, StudyView):
             exported = "the whole study" if view.is_of_all else "this contrast"
