@@ -296,8 +296,8 @@ class View(Shown):
             self.layer_sync.step(may_postpone=may_postpone)
             if viewer.dims.ndim != ndim and not self._reframe:  # napari has reset its camera
                 self.aim(seen)
-        # napari resets the camera for its first layer.
-        if self._reframe and self.layer_sync.tagged():
+        # napari resets the camera for its first layer, and a slider takes some of the canvas.
+        if self._reframe and self.layers("tube" if drew else ""):
             with self.overlays.held():
                 if self._turn:
                     camera.face_front(viewer)
