@@ -49,7 +49,6 @@ def turn_to(
 
 def turned(structures: Structures, turn: np.ndarray, axes: Axes, seed: int) -> Structures:
     """Turn all structures together, and note the ``axes`` and ``seed`` that gave the ``turn``."""
-    coordinates = structures.coordinates
     if not np.allclose(turn, np.eye(3), rtol=0, atol=_SAME):
-        coordinates = coordinates @ turn
-    return replace(structures, coordinates=coordinates, axes=axes, axes_seed=seed)
+        structures = structures.with_each(lambda places: places @ turn)
+    return replace(structures, axes=axes, axes_seed=seed)

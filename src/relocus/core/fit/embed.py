@@ -23,10 +23,10 @@ def embed(
     seed: int,
     progress: Progress = silent,
     ties: np.ndarray | None = None,
+    start: np.ndarray | None = None,
 ) -> JointFit:
-    """Fit all the structures; ``similarity`` has a weight for each locus."""
-    start = None
-    if settings.smoothing and similarity.any():
+    """Fit all the structures, or refine a ``start``. ``similarity`` has a weight for each locus."""
+    if start is None and settings.smoothing and similarity.any():
         # Several folds often fit within 0.5% of each other, and counting noise would pick among
         # them. The fold is chosen on a blurred map, which deep and shallow libraries agree on.
         outline = _blurred(distances.targets.mean(axis=0), bins)

@@ -10,10 +10,10 @@ def ties_among(n_conditions: int, times: np.ndarray | None = None) -> np.ndarray
 
     Without ``times``, any difference among the conditions is held just as a pair's is. With them,
     only the slowest change is, and neighbours in time are held closer. No change is ever held more
-    loosely than a pair's, so the noise of a pair bounds that of every contrast.
+    loosely than a pair's.
     """
     ties = np.full((n_conditions, n_conditions), 2 / n_conditions)
-    if times is not None and np.ptp(times) > 0:
+    if times is not None and n_conditions > 2 and np.ptp(times) > 0:
         _, step, sharing = np.unique(times, return_inverse=True, return_counts=True)
         neighbours = (np.abs(step - step[:, np.newaxis]) == 1) / sharing.max()
         slowest = np.linalg.eigvalsh(np.diag(neighbours.sum(axis=1)) - neighbours)[1]

@@ -44,10 +44,9 @@ def _structures(structures: Structures, pair: tuple[int, int]) -> Structures:
         gaps = {(0, 1): gap if pair[0] < pair[1] else -gap} if gap else {}
         variances = None if fitted.variances is None else fitted.variances[list(pair)]
         source = replace(fitted, contrast_gaps=gaps, variances=variances)
-    return replace(
-        structures,
+    return structures.with_each(
+        lambda places: places[list(pair)],
         conditions=tuple(structures.conditions[k] for k in pair),
-        coordinates=structures.coordinates[list(pair)],
         source=source,
     )
 

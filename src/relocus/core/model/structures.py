@@ -1,6 +1,8 @@
 """The 3D structures of K conditions in one frame, and how they were made."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -58,6 +60,8 @@ class Fitted:
         That of every two conditions, the earlier as A, if the maps were matched in contrast.
     variances
         With more than two conditions: the (K, bins of the maps) counting variance of the targets.
+    neighbour_tie
+        How much closer neighbours in time were held, if they were.
     """
 
     preset: str
@@ -70,6 +74,7 @@ class Fitted:
     similarity_curve: pd.DataFrame | None = None
     contrast_gaps: dict[tuple[int, int], ContrastGap] = field(default_factory=dict)
     variances: np.ndarray | None = None
+    neighbour_tie: float = 0.0
 
     @property
     def contrast_gap(self) -> ContrastGap | None:
@@ -108,6 +113,8 @@ class Structures:
         is in that of its chromosome, which is centred on the window.
     axes, axes_seed
         How the structures were last turned. The seed matters only if that was at random.
+    pull
+        In a time course: the (K, n, 3) shift of each place by the ties to its neighbours in time.
     """
 
     bins: Bins
@@ -116,6 +123,7 @@ class Structures:
     source: Fitted | Imported
     axes: Axes = "principal"
     axes_seed: int = SEED
+    pull: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         due = (len(self.conditions), len(self.bins), 3)
@@ -135,6 +143,16 @@ class Structures:
     def mean(self) -> np.ndarray:
         """The (n, 3) mean structure over the conditions."""
         return self.coordinates.mean(axis=0)
+
+    @property
+    def without_pull(self) -> np.ndarray:
+        """The places that are tested: a condition must not share in the move of its neighbour."""
+        return self.coordinates if self.pull is None else self.coordinates - self.pull
+
+    def with_each(self, change: Callable[[np.ndarray], np.ndarray], **others: Any) -> Self:
+        """Turn the coordinates or select among them, and do the same to their `pull`."""
+        pull = None if self.pull is None else change(self.pull)
+        return replace(self, coordinates=change(self.coordinates), pull=pull, **others)
 
     def ends_of(self, contrast: Contrast, loci: np.ndarray) -> tuple[int, int]:
         """Give the `Contrast.ends`; for any difference, where ``loci`` lie furthest apart."""

@@ -36,10 +36,9 @@ def window_frame(whole: Frame, reads: Reads) -> Frame:
     )
     fitted = centred.fitted
     assert fitted is not None
-    structures = replace(
-        centred,
+    structures = centred.with_each(
+        lambda places: places[:, loci],
         bins=bins,
-        coordinates=centred.coordinates[:, loci],
         source=replace(fitted, similarity=fitted.similarity[loci]),
     )
     whole = replace(whole, structures=centred)

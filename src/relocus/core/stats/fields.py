@@ -18,9 +18,10 @@ def tested_displacement(frame: Frame, contrast: Contrast, settings: Search) -> n
 
     For any difference, it is the locus's whole path, with three axes for each condition.
     """
+    places = frame.structures.without_pull
     if contrast.is_any_difference:
-        return np.hstack(list(frame.structures.coordinates - frame.structures.mean))
-    displacement = frame.structures.displacement(contrast)
+        return np.hstack(list(places - places.mean(axis=0)))
+    displacement = contrast.of(places)
     if settings.response == "relocalization":
         return displacement
     if (compartments := frame.annotations.compartments) is None:

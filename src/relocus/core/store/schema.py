@@ -160,6 +160,7 @@ def _structures_tree(structures: Structures) -> Tree:
             "axes_seed": structures.axes_seed,
         },
         "coordinates": structures.coordinates,
+        "pull": structures.pull,
         "fitted": _fitted_tree(structures.fitted) if structures.fitted else None,
         "imported": _imported_tree(structures.imported) if structures.imported else None,
     }
@@ -174,6 +175,7 @@ def _structures(tree: Tree, bins: Bins) -> Structures:
         source=_fitted(fitted) if fitted else _imported(tree["imported"]),
         axes=tree["info"]["axes"],
         axes_seed=tree["info"]["axes_seed"],
+        pull=tree.get("pull"),
     )
 
 
@@ -184,6 +186,7 @@ def _fitted_tree(fitted: Fitted) -> Tree:
             "settings": vars(fitted.settings),
             "seed": fitted.seed,
             "radius": fitted.radius,
+            "neighbour_tie": fitted.neighbour_tie,
             "converged": fitted.convergence.converged,
             "stress": fitted.convergence.stress,
             "gradient": fitted.convergence.slope,
@@ -215,6 +218,7 @@ def _fitted(tree: Tree) -> Fitted:
         similarity_curve=tree.get("similarity_curve"),
         contrast_gaps=gaps_of(tree),
         variances=tree.get("variances"),
+        neighbour_tie=info.get("neighbour_tie", 0.0),
     )
 
 
