@@ -131,10 +131,9 @@ def to_distances(
             targets[:, rows] = scale * law.distance(reads / expected)
             typical[rows] = targets[:, rows].mean(axis=0)
         else:
-            targets[:, rows], typical[rows], tangent[rows], enrichment[rows] = _denoised(
+            targets[:, rows], typical[rows], tangent[rows], enrichment[rows], per_read = _denoised(
                 reads, expected, windows.at(rows), scale, law
             )
-            per_read = tangent[rows] / (expected * enrichment[rows] + _OWN_DAMPING)
             # Ligations that were added to match another map have no noise.
             variances[:, rows] = np.vecdot(per_read**2, [each[rows] for each in maps])
 
@@ -216,6 +215,7 @@ def _denoised(
 ) -> tuple[np.ndarray, ...]:
     """Give the distances free of low counts' bias; then their smooth mean, tangent and enrichment.
 
+    The last array is how far one more read moves each map's distance from the others'.
     The power law is applied to windows, which hold enough reads for it. What a pixel has beyond
     its window is added back through the law's tangent: that keeps single loci sharp, and being
     linear, it averages out in the fit whatever the depth.
@@ -232,7 +232,18 @@ def _denoised(
     all_fitted = fitted.sum(axis=0)
     shared = smooth.mean(axis=0) - tangent * (total - all_fitted) / (all_fitted + _SHARED_DAMPING)
     own = smooth + tangent * (window.reads / window.fair - reads / fitted)
-    # Where a map has few reads, it is drawn towards the others.
-    trust = fitted / (fitted + _OWN_DAMPING)
-    own = trust * (own - np.average(own, axis=0, weights=trust))
-    return np.maximum(shared + own, 0), typical, tangent, enrichment
+    trust = _trust(fitted)
+    own = trust * (own - own.mean(axis=0))
+    return np.maximum(shared + own, 0), typical, tangent, enrichment, trust * tangent / fitted
+
+
+def _trust(fitted: np.ndarray) -> np.ndarray:
+    """Give the share of the maps' differences that each pixel keeps: less where reads are few.
+
+    It is that of a pair of the shallowest map and a usual one. All maps must share it, or a shallow
+    one would be drawn towards unlike conditions, and so away from one that it is equal to.
+    """
+    rarity = 1 / fitted
+    most = rarity.max(axis=0)
+    usual = (rarity.sum(axis=0) - most) / (len(rarity) - 1)
+    return 1 / (1 + _OWN_DAMPING * (most + usual) / 2)
