@@ -11,6 +11,7 @@ import relocus
 from relocus.core.base.digests import digest
 from relocus.core.fit.ties import ties_among
 from relocus.core.model.bins import separations
+from relocus.report.study_methods import study_methods
 from relocus.simulate.chromosomes import contact_rates, polymer, sequence, smooth_field
 from relocus.simulate.rearrangements import derivatives, rearranged
 from relocus.simulate.sample import sample_time_course
@@ -103,6 +104,27 @@ def test_depth_coverage_decay_and_ligations_of_four_maps_are_no_move(chain, rng,
         assert 0.7 < ratio < 1.35
 
 
+@pytest.mark.parametrize("options", [{}, {"blocks": 50, "regions": "chrS:4-10Mb"}])
+def test_a_late_move_is_no_move_of_the_time_before(chain, rng, tmp_path, options):
+    maps = [library(chain, rng, 4e7)] * 2 + [library(sideways(chain, RUN, 1), rng, 4e7)]
+    study = relocus.study(write_study(tmp_path, maps, time=[0, 1, 2]), **QUICK | options)
+    study = relocus.load(relocus.save(study, tmp_path / "late.relocus"))
+    before = study.contrast("1 vs 0")
+    assert before.pair.relocalization.max() > 0.02  # the structures are still tied
+    turned = relocus.rotate(before, "random")  # which tests these two again
+    assert max(before.loci["score"].max(), turned.loci["score"].max()) < 0.3
+    assert "tied by 0.5 of it more" in " ".join(study_methods(study))
+
+
+def test_a_shallow_map_is_not_drawn_towards_another_kind(chain, tmp_path):
+    rng = np.random.default_rng(0)
+    other = chain + 0.3 * smooth_field(N, 5, rng)
+    maps = [library(*each) for each in [(chain, rng), (chain, rng, 1e4), *[(other, rng)] * 2]]
+    study = relocus.study(write_study(tmp_path, maps, condition=list("abcd")), **QUICK)
+    of_shallow, of_other = (study.pair("a", name).displacement for name in "bc")
+    assert np.vdot(of_shallow, of_other) < 0.2 * np.vdot(of_other, of_other)
+
+
 def test_the_order_of_the_rows_changes_nothing(chain, rng, tmp_path):
     maps = [library(each, rng) for each in (chain, chain, sideways(chain, RUN, 0.5), chain)]
     sheet = write_study(tmp_path, maps, condition=["wt", "wt", "ko", "rescue"])
@@ -130,6 +152,7 @@ def test_individuals_are_their_own_controls(chain, rng, tmp_path, missing):
     paired = relocus.study(table, **QUICK)
     assert jaccard(called(paired, "c vs a"), RUN) > 0.7
     assert not called(paired, "b vs a")
+    assert "each was its own control" in " ".join(study_methods(paired))
     assert not called(relocus.study(table.drop(columns="donor"), **QUICK), "c vs a")
 
 
@@ -140,7 +163,8 @@ def test_a_move_of_one_batch_is_not_a_move_of_its_conditions(chain, rng, tmp_pat
         library(sideways(chain, RUN, 0.5 * (name == "c")) + of_batch * (batch == 2), rng)
         for name, batch in zip(conditions, batches, strict=True)
     ]
-    study = relocus.study(write_study(tmp_path, maps, condition=conditions, batch=batches), **QUICK)
+    sheet = write_study(tmp_path, maps, condition=conditions, batch=batches, donor="one line")
+    study = relocus.study(sheet, **QUICK)
     assert jaccard(called(study, "any difference"), RUN) > 0.6
     assert not called(study, "b vs a")
 
@@ -169,7 +193,7 @@ def test_cells_are_resampled_and_not_their_reads(chain, rng, tmp_path):
     assert jaccard(called(study, "c vs a"), RUN) > 0.5
     assert not called(study, "b vs a")
     page = relocus.write_report(study, tmp_path / "cells.html")
-    assert "orthogonal splits" in page.read_text("utf-8")
+    assert "into 16 pools" in page.read_text("utf-8")
     noise = study.contrast("b vs a").loci["noise"].mean()
     of_reads = relocus.study(table, scool=scool, test="reads", **QUICK).contrast("b vs a")
     assert noise > 1.6 * of_reads.loci["noise"].mean()
@@ -184,6 +208,7 @@ def test_cells_are_resampled_and_not_their_reads(chain, rng, tmp_path):
     [
         ({"batch": [1, 1, 2, 2]}, {}, "confounded with condition"),
         ({"batch": [1, 2, 1, 3]}, {}, "has one sample"),
+        ({"batch": [1, 2, 1, 2]}, {"orient": "absent.bed"}, "no file absent.bed"),
         ({}, {"contrasts": [("a", "z")]}, "no condition 'z'"),
         ({}, {"test": "shuffle"}, "compare two conditions"),
     ],

@@ -65,7 +65,7 @@ def study(
     Parameters
     ----------
     samples
-        A sheet or a table with ``sample``, ``path`` and ``condition``, and perhaps ``time``,
+        A sheet or a table with ``path`` and ``condition``, and perhaps ``sample``, ``time``,
         ``individual`` and ``batch``. Or a mapping from each condition to its map or maps.
     contrasts
         Pairs of conditions, each with its reference first. By default, each against the first.
@@ -89,11 +89,13 @@ def study(
         if by is not None or scool is not None:
             raise InputError("A mapping names its conditions and their maps: by and scool do not.")
         design, sources = maps_by_condition(samples)
+        _check(design, building, search)
         reader_of: Any = partial(MapReader, sources=sources)
     else:
         sheet = sample_sheet(samples, by, scool)
         left_out = sheet.left_out
         design = design_of(sheet)
+        _check(design, building, search)
         sources = design.samples["path"].tolist()
         if scool is not None or holds_cells(design):
             cells, dropped = usable_cells(sheet)
@@ -102,7 +104,6 @@ def study(
             reader_of = partial(IndividualsReader, groups)
         else:
             reader_of = MapReader
-    _check(design, building, search)
     if radial and reader_of is CellReader:
         raise InputError("Single cells give no radial positions. Pool them into maps for that.")
     add_radial = radial_step(design, sources, exclude, progress, is_wanted=radial)
@@ -110,9 +111,10 @@ def study(
     recipe = Recipe("default", search, seed, fitting, all_contrasts(design, contrasts))
     run = Run(describe_input, memory, resume, keep_parts, progress, announce)
     if sheet and reader_of is not CellReader and _has_batches(design):
+        track = None if orient is None else TrackFile(orient)  # a bad one is refused at once
         analysis = _of_batches(sheet, design, named, resolution, exclude, recipe, run)
-        if orient is not None:
-            frames = oriented_frames(analysis.frames, TrackFile(orient))
+        if track:
+            frames = oriented_frames(analysis.frames, track)
             analysis = replace(analysis, frames=tuple(frames))
         return Study(add_radial(analysis)).with_inputs(sheet.inputs)
     reader = reader_of(design, named or None, resolution, building, exclude=exclude, orient=orient)
@@ -156,6 +158,8 @@ def _of_batches(
     from relocus.api.cohort.correction import correct  # only such a study needs the cohort's code
     from relocus.api.cohort.groups import analyse_groups, resolution_for
 
+    if sheet.table["individual"].nunique() == 1:  # its libraries are then the replicates
+        sheet = sheet.assign(individual=sheet.table["sample"])
     sheet.check_batches(["condition"])
     model_groups(sheet, design.conditions, held=["batch"])
     resolution = resolution_for(design, regions, resolution)

@@ -87,7 +87,7 @@ def _cultures(test: RegionTest, regions: Regions) -> Iterator[str]:
         )
     if "well_covered" in constants:
         yield (
-            f"At loci with under {constants['well_covered']:g} of the median coverage in either "
+            f"At loci with under {constants['well_covered']:g} of the median coverage in any "
             "condition, its variance was raised in inverse proportion to that coverage."
         )
     if "disagreement_level" in constants:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from relocus.core.base.words import counted
 from relocus.core.features import trajectories
-from relocus.core.fit.ties import NEIGHBOUR_TIE
 from relocus.core.model.design import TREND
 from relocus.report.effects import INTERVAL_NAME
 from relocus.report.methods import (
@@ -17,6 +19,7 @@ from relocus.report.methods import (
 )
 from relocus.report.search_methods import search_methods
 from relocus.report.where_methods import where_methods
+from relocus.results.region_findings import variation_of
 from relocus.results.study import Study
 
 
@@ -25,7 +28,8 @@ def study_methods(study: Study) -> list[str]:
     follow_up = []
     if study.contrasts:
         contrasts = list(map(study.contrast, study.contrasts))
-        steps.append([*_tests(study), *search_methods(study.contrast()), *_cells(study)])
+        searched = search_methods(study.contrast())
+        steps.append([*_tests(study), *searched, *_individuals(study), *_cells(study)])
         steps.append([*(s for each in contrasts for s in where_methods(each)), *_paths(study)])
         pairs = (pair for each in contrasts for pair in each.pairs)
         follow_up = [sentence for pair in pairs for sentence in follow_up_methods(pair)]
@@ -47,10 +51,12 @@ def _structures(study: Study) -> Iterator[str]:
             f"{len(conditions)} structures were tied by 2/{len(conditions)} of the similarity "
             "weight, which holds any difference among them as that of a pair is held."
         )
-        if study.times is not None:
+        if (fitted := study.frames[0].structures.fitted) and (tie := fitted.neighbour_tie):
             yield (
-                f"Neighbours in time were tied by {NEIGHBOUR_TIE:g} of it more, and all ties were "
-                "then lowered until the slowest change was held as that of a pair."
+                f"Neighbours in time were tied by {tie:g} of it more, and all ties were "
+                "then lowered until the slowest change was held as that of a pair. That draws a "
+                "condition towards its neighbours, so the tests and the paths took their moves "
+                "from a second fit without it."
             )
     axes = AXES[pairs[0].axes].format(*pairs[0].labels, pairs[0].axes_seed)
     yield f"The structures were turned to {axes}. Lengths are in their common radius of gyration."
@@ -69,7 +75,8 @@ def _tests(study: Study) -> Iterator[str]:
         yield "Its trend was tested too: the move along the least-squares line through the times."
     yield (
         f"One q was taken over all loci of all {len(study.tests)} tests, which were otherwise "
-        "made alike, as follows."
+        f"made alike. Each had its own variation between cultures ({variation_of(study.frames)}); "
+        "what follows gives that of the last two conditions that were compared."
     )
     if study.frames[0].tests[0].null != "cells":
         yield (
@@ -78,11 +85,21 @@ def _tests(study: Study) -> Iterator[str]:
         )
 
 
+def _individuals(study: Study) -> Iterator[str]:
+    design = study.design
+    if design.null_contrasts is not None and study.frames[0].tests[0].null != "counting":
+        role = "in which each was its own control" if design.is_paired else "taken as unpaired"
+        count = counted(len(design.null_contrasts), "independent residual")
+        yield f"The replicates' differences were {count} of a linear model of individuals, {role}."
+
+
 def _cells(study: Study) -> Iterator[str]:
     constants = study.frames[0].tests[0].constants
-    if "halvings" in constants:
+    if (contacts := study.frames[0].contacts) and contacts.cells and "halvings" in constants:
+        pools = " or ".join(map(str, np.unique(np.bincount(contacts.cells.design.condition_ids))))
         yield (
-            f"The cells gave {constants['halvings']:g} orthogonal splits into halves. A "
+            f"Each condition's cells were dealt at random into {pools} pools, evenly from each "
+            f"individual. These gave {constants['halvings']:g} orthogonal splits into halves. A "
             "contrast took its covariance from those of its own conditions. That was widened until "
             f"a p of {constants['exact_p']:g} is exact for so few, and multiplied by "
             f"{constants['tail_factor']:g} since the fit is not linear at such noise."

@@ -21,6 +21,8 @@ def contrast_findings(gaps: dict[tuple[int, int], ContrastGap], contacts: Contac
             f"{labels[noisier]} has more random ligations than {labels[cleaner]}, by about "
             f"{abs(gap.ligations) / reads:.0%} of its reads; they were made equal."
         )
+        if len(labels) > 2:
+            found[-1] += " All conditions were given as many, which shortens every move."
     pair, gap = max(gaps.items(), key=lambda each: abs(each[1].strength))
     size = min(abs(gap.strength), 1.8)
     if size > max(NOTABLE_STRENGTH, NOTABLE_ERRORS * gap.strength_error):

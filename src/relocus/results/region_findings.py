@@ -46,8 +46,9 @@ def _counting_factor(frame: Frame) -> float:
 
 
 def variation_of(frames: Sequence[Frame]) -> str:
-    """Give the variation between cultures, or its range over the chromosomes."""
-    values = [frame.tests[0].constants.get("culture_variation", 0) for frame in frames]
+    """Give the variation between cultures, or its range over the chromosomes and contrasts."""
+    tests = [test for frame in frames for test in frame.tests]
+    values = [test.constants.get("culture_variation", 0) for test in tests]
     ends = dict.fromkeys(f"{end:.2g}" for end in (min(values), max(values)))
     return f"{' to '.join(ends)} radii"
 

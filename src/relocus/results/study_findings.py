@@ -55,12 +55,28 @@ def study_findings(analysis: Analysis, timings: pd.Series) -> list[str]:
             f"{analysis.calls.settings.max_q:.0%} of all calls at most are false."
         )
     if frames[0].tests:
-        found += [noise_statement(frames), *unlike_replicates(frames)]
+        found += [noise_statement(frames), *unlike_replicates(frames), *_pairing(frames[0])]
     if any(test.membership.any() for frame in frames for test in frame.tests):
         found += _signs(frames)
     if unsettled := [frame.bins.chrom for frame in frames if not _has_converged(frame)]:
         found.append(f"The fit of {listed(unsettled)} did not converge. Do not rely on it.")
     return found + [f"Skipped: {reason}" for reason in analysis.skipped]
+
+
+def _pairing(frame: Frame) -> list[str]:
+    """Say so if the individuals of a sheet could not play the part that they usually do."""
+    assert frame.contacts is not None
+    design = frame.contacts.design
+    individuals = design.samples["individual"]
+    if design.is_paired or individuals.is_unique or individuals.nunique() == 1:
+        return []
+    if design.null_contrasts is None:
+        return ["The individuals are too few to show how they vary, and so were not used."]
+    once = individuals.drop_duplicates(keep=False)
+    why = (
+        f"only one condition has {listed(once)}" if len(once) else "they link only some conditions"
+    )
+    return [f"The individuals are not their own controls, because {why}."]
 
 
 def _has_converged(frame: Frame) -> bool:

@@ -9,13 +9,14 @@ from relocus.core.model.bins import Bins
 from relocus.core.model.design import Contrast
 from relocus.core.model.structures import Imported, Structures
 from relocus.core.read.given_maps import given_maps
+from relocus.core.read.samples import design_of
 
 
 def test_two_lists_of_maps_and_a_sheet_give_the_same_design(tmp_path):
     a, b = [str(tmp_path / "wt1.cool"), str(tmp_path / "wt2.cool")], str(tmp_path / "ko.cool")
     paths = [a[0], b, a[1]]
     table = {"sample": paths, "path": paths, "batch": "x", "condition": ["wt", "ko", "wt"]}
-    of_sheet = read_sheet(pd.DataFrame(table)).design(conditions=("wt", "ko"))
+    of_sheet = read_sheet(pd.DataFrame(table)).design("condition", ("wt", "ko"))
     of_maps, _ = given_maps(a, b, ("wt", None))
     for design in of_sheet, of_maps:
         assert design.conditions == ("wt", "ko")
@@ -33,7 +34,7 @@ def test_a_sheets_conditions_follow_their_times_and_keep_individuals_and_batches
         "condition": ["late", "early", "middle", "early"],
         "time": [48, 0, 6, 0],
     }
-    design = read_sheet(pd.DataFrame(table)).design()
+    design = design_of(read_sheet(pd.DataFrame(table)))
     assert design.conditions == ("early", "middle", "late")
     assert design.samples[["sample", "individual", "batch", "time"]].to_numpy().tolist() == [
         ["q", "x", "b1", 0],

@@ -27,6 +27,9 @@ def sheet(tmp_path):
         ({"condition": ["day10", "day2", "day2"]}, ("day2", "day10")),
         ({"condition": ["KO", "rescue", "WT"]}, ("WT", "KO", "rescue")),
         ({"condition": ["a", "b", "c"], "time": [5, 1, 2]}, ("b", "c", "a")),
+        ({"condition": ["0.5", "0.25", "-1", "10"]}, ("-1", "0.25", "0.5", "10")),
+        ({"condition": ["a", "b"], "Time (hrs)": [5, 1]}, ("b", "a")),
+        ({"time": [1_000_002, 1_000_001]}, ("1000001", "1000002")),
         ({"Time point": ["2 h", "0", "30min"]}, ("0", "30min", "2 h")),
     ],
 )
@@ -44,6 +47,9 @@ def test_no_order_of_the_rows_changes_the_design(sheet, columns, conditions):
         (["0", "30min", "2 h"], [0, 30, 120]),
         (["t1", "t2", "t4"], [1, 2, 4]),
         (["D0", "D2,5"], [0, 2.5]),
+        (["day0", "day-2", "day-4"], [0, 2, 4]),
+        (["D-1", "D0", "D3"], [-1, 0, 3]),
+        (["\N{MINUS SIGN}1 h", "0.0", "+30m"], [-60, 0, 30]),
     ],
 )
 def test_times_may_have_units(sheet, texts, times):
@@ -57,6 +63,7 @@ def test_times_may_have_units(sheet, texts, times):
         ({"condition": ["a", "a"], "time": [0, 1]}, "a has the times 0, 1"),
         ({"condition": ["a", "b"], "time": ["early", "late"]}, "gives the time 'early' for s0"),
         ({"condition": ["a", "b"], "time": ["3", "1 h"]}, "gives the time '3' for s0"),
+        ({"time": ["10d", "3m"]}, "gives the time '3m'"),
         ({"condition": ["a", "b"], "time": [0, None]}, "gives no time for s1"),
         ({"condition": ["a", None]}, "expected the condition"),
         ({"condition": ["wt", "WT"]}, "spelled as in the rows above"),
@@ -73,11 +80,22 @@ def test_another_column_can_give_the_conditions(sheet):
     assert design_of(sample_sheet(table, by="Dose")).conditions == ("2", "10")
 
 
-def test_a_table_of_cells_finds_them_in_the_scool(tmp_path):
+def test_samples_need_no_names_and_no_other_column_replaces_theirs(sheet):
+    table = sheet(condition=["a", "b"])
+    assert sample_sheet(table.drop(columns="sample")).samples == ["0", "1"]
+    assert sample_sheet(table.assign(cell="HCT116").iloc[:, ::-1]).samples == ["s0", "s1"]
+    with pytest.raises(InputError, match="a path that no other row has"):
+        sample_sheet(table.drop(columns="sample").assign(path=table["path"][0]))
+    with pytest.raises(InputError, match="of the type list"):
+        read_samples(table["path"].tolist())
+
+
+@pytest.mark.parametrize("name", ["cell", "barcode"])
+def test_a_table_of_cells_finds_them_in_the_scool(tmp_path, name):
     scool = tmp_path / "cells.scool"
     scool.touch()
     table = tmp_path / "cells.tsv"
-    table.write_text("cell\tcell_type\tdonor\nc1\tT\tx\nc2\tB\ty\n")
+    table.write_text(f"sample\t{name}\tcell_type\tdonor\ns\tc1\tT\tx\ns\tc2\tB\ty\n")
     design = design_of(sample_sheet(table, scool=scool))
     assert design.conditions == ("B", "T")
     assert design.samples["path"].tolist() == [f"{scool}::/cells/c2", f"{scool}::/cells/c1"]

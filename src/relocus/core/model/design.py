@@ -76,6 +76,14 @@ class Design:
         return len(self) > len(self.conditions)
 
     @property
+    def is_paired(self) -> bool:
+        """Whether each individual is its own control, so that no null contrast holds its effect."""
+        if self.null_contrasts is None:
+            return False
+        individuals = pd.get_dummies(self.samples["individual"]).to_numpy(float)
+        return np.allclose(self.null_contrasts @ individuals, 0)
+
+    @property
     def covariance_of_means(self) -> np.ndarray:
         """The ``mean_covariance``. Without one, each row varies as a pair's difference does."""
         return np.eye(2) / 2 if self.mean_covariance is None else self.mean_covariance

@@ -90,21 +90,17 @@ class Sheet:
     def levels(self, name: str) -> pd.Series:
         """Give a column as text, so that its values can name conditions."""
         column = self.column(name)
-        return column.map("{:g}".format) if pd.api.types.is_numeric_dtype(column) else column
+        return column.map("{:.15g}".format) if pd.api.types.is_numeric_dtype(column) else column
 
-    def design(self, by: str = "condition", conditions: Sequence[str] = ()) -> Design:
+    def design(self, by: str, conditions: Sequence[str]) -> Design:
         """Make the design of the samples whose value of ``by`` is one of ``conditions``.
 
-        By default these are all of its values: in order of time if the sheet has times, and else
-        sorted. The samples are put in the order of their conditions.
+        The samples are put in the order of their conditions.
         """
         levels = self.levels(by)
         samples = self.table.filter(["sample", "path", "individual", "batch"])
         if "time" in self.table and pd.api.types.is_numeric_dtype(self.table["time"]):
             samples["time"] = self.table["time"]
-        if not conditions and "time" in samples:
-            conditions = samples["time"].groupby(levels).mean().sort_values(kind="stable").index
-        conditions = list(conditions) or sorted(set(levels))
         condition_ids = pd.Index(conditions).get_indexer(levels)
         order = np.argsort(condition_ids, kind="stable")
         chosen = order[condition_ids[order] >= 0]

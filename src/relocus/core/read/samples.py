@@ -21,23 +21,26 @@ from relocus.core.read.sheet import SHEET_COLUMNS, SheetLayout, SheetSource, req
 
 type Samples = SheetSource | Mapping[Any, Maps]
 
+_SAMPLE, _OTHER_NAMES = SHEET_COLUMNS["sample"]
+_CELL = "cells?|cell (name|id|barcode)|barcodes?"
 _COLUMNS = SHEET_COLUMNS | {
-    "sample": ("sample|samples|sample (name|id)|cell|cell (name|id)", "name|id|library|barcode"),
     "condition": ("conditions?", "cell ?type|cell line|group|cluster"),
 }
 _WANTED = (
     "a sheet has the columns sample, path and condition, and may have time, individual and batch"
 )
 _WANTED_OF_CELLS = "a table of cells has the columns cell and condition, and may have individual"
-_TIME = "time|time ?point|time (in )?(s|min|minutes|h|hours|d|days)"
 _CONTROL = r"(wt|wild.?type|control|ctrl|untreated|mock|vehicle|dmso)"
 _SECONDS = {
     "s|secs?|seconds?": 1,
-    "m|mins?|minutes?": 60,
+    "mins?|minutes?": 60,
     "h|hrs?|hours?": 3600,
     "d|days?": 86_400,
     "w|wks?|weeks?": 604_800,
+    "mos?|months?": 2_629_800,
+    "y|yrs?|years?": 31_557_600,
 }
+_TIME = f"(times?|time ?points?)( (in )?({'|'.join(_SECONDS)}))?"
 
 
 def read_samples(samples: Samples) -> tuple[Design, list[str | MapFile]]:
@@ -60,8 +63,11 @@ def sample_sheet(
     columns = _COLUMNS
     if by is not None:
         columns = {name: each for name, each in columns.items() if name != "condition"}
-    layout = SheetLayout(columns, ("sample", "path"), _WANTED)
-    if scool is not None:
+    if scool is None:
+        columns = columns | {"sample": (_SAMPLE, _OTHER_NAMES, _CELL)}
+        layout = SheetLayout(columns, ("path",), _WANTED)
+    else:  # a column named sample then tells which tissue a cell came from
+        columns = columns | {"sample": (_CELL, _SAMPLE, _OTHER_NAMES)}
         layout = SheetLayout(columns, ("sample",), _WANTED_OF_CELLS, os.fspath(scool))
     sheet = sheet_of(source, layout)
     timed = [name for name in sheet.table if re.fullmatch(_TIME, column_names([name])[0])]
@@ -84,13 +90,15 @@ def sample_sheet(
 def design_of(sheet: Sheet) -> Design:
     """Put the conditions in an order that no order of the rows can change.
 
-    That is by time; then a control such as WT; then by name, with day2 before day10.
+    That is by time; then a control such as WT; then by number or name, with day2 before day10.
     """
     times = sheet.table.get("time", pd.Series(0, sheet.table.index))
     time_of = dict(zip(sheet.table["condition"], times, strict=True))
 
     def place(name: str) -> tuple:
-        return time_of[name], not re.fullmatch(_CONTROL, name, re.IGNORECASE), _by_name(name)
+        is_control = re.fullmatch(_CONTROL, name, re.IGNORECASE)
+        number = float(name) if re.fullmatch(r"-?\d+(\.\d+)?", name) else np.inf
+        return time_of[name], not is_control, number, _by_name(name)
 
     return sheet.design("condition", sorted(time_of, key=place))
 
@@ -104,9 +112,15 @@ def _times(sheet: Sheet, column: str) -> np.ndarray:
     values = sheet.column(column)
     if pd.api.types.is_numeric_dtype(values):
         return values.to_numpy(float)
-    parts = values.str.lower().str.extract(r"^([a-z]*)[ _]*(-?\d+(?:[.,]\d+)?) *([a-z]*)$")
+    texts = values.str.lower().str.replace("\N{MINUS SIGN}", "-")
+    if texts[texts.str.contains("[1-9]")].str.match(r"[a-z]+-\d").all():  # day-2 is then day 2
+        texts = texts.str.replace("-", " ")
+    parts = texts.str.extract(r"^([a-z]*)[ _]*([-+]?\d+(?:[.,]\d+)?)[ _]*([a-z]*)$")
+    numbers = parts[1].str.replace(",", ".").astype(float)
     units = parts[0] + parts[2]
-    is_zero = parts[1] == "0"  # which needs no unit
+    if units.str.fullmatch("h|hrs?|hours?").any():  # beside days alone, m may be months
+        units = units.replace("m", "min")
+    is_zero = numbers == 0  # which needs no unit
     seconds = pd.Series(1.0, units.index)
     if units[~is_zero].nunique() > 1:
         seconds = units.map(_seconds_in).mask(is_zero, np.inf)
@@ -115,7 +129,6 @@ def _times(sheet: Sheet, column: str) -> np.ndarray:
             f"{sheet.name} gives the time {values[unread.idxmax()]!r} for "
             f"{sheet.samples[unread.argmax()]}. Give every time as a number, in one unit."
         )
-    numbers = parts[1].str.replace(",", ".").astype(float)
     return (numbers * seconds.mask(is_zero, 0) / seconds.min()).to_numpy()
 
 
@@ -128,5 +141,6 @@ def _require_one_time(table: pd.DataFrame, name: str) -> None:
         if len(times) > 1:
             raise InputError(
                 f"In {name}, {condition} has the times {listed(f'{t:g}' for t in sorted(times))}. "
-                "A condition has one time: give each time a condition of its own."
+                "A condition has one time: give each time a condition of its own, or choose the "
+                "times as the conditions with by."
             )

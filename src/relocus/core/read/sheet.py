@@ -2,13 +2,14 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from relocus.core.base.errors import InputError
+from relocus.core.base.paths import unpacked_name
 from relocus.core.model.sheet import Sheet
 from relocus.core.read.cells import Table
 from relocus.core.read.given_maps import as_sheet_cell
@@ -50,7 +51,8 @@ class SheetLayout:
 
     @property
     def heading(self) -> str:
-        return "|".join(self.columns[name][0] for name in dict.fromkeys(("sample", *self.required)))
+        names = dict.fromkeys(("sample", *self.required))
+        return "|".join(pattern for name in names for pattern in self.columns[name])
 
 
 _OF_COHORT = SheetLayout(
@@ -74,6 +76,11 @@ def sheet_of(source: SheetSource, layout: SheetLayout) -> Sheet:
         return source
     if isinstance(source, pd.DataFrame):
         source = source.map(as_sheet_cell)
+    elif not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"The samples are of the type {type(source).__name__}. Give a sheet's file or a table: "
+            f"{layout.wanted}."
+        )
     try:
         table = read_table(source, layout.heading)
     except HeadingError as error:
@@ -97,7 +104,8 @@ def sheet_of(source: SheetSource, layout: SheetLayout) -> Sheet:
             columns[name] = columns["sample"] if name == "individual" else ""
     faults = {}
     for at, name in enumerate(name.replace(" ", "_") for name in table.header):
-        if name and at not in found.values() and (known := _known(table, at)).notna().any():
+        is_other = name and name not in columns and at not in found.values()
+        if is_other and (known := _known(table, at)).notna().any():
             columns[name] = known.to_numpy(object)
             try:
                 if table.is_numeric(at):
@@ -118,7 +126,10 @@ def _samples_and_paths(
     table: Table, found: dict[str, int], folder: Path, common_path: str
 ) -> dict[str, Any]:
     """Read each sample's name and path. In an .scool, a sample's name finds its cell."""
-    samples = table.texts(found["sample"], "the sample")
+    if "sample" in found:
+        samples = table.texts(found["sample"], "the sample")
+    else:
+        samples = _named_after(table.texts(found["path"], "the path"))
     if common_path:
         paths = [_absolute_path(common_path, Path())] * len(samples)
     else:
@@ -129,9 +140,16 @@ def _samples_and_paths(
     ]
     # A name becomes a file's, and some disks ignore case.
     for name, texts in ("sample", [each.casefold() for each in samples]), ("path", paths):
-        is_new = ~pd.Index(texts).duplicated()
-        table.require(is_new, f"a {name} that no other row has", found.get(name, 0))
+        if name in found:
+            is_new = ~pd.Index(texts).duplicated()
+            table.require(is_new, f"a {name} that no other row has", found[name])
     return {"sample": samples, "path": paths}
+
+
+def _named_after(paths: np.ndarray) -> np.ndarray:
+    """Name samples after their files, or by their whole paths if two files have one name."""
+    stems = [PureWindowsPath(unpacked_name(path.partition("::")[0])).stem for path in paths]
+    return np.array(stems, object) if pd.Index(stems).str.casefold().is_unique else paths
 
 
 def require_maps(sheet: Sheet) -> None:
@@ -159,7 +177,7 @@ def _commented_samples(
     is_filled = (rows.iloc[:, [found[name] for name in layout.required]] != "").all(axis=1)
     is_file = rows.iloc[:, found["path"]].str.contains(r"\.\w")  # and so not the header
     whole = rows.iloc[:, 0].str.startswith("#") & is_filled & is_file
-    return tuple(rows.iloc[:, found["sample"]][whole])
+    return tuple(rows.iloc[:, found.get("sample", found["path"])][whole])
 
 
 def _absolute_path(path: str, folder: Path) -> str:

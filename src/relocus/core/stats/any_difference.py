@@ -41,7 +41,7 @@ def largest_difference(between: NoiseBetween, n_conditions: int, drawn: Noise) -
         level[loci] = own.level
         counting[loci] = own.counting
         variation[loci] = own.variation
-        constants = max(constants, noise.constants, key=lambda each: each["culture_variation"])
+        constants = max(constants, noise.constants, key=_unlikeness)
     scale = np.sqrt(_trace(counting) / _trace(drawn.counting), dtype=np.float32)
     return Noise(
         observed=observed,
@@ -51,6 +51,11 @@ def largest_difference(between: NoiseBetween, n_conditions: int, drawn: Noise) -
         variation=variation,
         constants=constants | {"comparisons": len(pairs)},
     )
+
+
+def _unlikeness(constants: dict[str, float]) -> tuple[float, float]:
+    """Rank the pairs' constants, so that those of the two most unlike conditions are kept."""
+    return constants["culture_variation"], constants.get("between_conditions", 0)
 
 
 def paths_of(from_first: list[Noise], contacts: Contacts, loci: np.ndarray) -> Paths:
