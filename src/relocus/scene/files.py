@@ -6,18 +6,26 @@ from typing import Any
 import napari
 
 from relocus.api.saving import load
+from relocus.api.study import study
 from relocus.core.base.errors import InputError
 from relocus.core.base.paths import existing
 from relocus.core.read.converted_maps import is_hicexplorer
 from relocus.core.read.inputs import check_input
 from relocus.core.read.kinds import TEXT_SUFFIXES, kind_of, suffixes
-from relocus.scene.actions import RECONSTRUCT, open_next_step, open_panel, open_workspace
+from relocus.scene.actions import (
+    RECONSTRUCT,
+    STUDY,
+    open_next_step,
+    open_panel,
+    open_workspace,
+)
 from relocus.scene.kinds import Showable, view_of
 from relocus.scene.layers import LayerData
 from relocus.scene.shown import METADATA_KEY
-from relocus.simulate.sample import sample_folder, sample_maps
+from relocus.simulate.sample import sample_folder, sample_maps, sample_time_course
 
 _NO_LAYERS: list[Any] = [(None,)]  # napari's way of saying "read, but no layers"
+_PLACEHOLDER = "Sample to come"
 _CHECKED_BYTES = 5_000_000
 Reader = Callable[[str | list[str]], list[Any]]
 
@@ -34,7 +42,19 @@ def map_reader(path: str | list[str]) -> Reader | None:
 
 
 def open_sample() -> list[LayerData]:
-    return _open_result(sample_folder() / "simulated.relocus", sample_maps())
+    layers = _open_result(sample_folder() / "simulated.relocus", sample_maps())
+    return _placeholder() if layers is _NO_LAYERS else layers
+
+
+def open_time_course() -> list[LayerData]:
+    """Run the study of the simulated time course: in its panel, if there is a window."""
+    if (viewer := napari.current_viewer()) is None:
+        return view_of(study(sample_time_course())).layer_data()
+    open_workspace(viewer)
+    panel = open_panel(viewer, STUDY)
+    panel.use(str(sample_time_course()))
+    panel.run()
+    return _placeholder()
 
 
 def open_sample_nucleus() -> list[LayerData]:
@@ -42,8 +62,14 @@ def open_sample_nucleus() -> list[LayerData]:
 
     viewer = napari.current_viewer()
     if viewer and open_workspace(viewer).builds_soon(sample_nucleus):
-        return _NO_LAYERS
+        return _placeholder()
     return _layers_of(sample_nucleus(), viewer)
+
+
+def _placeholder() -> list[LayerData]:
+    """napari wants a layer from a sample at once, so it gets one that the workspace then drops."""
+    open_workspace(napari.current_viewer()).drop_soon(_PLACEHOLDER)
+    return [([], {"name": _PLACEHOLDER}, "points")]
 
 
 def write_result(path: str, layers: list[LayerData]) -> list[str]:
