@@ -54,7 +54,7 @@ def study(
 ) -> None:
     """Put many conditions in one frame, and find what moved and when.
 
-    SAMPLES is a CSV, TSV or Excel sheet with the columns sample, path and condition, and perhaps
+    SAMPLES is a CSV, TSV or Excel sheet with the columns path and condition, and perhaps sample,
     time, individual and batch. Chromosomes run in parallel and resume, as for compare.
     """
     from relocus.cli.terminal import working

@@ -71,7 +71,6 @@ class CellReader(MapReader):
             PooledMap(name, [files[cell] for cell in cells.members(k)])
             for k, name in enumerate(conditions)
         ]
-        self._cells = cells
         of_cells = cells.samples.assign(condition=cells.condition_ids)
         by_unit = of_cells.groupby(["condition", "individual"], as_index=False)
         self._unit_of_cell = by_unit.ngroup().to_numpy()

@@ -22,7 +22,7 @@ from relocus.core.read.sheet import SHEET_COLUMNS, SheetLayout, SheetSource, req
 type Samples = SheetSource | Mapping[Any, Maps]
 
 _SAMPLE, _OTHER_NAMES = SHEET_COLUMNS["sample"]
-_CELL = "cells?|cell (name|id|barcode)|barcodes?"
+_CELL = "cell|cells|cell (name|id|barcode)|barcodes?"
 _COLUMNS = SHEET_COLUMNS | {
     "condition": ("conditions?", "cell ?type|cell line|group|cluster"),
 }
