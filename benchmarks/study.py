@@ -132,8 +132,8 @@ def studies():
     steady, kappas = np.array(each(_mixture, [(chrom,) for chrom in chroms])).T
     rows.append([
         f"IMR90's reads replaced by GM12878's in four steps, on {len(chroms)} chromosomes",
-        f"Of the strongest fifth of loci, {steady.min():.0%} to {steady.max():.0%} advance at every "
-        f"step. The ends agree with their own comparison at kappa {kappas.min():.2f} to "
+        f"Of the strongest fifth of loci, {steady.min():.0%} to {steady.max():.0%} advance at "
+        f"every step. The ends agree with their own comparison at kappa {kappas.min():.2f} to "
         f"{kappas.max():.2f}",
     ])  # fmt: skip
     outcomes = repeat(_planted, RUNS // 2)

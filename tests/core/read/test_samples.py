@@ -86,8 +86,8 @@ def test_samples_need_no_names_and_no_other_column_replaces_theirs(sheet):
     assert sample_sheet(table.assign(cell="HCT116").iloc[:, ::-1]).samples == ["s0", "s1"]
     with pytest.raises(InputError, match="a path that no other row has"):
         sample_sheet(table.drop(columns="sample").assign(path=table["path"][0]))
-    with pytest.raises(InputError, match="of the type list"):
-        read_samples(table["path"].tolist())
+    with pytest.raises(InputError, match="Name each map's condition"):
+        sample_sheet(table["path"].tolist())
 
 
 @pytest.mark.parametrize("name", ["cell", "barcode"])

@@ -47,8 +47,6 @@ def read_samples(samples: Samples) -> tuple[Design, list[str | MapFile]]:
     """Give the design, with each sample's path or converted map. No map is opened."""
     if isinstance(samples, Mapping):
         return maps_by_condition(samples)
-    if isinstance(samples, list | tuple):
-        raise InputError('Name each map\'s condition, as in {"WT": "wt.cool", "KO": "ko.cool"}.')
     design = design_of(sample_sheet(samples))
     return design, design.samples["path"].tolist()
 
@@ -62,6 +60,8 @@ def sample_sheet(
     """
     if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".scool"):
         raise InputError(f"{source} holds cells. Give their table first, and this as the scool.")
+    if isinstance(source, list | tuple):
+        raise InputError('Name each map\'s condition, as in {"WT": "wt.cool", "KO": "ko.cool"}.')
     columns = _COLUMNS
     if by is not None:
         columns = {name: each for name, each in columns.items() if name != "condition"}

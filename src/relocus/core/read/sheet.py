@@ -76,11 +76,6 @@ def sheet_of(source: SheetSource, layout: SheetLayout) -> Sheet:
         return source
     if isinstance(source, pd.DataFrame):
         source = source.map(as_sheet_cell)
-    elif not isinstance(source, str | os.PathLike):
-        raise InputError(
-            f"The samples are of the type {type(source).__name__}. Give a sheet's file or a table: "
-            f"{layout.wanted}."
-        )
     try:
         table = read_table(source, layout.heading)
     except HeadingError as error:
