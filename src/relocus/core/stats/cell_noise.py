@@ -17,8 +17,8 @@ from relocus.core.stats.read_noise import Streams
 
 # A covariance from few halvings is uncertain, so it is widened until this p is exact.
 EXACT_P = 1e-4
-# At such noise the fit is not linear, which also moves a locus along axes that halvings leave quiet.
-# So this share of its variance is added again, evenly along all axes. It was set on cortical cells.
+# At such noise the fit is not linear, which also moves a locus along axes that halvings leave
+# quiet. So this share of its variance is added again along all axes. It was set on cortical cells.
 NONLINEAR_SHARE = 0.5
 
 
