@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from cases import HIC, direction, planted_course, real_map, thinned
-from pages import SMOKE, rewrite_named
+from pages import SMOKE, publish, rewrite_named
 from scipy.spatial.distance import cdist, pdist
 from trials import calls, each, kappa, repeat, report
 
@@ -132,8 +132,8 @@ def studies():
     steady, kappas = np.array(each(_mixture, [(chrom,) for chrom in chroms])).T
     rows.append([
         f"IMR90's reads replaced by GM12878's in four steps, on {len(chroms)} chromosomes",
-        f"Of the strongest fifth of loci, {steady.min():.0%} to {steady.max():.0%} advance at every "
-        f"step. The ends agree with their own comparison at kappa {kappas.min():.2f} to "
+        f"Of the strongest fifth of loci, {steady.min():.0%} to {steady.max():.0%} advance at "
+        f"every step. The ends agree with their own comparison at kappa {kappas.min():.2f} to "
         f"{kappas.max():.2f}",
     ])  # fmt: skip
     outcomes = repeat(_planted, RUNS // 2)
@@ -149,5 +149,31 @@ def studies():
     report("studies", ["Case", "Result"], rows)
 
 
+def poor_library():
+    """Set GM12878 against IMR90 and against other reads of its own, which are ever poorer."""
+    rng = np.random.default_rng(0)
+    whole, imr90 = (real_map(name, "chr22") for name in ("GM12878", "IMR90"))
+    good = thinned(whole, imr90.sum() / whole.sum(), rng)
+    left = whole - good
+    at_random = np.outer(good.sum(axis=0), good.sum(axis=0)) / good.sum()
+    cases = {
+        "As good": (1, 0),
+        "A twentieth of the reads": (0.05, 0),
+        "A hundredth of the reads": (0.01, 0),
+        "20% random ligations": (0.8, 0.2),
+        "50% random ligations": (0.5, 0.5),
+    }
+    rows = []
+    for name, (share, ligations) in cases.items():
+        added = np.triu(rng.poisson(ligations * at_random), 1)
+        third = thinned(left, share * good.sum() / left.sum(), rng) + added + added.T
+        study = study_of([good, imr90, third], timed=False)
+        real, false = map(study.contrast, study.contrasts)
+        effect = f"{real.loci['effect'].mean():.2f}"
+        rows.append([name, f"{calls(real).mean():.0%}", effect, f"{calls(false).mean():.0%}"])
+    header = ["The third map", "Loci called in IMR90", "Mean effect", "Called in the third"]
+    publish("study.md", "poor", header, rows)
+
+
 if __name__ == "__main__":
-    rewrite_named(studies)
+    rewrite_named(studies, poor_library)
