@@ -323,6 +323,11 @@ class StudyView(View):
         return self.timed_name(int(place)) + f", with {names[self.ends[0]]} as a ghost" * has_ghost
 
 
+def is_of_one(view: View | None) -> bool:
+    """Say whether a view is of a study of one condition, which is both sides of its pair."""
+    return isinstance(view, StudyView) and not view.study.tests
+
+
 def _carried(selection: Selection | None, result: Any, index: int) -> Selection | None:
     """Give the region of ``result`` that holds most of a selected site, or else the same loci."""
     if selection is None or selection.site is None:

@@ -18,6 +18,7 @@ from relocus.report.pyramid import Pyramid, build_pyramid
 from relocus.report.scales import usual_range
 from relocus.results.locate import stretch
 from relocus.scene.captions import short_labels
+from relocus.scene.study_view import is_of_one
 from relocus.scene.view import View
 from relocus.widgets.dock import Dock, row
 from relocus.widgets.job import Job
@@ -186,6 +187,9 @@ class ContactsDock(Dock):
         self._profiled = None
         for sheet in *self.sheets, *self.bars, self.curves:
             sheet.setHidden(pyramid is None)
+        if is_of_one(self.session.current):
+            for sheet in *self.sheets[1:], self.bars[1]:
+                sheet.hide()
         self.status.say("" if pyramid else "The contacts behind the structures will be here.")
         self.key.say("")
         if pyramid is None:
@@ -207,8 +211,9 @@ class ContactsDock(Dock):
             )
         self.pyramid = pyramid
         self._hover(None)
-        self.maps[2].getViewBox().show_all()
-        self._zoom_with(self.maps[2].getViewBox())
+        self.lines[1].setVisible(not is_of_one(self.view))
+        self.maps[0].getViewBox().show_all()
+        self._zoom_with(self.maps[0].getViewBox())
         self.refresh(self.view)
 
     def _zoom_with(self, box: PointingBox, *_: object) -> None:
@@ -270,7 +275,8 @@ class ContactsDock(Dock):
             return
         box = self.maps[2].getViewBox()
         a, b = short_labels(self.view.pair)
-        text = f"Red: more contact in {b}. Blue: in {a}. Positions are in Mb."
+        colours = "" if is_of_one(self.view) else f"Red: more contact in {b}. Blue: in {a}. "
+        text = f"{colours}Positions are in Mb."
         if place is not None and box.sceneBoundingRect().contains(place):
             point = box.mapSceneToView(place)
             bins = np.array([point.y(), point.x()]) / self._bin - pyramid.first

@@ -24,7 +24,7 @@ from relocus.results.fish import Result
 from relocus.scene import actions, captions
 from relocus.scene.kinds import Showable
 from relocus.scene.layers import announce_warm_up, warm_up
-from relocus.scene.study_view import StudyView
+from relocus.scene.study_view import StudyView, is_of_one
 from relocus.scene.view import View
 from relocus.simulate.sample import sample_folder
 from relocus.widgets.call import prepared
@@ -279,10 +279,9 @@ class Workspace(Dock):
 
     def fill(self, view: View | None) -> None:
         self.sample_button.setHidden(self.session.shown is not None)
-        is_of_one = isinstance(view, StudyView) and not view.study.tests
         for name, button in self.steps.items():
             is_for_any = name == actions.EXPORT and self.session.shown is not None
-            can_run = view is not None and (not is_of_one or name in _STEPS_OF_ONE)
+            can_run = view is not None and (not is_of_one(view) or name in _STEPS_OF_ONE)
             button.setEnabled(can_run or is_for_any or name in _STARTING_STEPS)
         self.steps[actions.PATHS].setHidden(not isinstance(view, StudyView))
         self.navigator.fill(view)
