@@ -205,7 +205,8 @@ class NameBox(QComboBox):
             look.currentText = shown
         if self.currentIndex() < 0:
             look.currentText = self.placeholderText()
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, look)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, look)
 
