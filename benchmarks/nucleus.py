@@ -1,4 +1,4 @@
-"""Rewrite the tables of docs/nucleus.md from the genome-wide maps, in about three minutes.
+"""Rewrite the tables of docs/nucleus.md from the genome-wide maps, in about two minutes.
 
 python benchmarks/nucleus.py [positions] [false_calls] [power] [wholes] [speed]
 """
