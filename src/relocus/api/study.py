@@ -67,7 +67,7 @@ def study(
     Parameters
     ----------
     samples
-        A sheet or a table with ``sample``, ``path`` and ``condition``, and perhaps ``time``,
+        A sheet or a table with ``path`` and ``condition``, and perhaps ``sample``, ``time``,
         ``individual`` and ``batch``. Or a mapping from each condition to its map or maps.
     contrasts
         Pairs of conditions, each with its reference first. By default, each against the first.
@@ -95,9 +95,10 @@ def study(
     recipe = Recipe("default", search, seed, fitting, all_contrasts(design, contrasts))
     run = Run(describe_input, memory, resume, keep_parts, progress, announce)
     if sheet and reader_of is not CellReader and _has_batches(design):
+        track = None if orient is None else TrackFile(orient)  # a bad one is refused at once
         analysis = _of_batches(sheet, design, named, resolution, exclude, recipe, run)
-        if orient is not None:
-            frames = oriented_frames(analysis.frames, TrackFile(orient))
+        if track:
+            frames = oriented_frames(analysis.frames, track)
             analysis = replace(analysis, frames=tuple(frames))
         return Study(add_radial(analysis), source=source).with_inputs(sheet.inputs)
     reader = reader_of(design, named or None, resolution, building, exclude=exclude, orient=orient)
@@ -124,6 +125,8 @@ def _planned(
         cells, dropped = usable_cells(sheet)
         return design_of(cells), sources, sheet, CellReader, sheet.left_out + dropped
     if _has_batches(design):
+        if sheet.table["individual"].nunique() == 1:  # its libraries are then the replicates
+            sheet = sheet.assign(individual=sheet.table["sample"])
         sheet.check_batches(["condition"])
         model_groups(sheet, design.conditions, held=["batch"])
     if not design.samples["individual"].is_unique and (groups := individuals_of(design)):

@@ -36,8 +36,8 @@ _BUILDING = [each.name for each in Reconstruction.options() if each.name != "equ
     "contrasts",
     nargs=2,
     multiple=True,
-    metavar="A B",
-    help="Test B against the reference A. Repeatable.  [default: each against the first]",
+    metavar="FIRST SECOND",
+    help="Test SECOND against the reference, FIRST. Repeatable.  [default: each against the first]",
 )
 @click.option("--by", metavar="COLUMN", help="The conditions' column.  [default: condition]")
 @click.option("--scool", metavar="FILE", help="The single cells that the sheet's rows name.")
@@ -54,7 +54,7 @@ def study(
 ) -> None:
     """Put many conditions in one frame, and find what moved and when.
 
-    SAMPLES is a CSV, TSV or Excel sheet with the columns sample, path and condition, and perhaps
+    SAMPLES is a CSV, TSV or Excel sheet with the columns path and condition, and perhaps sample,
     time, individual and batch. Chromosomes run in parallel and resume, as for compare.
     """
     from relocus.cli.terminal import working

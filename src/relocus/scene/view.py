@@ -26,38 +26,31 @@ from relocus.scene.layer_sync import LABELS, LayerSync, Role
 from relocus.scene.layers import LayerData
 from relocus.scene.overlays import Legend, Overlays
 from relocus.scene.shown import Shown, at_once
-from relocus.scene.states import EXCLUDES, changed, check, layout, still_valid
-
-
-def _attribute(name: str, about: str) -> Any:
-    def assign(view: View, value: Any) -> None:
-        view.change(**{name: value})
-
-    return property(lambda view: getattr(view.look, name), assign, doc=about)
+from relocus.scene.states import EXCLUDES, attribute, changed, check, layout, still_valid
 
 
 class View(Shown):
     """A view shows one result. Set an attribute, and the layers and every dock widget follow."""
 
     excludes = EXCLUDES
-    _layer_sync_kind = LayerSync
-    _drawing_kind = Drawing
+    _layer_sync_kind: Any = LayerSync
+    _drawing_kind: Any = Drawing
 
-    colour = _attribute("colour", "The beads are coloured by this, one of `colourings`.")
+    colour = attribute("colour", "The beads are coloured by this, one of `colourings`.")
     color = colour
-    selection = _attribute("selection", "These loci are selected, if any. `select` sets them.")
-    side_by_side = _attribute("side_by_side", "If true, each structure has a panel of its own.")
-    arrows = _attribute("arrows", "If true, each region shown and the selection have an arrow.")
-    ghost = _attribute("ghost", "If true, the first condition is drawn faintly behind the second.")
-    tube = _attribute("tube", "If true, the chain is a smooth tube; if not, a bead for each locus.")
-    morph = _attribute("morph", "The chain lies between the first condition (0) and the second.")
-    trace = _attribute(
+    selection = attribute("selection", "These loci are selected, if any. `select` sets them.")
+    side_by_side = attribute("side_by_side", "If true, each structure has a panel of its own.")
+    arrows = attribute("arrows", "If true, each region shown and the selection have an arrow.")
+    ghost = attribute("ghost", "If true, the first condition is drawn faintly behind the second.")
+    tube = attribute("tube", "If true, the chain is a smooth tube; if not, a bead for each locus.")
+    morph = attribute("morph", "The chain lies between the first condition (0) and the second.")
+    trace = attribute(
         "trace", "This names a structure (0 or 1) and the row of a FISH trace over it, or is None."
     )
 
     def __init__(self, result: Result, saved_with: AnalysisView | None = None) -> None:
         super().__init__()
-        self.layer_sync = self._layer_sync_kind(self)
+        self.layer_sync: LayerSync = self._layer_sync_kind(self)
         self.result: Pair | Regions = result.result if isinstance(result, FishFit) else result
         comparison = saved_with or self.result
         # The chromosome that was on screen, or else that of the strongest region.
@@ -90,7 +83,7 @@ class View(Shown):
             state = replace(state, colour=self.usual_colour)
         self._state = state
         self.colouring = self._new_colouring()
-        self.drawing = self._drawing_kind(self)
+        self.drawing: Drawing = self._drawing_kind(self)
 
     @property
     def usual_colour(self) -> str:
@@ -303,8 +296,8 @@ class View(Shown):
             self.layer_sync.step(may_postpone=may_postpone)
             if viewer.dims.ndim != ndim and not self._reframe:  # napari has reset its camera
                 self.aim(seen)
-        # napari resets the camera for its first layer.
-        if self._reframe and self.layer_sync.tagged():
+        # napari resets the camera for its first layer, and a slider takes some of the canvas.
+        if self._reframe and self.layers("tube" if drew else ""):
             with self.overlays.held():
                 if self._turn:
                     camera.face_front(viewer)
