@@ -179,11 +179,12 @@ def _score_lane(searched: RegionTest) -> Lane:
 
 def _compartment_lane(compartments: Compartments, labels: tuple[str, str]) -> Lane:
     sign = "active is up" if compartments.track else "unoriented"
+    curves = tuple(map(Curve, labels, palette.SIDES, compartments.scores, strict=True))
     return Lane(
         name="compartment",
         title=f"Compartment ({sign})",
         limits=padded_range(compartments.scores),
-        curves=tuple(map(Curve, labels, palette.SIDES, compartments.scores, strict=True)),
+        curves=curves[: len(set(labels))],  # a study's only condition is both sides
         thresholds=(_ZERO,),
     )
 

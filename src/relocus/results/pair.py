@@ -302,6 +302,9 @@ class Pair(Comparison):
         if self.compartments is None:
             return []
         a, b, share = self.compartment_report().values()
+        if self.labels[0] == self.labels[1]:  # a study's only condition
+            said = f"The longest axis correlates with the compartment scores at {a:.2f}."
+            return [said, sign_finding(self.compartments)]
         return [
             f"The structures' longest axis correlates with the compartment scores at {a:.2f} in "
             f"{self.labels[0]} and {b:.2f} in {self.labels[1]}.",

@@ -35,6 +35,7 @@ class Session:
         self.overlays = Overlays(viewer)
         self.is_working: Callable[[], bool] = lambda: False  # on a result that is on screen
         self._pace: Pace = at_once
+        self._deferred: list[Callable[[], object]] = []
         self._named: dict[str, Any] = {}
         self._removals = 0  # under way; moving a layer during one crashes Qt
         self._has_lost_a_layer = False
@@ -82,6 +83,19 @@ class Session:
         finally:
             self._pace = before
 
+    def defer(self, task: Callable[[], object]) -> None:
+        """Make ``task`` a step of the paced drawing that is about to start, or else do it now."""
+        if self._pace is at_once or not self.is_drawing:
+            task()
+        elif task not in self._deferred:
+            self._deferred.append(task)
+
+    def _do_deferred(self) -> bool:
+        """Do the next deferred task, and say if there was one."""
+        if is_due := bool(self._deferred):
+            self._deferred.pop(0)()
+        return is_due
+
     def publish(self, **variables: Any) -> None:
         """Put variables in napari's console, which holds them only weakly until it is opened."""
         self._named |= variables
@@ -94,7 +108,7 @@ class Session:
             self.views.append(view)
         view.viewer = self.viewer
         view.overlays = self.overlays
-        view.pace = lambda step: self._pace(step)
+        view.pace = lambda step: self._pace(lambda: self._do_deferred() or step())
         view.bring_to_front = lambda: self.present(view)
         held = []
         if self.shown and self.shown is not view:

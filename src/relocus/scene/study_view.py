@@ -301,7 +301,13 @@ class StudyView(View):
         play = "Press play under the structure, or drag its slider."
         if self.side_by_side:
             play = "Drag to turn all panels together."
-        return f"{play} N visits each region. A contrast gives the maps and steps two conditions."
+        said = f"{play} N visits each region."
+        if self.is_of_all:
+            reference, other = (self.names[end] for end in self.ends)
+            said += (
+                f" Contacts, marks and FISH take {other} vs {reference}, or the contrast chosen."
+            )
+        return said
 
     def legend(self) -> Legend:
         notes = [f"Contrast: {self.contrast}."] if self.study.tests[1:] else []

@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QScrollArea, QWidge
 from relocus.core.base.errors import InputError
 from relocus.scene.session import session_of
 from relocus.scene.shown import at_once
+from relocus.scene.study_view import StudyView
 from relocus.scene.view import View
 from relocus.widgets.job import Job
 
@@ -20,6 +21,8 @@ _PAUSE_MILLISECONDS = 5
 
 class Dock(QScrollArea):
     """A dock follows the view. Subclasses `hold` a widget, and draw in `fill` and `refresh`."""
+
+    plots_a_study = False  # which is slow, so that such a dock takes a turn of its own
 
     def __init__(self, viewer: napari.viewer.Viewer) -> None:
         super().__init__()
@@ -40,7 +43,11 @@ class Dock(QScrollArea):
         """Follow any change in the view. This must be quick: it runs while a slider moves."""
 
     def _follow(self) -> None:
-        if (dock := self.parentWidget()) is None or not dock.isHidden():
+        if (dock := self.parentWidget()) is not None and dock.isHidden():
+            return
+        if self.plots_a_study and isinstance(self.session.current, StudyView):
+            self.session.defer(self._catch_up)
+        else:
             self._catch_up()
 
     def _catch_up(self) -> None:

@@ -51,6 +51,11 @@ def relabel(field: Any, text: str) -> None:
     label.setText("\n".join(filter(None, lines)))
 
 
+def show_row(field: Any, *, shown: bool) -> None:
+    """Show or hide a field that lies in a `form`, with its label."""
+    field.native.parent().layout().setRowVisible(field.native, shown)
+
+
 class SettingsFields:
     """These are the fields of the preset, the seed and each setting. A preset fills in the rest."""
 

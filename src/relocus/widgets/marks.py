@@ -13,9 +13,10 @@ from relocus.results.pair import Pair
 from relocus.results.regions import Regions
 from relocus.scene.actions import MARKS
 from relocus.scene.captions import short_labels
+from relocus.scene.study_view import is_of_one
 from relocus.scene.view import View
 from relocus.widgets.call import Call, Name, Script
-from relocus.widgets.forms import FileField, orient_field, relabel, text_field
+from relocus.widgets.forms import FileField, orient_field, relabel, show_row, text_field
 from relocus.widgets.notes import LeftOut, Note
 from relocus.widgets.panel import Panel
 from relocus.widgets.site_tables import SiteTables
@@ -46,6 +47,7 @@ class MarksPanel(Panel):
         self.tables = SiteTables(self)
         self.left_out = LeftOut()
         self._colourings: list[str] = []  # those from before the last run
+        self._conditions: tuple[str | None, ...] = None, None  # those that the sides were last for
         names = "mark_a.narrowPeak", "mark_b.narrowPeak", "genes.bed"
         self.samples = list(zip((*self.sides, self.genes), names, strict=True))
         self.compose(
@@ -79,13 +81,25 @@ class MarksPanel(Panel):
         return f"The chain now shows {new[-1]}. The Colour list has the rest."
 
     def fill(self, view: View | None) -> None:
+        self._drop_files_of_others(view)
         super().fill(view)
         labels = short_labels(view.pair) if view else ("the first", "the second")
         for field, label in zip(self.sides, labels, strict=True):
             relabel(field, f"In {label}")
+        for row in self.name, *self.sides:
+            show_row(row, shown=not is_of_one(view))
         self.held.say(" ".join(_held(view.result, view.pair)) if view else "")
         self.left_out.say(view.result.left_out_findings() if view else [])
         self.tables.fill(view)
+
+    def _drop_files_of_others(self, view: View | None) -> None:
+        """Empty a mark's field once it is for another condition, or Add would give it to that."""
+        if view is None:
+            return
+        for field, before, now in zip(self.sides, self._conditions, view.pair.labels, strict=True):
+            if before not in (None, now) or is_of_one(view):
+                field.paths = []
+        self._conditions = view.pair.labels
 
     def refresh(self, view: View | None) -> None:
         super().refresh(view)

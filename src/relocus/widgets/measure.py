@@ -111,7 +111,8 @@ class MeasurePanel(Panel):
         if row is None:
             self.sentence.say("")
         else:
-            self.sentence.say(f"{row['name']}. {row['description'] or _why_not(row)}")
+            name = f"{row['name']}, {row['contrast']}" if "contrast" in row else row["name"]
+            self.sentence.say(f"{name}. {row['description'] or _why_not(row)}")
 
     def _select(self, index: int | None) -> None:
         self._describe(index)

@@ -117,6 +117,7 @@ def plot_samples(sheet: Plots, view: StudyView | None) -> None:
         plot.plot(*means.T, pen=pg.mkPen(INK), antialias=True)
     brushes = [pg.mkBrush(colours[k]) for k in samples.conditions]
     dots = pg.ScatterPlotItem(pos=samples.places, size=10, brush=brushes, pen=None)
+    dots.setOpacity(0.75)  # samples that differ by no more than noise lie on one another
     plot.addItem(dots)
     named = zip(view.names, colours, means, strict=True) if len(means) <= _MOST_NAMED else ()
     for k, (name, colour, mean) in enumerate(named):

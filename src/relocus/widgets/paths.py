@@ -34,6 +34,8 @@ _MOST_LISTED = 500
 
 
 class PathsDock(Dock):
+    plots_a_study = True
+
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer)
         self.verdict = Note(bold=True)

@@ -110,12 +110,12 @@ class ColourBar(Plots):
         self.plot.getAxis("bottom").setPen(None)
         self.plot.getAxis("bottom").setHeight(AXIS_HEIGHT)
         self.axis = self.plot.getAxis("right")
-        self.axis.setWidth(AXIS_WIDTH + 4)
+        self.axis.setWidth(AXIS_WIDTH + 14)  # a label that does not fit is not drawn
         self.axis.setStyle(tickLength=3, hideOverlappingLabels=False)
         self._image = pg.ImageItem(np.linspace(0, 1, 64)[np.newaxis], axisOrder="col-major")
         self._image.setColorMap(pg.ColorMap(None, list(colours)))
         self.plot.addItem(self._image)
-        self.setFixedWidth(AXIS_WIDTH + 16)
+        self.setFixedWidth(AXIS_WIDTH + 26)
 
     def span(self, low: float, high: float, ticks: Mapping[float, str]) -> None:
         self._image.setRect(0, low, 1, high - low)

@@ -16,6 +16,7 @@ from relocus.core.base.genome import format_size
 from relocus.core.base.progress import Progress
 from relocus.core.base.words import counted
 from relocus.core.model.design import TREND, Design, all_contrasts
+from relocus.core.pipeline.cell_inputs import holds_cells
 from relocus.core.read.map_sets import MapSet
 from relocus.core.read.maps import open_maps
 from relocus.core.read.samples import condition_columns
@@ -144,7 +145,8 @@ class StudyPanel(Panel):
             return
         for field, offer in (self.region, preview.regions), (self.resolution, preview.resolutions):
             typed = field.native.currentText()
-            is_stale = typed not in offer and typed in field.choices
+            named = typed.partition(":")[0]  # a range goes with its chromosome
+            is_stale = named not in offer and named in field.choices
             field.choices = offer
             field.native.setCurrentText(offer[0] if is_stale or not typed else typed)
 
@@ -164,7 +166,8 @@ class StudyPanel(Panel):
         times = [""] * len(counts) if design.times is None else [f"{t:g}" for t in design.times]
         columns = design.conditions, times, np.bincount(design.condition_ids), *counts.T.to_numpy()
         has_individuals = samples["individual"].nunique() not in (1, len(samples))
-        shown = design.times is not None, True, has_individuals, samples["batch"].nunique() > 1
+        has_batches = samples["batch"].nunique() > 1 and not holds_cells(design)
+        shown = design.times is not None, True, has_individuals, has_batches
         for column, is_shown in enumerate(shown, 1):
             self.design.setColumnHidden(column, not is_shown)
         self.design.fill(list(zip(*columns, strict=True)))
@@ -257,7 +260,8 @@ def _previewed(sheet: str, options: dict[str, Any], _: Progress) -> Preview:
 
 def _described(design: Design) -> str:
     count = len(design.conditions)
-    said = f"{counted(count, 'condition')}, from {counted(len(design), 'sample')}."
+    kind = "cell" if holds_cells(design) else "sample"
+    said = f"{counted(count, 'condition')}, from {counted(len(design), kind)}."
     if count == 1:
         return f"{said} It gives one structure, and no test."
     if any(contrast.name == TREND for contrast in all_contrasts(design)):

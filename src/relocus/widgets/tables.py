@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from qtpy.QtCore import QEvent, Signal
+from qtpy.QtCore import QEvent, Qt, Signal
 from qtpy.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
 from qtpy.QtWidgets import (
     QAbstractItemView,
@@ -134,8 +134,11 @@ class Rows(QTableWidget):
             else:
                 self.setRowHeight(row, _ROW_HEIGHT)
         height = sum(map(self.rowHeight, range(min(len(self._cells), self._most_rows))))
+        sideways = Qt.ScrollBarPolicy.ScrollBarAlwaysOff  # or a stale bar may cover the last row
         if self.horizontalHeader().length() > room:
+            sideways = Qt.ScrollBarPolicy.ScrollBarAsNeeded
             height += self.horizontalScrollBar().sizeHint().height()
+        self.setHorizontalScrollBarPolicy(sideways)
         header = self.horizontalHeader().sizeHint().height()
         self.setFixedHeight(height + header + 2 * self.frameWidth())
 

@@ -37,6 +37,8 @@ _FLOWN_BINS = 24  # in view, at the least, after the camera has flown to a selec
 
 
 class TracksDock(Dock):
+    plots_a_study = True
+
     def __init__(self, napari_viewer: napari.viewer.Viewer) -> None:
         super().__init__(napari_viewer)
         self.overview = Overview()
@@ -177,6 +179,7 @@ class TracksDock(Dock):
         """Zoom in with the camera."""
         if not self.lanes or not self.isVisible():
             return
+        self._catch_up()  # the selection may be on a chromosome that has yet to be plotted
         if not len(spans := self.marked[0].spans):
             self.box.show_all()
             return

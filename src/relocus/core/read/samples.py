@@ -27,7 +27,8 @@ _COLUMNS = SHEET_COLUMNS | {
     "condition": ("conditions?", "cell ?type|cell line|group|cluster"),
 }
 _WANTED = (
-    "a sheet has the columns sample, path and condition, and may have time, individual and batch"
+    "a sheet has the columns sample, path and condition, and may have time, individual and batch "
+    "(a table of cells needs their .scool file in place of paths)"
 )
 _WANTED_OF_CELLS = "a table of cells has the columns cell and condition, and may have individual"
 _CONTROL = r"(wt|wild.?type|control|ctrl|untreated|mock|vehicle|dmso)"
