@@ -49,7 +49,7 @@ def measured(path):
     pauses["Go to a region, for the first time"] = window.longest_pause(bar.navigator.next.click)
     pauses["Go to the next region"] = window.longest_pause(bar.navigator.next.click)
     pauses["Show all"] = window.longest_pause(bar.navigator.whole.click)
-    pauses["Move the cut"] = window.longest_pause(lambda: controls.depth.setValue(18))
+    pauses["Move the cut"] = window.longest_pause(lambda: controls.cut.setValue(18))
     pauses["Another condition"] = choose("condition", "HMEC")
     pauses["Another fit"] = choose("arrangement", "fit 2")
     pauses["Recolour"] = choose("colour", "by radius")

@@ -225,7 +225,8 @@ class Drawing:
         is_marked = np.isin(np.arange(len(self.bins)), self._marked())
         radius = 0.028 if is_marked.sum() < _FEW else 0.012
         chosen = solids.ropes(self.path(condition), self._runs, radius * is_marked, 600)
-        arrows = arrow_mesh(*self.moves(condition), 0.009)
+        starts, ends = self.moves(condition)
+        arrows = arrow_mesh(starts, ends, 0.009)
         colours = transform_color([_SELECTED, self.view.overlays.ink])
         return joined(chosen, arrows), colours.repeat([len(chosen.rows), len(arrows.rows)], axis=0)
 

@@ -61,26 +61,26 @@ class NucleusControls(QWidget):
         self._dock = dock
         self.choices = {name: Choice(dock, name, about) for name, about in _ABOUT.items()}
         self.side_by_side = QCheckBox("Side by side")
-        self.depth = QSlider(Qt.Orientation.Horizontal)
+        self.cut = QSlider(Qt.Orientation.Horizontal)
         self.cut_here = QPushButton("From here")
         self.side_by_side.setToolTip("Show both conditions of the contrast. They turn together.")
-        self.depth.setToolTip(
+        self.cut.setToolTip(
             "How deep a plane cuts: not at all on the left, and to the centre midway."
         )
         self.cut_here.setToolTip("Open the nucleus on the side that faces you now.")
-        self.depth.setRange(0, 2 * _DEPTH_STEPS - 1)
-        self.depth.setFixedWidth(110)
+        self.cut.setRange(0, 2 * _DEPTH_STEPS - 1)
+        self.cut.setFixedWidth(110)
         for choice in self.choices.values():
             choice.setMaximumWidth(_WIDEST)
         self.choices["condition"].setPlaceholderText("both")
         self.choices["chromosomes"].setPlaceholderText("several")
         self.side_by_side.clicked.connect(lambda on: change(dock, side_by_side=on))
         self._cut_soon = qthrottled(self._cut, _CUT_MILLISECONDS, parent=self)
-        self.depth.valueChanged.connect(self._cut_soon)
+        self.cut.valueChanged.connect(self._cut_soon)
         self.cut_here.clicked.connect(self._cut_here)
         condition, *others = self.choices.values()
         self.setLayout(
-            row(condition, self.side_by_side, *others, QLabel("Cut"), self.depth, self.cut_here)
+            row(condition, self.side_by_side, *others, QLabel("Cut"), self.cut, self.cut_here)
         )
 
     def _cut(self, step: int) -> None:
@@ -112,7 +112,7 @@ class NucleusControls(QWidget):
         self.side_by_side.setChecked(view.side_by_side)
         self.side_by_side.setHidden(not result.contrasts)
         self.cut_here.setEnabled(view.is_whole)
-        self.depth.setEnabled(view.is_whole)
-        if not self.depth.isSliderDown():
-            with signals_blocked(self.depth):
-                self.depth.setValue(round(view.cut * _DEPTH_STEPS))
+        self.cut.setEnabled(view.is_whole)
+        if not self.cut.isSliderDown():
+            with signals_blocked(self.cut):
+                self.cut.setValue(round(view.cut * _DEPTH_STEPS))

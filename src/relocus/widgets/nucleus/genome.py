@@ -39,6 +39,7 @@ class GenomeDock(Dock):
         self.lanes: dict[str, pg.PlotItem] = {}
         self.marked: list[Bands] = []
         self._fits: np.ndarray | None = None
+        self._curves: list[tuple[pg.PlotItem, Any]] = []
         self._drawn: tuple = ()
         self._singled: tuple = ()
         self.sheet.setToolTip(_MOUSE)

@@ -1,6 +1,7 @@
 """The genome-wide map: one condition above the diagonal, and the contrast below it."""
 
 from functools import partial
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -125,7 +126,7 @@ class GenomeMap(QWidget):
         if first == second or view.test is None:
             self._dock.select(sites.stretch(view.result, axis.loci_in(y, y)))
         else:
-            pairs = list(zip(*np.triu_indices(len(axis.names), 1), strict=True))
+            pairs = list(combinations(range(len(axis.names)), 2))
             self._dock.select(view.located("pair", pairs.index((first, second)) + 1))
 
     def _enter(self, x: float, y: float) -> None:
