@@ -36,8 +36,10 @@ def test_the_sample_is_run_explored_and_reopened(viewer, settle, finish, qtbot, 
     marks.genes.paths = [sample_file("genes.bed")]
     finish(marks)
     assert "study = study.updated(regions)" in marks.code.toPlainText()
+    marks.sides[0].paths, marks.sides[1].paths = ["in_0h.bed"], ["in_12h.bed"]
     bar.controls.contrast.textActivated.emit("any difference")
     settle()
+    assert [side.paths for side in marks.sides] == [["in_0h.bed"], []]  # the second is now 48h's
     assert bar.view is view
     assert view.pair.genes is not None
     measure = actions.open_panel(viewer, actions.MEASURE)
@@ -59,3 +61,12 @@ def test_the_sample_is_run_explored_and_reopened(viewer, settle, finish, qtbot, 
     actions.open_panel(viewer, actions.STUDY)
     assert form.call().arguments == (str(sample_time_course()),)
     assert form.call().options["resamples"] == 100
+
+
+def test_one_condition_is_shown_once(viewer, settle):
+    maps = {"0h": sample_time_course().with_name("sim_0h.cool")}
+    view = relocus.show(relocus.study(maps, "chrS:0-10Mb", starts=2), viewer)
+    contacts = actions.open_panel(viewer, actions.CONTACTS)
+    settle()
+    assert [sheet.isHidden() for sheet in contacts.sheets] == [False, True, True]
+    assert "movement" not in " ".join(view.pair.compartment_findings())

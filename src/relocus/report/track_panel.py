@@ -179,12 +179,13 @@ def _score_lane(searched: RegionTest) -> Lane:
 
 def _compartment_lane(compartments: Compartments, labels: tuple[str, str]) -> Lane:
     sign = "active is up" if compartments.track else "unoriented"
+    is_of_one = labels[0] == labels[1] and np.array_equal(*compartments.scores)
     curves = tuple(map(Curve, labels, palette.SIDES, compartments.scores, strict=True))
     return Lane(
         name="compartment",
         title=f"Compartment ({sign})",
         limits=padded_range(compartments.scores),
-        curves=curves[: len(set(labels))],  # a study's only condition is both sides
+        curves=curves[:1] if is_of_one else curves,
         thresholds=(_ZERO,),
     )
 

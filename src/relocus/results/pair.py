@@ -302,7 +302,7 @@ class Pair(Comparison):
         if self.compartments is None:
             return []
         a, b, share = self.compartment_report().values()
-        if self.labels[0] == self.labels[1]:  # a study's only condition
+        if self.labels[0] == self.labels[1] and a == b:  # a study's only condition
             said = f"The longest axis correlates with the compartment scores at {a:.2f}."
             return [said, sign_finding(self.compartments)]
         return [

@@ -94,7 +94,7 @@ class MeasurePanel(Panel):
         said = measurement_findings(result)
         if len(result) > _MOST_SHOWN:
             said.append(f"The strongest {_MOST_SHOWN} are listed. The saved table has all.")
-        return " ".join(said)
+        return ("\n" if "contrast" in result else " ").join(said)
 
     def _show(self, measured: pd.DataFrame) -> None:
         self.measured = measured

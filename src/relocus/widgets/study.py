@@ -174,8 +174,11 @@ class StudyPanel(Panel):
         self.about.say(_described(design))
 
     def use(self, sheet: str) -> None:
-        """Fill in the form for another sheet, with nothing left of the last."""
+        """Fill in the form for another sheet, with none of the last one's files or places."""
         self.sheet.paths, self.scool.paths = [sheet], []
+        for table in self.tables.values():
+            table.paths = []
+        self.radial.value = False
         self._offer_columns([], _AUTO)
         for field in self.region, self.resolution:
             field.native.setCurrentText("")
