@@ -15,7 +15,8 @@ TITLES = {
 }
 CAPTIONS = {
     "scores": "The samples' principal components over all bands. Lines join an individual's "
-    "samples, which should lie together.",
+    "samples, which should lie together. ComBat spares a protected condition, and that draws its "
+    "groups apart even if they do not differ.",
     "checks": "How far each sample strays from the rest at its depth, and its scores on the two "
     "strongest patterns that the design does not explain. Some pattern is always the strongest; "
     "the findings say if one stands out.",
@@ -36,5 +37,5 @@ CAPTIONS = {
     "calibration": "Chance alone follows the dashed lines. Real effects lift the end of the QQ "
     "plot and the first bars. A curve that leaves the line from the start means widespread "
     "effects, or something that the model lacks. A histogram that rises to the right means that p "
-    "is too cautious.",
+    "is too cautious. Pixels in a copy change add to the last bar.",
 }

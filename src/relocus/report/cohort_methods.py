@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from relocus.core.base.genome import format_size
 from relocus.core.base.words import counted
 from relocus.core.model.sample_checks import SampleChecks
-from relocus.core.settings import QtlTesting
+from relocus.core.settings import DiffTesting, QtlTesting
 from relocus.report.methods import paragraphs, software_sentence
 from relocus.results.cohort.associations import Associations
 from relocus.results.cohort.cautions import thinning
@@ -25,8 +25,30 @@ _BASELINES = {
     "hicnorm": "Each map was normalized by HiCNorm's Poisson regression on the bins' fragment "
     "length, GC content and mappability.",
 }
+# The texts that have fields in braces are filled from CONSTANTS.
+_WEIGHTS = (
+    "a weight for each sample (in {weight_rounds} rounds of REML, with equal weights as a prior "
+    "worth {equal_weights_worth} pixels, and each pixel's variance capped at the "
+    "{wild_quantile:g} quantile)"
+)
+_SHRINKAGE = (
+    "The batch term was shrunk wherever ignoring it would save over {least_gain:.1%} of the "
+    "effect's variance. The gaps between the estimates with and without it were split by mean "
+    "count into up to {most_strata} strata of at least {least_stratum:,} tests. Up to "
+    "{most_gaps:,} gaps of each were fitted as a mixture, in {mixture_rounds} rounds of "
+    "expectation and maximization, from shares in proportion to the components' variances to the "
+    "power {mixture_start_power} and with a prior of {prior_gaps:g} gaps for each."
+)
+_IHW = (
+    "independent hypothesis weighting on distance, in up to {most_distance_groups} groups of about "
+    "{least_distance_group:,} tests or more and {folds} folds along each chromosome, with no "
+    "weight under {least_weight:g}"
+)
 _MODERATIONS = {
-    "trend": "priors with a cubic trend in the log of the pixel's mean count",
+    "trend": "priors with a polynomial trend in the log of the pixel's mean count (of degree "
+    "{trend_degree}, or 1 for every {trend_pixels_per_term} pixels if that is less; fitted to up "
+    "to {trend_most_pixels:,} pixels, and flat in the outer {trend_clipped:.1%} at each end), "
+    "whose spread was widened by {trend_margin} standard errors",
     "limma": "priors fitted by moments, as in limma",
 }
 
@@ -67,15 +89,17 @@ def _values(corrected: Corrected) -> Iterator[str]:
     kept = sum(int(part.kept.sum()) for part in corrected.parts)
     yield f"We used {kept:,} of {sum(len(part.kept) for part in corrected.parts):,} bins."
     if settings.min_coverage:
-        yield (f"A bin needed {settings.min_coverage:.0%} of the median coverage in every batch.")
+        yield f"A bin needed {settings.min_coverage:.0%} of the median coverage in every batch."
     if settings.method != "bnbc":
         yield f"{_BASELINES[settings.method][:-1]}, as in Fletez-Brant et al. 2017."
     if settings.removes_bin_bias:
         yield (
             "Each library's bias for each bin was divided out. It was fitted against the cohort's "
-            f"mean map within {CONSTANTS['bias_bands']} bins of the diagonal, with a dispersion of "
-            f"{CONSTANTS['dispersion']:g} and less weight for pixels that it did not explain."
-        )
+            "mean map within {bias_bands} bins of the diagonal, with a dispersion of "
+            "{dispersion:g} and a prior of {bias_prior_reads:g} reads, in {bias_rounds} rounds of "
+            "{bias_steps} steps damped to the power {bias_step:g}. Pixels whose chi-square lay "
+            "over {bias_trusted_z} standard deviations above the usual then counted for less."
+        ).format_map(CONSTANTS)
     yield f"Values were {_LOGS[settings.log]}."
     if settings.smoother != "none":
         side = 2 * settings.reach + 1
@@ -94,10 +118,13 @@ def _model(found: Associations) -> Iterator[str]:
     settings = found.settings
     if found.contrast and found.depth_ratio != 1:
         yield f"{thinning(found.contrast, found.depth_ratio)} (seed {found.seed})."
+    elif isinstance(settings, DiffTesting) and settings.equalize:
+        ratio = CONSTANTS["harmless_depth_ratio"]
+        yield f"Neither group had over {ratio:g} times the other's reads, so none was thinned."
     enough = f" with a mean of {settings.least_count:g} reads or more" * bool(settings.least_count)
     tested = "the dosage of each variant in either of its bins"
     if found.contrast:
-        tested = f"the condition ({found.contrast[1]} less {found.contrast[0]})"
+        tested = f"the {found.by} ({found.contrast[1]} less {found.contrast[0]})"
     adjusted = f", adjusting for {', '.join(found.terms)}" * bool(found.terms)
     unit = "individual and condition" if "individual" in found.terms else "individual"
     yield (
@@ -111,38 +138,42 @@ def _model(found: Associations) -> Iterator[str]:
             f"{found.genotypes.passed:,} of {found.genotypes.read:,} passed."
         )
     if settings.hidden:
-        yield "Hidden factors were the leading principal components of the model's residuals."
+        yield (
+            "Hidden factors were the leading principal components of the model's residuals. A "
+            "sample's score was its covariance with the component over the pixels, less that of "
+            "noise, so that a factor could lean on the model's terms."
+        )
     if not settings.bounded:
         yield "The variance between individuals was allowed to fall below that within."
     if settings.stabilize and found.corrected.log_base:
         yield (
-            f"A pixel with a mean of m reads was tested on the power 0.5 / (1 + "
-            f"{CONSTANTS['dispersion']:g} m) of its contacts, and its effect was turned into a log."
-        )
-    borrowed = ["a weight for each sample"] * settings.weights
+            "A pixel with a mean of m reads was tested on the power 0.5 / (1 + {dispersion:g} m) "
+            "of its contacts. Its effect was turned into a log, with no fitted value under "
+            "{least_level:.0%} of the mean."
+        ).format_map(CONSTANTS)
+    borrowed = [_WEIGHTS] * settings.weights
     if settings.moderation != "none":
         borrowed.append(f"the variances' {_MODERATIONS[settings.moderation]}")
     if borrowed:
         yield (
-            f"Pools of neighbouring bands, with at least {CONSTANTS['pool']:,} pixels where there "
-            f"were as many, gave {' and '.join(borrowed)}."
-        )
+            "Pools of neighbouring bands, with at least {pool:,} pixels where there were as many, "
+            f"gave {' and '.join(borrowed)}."
+        ).format_map(CONSTANTS)
     if found.batch_kept is not None:
         sizes = ", ".join(f"{each:g}" for each in CONSTANTS["gap_variances"])
+        yield _SHRINKAGE.format_map(CONSTANTS)
         yield (
-            "The batch term was shrunk: the gaps between the estimates with and without it were "
-            f"fitted, in strata of at least {CONSTANTS['least_stratum']:,} tests, as a mixture "
-            f"with {sizes} times the variance of noise, and each p-value was averaged over that "
-            f"mixture given the test's own gap. On average {found.batch_kept:.0%} of it was kept."
+            f"The components had {sizes} times the variance of noise, and each p-value was "
+            "averaged over them given the test's own gap. On average "
+            f"{found.batch_kept:.0%} of the batch term was kept."
         )
 
 
 def _calls(found: Associations) -> Iterator[str]:
     settings = found.settings
-    hedged = ", averaged with weights in proportion to the other folds' calls" * settings.hedge
+    hedged = " (each weight averaged with one in proportion to the other folds' calls)"
     how = {
-        "ihw": f"independent hypothesis weighting on distance, in five folds along each chromosome"
-        f"{hedged}, with no weight under {CONSTANTS['least_weight']:g}",
+        "ihw": _IHW.format_map(CONSTANTS) + hedged * settings.hedge,
         "bh": "the method of Benjamini and Hochberg",
         "bonferroni": "Bonferroni's method",
     }[settings.adjust]
@@ -153,10 +184,10 @@ def _calls(found: Associations) -> Iterator[str]:
     if found.corrected.biases:
         yield (
             "The bins' log biases were tested in the same model. Those that changed "
-            f"{CONSTANTS['least_copy_fold']:g}-fold, or by the root of that over a long stretch, "
-            "were reported as copy changes at the same level (Benjamini-Hochberg), and their "
+            "{least_copy_fold:g}-fold, or by the root of that in the median of {long_copy_change} "
+            "bins, were reported as copy changes at the same level (Benjamini-Hochberg), and their "
             "pixels were called only for effects beyond that change."
-        )
+        ).format_map(CONSTANTS)
 
 
 def _checks(checks: SampleChecks) -> Iterator[str]:

@@ -135,6 +135,7 @@ def associations_html(found: Associations) -> str:
     copies = [
         [
             f"{row.chrom}:{format_span(row.start, row.end)}",
+            *([f"{row.variant}, {row.allele}".removesuffix(", .")] if found.genotypes else []),
             row.kind,
             f"{row.fold:.2g}",
             f"{row.q:.2g}",

@@ -46,7 +46,7 @@ _MEASURES = {"Measure": "Means over distances or pairs of samples.", "Before": "
 _HITS = {
     "Contact": "Its two bins. Click a row to see its samples and maps, and to select it in 3D.",
     "Variant": "The one with the least p.",
-    "Effect": "On the log scale: B less A, or for each alternative allele.",
+    "Effect": "On the log scale: the change from the reference, or with each copy of the allele.",
     "q": "The adjusted p-value.",
 }
 _MOST_HITS = 200
@@ -91,7 +91,6 @@ class CohortPanel(Panel):
         self.link = QPushButton("Draw them as links on the structures")
         self.link.setToolTip("On those on screen. If there are none, the two groups' are built.")
         self.found: Any = None
-        self._tested_by = "condition"
         self._wants_figures = False
         self._awaited: Any = None  # the call whose chromosome is being built
         first = [self.sheet, self.task, self.regions, self.resolution, self.folder]
@@ -201,7 +200,7 @@ class CohortPanel(Panel):
         if self.found.contrast:  # the structures are of the groups that were tested
             tasks: dict[str, Any] = self.tasks
             built_of = tasks[GroupsTask.title].groups
-            values = self._tested_by, *self.found.contrast
+            values = self.found.by, *self.found.contrast
             for field, value in zip(built_of.fields, values, strict=True):
                 if value not in field.choices:
                     raise InputError("The sheet is not the one that was tested. Test it again.")
@@ -244,7 +243,6 @@ class CohortPanel(Panel):
             suspects = found.suspects()
             cautions = [*found.copy_findings(), *found.cautions()]
             figures = _test_figures(found)
-            self._tested_by = self._script.calls[0].options.get("by", "condition")
         else:
             findings = made["regions"].findings()
         verdict, *details = (each for each in findings if each not in suspects + cautions)

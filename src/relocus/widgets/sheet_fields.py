@@ -97,7 +97,10 @@ class Groups:
     def __init__(self) -> None:
         self._sheet: Sheet | None = None
         self.by = Choice("Group by", "The column of the sheet that has the groups.", "")
-        self.sides = [Choice(f"Group {side}", "Effects are B less A.", "") for side in "AB"]
+        self.sides = [
+            Choice("Reference", "The group that effects are measured from.", ""),
+            Choice("Compared", "A positive effect is higher in this group.", ""),
+        ]
         self.fields = [self.by, *self.sides]
         self.by.changed.connect(self._list_levels)
 

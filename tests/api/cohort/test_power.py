@@ -1,11 +1,14 @@
 """Bin bias, copy changes and the shrunk batch term, on counts that are not the simulator's."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from relocus import InputError
 from relocus.cohort import correct, diff, plot_hit, qtl
+from relocus.report.cohort_tests import associations_html
 from relocus.simulate.cohort import make_design
 
 THREE_EACH = make_design(((3, 3),), 1)
@@ -79,6 +82,7 @@ def test_a_variant_that_changes_its_whole_bin_is_a_copy_change(draw_cohort, rng)
     assert change.start == 5_000_000
     assert change.fold == pytest.approx(np.exp(0.5), rel=0.1)
     assert found.links[["start1", "start2"]].to_numpy().tolist() == [[10_000_000, 10_300_000]]
+    assert re.search(f'"With each copy of"[^>]*>{change.variant}<', associations_html(found))
     hit = found.hit()
     assert hit.samples["group"].tolist() == dosages[20].astype(str).tolist()
     means = hit.samples.groupby("group")["after"].mean()

@@ -10,6 +10,7 @@ from relocus import InputError
 from relocus.cohort import correct, diagnose, diff
 from relocus.core.model.sample_checks import Swap
 from relocus.report.cohort import diagnosis_html
+from relocus.report.cohort_methods import association_methods
 from relocus.simulate.cohort import make_design
 
 DUPLICATES = make_design(((3, 3),))
@@ -84,9 +85,55 @@ def test_a_hidden_group_that_leans_on_the_condition_can_be_adjusted_for(draw_coh
     assert "follows the column kit" in diff(with_column, bands=1).findings()[0]
 
 
+def test_groups_that_look_like_a_swap_are_named_with_their_remedy(draw_cohort):
+    design = make_design(((5, 5),), 1)
+    kits = [*"xxxxyyyyyy"]
+    cohort = draw_cohort(design.assign(arm=design["condition"]), shared_by(kits, 0.25))
+    cohort = replace(
+        cohort, sheet=replace(cohort.sheet, table=cohort.sheet.table.drop(columns="condition"))
+    )
+    found = diff(cohort, by="Arm", bands=5)
+    swap, groups = found.suspects()
+    assert "sim05_1 looks swapped: its map is like those of arm B" in swap
+    assert groups.startswith("If the sheet is right")
+    assert "hidden factors to 1. It leans on the arm" in groups
+    assert found.parameters()["by"] == "arm"
+    assert "regressed on the arm (B less A)" in " ".join(association_methods(found))
+    assert len(found.hits) > 20
+    adjusted = diff(cohort, by="arm", bands=5, hidden=found.unadjusted[0].number)
+    assert adjusted.hits.empty
+    assert adjusted.suspects() == [swap]
+
+
+def test_a_column_that_a_test_would_refuse_is_not_offered(draw_cohort):
+    design = make_design(((6, 6),), 1).assign(dose=[*"aaaaaabbbccc"])
+    found = diff(draw_cohort(design, shared_by(design["dose"], 0.25)), bands=1)
+    assert [each.column for each in found.unadjusted] == [None]
+    with pytest.raises(InputError, match="confounded"):
+        diff(found.corrected.cohort, covariates="dose")
+
+
+def test_what_was_not_checked_is_not_called_clean(draw_cohort):
+    cohort = draw_cohort(make_design(((2, 2),), 1))
+    verdict = diagnose(correct(cohort, bands=3)).verdict
+    assert verdict.startswith("No sample is an outlier")
+    assert "Swaps were not looked for" in verdict
+    assert "Swaps were not looked for: that takes 6 samples." in diff(cohort, bands=1).findings()
+
+
+def test_a_few_tests_do_not_show_a_difference_all_over(differences):
+    def cautions(count):
+        tests = differences.tests.head(count).assign(p=0.4)  # lambda is 1.56
+        return " ".join(replace(differences, tests=tests).cautions())
+
+    assert "all over the map" in cautions(1000)
+    assert "all over the map" not in cautions(50)
+
+
 def test_too_few_reads_are_said_to_be(draw_cohort):
     cohort = draw_cohort(DUPLICATES, lambda *_: np.log(0.02))
     assert "too few to check" in diagnose(correct(cohort, bands=3)).verdict
+    assert "too few to check" in " ".join(diff(cohort, bands=3).findings())
     with pytest.raises(InputError, match="0 hidden factors at the most"):
         diff(cohort, bands=3, hidden=1)
 

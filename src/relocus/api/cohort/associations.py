@@ -78,6 +78,7 @@ def diff(
         features=features,
         options=options,
     )
+    by = str(subject.sheet.column(by).name)
     subject.compare_by(by)
     sheet = subject.sheet
     settings = subject.settings
@@ -107,6 +108,7 @@ def diff(
         between=between,
         checks=checks,
         contrast=contrast,
+        by=by,
         depth_ratio=ratio,
         seed=seed,
     )

@@ -30,13 +30,15 @@ class HiddenGroups:
     """A hidden factor sets the ``smaller`` group of samples apart from the rest.
 
     The samples vary ``times`` as much along it as in other directions. It is the ``number``-th,
-    from 1. ``column`` is one of the sheet that follows it and is not adjusted for, if there is one.
+    from 1. ``column`` is one of the sheet that follows it and can be adjusted for, if there is one.
+    ``lean`` is its adjusted R2 for the condition, or 0 if the model has none.
     """
 
     number: int
     smaller: tuple[str, ...]
     times: float
     column: str | None
+    lean: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,8 @@ class SampleChecks:
     scores
         By sample: ``stray``, its own variance over what is usual at its depth, and its scores on
         the leading hidden factors, ``hidden1`` and so on, whether or not they stand out.
+    unless_swapped
+        The hidden groups that the ``swaps`` would explain. They stand if the sheet is right.
     """
 
     pixels: int
@@ -57,3 +61,9 @@ class SampleChecks:
     swaps: tuple[Swap, ...] = ()
     outliers: tuple[Outlier, ...] = ()
     groups: tuple[HiddenGroups, ...] = ()
+    unless_swapped: tuple[HiddenGroups, ...] = ()
+
+    def beyond(self, adjusted: int) -> tuple[HiddenGroups, ...]:
+        """List, in order, the hidden groups that are left by the first ``adjusted`` factors."""
+        left = (each for each in self.groups + self.unless_swapped if each.number > adjusted)
+        return tuple(sorted(left, key=lambda each: each.number))

@@ -24,7 +24,7 @@ from relocus.results.cohort.cautions import cohort_cautions, thinning
 from relocus.results.cohort.constants import CONSTANTS
 from relocus.results.cohort.corrected import Corrected
 from relocus.results.cohort.hit import Hit, hit_of
-from relocus.results.cohort.suspects import suspect_findings
+from relocus.results.cohort.suspects import suspect_findings, unchecked_findings
 from relocus.results.left_out import left_out_findings, left_out_table
 from relocus.results.notebook import notebook_html
 
@@ -32,6 +32,7 @@ ADJUSTMENTS = {"ihw": "IHW on distance", "bh": "Benjamini-Hochberg", "bonferroni
 _PIXEL = ["chrom1", "start1", "start2"]
 _FEW_DF = 4
 _WIDESPREAD = 1.2  # lambda
+_LAMBDA_BY_CHANCE = 7  # three standard errors of it, times the root of the number of tests
 _MOST_NAMED = 5
 
 
@@ -60,6 +61,8 @@ class Associations:
         The mean share of the batch term that the tests kept, if it was shrunk.
     checks
         The samples that look swapped, the outliers and the hidden groups.
+    by
+        The column of the sheet that the ``contrast`` is in.
     depth_ratio, seed
         The second condition's depth over the first's, if the deeper was thinned to match.
     """
@@ -75,6 +78,7 @@ class Associations:
     batch_kept: float | None
     checks: SampleChecks
     contrast: tuple[str, str] | None = None
+    by: str = "condition"
     genotypes: Genotypes | None = None
     depth_ratio: float = 1.0
     seed: int | None = None
@@ -204,11 +208,11 @@ class Associations:
     @property
     def unadjusted(self) -> tuple[HiddenGroups, ...]:
         """List the hidden groups that stand out, and that the tests were not adjusted for."""
-        return tuple(each for each in self.checks.groups if each.number > self.settings.hidden)
+        return self.checks.beyond(self.settings.hidden)
 
     def suspects(self) -> list[str]:
         """Name the samples that look swapped, the outliers and the groups not adjusted for."""
-        return suspect_findings(replace(self.checks, groups=self.unadjusted))
+        return suspect_findings(self.checks, self.by, self.settings.hidden)
 
     @property
     def verdict(self) -> str:
@@ -271,7 +275,7 @@ class Associations:
             found.append(f"{sparse:,} pixels with a mean under {least:g} reads were not tested.")
         if flat := self.left_out["flat"]:
             found.append(f"{flat:,} tests were left out, as nothing varied beyond those terms.")
-        return found + cohort_cautions(self.corrected.cohort)
+        return found + unchecked_findings(self.checks) + cohort_cautions(self.corrected.cohort)
 
     def cautions(self) -> list[str]:
         """Say what in the design or the settings may mislead, in sentences."""
@@ -295,7 +299,7 @@ class Associations:
                 for group in self.contrast
                 if people[group] == 1
             ]
-            if self.inflation >= _WIDESPREAD:
+            if self.inflation >= max(_WIDESPREAD, 1 + _LAMBDA_BY_CHANCE / len(self.tests) ** 0.5):
                 found.append(
                     f"{' and '.join(self.contrast)} differ all over the map. Whatever else sets "
                     "these two groups apart, such as culture or protocol, would look the same."
@@ -317,6 +321,7 @@ class Associations:
         corrected = self.corrected
         return {
             "preset": self.preset,
+            "by": self.by if self.contrast else None,
             "contrast": self.contrast,
             "conditions": corrected.sheet.table["condition"].tolist() if self.contrast else None,
             "seed": self.seed,

@@ -58,7 +58,7 @@ def hit_of(found: Associations, call: pd.Series, test: Any) -> Hit:
         if part.region.chrom == test.chrom and test.bin1 in part.bins
     )
     if found.contrast:
-        by = "Condition"
+        by = found.by[:1].upper() + found.by[1:]
         order = list(found.contrast)
         groups = sheet.column("condition").to_numpy(str)
         tested = (groups == order[1]).astype(float)

@@ -18,10 +18,11 @@ BIAS_BANDS = 100
 # The squared relative spread that a pixel is granted beyond counting noise, so that the few
 # strongest pixels of a row do not decide its bias.
 DISPERSION = 0.01
-_ROUNDS = 3
-_STEPS = 10  # in a round
-_STEP = 0.7  # the power of its error by which a bias is corrected; a full step oscillates
-_PRIOR_READS = 2.0  # these keep the bias of an empty row above 0
+ROUNDS = 3
+STEPS = 10  # in a round
+STEP = 0.7  # the power of its error by which a bias is corrected; a full step oscillates
+PRIOR_READS = 2.0  # these keep the bias of an empty row above 0
+TRUSTED_Z = 2  # standard deviations of a chi-square
 
 
 def bin_biases(counts: Bands, kept: np.ndarray, progress: Progress) -> np.ndarray:
@@ -47,11 +48,11 @@ def bin_biases(counts: Bands, kept: np.ndarray, progress: Progress) -> np.ndarra
     mean = total / len(samples)
     damping = 1 / (1 + DISPERSION * mean)
     weights = damping
-    for done in range(1, _ROUNDS + 1):
+    for done in range(1, ROUNDS + 1):
         task = rationed(partial(fit, mean, weights), offsets[-1])
-        step = portion(progress, (done - 1) / _ROUNDS, done / _ROUNDS)
+        step = portion(progress, (done - 1) / ROUNDS, done / ROUNDS)
         decays = in_parallel(task, samples, step, "Estimating each library's bin bias")
-        if done == _ROUNDS:
+        if done == ROUNDS:
             break
         exposure, squares = np.zeros((2, len(total)))
         for k in samples:
@@ -84,11 +85,11 @@ def pixel_biases(
 
 
 def _trust(pearson: np.ndarray, total: np.ndarray, n_samples: int) -> np.ndarray:
-    """Weigh down the pixels whose chi-square is over two standard deviations above the usual."""
+    """Weigh down the pixels whose chi-square is over `TRUSTED_Z` above the usual."""
     df = max(1, n_samples - 1)
     covered = pearson[total >= n_samples]
     usual = max(df, np.median(covered) if len(covered) else 0)
-    return np.maximum(pearson / (usual * (1 + 2 * np.sqrt(2 / df))), 1) ** -2
+    return np.maximum(pearson / (usual * (1 + TRUSTED_Z * np.sqrt(2 / df))), 1) ** -2
 
 
 @simd_kernel
@@ -97,13 +98,13 @@ def _fit(reads: np.ndarray, mean: np.ndarray, offsets: np.ndarray, bias: np.ndar
     n = len(bias)
     decay = np.zeros(len(offsets) - 1)
     by_band = np.zeros(len(decay))
-    observed = np.full(n, _PRIOR_READS)
+    observed = np.full(n, PRIOR_READS)
     for band in range(1, len(decay)):
         own = reads[offsets[band] : offsets[band + 1]]
         by_band[band] = own.sum()
         observed[: n - band] += own
         observed[band:] += own
-    for _ in range(_STEPS):
+    for _ in range(STEPS):
         expected = np.zeros(n)
         for band in range(1, len(decay)):
             if by_band[band] > 0:
@@ -112,7 +113,7 @@ def _fit(reads: np.ndarray, mean: np.ndarray, offsets: np.ndarray, bias: np.ndar
                 own *= decay[band]
                 expected[: n - band] += own
                 expected[band:] += own
-        bias *= (observed / (expected + _PRIOR_READS * bias)) ** _STEP
+        bias *= (observed / (expected + PRIOR_READS * bias)) ** STEP
     return decay
 
 

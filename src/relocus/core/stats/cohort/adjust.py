@@ -15,8 +15,8 @@ from relocus.core.base.fdr import benjamini_hochberg, step_up
 from relocus.core.base.progress import Progress, portion, silent
 from relocus.core.base.threads import in_parallel
 
-_MOST_GROUPS = 20
-_LEAST_GROUP = 1500
+MOST_GROUPS = 20
+LEAST_GROUP = 1500
 LEAST_WEIGHT = 0.1  # or a distance that is quiet in the other folds could never be called
 
 
@@ -69,7 +69,7 @@ def call_weights(p: np.ndarray, groups: np.ndarray, folds: np.ndarray, alpha: fl
 def distance_groups(distances: np.ndarray) -> np.ndarray:
     """Number groups of tests from 0, of about equal size, never splitting a distance (in bins)."""
     counts = np.bincount(distances)
-    groups = np.clip(len(distances) // _LEAST_GROUP, 1, _MOST_GROUPS)
+    groups = np.clip(len(distances) // LEAST_GROUP, 1, MOST_GROUPS)
     before = np.cumsum(counts) - counts
     return np.unique(before * groups // len(distances), return_inverse=True)[1][distances]
 

@@ -19,11 +19,12 @@ from relocus.core.stats.cohort.mixed import MixedModel
 # The variances that a gap may have, over that of its noise. 1 is no batch effect.
 GAP_VARIANCES = np.array([1, 1.6, 3, 8, 30, 300, 10_000])
 LEAST_STRATUM = 1000  # tests, with about as many reads, that share a mixture
-_MOST_STRATA = 4
-_MOST_GAPS = 4000  # that a mixture is fitted to
-_ROUNDS = 150
-_PRIOR_GAPS = 0.05  # of each size, so that none is ever ruled out
-_LEAST_GAIN = 1e-3  # of an effect's variance; under it, the design is as good as balanced
+MOST_STRATA = 4
+MOST_GAPS = 4000  # that a mixture is fitted to
+ROUNDS = 150
+START_POWER = -2  # of the variances, which gives the shares that the rounds start from
+PRIOR_GAPS = 0.05  # of each size, so that none is ever ruled out
+LEAST_GAIN = 1e-3  # of an effect's variance; under it, the design is as good as balanced
 _NEGLIGIBLE = 1e-12
 
 
@@ -63,11 +64,11 @@ def shrink_batches(tests: dict[str, np.ndarray], gaps: Gaps, counts: np.ndarray)
     ``counts`` are their pixels' mean reads: a batch effect stands out more among many. Returns the
     share of the batch term that each revised test kept.
     """
-    leaning = np.flatnonzero((gaps.gain > _LEAST_GAIN) & np.isfinite(tests["p"]))
+    leaning = np.flatnonzero((gaps.gain > LEAST_GAIN) & np.isfinite(tests["p"]))
     if not len(leaning):
         return np.empty(0)
     ordered = leaning[np.argsort(counts[leaning], kind="stable")]
-    strata = np.array_split(ordered, np.clip(len(ordered) // LEAST_STRATUM, 1, _MOST_STRATA))
+    strata = np.array_split(ordered, np.clip(len(ordered) // LEAST_STRATUM, 1, MOST_STRATA))
     return np.concatenate([_shrink_stratum(tests, gaps, rows) for rows in strata])
 
 
@@ -99,10 +100,10 @@ def _shrink_stratum(tests: dict[str, np.ndarray], gaps: Gaps, rows: np.ndarray) 
 
 def _mixture(likelihoods: np.ndarray) -> np.ndarray:
     """Estimate the share of tests that has each size, by expectation and maximization."""
-    some = np.ascontiguousarray(likelihoods[:, :: math.ceil(likelihoods.shape[1] / _MOST_GAPS)])
-    shares = GAP_VARIANCES**-2
-    for _ in range(_ROUNDS):
-        shares = shares * (some @ (1 / (shares @ some))) + _PRIOR_GAPS
+    some = np.ascontiguousarray(likelihoods[:, :: math.ceil(likelihoods.shape[1] / MOST_GAPS)])
+    shares = GAP_VARIANCES**START_POWER
+    for _ in range(ROUNDS):
+        shares = shares * (some @ (1 / (shares @ some))) + PRIOR_GAPS
     return shares / shares.sum()
 
 

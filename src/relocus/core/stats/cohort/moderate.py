@@ -9,12 +9,14 @@ from scipy.special import betaln, digamma, polygamma
 
 from relocus.core.stats.cohort.mixed import MixedModel, Prior
 
-_PIXELS_PER_TERM = 100  # of the trend's polynomial
-_DEGREE = 3
-_MOST_PIXELS = 20_000
-_MARGIN = 2  # standard errors
-_ROUNDS = 20
-_EQUAL_WEIGHTS_WORTH = 30  # pixels, as a prior
+PIXELS_PER_TERM = 100  # of the trend's polynomial
+DEGREE = 3
+MOST_PIXELS = 20_000
+MARGIN = 2  # standard errors
+ROUNDS = 20
+EQUAL_WEIGHTS_WORTH = 30  # pixels, as a prior
+CLIPPED = 0.005  # of the pixels, at each end of the trend
+WILD = 0.95  # for the weights, pixels that vary more than this quantile are scaled down to it
 
 
 def limma_prior(variances: np.ndarray, df: float) -> tuple[float, float]:
@@ -38,10 +40,10 @@ def trend_prior(
     moments, but they hardly move the likelihood.
     """
     # Clipped, so that a few extreme pixels do not get a prior of their own making.
-    scores = covariate.clip(*np.quantile(covariate, [0.005, 0.995]))
-    powers = np.vander(scores - scores.mean(), 1 + min(_DEGREE, len(scores) // _PIXELS_PER_TERM))
+    scores = covariate.clip(*np.quantile(covariate, [CLIPPED, 1 - CLIPPED]))
+    powers = np.vander(scores - scores.mean(), 1 + min(DEGREE, len(scores) // PIXELS_PER_TERM))
     terms = orth(powers) * len(scores) ** 0.5
-    some = slice(None, None, math.ceil(len(scores) / _MOST_PIXELS))
+    some = slice(None, None, math.ceil(len(scores) / MOST_PIXELS))
     unit = np.median(variances)
     x = terms[some]
     y = df * variances[some] / unit
@@ -62,7 +64,7 @@ def trend_prior(
     free = [(-20, 20)] * x.shape[1]
     best = minimize(cost, start, jac=True, bounds=[(1e-3, 10), *free]).x
     # With few df, pixels can seem alike by chance, and then the far tail would be too light.
-    doubt = _MARGIN * np.sqrt(8 / (df * (df + 2) * len(x)))
+    doubt = MARGIN * np.sqrt(8 / (df * (df + 2) * len(x)))
     return unit * np.exp(terms @ best[1:]), 2 / (best[0] + doubt)
 
 
@@ -100,19 +102,19 @@ def sample_weights(model: MixedModel, individuals: np.ndarray, values: np.ndarra
         return np.ones(len(basis))
     # A few wild pixels must not decide.
     sizes = (turned**2).mean(axis=1, keepdims=True)
-    turned /= np.sqrt(np.maximum(sizes / np.quantile(sizes, 0.95), 1) * sizes.mean())
+    turned /= np.sqrt(np.maximum(sizes / np.quantile(sizes, WILD), 1) * sizes.mean())
     seen = turned.T @ turned / len(turned)
     members = basis.T @ (individuals[:, None] == np.unique(individuals))
     own = np.ones(len(basis))
     between = 0.3 if model.levels.any() else 0.0
-    for _ in range(_ROUNDS):
+    for _ in range(ROUNDS):
         inverse = np.linalg.inv((basis.T * own) @ basis + between * members @ members.T)
         # Each variance is scaled by its squares over those that are expected.
         scores = inverse @ basis.T
         shared = inverse @ members
         found = (scores * (seen @ scores)).sum(axis=0)
         expected = (scores * basis.T).sum(axis=0)
-        doubt = _EQUAL_WEIGHTS_WORTH / len(turned)
+        doubt = EQUAL_WEIGHTS_WORTH / len(turned)
         own = (own**2 * found + doubt * own.mean()) / (own * expected + doubt)
         if between:
             between *= (shared * (seen @ shared)).sum() / (shared * members).sum()

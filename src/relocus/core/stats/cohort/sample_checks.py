@@ -61,22 +61,32 @@ def check_samples(
         hidden.append((factors, sizes, sizes / chance_spread(len(sheet), independent)))
     scores = unchecked(sheet).scores.assign(stray=np.max(strays, axis=0))
     outliers = [Outlier((str(name),), times) for name, times in scores["stray"][outlying].items()]
-    groups = []
+    groups: list[HiddenGroups] = []
+    unless_swapped: list[HiddenGroups] = []
     clearest = max(hidden, key=lambda each: each[2].max(initial=0))
     for number, (factor, times, excess) in enumerate(zip(*clearest, strict=True), 1):
         scores[f"hidden{number}"] = factor
         if number > _MOST_NAMED or excess < HIDDEN_TIMES:
             continue
-        if swaps and _explained(factor, mended, terms) >= _FOLLOWS:
-            continue
+        by_swaps = bool(swaps) and _explained(factor, mended, terms) >= _FOLLOWS
         smaller = _smaller_side(factor)
         samples = tuple(scores.index[smaller])
         if np.ptp(labels["individual"][smaller]):
-            groups.append(HiddenGroups(number, samples, times, _column_of(factor, sheet, terms)))
-        elif not (outlying & smaller).any():
+            column = _column_of(factor, sheet, terms)
+            lean = _explained(factor, sheet, ["condition"]) if "condition" in terms else 0.0
+            found = HiddenGroups(number, samples, times, column, lean)
+            (unless_swapped if by_swaps else groups).append(found)
+        elif not by_swaps and not (outlying & smaller).any():
             outliers.append(Outlier(samples, times))
             outlying |= smaller
-    return SampleChecks(len(scales[0]), scores, tuple(swaps), tuple(outliers), tuple(groups))
+    return SampleChecks(
+        pixels=len(scales[0]),
+        scores=scores,
+        swaps=tuple(swaps),
+        outliers=tuple(outliers),
+        groups=tuple(groups),
+        unless_swapped=tuple(unless_swapped),
+    )
 
 
 def _labels(sheet: Sheet) -> dict[str, np.ndarray]:
@@ -161,12 +171,19 @@ def _smaller_side(factor: np.ndarray) -> np.ndarray:
 
 
 def _column_of(factor: np.ndarray, sheet: Sheet, terms: Sequence[str]) -> str | None:
-    """Name the column, beyond ``terms``, that best explains a factor, if any does so well."""
+    """Name the column, beyond ``terms``, that best explains a factor, if any does so well.
+
+    One that the condition is confounded with is passed over, since a test would refuse it.
+    """
     fits = {}
+    others = [name for name in terms if name != "condition"]
+    tested = sheet.rank(terms) - sheet.rank(others)
     for name in sheet.factors:
         if name in (*terms, *sheet.faults, "individual") or sheet.table[name].isna().any():
             continue
-        if 0 < sheet.rank([name]) < len(sheet) // 2:
+        if not 0 < sheet.rank([name]) < len(sheet) // 2:
+            continue
+        if sheet.rank([*terms, name]) - sheet.rank([*others, name]) == tested:
             fits[name] = _explained(factor, sheet, [name])
     best = max(fits, key=fits.__getitem__, default=None)
     return best if best and fits[best] >= _FOLLOWS else None

@@ -19,7 +19,7 @@ from relocus.core.stats.cohort.copy_changes import CopyChanges, copy_changes
 from relocus.core.stats.cohort.linear_model import LinearModel
 from relocus.core.stats.cohort.pools import Pool, fit_pool, pools_of
 
-_FOLDS = 5
+FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ def scan(
     if not sum(map(len, found.get("p", []))):
         raise InputError(
             "There is nothing to test: no pixel has enough reads, and a variant if it needs one. "
-            "Use a coarser resolution, smooth, or lower the least mean count."
+            "Use a coarser resolution, or lower the least mean count."
         )
     whole = {name: np.concatenate(found.pop(name)) for name in list(found)}
     distances = whole["bin2"] - whole["bin1"]
@@ -109,5 +109,5 @@ def _folds(chroms: np.ndarray, bins: np.ndarray) -> np.ndarray:
     for chrom in range(chroms.max() + 1):
         if len(own := bins[chroms == chrom]):
             tests = np.bincount(own)
-            folds[chroms == chrom] = ((np.cumsum(tests) - tests) * _FOLDS // len(own))[own]
+            folds[chroms == chrom] = ((np.cumsum(tests) - tests) * FOLDS // len(own))[own]
     return folds

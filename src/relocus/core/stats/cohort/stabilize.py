@@ -9,7 +9,7 @@ import numpy as np
 
 from relocus.core.normalize.cohort.bin_bias import DISPERSION
 
-_LEAST_LEVEL = 0.02  # of a pixel's mean; a straight line may predict less than nothing
+LEAST_LEVEL = 0.02  # of a pixel's mean; a straight line may predict less than nothing
 
 
 def powers(counts: np.ndarray) -> np.ndarray:
@@ -33,6 +33,6 @@ def to_log_scale(effects: np.ndarray, rates: np.ndarray, ends: np.ndarray) -> np
     ``ends`` (2, tests) are the least and the greatest value of what was tested, less its mean.
     """
     slopes = effects * rates
-    low, high = np.log1p(np.maximum(slopes * ends, _LEAST_LEVEL - 1))
+    low, high = np.log1p(np.maximum(slopes * ends, LEAST_LEVEL - 1))
     linear = slopes * (ends[1] - ends[0])
     return np.divide(high - low, linear, out=np.ones(len(effects)), where=np.abs(linear) > 0)
