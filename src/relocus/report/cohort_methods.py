@@ -192,12 +192,11 @@ def _calls(found: Associations) -> Iterator[str]:
 
 def _checks(checks: SampleChecks) -> Iterator[str]:
     if checks.pixels:
-        side = CONSTANTS["square"]
         yield (
-            f"Samples were checked on {checks.pixels:,} pixels within {CONSTANTS['checked_bands']} "
-            f"bins of the diagonal that had a mean of {CONSTANTS['checked_reads']} reads or more, "
-            f"singly and in squares of {side} by {side}: for swaps (at {CONSTANTS['swap_z']:g} "
-            f"standard deviations), outliers (at {CONSTANTS['outlier_times']:g} times the usual "
-            f"variance) and hidden factors (at {CONSTANTS['hidden_times']:g} times what chance "
-            "could give)."
-        )
+            f"Samples were checked on {checks.pixels:,} pixels within "
+            "{checked_bands} bins of the diagonal that had a mean of {checked_reads} reads or "
+            "more, singly and in squares of {square} by {square}: for swaps (at {swap_z:g} "
+            "standard deviations), outliers (at {outlier_times:g} times the usual variance and "
+            "{outlier_z:g} standard deviations) and hidden factors (at {hidden_times:g} times what "
+            "chance could give)."
+        ).format_map(CONSTANTS)

@@ -8,10 +8,12 @@ import pytest
 
 from relocus import InputError
 from relocus.cohort import correct, diagnose, diff
+from relocus.core.base.progress import silent
 from relocus.core.model.sample_checks import Swap
+from relocus.core.normalize.cohort.depth import thinned
 from relocus.report.cohort import diagnosis_html
 from relocus.report.cohort_methods import association_methods
-from relocus.simulate.cohort import make_design
+from relocus.simulate.cohort import make_design, simulate_cohort
 
 DUPLICATES = make_design(((3, 3),))
 
@@ -67,6 +69,14 @@ def test_an_outlier_is_named_and_a_shallow_sample_is_not(draw_cohort):
     checks = diff(draw_cohort(DUPLICATES, logs), bands=1).checks
     assert [each.samples for each in checks.outliers] == [("sim02_2",)]
     assert not checks.swaps + checks.groups
+
+
+@pytest.mark.parametrize("seed", [100, 102])
+def test_a_deep_sample_in_a_far_batch_is_no_outlier(no_effects, seed):
+    design = make_design(((5, 1), (1, 3), (1, 1)))
+    cohort = simulate_cohort(design, no_effects, bins=200, depth=1e6, variants=10, seed=seed).cohort
+    shallow = thinned(cohort, np.where(design["condition"] == "B", 0.25, 1), 1, silent)
+    assert not diff(shallow, bands=1, adjust="bh", equalize=False).suspects()
 
 
 def test_a_hidden_group_that_leans_on_the_condition_can_be_adjusted_for(draw_cohort):

@@ -54,5 +54,6 @@ CONSTANTS: dict[str, Any] = {
     "square": cohort_checks.SQUARE,
     "swap_z": likeness.SWAP_Z,
     "outlier_times": sample_checks.OUTLIER_TIMES,
+    "outlier_z": sample_checks.OUTLIER_Z,
     "hidden_times": sample_checks.HIDDEN_TIMES,
 }

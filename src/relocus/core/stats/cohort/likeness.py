@@ -94,14 +94,14 @@ def mismatched(
     nearest = to_others.argmin(axis=1)
     # Noisy samples err more, and are alike in that normalization has flattened their maps.
     noisier = np.maximum(fit.own / np.median(fit.own), 1)
-    noise = _noise(fit, independent) * np.maximum(noisier, noisier[nearest])
+    noise = distance_noise(fit, independent) * np.maximum(noisier, noisier[nearest])
     # A stranger is expected a step further away, and the nearest of many comes closer by chance.
     least = np.maximum(step / 2, np.sqrt(2) * SWAP_Z * noise - step)
     clear = np.isfinite(to_own) & (to_own - least >= to_others.min(axis=1))
     return {int(k): int(nearest[k]) for k in np.flatnonzero(clear)}
 
 
-def _noise(fit: Likeness, independent: float) -> float:
+def distance_noise(fit: Likeness, independent: float) -> float:
     """Estimate the standard deviation of a distance, and no less than chance alone gives."""
     residuals = fit.residuals[np.triu_indices(len(fit.own), 1)]
     return max(1.48 * np.median(np.abs(residuals)), 2 * np.median(fit.own) / np.sqrt(independent))
@@ -165,4 +165,4 @@ def _evidence(
     if (distance := length - offsets[sample]) < _LEAST_WAY * length:
         return 0.0
     # A sample's distances err together, so the others' scatter along this line counts too.
-    return float(distance / max(_noise(fit, independent), np.delete(offsets, sample).std()))
+    return float(distance / max(distance_noise(fit, independent), np.delete(offsets, sample).std()))

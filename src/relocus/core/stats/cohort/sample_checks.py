@@ -12,6 +12,7 @@ from relocus.core.settings.testing import MOST_HIDDEN
 from relocus.core.stats.cohort.likeness import (
     MOST_MOVES,
     chance_spread,
+    distance_noise,
     fit_likeness,
     mismatched,
     relabelled,
@@ -19,11 +20,13 @@ from relocus.core.stats.cohort.likeness import (
 
 OUTLIER_TIMES = 2.0
 OUTLIER_GAP = 1.5  # over nine in ten of the other samples
+OUTLIER_Z = 5.0  # standard deviations of a distance
 HIDDEN_TIMES = 1.5  # the most that chance would give
 _STRETCHES = 5, 15  # of the region, whose agreement shows how far chance goes
 _MOST_SWAPPED = 0.15  # of the samples
 _MOST_NAMED = 3  # of the hidden factors
 _FOLLOWS = 0.8  # the adjusted R2 from which a column explains a hidden factor
+_MOST_OWN_LEVELS = 10  # of a column; each takes the memory of all pairs of samples
 _WILD = 0.99  # pixels that vary more than this quantile are scaled down to it
 
 
@@ -42,19 +45,23 @@ def check_samples(
     """
     views = [_products(values) for values in scales]
     swaps, mended = _swaps(views, sheet)
-    labels = _labels(mended)
+    labels = _with_own_levels(_labels(mended))
     given = sheet.model_matrix(terms).to_numpy()
     strays = []
     outlying = np.zeros(len(sheet), bool)
     hidden = []
     for products, independent in views:
         fit = fit_likeness(products, labels)
-        own = np.maximum(fit.own, noise * np.median(np.diag(products) / noise) / 10)
+        # Where batches or people differ far more than libraries, a sample's own is mostly error.
+        error = distance_noise(fit, independent)
+        least = max(np.median(np.diag(products) / noise) / 10, error / np.median(noise))
+        own = np.maximum(fit.own, noise * least)
         others = np.array([np.delete(own / noise, k) for k in range(len(sheet))])
         usual, high = np.quantile(others, [0.5, 0.9], axis=1)
         strays.append(own / noise / usual)
         is_alone = own / noise >= OUTLIER_GAP * high * (1 + 3 * np.sqrt(2 / independent))
-        outlying |= is_alone & (strays[-1] >= OUTLIER_TIMES)
+        is_clear = own - usual * noise >= OUTLIER_Z * error
+        outlying |= is_alone & is_clear & (strays[-1] >= OUTLIER_TIMES)
         same = labels["individual"][:, np.newaxis] == labels["individual"]
         expected = np.diag(own) + fit.shared["individual"] * same
         factors, sizes = _hidden_factors(products, expected, given)
@@ -93,6 +100,19 @@ def _labels(sheet: Sheet) -> dict[str, np.ndarray]:
     """Number the samples' levels, in order of appearance, in each column that may be wrong."""
     columns = sheet.table.filter(["individual", "condition", "batch"])
     return {str(name): pd.factorize(column)[0] for name, column in columns.items()}
+
+
+def _with_own_levels(labels: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Add a column for each batch and condition, the smallest first, where there are over two.
+
+    Some lie further from the rest than others do, and that must not count against their samples.
+    """
+    added = {}
+    for name in sorted(labels.keys() - {"individual"}):
+        if len(sizes := np.bincount(labels[name])) > 2:
+            for level in np.argsort(sizes, kind="stable")[:_MOST_OWN_LEVELS]:
+                added[f"{name} {level}"] = labels[name] == level
+    return labels | added
 
 
 def _swaps(views: list[tuple[np.ndarray, float]], sheet: Sheet) -> tuple[list[Swap], Sheet]:
