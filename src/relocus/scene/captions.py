@@ -18,22 +18,22 @@ if TYPE_CHECKING:
     from relocus.scene.view import View
 
 _MOST_NAMED = 4
-_LONGEST_LABEL = 14
+_LONGEST_LABEL = 60  # letters
 
 
-def short_labels(pair: Pair) -> tuple[str, str]:
-    first, second = short_names(pair.labels)
+def short_labels(pair: Pair, letters: int = _LONGEST_LABEL) -> tuple[str, str]:
+    first, second = short_names(pair.labels, letters)
     return first, second
 
 
-def short_names(names: Sequence[str]) -> list[str]:
-    """Shorten long names, such as those of files, to the part in which they differ."""
-    if (longest := max(map(len, names))) <= _LONGEST_LABEL:
+def short_names(names: Sequence[str], letters: int = _LONGEST_LABEL) -> list[str]:
+    """Shorten names of more than so many ``letters`` to the part in which they differ."""
+    if (longest := max(map(len, names))) <= letters:
         return list(names)
     columns = enumerate(zip(*names, strict=False))
     shared = next((k for k, letters in columns if len(set(letters)) > 1), min(map(len, names)))
-    start = max(0, min(shared - 3, longest - _LONGEST_LABEL))
-    end = start + _LONGEST_LABEL
+    start = max(0, min(shared - 3, longest - letters))
+    end = start + letters
     return ["…" * bool(start) + name[start:end] + "…" * (len(name) > end) for name in names]
 
 
@@ -125,11 +125,13 @@ def selection(view: View) -> str:
     if not text.startswith(f"{pair.chrom}:"):
         spans = ((pair.starts[run[0]], pair.ends[run[-1]]) for run in pair.runs(loci))
         text += f", {pair.chrom}:{format_longest(spans)}"
-    text += view.moved(loci, ": moved")
     if artefacts := _artefacts_at(view, loci):
-        text += f" (set aside: {_some(artefacts)})"
+        text += view.moved(loci, ": moved") + f" (set aside: {_some(artefacts)})"
     elif view.searched and view.searched.tests_loci:
-        text += f" (effect {view.searched.loci['effect'].to_numpy()[loci].mean():.2f})"
+        effect = view.searched.loci["effect"].to_numpy()[loci].mean()
+        text += f": effect {effect:.2f} radii" + view.moved(loci, ", relocalization")
+    else:
+        text += view.moved(loci, ": moved")
     if view.searched and view.region is None:
         touched = [str(number) for number in np.unique(view.membership[loci]) if number]
         text += f", touches region {_some(touched)}" if touched else ", in no region"
@@ -139,7 +141,7 @@ def selection(view: View) -> str:
         and (flags := view.regions.table["flags"].iloc[view.region - 1])
     ):
         text += f". Flagged: {flags}"
-    genes = genes_at(pair.frame, loci)
+    genes = genes_at(view.result.analysis.frames[view.index], loci)
     return f"{text}. Genes: {_some(genes)}." if genes else f"{text}."
 
 

@@ -1,7 +1,6 @@
 """The view of a whole nucleus: which condition, fit and chromosomes are drawn, and how."""
 
-from dataclasses import fields, replace
-from numbers import Real
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +9,26 @@ from napari.components import ViewerModel
 from napari.layers import Layer
 
 from relocus.core.base.errors import InputError
-from relocus.core.base.genome import find_chromosome, format_size, listed
+from relocus.core.base.genome import format_size, listed
 from relocus.core.base.paths import PathLike
 from relocus.core.model.nucleus import RadialTest
 from relocus.core.store.view_state import Camera, NucleusState, Selection
 from relocus.results.nucleus import Nucleus
 from relocus.scene import camera, pictures, recording
-from relocus.scene.colouring import DIRECTION, Colouring
+from relocus.scene.colouring import Colouring
 from relocus.scene.layers import SCALE, LayerData
 from relocus.scene.nucleus import captions, sight, sites
+from relocus.scene.nucleus.changes import checked, implied
 from relocus.scene.nucleus.colouring import CHROMOSOME, colouring, colourings
 from relocus.scene.nucleus.drawing import Drawing
-from relocus.scene.nucleus.layer_set import KINDS, MARKS, TURNED, LayerSet, Part
+from relocus.scene.nucleus.layer_set import KINDS, MARKS, TURNED, LayerSet
 from relocus.scene.nucleus.solids import ENVELOPE
 from relocus.scene.overlays import Legend, Overlays
-from relocus.scene.shown import Shown, at_once
+from relocus.scene.shown import METADATA_KEY, Shown, at_once
 
 STYLES = ("territories", "tubes", "moves")
 _REACH = 0.035  # nuclear radii, from which the mouse finds a surface
-_AHEAD = 0.2, 0.48, -1  # the camera starts a little askew to the cut, which shows its depth
+_AHEAD = -0.2, 0.52, -1  # the camera starts a little askew to the cut, which shows its depth
 # The layers that each attribute changes. The others change them all.
 _AFFECTS = {
     "colour": ("ghost", "chromatin", "names"),
@@ -47,7 +47,7 @@ def _attribute(name: str, about: str) -> Any:
 class NucleusView(Shown):
     """This view shows a nucleus. Set an attribute, and the layers and every dock widget follow."""
 
-    last_role = Part(0, KINDS.index("labels"))
+    last_role = "labels"
 
     condition = _attribute("condition", "This is the name of the condition on screen.")
     contrast = _attribute("contrast", "The regions and changes are those of this contrast.")
@@ -71,6 +71,7 @@ class NucleusView(Shown):
         self._camera = look.camera
         self._reframe = True
         self._turn = True
+        self._is_opening = True
         self.drawing = Drawing(self)
         self.layer_set = LayerSet(self)
 
@@ -92,13 +93,18 @@ class NucleusView(Shown):
 
     @property
     def panels(self) -> tuple[int, ...]:
-        """Give the index of the condition in each panel."""
+        """Give the index of the condition of each nucleus on screen, from the left."""
         return self.sides if self.side_by_side else (self.result.conditions.index(self.condition),)
 
     @property
     def is_whole(self) -> bool:
         """Say whether all the chromatin is drawn. Only then does it need a cut."""
         return not self.chromosomes and self.style != "moves"
+
+    @property
+    def is_dimmed(self) -> bool:
+        """Say whether the chromatin recedes, so that a region or a hub inside it stands out."""
+        return bool(self.site and self.site[0] in ("region", "hub")) and self.style != "moves"
 
     @property
     def colourings(self) -> list[str]:
@@ -114,12 +120,11 @@ class NucleusView(Shown):
     def layers(self, kind: str = "") -> list[Layer]:
         """List the layers, or those of one kind, such as "chromatin" or "boxes"."""
         own = super().layers()
-        return [each for each in own if kind in ("", each.metadata["relocus"].role.kind)]
+        return [each for each in own if kind in ("", each.metadata[METADATA_KEY].role)]
 
     def layer_data(self) -> list[LayerData]:
         self.overlays = Overlays(ViewerModel())
-        parts = (part for part in self.layer_set.parts() if part <= self.last_role)
-        return list(map(self.layer_set.drawn, parts))
+        return [self.layer_set.drawn(kind) for kind in KINDS if kind != "boxes"]
 
     def present(self) -> None:
         self._reframe = True
@@ -128,15 +133,7 @@ class NucleusView(Shown):
         self._draw()
 
     def take_over(self, held: list[Layer]) -> None:
-        """Make another nucleus's layers this one's, which is quicker than making new ones."""
-        own = {part for _, part in self.layer_set.held()}
-        for layer in held:
-            tag = layer.metadata["relocus"]
-            if isinstance(tag.role, Part) and tag.role not in own:
-                layer.metadata = layer.metadata | {"relocus": tag._replace(view=self)}
-            else:
-                layer.metadata = {}
-                self.layer_set.retired.append(layer)
+        self.layer_set.take_over(held)
 
     def takes(self, result: Any) -> bool:
         """Take the same nucleus with other tracks."""
@@ -163,74 +160,28 @@ class NucleusView(Shown):
         return replace(self.result, look=replace(self.look, camera=seen))
 
     def legend(self) -> Legend:
-        return captions.legend(self)
+        legend = captions.legend(self)
+        # napari is slow to draw each letter for the first time, so the notes wait for the picture.
+        return Legend(legend.title) if self._is_opening else legend
 
     def advice(self) -> str:
         return captions.advice(self)
 
     def change(self, **attributes: Any) -> None:
         """Set several attributes at once."""
-        attributes = self._checked(attributes)
+        attributes = checked(self, attributes)
         self._ready()
-        before, was_region = self.look, bool(self.region)
-        self.look = replace(before, **self._implied(attributes) | attributes)
+        before, was_dimmed = self.look, self.is_dimmed
+        self.look = replace(before, **implied(self, attributes) | attributes)
         if self.contrast != before.contrast and "condition" not in attributes:
             self.look = replace(self.look, condition=self.result.conditions[self.sides[1]])
         changed = [name for name, was in vars(before).items() if getattr(self.look, name) != was]
-        if bool(self.region) != was_region:  # its chromosome is dimmed behind it
+        if self.is_dimmed != was_dimmed:
             changed.append("colour")
         self._reframe |= self.side_by_side != before.side_by_side
         if changed:
             self.layer_set.mark(*(kind for name in changed for kind in _AFFECTS.get(name, KINDS)))
         self._draw()
-
-    def _implied(self, attributes: dict[str, Any]) -> dict[str, Any]:
-        """Give what else changes with ``attributes``, unless they say otherwise."""
-        implied: dict[str, Any] = {}
-        if "condition" in attributes:
-            implied["side_by_side"] = False
-        if attributes.get("contrast", self.contrast) != self.contrast and self.region:
-            implied |= {"selection": None, "chromosomes": ()}  # each contrast numbers its own
-        if (style := attributes.get("style", self.style)) != self.style:
-            if style == "moves" and self.colour == CHROMOSOME:
-                implied["colour"] = DIRECTION
-            elif self.style == "moves" and self.colour == DIRECTION:
-                implied["colour"] = CHROMOSOME
-        return implied
-
-    def _checked(self, attributes: dict[str, Any]) -> dict[str, Any]:
-        known = [field.name for field in fields(NucleusState) if field.name != "camera"]
-        result = self.result
-        choices = {
-            "condition": result.conditions,
-            "contrast": result.contrasts or (None,),
-            "colour": self.colourings,
-            "style": self.styles,
-            "arrangement": range(1, len(result.fits) + 1),
-            "side_by_side": (False, True) if result.contrasts else (False,),
-        }
-        for name, value in attributes.items():
-            if name not in known:
-                raise InputError(f"A nucleus's view has no {name}. Choose from {listed(known)}.")
-            if value not in choices.get(name, [value]):
-                allowed = listed(map(repr, choices[name]))
-                raise InputError(f"{name} cannot be {value!r} here. Choose from {allowed}.")
-        if not isinstance(attributes.get("selection"), Selection | None):
-            raise InputError("To select a chromosome or a range, use view.select(text).")
-        if not (isinstance(cut := attributes.get("cut", 1), Real) and 0 <= float(cut) <= 2):
-            raise InputError(f"cut goes from 0 for none to 2, with the centre at 1; got {cut!r}.")
-        if "facing" in attributes:
-            way = np.ravel(attributes["facing"])
-            if way.shape != (3,) or way.dtype.kind not in "if" or not np.linalg.norm(way) > 0:
-                raise InputError("facing is a direction: three numbers that are not all 0.")
-            attributes = attributes | {"facing": tuple((way / np.linalg.norm(way)).tolist())}
-        if "chromosomes" not in attributes:
-            return attributes
-        given = attributes["chromosomes"] or ()
-        names = sites.names_of(result)
-        given = [given] if isinstance(given, str | int) else given
-        found = (find_chromosome(str(each), names, "this nucleus") for each in given)
-        return attributes | {"chromosomes": tuple(dict.fromkeys(found))}
 
     def _ready(self) -> None:
         if self.is_hidden:
@@ -246,17 +197,23 @@ class NucleusView(Shown):
 
     def finish_drawing(self) -> None:
         self._ready()
-        at_once(self._step)
+        self.layer_set.mark("boxes")
+        at_once(lambda: self._step(may_postpone=False))
 
-    def _step(self) -> bool:
-        """Draw one stale layer, or else arrange them all, and say whether there is more to do."""
+    def resume(self) -> None:
+        self.layer_set.mark("boxes")
+        self._draw()
+
+    def _step(self, *, may_postpone: bool = True) -> bool:
+        """Draw one stale layer, and say whether there is more to do."""
         if self.is_hidden:
             return False
         with self.overlays.held():  # napari resets the camera for its first layer
             if drew := bool(self.layer_set.stale):
-                self.layer_set.step()
-            else:
-                self.layer_set.arrange()
+                self.layer_set.step(may_postpone=may_postpone)
+            if self._is_opening and "ghost" not in self.layer_set.stale:
+                self._is_opening = False
+                self.changed.emit()
             if self._reframe and self.layers():
                 if self._turn:
                     self._face_the_cut()
@@ -278,12 +235,13 @@ class NucleusView(Shown):
         self.change(facing=-self.screen().axes[2], cut=self.cut or 1.0)
 
     def screen(self) -> camera.Screen:
-        return self.overlays.screen((1, len(self.panels)))
+        return self.overlays.screen()
 
     def framing(self) -> Camera:
         """Frame the whole envelope. Being round, it may reach between the legend and the bar."""
         screen = self.screen()
-        corners = SCALE * ENVELOPE * np.vstack([screen.axes, -screen.axes])
+        reach = ENVELOPE * np.vstack([screen.axes, -screen.axes])
+        corners = SCALE * np.array([reach + shift for shift in self.drawing.shifts().values()])
         lower = replace(screen, room=screen.room - [[0, 36], [0, -14]])
         return camera.framing(self.viewer, lower, corners, 1)
 
@@ -296,14 +254,10 @@ class NucleusView(Shown):
 
     def follow_camera(self) -> None:
         if not self._reframe:
-            self.layer_set.redraw(*TURNED)
+            self.layer_set.redraw(*(KINDS if self.side_by_side else TURNED))
 
     def follow_theme(self) -> None:
         self.layer_set.redraw(*MARKS)
-
-    def follow_removal(self) -> None:
-        if self.side_by_side:  # napari's panels hold as many layers each
-            self.side_by_side = False
 
     def located(self, kind: str, number: int) -> Selection:
         return sites.site(self.result, self.contrast, kind, number)
@@ -355,14 +309,15 @@ class NucleusView(Shown):
         self.region = numbers[place % len(numbers)]
 
     def _under(self, event: Any) -> tuple[int, int] | None:
-        """Find the locus under the mouse, and the condition of its panel."""
-        condition = self.panels[min(getattr(event, "viewbox", (0, 0))[1], len(self.panels) - 1)]
+        """Find the locus under the mouse, and the condition of its nucleus."""
         if not any(layer.visible for layer in self.layers("chromatin")):
             return None
-        mesh = self.drawing.solid(condition).mesh
         position, ahead = np.array(event.position)[-3:] / SCALE, np.array(event.view_direction)[-3:]
-        vertex = sight.vertex_under(mesh, position, ahead, _REACH)
-        return None if vertex is None else (int(mesh.rows[vertex]), condition)
+        for condition, shift in self.drawing.shifts().items():
+            mesh = self.drawing.solid(condition).mesh
+            if (vertex := sight.vertex_under(mesh, position - shift, ahead, _REACH)) is not None:
+                return int(mesh.rows[vertex]), condition
+        return None
 
     def remark(self, event: Any) -> str:
         return captions.locus(self, *found) if (found := self._under(event)) else ""
