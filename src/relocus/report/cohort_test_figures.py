@@ -78,11 +78,12 @@ def hit_figure(found: Associations, hit: Hit) -> NamedFigure:
     figure.suptitle(f"{hit.place}: effect {call['effect']:+.2f}, q = {call['q']:.2g}")
     grid = figure.add_gridspec(2, 1, height_ratios=[1, 1.15])
     sheet = found.corrected.sheet
-    strips = grid[0].subgridspec(1, 2).subplots(sharey=True)
+    strips = np.asarray(grid[0].subgridspec(1, 2).subplots(sharey=True))
     for axes, stage in zip(strips, ("before", "after"), strict=True):
         _draw_samples(figure, axes, hit, sheet, stage)
     add_legend(figure, sheet)
-    *panels, last = grid[1].subgridspec(1, len(hit.maps) + 1).subplots(sharex=True, sharey=True)
+    below = grid[1].subgridspec(1, len(hit.maps) + 1)
+    *panels, last = np.asarray(below.subplots(sharex=True, sharey=True))
     names = list(hit.maps)
     maps = list(hit.maps.values())
     titles = names if found.contrast else [f"{k} {'copy' if k == '1' else 'copies'}" for k in names]
