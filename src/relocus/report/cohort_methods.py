@@ -120,7 +120,7 @@ def _model(found: Associations) -> Iterator[str]:
         yield f"{thinning(found.contrast, found.depth_ratio)} (seed {found.seed})."
     elif isinstance(settings, DiffTesting) and settings.equalize:
         ratio = CONSTANTS["harmless_depth_ratio"]
-        yield f"Neither group had over {ratio:g} times the other's reads, so none was thinned."
+        yield f"The groups' adjusted depths lay within {ratio:g}-fold, so neither was thinned."
     enough = f" with a mean of {settings.least_count:g} reads or more" * bool(settings.least_count)
     tested = "the dosage of each variant in either of its bins"
     if found.contrast:

@@ -272,9 +272,12 @@ class Associations:
             found += left_out_findings(genotypes.left_out)
         if sparse := self.left_out["sparse"]:
             least = self.settings.least_count
-            found.append(f"{sparse:,} pixels with a mean under {least:g} reads were not tested.")
+            were = "was" if sparse == 1 else "were"
+            pixels = counted(sparse, "pixel")
+            found.append(f"{pixels} with a mean under {least:g} reads {were} not tested.")
         if flat := self.left_out["flat"]:
-            found.append(f"{flat:,} tests were left out, as nothing varied beyond those terms.")
+            tests = counted(flat, "test was", "tests were")
+            found.append(f"{tests} left out, as nothing varied beyond those terms.")
         return found + unchecked_findings(self.checks) + cohort_cautions(self.corrected.cohort)
 
     def cautions(self) -> list[str]:
