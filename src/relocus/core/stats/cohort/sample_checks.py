@@ -12,6 +12,7 @@ from relocus.core.settings.testing import MOST_HIDDEN
 from relocus.core.stats.cohort.likeness import (
     MOST_MOVES,
     chance_spread,
+    distance_noise,
     fit_likeness,
     mismatched,
     relabelled,
@@ -19,11 +20,13 @@ from relocus.core.stats.cohort.likeness import (
 
 OUTLIER_TIMES = 2.0
 OUTLIER_GAP = 1.5  # over nine in ten of the other samples
+OUTLIER_Z = 5.0  # standard deviations of a distance
 HIDDEN_TIMES = 1.5  # the most that chance would give
 _STRETCHES = 5, 15  # of the region, whose agreement shows how far chance goes
 _MOST_SWAPPED = 0.15  # of the samples
 _MOST_NAMED = 3  # of the hidden factors
 _FOLLOWS = 0.8  # the adjusted R2 from which a column explains a hidden factor
+_MOST_OWN_LEVELS = 10  # of a column; each takes the memory of all pairs of samples
 _WILD = 0.99  # pixels that vary more than this quantile are scaled down to it
 
 
@@ -42,47 +45,74 @@ def check_samples(
     """
     views = [_products(values) for values in scales]
     swaps, mended = _swaps(views, sheet)
-    labels = _labels(mended)
+    labels = _with_own_levels(_labels(mended))
     given = sheet.model_matrix(terms).to_numpy()
     strays = []
     outlying = np.zeros(len(sheet), bool)
     hidden = []
     for products, independent in views:
         fit = fit_likeness(products, labels)
-        own = np.maximum(fit.own, noise * np.median(np.diag(products) / noise) / 10)
+        # Where batches or people differ far more than libraries, a sample's own is mostly error.
+        error = distance_noise(fit, independent)
+        least = max(np.median(np.diag(products) / noise) / 10, error / np.median(noise))
+        own = np.maximum(fit.own, noise * least)
         others = np.array([np.delete(own / noise, k) for k in range(len(sheet))])
         usual, high = np.quantile(others, [0.5, 0.9], axis=1)
         strays.append(own / noise / usual)
         is_alone = own / noise >= OUTLIER_GAP * high * (1 + 3 * np.sqrt(2 / independent))
-        outlying |= is_alone & (strays[-1] >= OUTLIER_TIMES)
+        is_clear = own - usual * noise >= OUTLIER_Z * error
+        outlying |= is_alone & is_clear & (strays[-1] >= OUTLIER_TIMES)
         same = labels["individual"][:, np.newaxis] == labels["individual"]
         expected = np.diag(own) + fit.shared["individual"] * same
         factors, sizes = _hidden_factors(products, expected, given)
         hidden.append((factors, sizes, sizes / chance_spread(len(sheet), independent)))
     scores = unchecked(sheet).scores.assign(stray=np.max(strays, axis=0))
     outliers = [Outlier((str(name),), times) for name, times in scores["stray"][outlying].items()]
-    groups = []
+    groups: list[HiddenGroups] = []
+    unless_swapped: list[HiddenGroups] = []
     clearest = max(hidden, key=lambda each: each[2].max(initial=0))
     for number, (factor, times, excess) in enumerate(zip(*clearest, strict=True), 1):
         scores[f"hidden{number}"] = factor
         if number > _MOST_NAMED or excess < HIDDEN_TIMES:
             continue
-        if swaps and _explained(factor, mended, terms) >= _FOLLOWS:
-            continue
+        by_swaps = bool(swaps) and _explained(factor, mended, terms) >= _FOLLOWS
         smaller = _smaller_side(factor)
         samples = tuple(scores.index[smaller])
         if np.ptp(labels["individual"][smaller]):
-            groups.append(HiddenGroups(number, samples, times, _column_of(factor, sheet, terms)))
-        elif not (outlying & smaller).any():
+            column = _column_of(factor, sheet, terms)
+            lean = _explained(factor, sheet, ["condition"]) if "condition" in terms else 0.0
+            found = HiddenGroups(number, samples, times, column, lean)
+            (unless_swapped if by_swaps else groups).append(found)
+        elif not by_swaps and not (outlying & smaller).any():
             outliers.append(Outlier(samples, times))
             outlying |= smaller
-    return SampleChecks(len(scales[0]), scores, tuple(swaps), tuple(outliers), tuple(groups))
+    return SampleChecks(
+        pixels=len(scales[0]),
+        scores=scores,
+        swaps=tuple(swaps),
+        outliers=tuple(outliers),
+        groups=tuple(groups),
+        unless_swapped=tuple(unless_swapped),
+    )
 
 
 def _labels(sheet: Sheet) -> dict[str, np.ndarray]:
     """Number the samples' levels, in order of appearance, in each column that may be wrong."""
     columns = sheet.table.filter(["individual", "condition", "batch"])
     return {str(name): pd.factorize(column)[0] for name, column in columns.items()}
+
+
+def _with_own_levels(labels: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Add a column for each batch and condition, the smallest first, where there are over two.
+
+    Some lie further from the rest than others do, and that must not count against their samples.
+    """
+    added = {}
+    for name in sorted(labels.keys() - {"individual"}):
+        if len(sizes := np.bincount(labels[name])) > 2:
+            for level in np.argsort(sizes, kind="stable")[:_MOST_OWN_LEVELS]:
+                added[f"{name} {level}"] = labels[name] == level
+    return labels | added
 
 
 def _swaps(views: list[tuple[np.ndarray, float]], sheet: Sheet) -> tuple[list[Swap], Sheet]:
@@ -161,12 +191,19 @@ def _smaller_side(factor: np.ndarray) -> np.ndarray:
 
 
 def _column_of(factor: np.ndarray, sheet: Sheet, terms: Sequence[str]) -> str | None:
-    """Name the column, beyond ``terms``, that best explains a factor, if any does so well."""
+    """Name the column, beyond ``terms``, that best explains a factor, if any does so well.
+
+    One that the condition is confounded with is passed over, since a test would refuse it.
+    """
     fits = {}
+    others = [name for name in terms if name != "condition"]
+    tested = sheet.rank(terms) - sheet.rank(others)
     for name in sheet.factors:
         if name in (*terms, *sheet.faults, "individual") or sheet.table[name].isna().any():
             continue
-        if 0 < sheet.rank([name]) < len(sheet) // 2:
+        if not 0 < sheet.rank([name]) < len(sheet) // 2:
+            continue
+        if sheet.rank([*terms, name]) - sheet.rank([*others, name]) == tested:
             fits[name] = _explained(factor, sheet, [name])
     best = max(fits, key=fits.__getitem__, default=None)
     return best if best and fits[best] >= _FOLLOWS else None
