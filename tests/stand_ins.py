@@ -6,7 +6,7 @@ import cooler
 import numpy as np
 import pandas as pd
 import specimens
-from nucleus_fixtures import write_sheet
+from genomes import write_sheet
 
 import relocus
 from relocus.simulate.chromosomes import RESOLUTION

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from nucleus_fixtures import write_genome, write_sheet
+from genomes import write_genome, write_sheet
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 

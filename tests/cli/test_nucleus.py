@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from nucleus_fixtures import write_sheet
+from genomes import write_sheet
 
 import relocus
 from relocus.cli import main

@@ -27,12 +27,12 @@ def test_a_cancelled_genome_resumes(
     searched = []
     search = driver.run_tests
 
-    def search_or_wait(frame, settings, seed, progress, track):
+    def search_or_wait(frame, settings, seed, progress, *others):
         searched.append(frame.bins.chrom)
         while searched == ["chr1", "chr2"]:  # until it is cancelled
             progress(0, "Waiting")
             time.sleep(0.02)
-        return search(frame, settings, seed, progress, track)
+        return search(frame, settings, seed, progress, *others)
 
     monkeypatch.setattr(driver, "run_tests", search_or_wait)
     panel = open_panel(viewer, RECONSTRUCT)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from nucleus_fixtures import write_sheet
+from genomes import write_sheet
 from PIL import Image
 
 import relocus
