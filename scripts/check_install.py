@@ -1,10 +1,11 @@
 """Build the packages, install Relocus in a fresh venv outside the checkout, and use it there.
 
-Without the gui extra, it runs the manual's examples, which hold every command and function. With
-the extra, it opens the demo, so it needs a screen: see scripts/on-screen. uv must be on PATH.
+Without the gui extra, it runs the demo, and sees that every library that is imported is installed.
+With the extra, it opens the demo, so it needs a screen: see scripts/on-screen. uv must be on PATH.
 """
 
 import argparse
+import ast
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # Only what was installed may be imported.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+OF_EXTRAS = {"dask", "distributed", "napari", "qtpy"}
 
 DEMO_ON_SCREEN = """
 import napari, napari.qt, numpy
@@ -62,7 +64,21 @@ def build(folder: Path) -> Path:
     return wheel
 
 
-def check(url: str, folder: Path, *, pip: bool) -> None:
+def libraries_without_gui() -> set[str]:
+    """Name all that is imported outside the viewer's code, also within functions."""
+    package = ROOT / "src" / "relocus"
+    found = set()
+    for path in package.rglob("*.py"):
+        if path.relative_to(package).parts[0] not in ("scene", "widgets"):
+            for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+                if isinstance(node, ast.Import):
+                    found |= {each.name for each in node.names}
+                elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                    found.add(node.module)
+    return {name.partition(".")[0] for name in found} - OF_EXTRAS - sys.stdlib_module_names
+
+
+def check(url: str, folder: Path, *, pip: bool, manual: bool) -> None:
     venv = folder / "venv"
     programs = venv / ("Scripts" if os.name == "nt" else "bin")
     python = programs / "python"
@@ -76,7 +92,9 @@ def check(url: str, folder: Path, *, pip: bool) -> None:
     run(relocus, "view", folder=folder, says='pip install ".[gui]"', fails=True)
     show = "from relocus import *; show(None)"
     run(python, "-c", show, folder=folder, says="relocus.show needs napari", fails=True)
-    print("Without gui:", run(python, ROOT / "tests" / "examples.py", folder=folder), end="")
+    run(python, "-c", f"import {', '.join(libraries_without_gui())}", folder=folder)
+    if manual:
+        print("Without gui:", run(python, ROOT / "tests" / "examples.py", folder=folder), end="")
 
     run(*install, f"relocus[gui] @ {url}", folder=folder)
     said = run(python, "-c", DEMO_ON_SCREEN, folder=folder, says="The window shows")
@@ -87,6 +105,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--git", action="store_true", help="install the last commit, not a wheel")
     parser.add_argument("--pip", action="store_true", help="install with pip, not uv")
+    parser.add_argument("--manual", action="store_true", help="run the manual's examples too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         if options.git:
@@ -94,4 +113,4 @@ if __name__ == "__main__":
             url = f"{clone}@{run('git', 'rev-parse', 'HEAD').strip()}"
         else:
             url = build(Path(name) / "dist").as_uri()
-        check(url, Path(name), pip=options.pip)
+        check(url, Path(name), pip=options.pip, manual=options.manual)

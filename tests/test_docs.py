@@ -68,7 +68,7 @@ def command_lines(command, line="relocus"):
 
 
 def test_every_command_and_function_has_an_example():
-    """scripts/check_install.py relies on this to try them all without napari."""
+    """scripts/check_install.py --manual relies on this to try them all without napari."""
     code = "".join(each.code for page in PAGES for each in runnable(page)).replace("\n", " ")
     calls = [
         f"{module.__name__.rpartition('.')[2]}.{name}("

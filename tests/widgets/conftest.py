@@ -13,7 +13,9 @@ def cache_home(tmp_path_factory):
 
 
 @pytest.fixture
-def viewer(make_napari_viewer, cache_home, monkeypatch):
+def viewer(make_napari_viewer, cache_home, monkeypatch, request):
+    if not request.node.get_closest_marker("painted"):  # in software, that is 40% of a test's time
+        monkeypatch.setattr("vispy.scene.canvas.SceneCanvas.on_draw", lambda *_: None)
     viewer = make_napari_viewer(show=True)
     # Runs resume from the user's cache. It moves only now, as napari keeps its icons there too.
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache_home))

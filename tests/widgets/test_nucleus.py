@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 from genomes import write_sheet
 from PIL import Image
 
@@ -12,6 +13,7 @@ from relocus.scene.session import session_of
 from relocus.simulate.nucleus import INWARD, OUTWARD
 
 
+@pytest.mark.painted
 def test_a_nucleus_is_built_explored_checked_saved_and_entered(
     viewer, finish, settle, qtbot, planted_nucleus, tmp_path
 ):

@@ -1,12 +1,14 @@
 """The Study widget runs the simulated time course, and the other docks work on its contrasts."""
 
 import imageio_ffmpeg
+import pytest
 
 import relocus
 from relocus.scene import actions
 from relocus.simulate.sample import sample_file, sample_time_course
 
 
+@pytest.mark.painted
 def test_the_sample_is_run_explored_and_reopened(viewer, settle, finish, qtbot, tmp_path):
     bar = actions.open_workspace(viewer)
     form = actions.open_panel(viewer, actions.STUDY)

@@ -49,6 +49,7 @@ def selected_everywhere(viewer, view):
     return bins
 
 
+@pytest.mark.painted
 def test_one_menu_entry_leads_from_files_to_regions(viewer, maps, regions, qtbot, settle, finish):
     (plugin,) = (a for a in viewer.window.plugins_menu.actions() if a.text() == "relocus")
     next(a for a in plugin.menu().actions() if a.text().startswith("Relocus")).trigger()
@@ -121,6 +122,7 @@ def test_every_view_follows_every_way_of_selecting(viewer, bar, annotated, qtbot
     assert view.selection.label == gene["name"]
 
 
+@pytest.mark.painted
 def test_a_click_picks_a_bead_and_a_drag_does_not(viewer, bar, qtbot):
     view = bar.view
     (beads,) = view.layers("beads")
@@ -227,6 +229,7 @@ def test_closing_docks_while_layers_are_drawn_is_harmless(viewer, bar, maps, set
     assert selected_everywhere(viewer, view) == list(range(20, 30))
 
 
+@pytest.mark.painted
 def test_export_writes_files_a_picture_and_movies(viewer, bar, tmp_path, qtbot, settle, finish):
     (io_menu,) = (a.menu() for a in viewer.window.file_menu.actions() if "IO" in a.text())
     next(a for a in io_menu.actions() if "Export" in a.text()).trigger()
@@ -275,6 +278,7 @@ def test_export_writes_files_a_picture_and_movies(viewer, bar, tmp_path, qtbot, 
     np.testing.assert_allclose(viewer.scene.camera.angles, before.angles, atol=1e-3)
 
 
+@pytest.mark.painted
 def test_side_by_side_then_fish_then_show_all(viewer, bar, fit, settle):
     bar.controls.switches["side_by_side"].click()
     settle()
