@@ -17,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # Only what was installed may be imported.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-OF_EXTRAS = {"dask", "distributed", "napari", "qtpy"}
+OF_EXTRAS = {"cloudpickle", "dask", "distributed", "napari", "qtpy"}
 
 DEMO_ON_SCREEN = """
 import napari, napari.qt, numpy
