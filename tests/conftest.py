@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import sys
@@ -35,12 +36,18 @@ def pytest_collection_modifyitems(items):
     """
     items.sort(
         key=lambda item: (
-            "cohort" not in item.nodeid.partition("::")[0] or "qapp" in item.fixturenames
+            "qapp" not in item.fixturenames,
+            "cohort" not in item.nodeid.partition("::")[0],
         )
     )
     for item in items:
         if "qapp" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("windows"))
+
+
+def pytest_collection_finish():
+    """Every viewer collects garbage as it comes and goes. Spare it the imported libraries."""
+    gc.freeze()
 
 
 def pytest_sessionstart():

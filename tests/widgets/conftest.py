@@ -29,6 +29,8 @@ def settle(viewer, qtbot):
     """Wait until no job is running and every layer is drawn."""
 
     def is_idle():
+        if QThreadPool.globalInstance().activeThreadCount():
+            qtbot.wait(40)  # looking for jobs more often would slow them
         window = viewer.window.file_menu.parent()
         busy = any(job.running for job in window.findChildren(Job))
         return (
