@@ -35,6 +35,7 @@ def test_p_is_uniform_against_counting_noise(structure, rng):
     assert all((run.global_p <= 0.05) == (len(run.table) > 0) for run in runs)
 
 
+@pytest.mark.slow
 def test_replicates_cover_variation_between_cultures(structure, rng):
     runs = [search(cultures(structure, rng, 2), cultures(structure, rng, 2)) for _ in range(16)]
     assert "variation between replicates" in runs[0].noise_statement

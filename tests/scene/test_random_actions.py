@@ -125,6 +125,7 @@ def test_random_actions_on_a_study(time_course, fit):
     act_at_random(viewer, [time_course, time_course, fit], 0, 30)
 
 
+@pytest.mark.slow
 def test_random_actions_in_a_window(make_napari_viewer, annotated, fit, part):
     """Some faults arise only in the visuals that napari makes for its canvas."""
     viewer = make_napari_viewer(show=True)

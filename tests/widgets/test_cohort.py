@@ -56,6 +56,7 @@ def test_correcting_shows_the_diagnosis_and_writes_the_maps(panel, tmp_path, fin
     assert not panel.horizontalScrollBar().isVisible()
 
 
+@pytest.mark.slow
 def test_differential_contacts_become_links_on_the_groups(viewer, panel, finish, settle):
     contacts = actions.open_panel(viewer, actions.CONTACTS)
     panel.task.value = "Differential contacts"

@@ -230,6 +230,7 @@ def test_closing_docks_while_layers_are_drawn_is_harmless(viewer, bar, maps, set
 
 
 @pytest.mark.painted
+@pytest.mark.slow
 def test_export_writes_files_a_picture_and_movies(viewer, bar, tmp_path, qtbot, settle, finish):
     (io_menu,) = (a.menu() for a in viewer.window.file_menu.actions() if "IO" in a.text())
     next(a for a in io_menu.actions() if "Export" in a.text()).trigger()
@@ -328,6 +329,7 @@ def test_long_names_stay_whole_and_tracks_keep_their_size(viewer, bar, annotated
     assert f"Genes: {', '.join(leading)}" in bar.message.text()
 
 
+@pytest.mark.slow
 def test_deleting_two_results_side_by_side_is_harmless(viewer, regions, maps):
     first = relocus.show(regions, viewer)
     first.side_by_side = True

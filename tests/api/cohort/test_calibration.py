@@ -63,6 +63,7 @@ def test_replicates_share_their_individuals_response(no_effects):
     assert_calibrated([found])
 
 
+@pytest.mark.slow
 def test_the_real_cohort_with_made_up_conditions_and_genotypes(shared, rng):
     cohort = read_cohort(shared / "reference/bnbc/cohort/samples.tsv", bands=25)
     people = cohort.sheet.codes("individual")

@@ -43,6 +43,7 @@ def test_correction_removes_the_batchs_region_and_keeps_the_planted_one(sample_s
     assert not moves_called(corrected)
 
 
+@pytest.mark.slow
 def test_a_run_that_varies_by_individual_is_held_against_individuals_and_not_replicates():
     design = make_design(((3, 3),), replicates=6)
     n_called = 0

@@ -93,6 +93,7 @@ def test_structures_groups_and_saved_results_run_there_too(client, analyses, unb
     assert (digest(found), workers > 0) == (digest(work()), True)
 
 
+@pytest.mark.slow
 def test_a_cohorts_bands_are_corrected_and_tested_there(client):
     counts = relocus.cohort.read_cohort(sample_folder() / "cohort/samples.tsv")
     found, workers = busy(client, lambda: relocus.cohort.diff(counts, client=client))
