@@ -7,6 +7,7 @@ import click
 
 import relocus
 from relocus.cli.options import (
+    contrasts_flag,
     exclude_flag,
     given,
     orient_flag,
@@ -24,14 +25,7 @@ _MOST_REGIONS = 10
 @click.argument("samples")
 @output_flags
 @click.option("--resolution", help="Such as 2Mb.  [default: the finest with at most 3,300 bins]")
-@click.option(
-    "--contrast",
-    "contrasts",
-    nargs=2,
-    multiple=True,
-    metavar="FIRST SECOND",
-    help="Test SECOND against FIRST. Repeatable.  [default: each condition against the first]",
-)
+@contrasts_flag
 @click.option(
     "--check",
     multiple=True,

@@ -38,6 +38,14 @@ preset_flag = click.option(
     type=click.Choice(get_args(Preset)),
     help="published is the papers' own recipe, for reproducing them.",
 )
+contrasts_flag = click.option(
+    "--contrast",
+    "contrasts",
+    nargs=2,
+    multiple=True,
+    metavar="FIRST SECOND",
+    help="Test SECOND against the reference, FIRST. Repeatable.  [default: each against the first]",
+)
 memory_flag = click.option("--memory", metavar="SIZE", help="Such as 8GB.  [default: what is free]")
 scheduler_flag = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster: its address or scheduler file."

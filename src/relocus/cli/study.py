@@ -8,6 +8,7 @@ import click
 
 import relocus
 from relocus.cli.options import (
+    contrasts_flag,
     exclude_flag,
     given,
     memory_flag,
@@ -31,14 +32,7 @@ _BUILDING = [each.name for each in Reconstruction.options() if each.name != "equ
 @output_flags
 @region_flag
 @click.option("--resolution", help="Such as 100kb.  [default: one that all maps support]")
-@click.option(
-    "--contrast",
-    "contrasts",
-    nargs=2,
-    multiple=True,
-    metavar="FIRST SECOND",
-    help="Test SECOND against the reference, FIRST. Repeatable.  [default: each against the first]",
-)
+@contrasts_flag
 @click.option("--by", metavar="COLUMN", help="The conditions' column.  [default: condition]")
 @click.option("--scool", metavar="FILE", help="The single cells that the sheet's rows name.")
 @exclude_flag
